@@ -1,0 +1,1 @@
+"""labelcover says which nodes of a graph to label."""

@@ -1,0 +1,48 @@
+"""Refusals: errors whose message is written for the user, and names the cause, the place and the remedy."""
+
+
+class Refusal(Exception):
+    """Base of every error that is shown to the user as it stands."""
+
+    status = 400
+    retry_after: int | None = None
+
+
+class BadInput(Refusal, ValueError):
+    status = 422
+
+
+class TooLarge(BadInput):
+    """The input is past a limit. The message names the setting that raises it."""
+
+    status = 413
+
+
+class NotFound(Refusal):
+    status = 404
+
+
+class Conflict(Refusal):
+    """The resource is not in a state that allows the request."""
+
+    status = 409
+
+
+class Busy(Refusal):
+    """A queue is full."""
+
+    status = 429
+    retry_after = 5
+
+
+class Unavailable(Refusal):
+    """The database or the blob store does not answer. The same request may work later."""
+
+    status = 503
+    retry_after = 5
+
+
+def quoted(values: list[str], most: int = 5) -> str:
+    """List users' values in a message, cut short where they are many or long."""
+    shown = ", ".join(repr(value if len(value) <= 80 else value[:80] + "...") for value in values[:most])
+    return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"

@@ -1,0 +1,1 @@
+"""The immutable graph and what derives from it. No I/O."""

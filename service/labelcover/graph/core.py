@@ -1,0 +1,114 @@
+"""The immutable graph."""
+
+import threading
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
+
+from labelcover.errors import BadInput, quoted
+
+if TYPE_CHECKING:
+    import igraph
+
+Features = np.ndarray | sparse.csr_array
+"""One float32 row per node."""
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """An undirected simple graph, made by `build`.
+
+    Inside the package a node is its position in `ids`. Ids are sorted, shorter ones first, so that the
+    same graph has the same arrays whatever the order of its file. The arrays are read-only int32.
+    """
+
+    ids: pa.LargeStringArray
+    indptr: np.ndarray
+    indices: np.ndarray
+    """CSR: the neighbours of v, sorted, are `indices[indptr[v]:indptr[v + 1]]`."""
+    component: np.ndarray
+    """The connected component of each node, numbered from 0."""
+    features: Features | None = None
+    data: pa.Table | None = None
+    """What annotators see of each node: one row per node, with text, number or boolean columns."""
+
+    @property
+    def n(self) -> int:
+        return len(self.ids)
+
+    @property
+    def edge_count(self) -> int:
+        return len(self.indices) // 2
+
+    @cached_property
+    def component_count(self) -> int:
+        return int(self.component.max(initial=-1)) + 1
+
+    @cached_property
+    def degrees(self) -> np.ndarray:
+        return np.diff(self.indptr)
+
+    @property
+    def csr(self) -> tuple[np.ndarray, np.ndarray]:
+        """The CSR as kernels take it. Unsigned indices spare numba a check for negative ones."""
+        return self.indptr.view(np.uint32), self.indices.view(np.uint32)
+
+    def edges(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each edge once, as its lower and its higher end."""
+        sources = np.repeat(np.arange(self.n, dtype=np.int32), self.degrees)
+        upward = sources < self.indices
+        return sources[upward], self.indices[upward]
+
+    def adjacency(self) -> sparse.csr_array:
+        ones = np.ones(len(self.indices), np.float32)
+        return sparse.csr_array((ones, self.indices, self.indptr), shape=(self.n, self.n))
+
+    def as_igraph(self) -> "igraph.Graph":
+        if threading.current_thread() is not threading.main_thread():
+            raise RuntimeError("igraph aborts the process on an error off the main thread. Use a process.")
+        import igraph
+
+        return igraph.Graph(n=self.n, edges=np.column_stack(self.edges()))
+
+    def names(self, nodes: np.ndarray) -> list[str]:
+        return self.ids.take(nodes).to_pylist()
+
+    def rows(self, nodes: np.ndarray) -> list[dict[str, Any]]:
+        """The `data` of some nodes, without their empty cells."""
+        if self.data is None:
+            return [{} for _ in nodes]
+        rows = self.data.take(nodes).to_pylist()
+        return [{name: value for name, value in row.items() if value is not None} for row in rows]
+
+    def find(self, names: Sequence[str]) -> np.ndarray:
+        """The position of each id, or -1 where the graph has no such node."""
+        if len(names) * 1000 > self.n:  # Hashing all ids then costs less than a search for each.
+            found = pc.index_in(pa.array(names, pa.large_string()), self.ids)
+            return found.fill_null(-1).to_numpy()
+        return np.array([self._search(name) for name in names], np.int32)
+
+    def positions(self, names: Sequence[str], field: str) -> np.ndarray:
+        """The position of each id that a request gave in `field`."""
+        found = self.find(names)
+        if unknown := [names[place] for place in np.flatnonzero(found < 0)]:
+            raise BadInput(
+                f"`{field}` names nodes that the graph does not have: {quoted(unknown)}. "
+                "Ids are text and must match exactly, so 007 is not 7."
+            )
+        return found
+
+    def _search(self, name: str) -> int:
+        place = bisect_left(self.ids, _sort_key(name), key=lambda cell: _sort_key(cell.as_py()))
+        return place if place < self.n and self.ids[place].as_py() == name else -1
+
+
+def _sort_key(name: str) -> tuple[int, bytes]:
+    encoded = name.encode()
+    return len(encoded), encoded

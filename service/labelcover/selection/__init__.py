@@ -1,0 +1,1 @@
+"""Choosing nodes to label, and scoring a chosen set. No I/O."""
