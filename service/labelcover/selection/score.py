@@ -1,0 +1,58 @@
+"""Scoring sets that someone else chose, and the curve of coverage against k."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from labelcover.graph.core import Graph
+from labelcover.graph.search import UNREACHABLE, distances
+from labelcover.selection.greedy import greedy
+from labelcover.selection.problem import Problem
+
+
+@dataclass
+class Score:
+    covered: int
+    coverage: float
+    mean_distance: float | None
+    """Over the nodes outside the set that it reaches; None where there are none."""
+    unreachable: int
+    hops: list[int]
+    """How many nodes are 0, 1, 2, ... hops from the set."""
+    rank: int = 1
+    """1 for the best set: the fewest unreachable nodes, then the least mean distance. Equals share a rank."""
+
+
+def evaluate(graph: Graph, sets: Sequence[np.ndarray], r: int) -> list[Score]:
+    scores = [_score(graph, nodes, r) for nodes in sets]
+    keys = [(score.unreachable, score.mean_distance or 0.0) for score in scores]
+    ranks = {key: rank for rank, key in reversed(list(enumerate(sorted(keys), 1)))}
+    for score, key in zip(scores, keys, strict=True):
+        score.rank = ranks[key]
+    return scores
+
+
+def _score(graph: Graph, nodes: np.ndarray, r: int) -> Score:
+    hops = distances(graph, nodes)
+    histogram = np.bincount(hops[hops != UNREACHABLE])
+    covered, others = int(histogram[: r + 1].sum()), int(histogram[1:].sum())
+    mean = float(histogram @ np.arange(len(histogram)) / others) if others else None
+    return Score(covered, covered / graph.n, mean, graph.n - int(histogram.sum()), histogram.tolist())
+
+
+@dataclass(frozen=True)
+class Curve:
+    r: int
+    covered: list[int]
+    """After 1, 2, ... greedy picks. It ends early once everything is covered."""
+    coverage: list[float]
+    exact: bool
+
+
+def curve(graph: Graph, r: int, k: int) -> Curve:
+    everything = np.ones(graph.n, bool)
+    problem = Problem(graph, min(r, graph.n), 0, np.empty(0, np.int32), everything, everything)
+    found = greedy(problem, everything, k, graph.n, "auto")
+    covered = np.cumsum(found.gains)
+    return Curve(r, covered.tolist(), (covered / graph.n).tolist(), found.exact)

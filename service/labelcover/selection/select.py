@@ -1,0 +1,152 @@
+"""From a request to its answer, under any strategy."""
+
+import math
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+import numpy as np
+
+from labelcover.graph.core import Graph
+from labelcover.progress import Progress, silent
+from labelcover.selection import baselines, bounds, coverage, median
+from labelcover.selection.greedy import greedy, minimal, spend_rest
+from labelcover.selection.problem import Problem
+from labelcover.selection.request import Request as Request
+
+
+@dataclass(frozen=True)
+class Known:
+    """What the service has stored about a graph, beside what the request says. Nodes are positions."""
+
+    labelled: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))
+    unavailable: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))
+
+
+@dataclass(frozen=True)
+class Answer:
+    ids: list[str]
+    """The nodes to label, in order."""
+    picks: np.ndarray
+    """Their positions in the graph."""
+    gains: list[int]
+    covered: int
+    """Targets within r hops of a pick or a labelled node."""
+    total: int
+    stopped: str
+    exact: bool
+    bound: int
+    optimal: bool
+    warnings: list[str]
+
+    @property
+    def coverage(self) -> float:
+        return self.covered / self.total
+
+
+@dataclass(frozen=True)
+class _Found:
+    picks: np.ndarray
+    gains: np.ndarray
+    exact: bool
+    bound: int
+
+
+def select(graph: Graph, request: Request, known: Known | None = None, progress: Progress = silent) -> Answer:
+    known = known or Known()
+    problem = _pose(graph, request, known)
+    uncovered, before = problem.open_targets()
+    total, coverable = int(np.count_nonzero(problem.targets)), int(np.count_nonzero(uncovered))
+    warnings = []
+
+    if request.k is None:
+        asked = math.ceil(Fraction(str(request.g)) * total)  # As decimal text, 0.07 of 100 is exactly 7.
+        found = _cover_fraction(problem, uncovered, min(max(asked - before, 0), coverable), request, progress)
+        stopped, bound, optimal = "target", found.bound, len(found.picks) == found.bound
+        if before + coverable < asked:
+            stopped = "exhausted"
+            warnings.append(
+                f"g = {request.g:g} needs {asked:,} of {total:,} covered, but the nodes that may be picked "
+                f"reach only {before + coverable:,}. These picks cover those. Allow more nodes, or raise r."
+            )
+    else:
+        k = min(request.k, int(np.count_nonzero(problem.eligible)))
+        if request.strategy == "cover":
+            found = _cover_budget(problem, uncovered, k, request, progress)
+        else:
+            found = _count(problem, uncovered, *_other_picks(problem, k, request, known, progress))
+        stopped, bound, optimal = "budget", before + found.bound, found.gains.sum() == found.bound
+        if k < request.k:
+            stopped = "exhausted"
+            warnings.append(
+                f"k is {request.k:,}, but only {k:,} nodes may be picked, so these are all of them."
+            )
+    if not found.exact:
+        warnings.append("Sampling chose these picks, to save time. Their gains and coverage are true counts.")
+
+    return Answer(
+        ids=graph.names(found.picks),
+        picks=found.picks,
+        gains=found.gains.tolist(),
+        covered=before + int(found.gains.sum()),
+        total=total,
+        stopped=stopped,
+        exact=found.exact,
+        bound=bound,
+        optimal=bool(optimal),
+        warnings=warnings,
+    )
+
+
+def _pose(graph: Graph, request: Request, known: Known) -> Problem:
+    def mask(name: str) -> np.ndarray:
+        ids = getattr(request, name)
+        chosen = np.full(graph.n, ids is None)
+        if ids:
+            chosen[graph.positions(ids, name)] = True
+        return chosen
+
+    labelled = np.union1d(graph.positions(request.labelled, "labelled"), known.labelled)
+    eligible = mask("candidates") & ~mask("exclude")
+    eligible[labelled] = eligible[known.unavailable] = False
+    return Problem(
+        graph, min(int(request.r), graph.n), int(request.seed), labelled, eligible, mask("targets")
+    )
+
+
+def _cover_budget(
+    problem: Problem, uncovered: np.ndarray, k: int, request: Request, progress: Progress
+) -> _Found:
+    found = greedy(problem, uncovered, k, int(np.count_nonzero(uncovered)), request.engine, progress)
+    bound = bounds.most_covered(k, found.gains, found.state, problem.eligible, greedy=found.exact)
+    picks, gains = found.picks, found.gains
+    picks, rest_exact = spend_rest(problem, picks, k, request.engine)
+    return _Found(picks, np.pad(gains, (0, k - len(gains))), found.exact and rest_exact, bound)
+
+
+def _cover_fraction(
+    problem: Problem, uncovered: np.ndarray, need: int, request: Request, progress: Progress
+) -> _Found:
+    found = greedy(problem, uncovered, need, need, request.engine, progress)
+    state = coverage.start(problem.graph, problem.r, uncovered)
+    bound = bounds.fewest_picks(need, found.gains[: None if found.exact else 0], state, problem.eligible)
+    picks = minimal(problem.graph, problem.r, uncovered, found.picks, need)
+    return _Found(picks, coverage.cover_each(state, picks), found.exact, bound)
+
+
+def _other_picks(
+    problem: Problem, k: int, request: Request, known: Known, progress: Progress
+) -> tuple[np.ndarray, bool]:
+    if k == 0:
+        return np.empty(0, np.int64), True
+    if request.strategy == "median":
+        return median.pick(problem, k, progress)
+    return baselines.pick(problem, k, request.strategy)
+
+
+def _count(problem: Problem, uncovered: np.ndarray, picks: np.ndarray, exact: bool) -> _Found:
+    """The true gains of picks that were not chosen for them."""
+    state = coverage.start(problem.graph, problem.r, uncovered)
+    picks = picks.astype(np.int64)
+    gains = coverage.cover_each(state, picks)
+    bound = bounds.most_covered(len(picks), gains, state, problem.eligible, greedy=False)
+    return _Found(picks, gains, exact, bound)
