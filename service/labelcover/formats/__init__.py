@@ -1,0 +1,1 @@
+"""Bytes to graphs, tables and labels, and back."""

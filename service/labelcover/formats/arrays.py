@@ -1,0 +1,119 @@
+"""NumPy's .npy and SciPy's sparse .npz. Headers are checked before anything is allocated."""
+
+import math
+import warnings
+import zipfile
+from typing import IO
+
+import numpy as np
+from numpy.lib import format as npy
+from scipy import sparse
+
+from labelcover.errors import BadInput, quoted
+from labelcover.formats.archive import check_packing
+from labelcover.formats.content import BLOCK, Content, damaged
+from labelcover.graph.core import Features
+
+
+def is_npz(content: Content) -> bool:
+    with damaged(content.name, "a zip archive"):
+        return any(name.endswith(".npy") for name in zipfile.ZipFile(content.file).namelist())
+
+
+def read_npy(content: Content) -> np.ndarray:
+    content.file.seek(0)
+    with damaged(content.name, "a NumPy array"):
+        return _dense(_array(content.file, content.size, content), content)
+
+
+def read_npz(content: Content) -> Features:
+    name = content.name
+    with damaged(name, "a NumPy archive"):
+        archive = zipfile.ZipFile(content.file)
+        entries = {entry.filename.removesuffix(".npy"): entry for entry in archive.infolist()}
+        size = sum(entry.file_size for entry in entries.values())
+        content.settings.check("max_unpacked_bytes", size, f"The unpacked size of {name} in bytes")
+
+        def part(key: str) -> np.ndarray:
+            check_packing(entries[key], name)
+            with archive.open(entries[key]) as file:
+                return _array(file, entries[key].file_size, content)
+
+        if len(entries) == 1:
+            return _dense(part(next(iter(entries))), content)
+        if not {"format", "shape", "data"} <= set(entries):
+            raise BadInput(
+                f"{name} holds the arrays {quoted(list(entries))}. "
+                "Save the features alone, with numpy.save or scipy.sparse.save_npz."
+            )
+        shape = tuple(map(int, part("shape")))
+        _check_shape(shape, content)
+        kind = part("format").astype(str).item()
+        data = _floats(part("data"), name)
+
+        def indices(key: str) -> np.ndarray:
+            if (found := part(key)).dtype.kind not in "iu":
+                raise ValueError(f"its {key} are not integers")
+            return found
+
+        if kind == "coo":  # Its constructor checks the range of every index.
+            coords = tuple(indices("coords")) if "coords" in entries else (indices("row"), indices("col"))
+            matrix = sparse.coo_array((data, coords), shape=shape)
+        elif kind in ("csr", "csc"):
+            indptr = indices("indptr")
+            if (indptr[1:] < indptr[:-1]).any():  # SciPy does not look when the last pointer is 0.
+                raise ValueError("its row pointers decrease")
+            matrix = getattr(sparse, f"{kind}_array")((data, indices("indices"), indptr), shape=shape)
+            matrix.check_format(full_check=True)
+        else:
+            raise BadInput(f"{name} is a sparse matrix of kind {kind[:20]!r}. Save its .tocsr() instead.")
+        matrix = sparse.csr_array(matrix)
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+        return matrix
+
+
+def _array(file: IO[bytes], size: int, content: Content) -> np.ndarray:
+    name = content.name
+    with warnings.catch_warnings(action="ignore"):
+        first = npy.read_magic(file) == (1, 0)
+        shape, fortran, dtype = (npy.read_array_header_1_0 if first else npy.read_array_header_2_0)(file)
+    if dtype.hasobject:
+        raise BadInput(
+            f"{name} holds pickled Python objects, which could run code and are never loaded. Save numbers: "
+            "numpy.save(path, numpy.stack(rows).astype('float32')), or scipy.sparse.save_npz."
+        )
+    count = math.prod(shape)
+    declared = count * max(dtype.itemsize, 4)  # Narrower numbers are widened to 32 bits.
+    content.settings.check("max_unpacked_bytes", declared, f"The size in bytes that {name} declares")
+    if len(shape) == 2:
+        content.settings.check("max_feature_width", shape[1] * (shape[0] != 2), f"The width of {name}")
+    if count * dtype.itemsize > size - file.tell():
+        raise BadInput(f"{name} declares an array of shape {shape}, but is cut short. Save it again.")
+    data = np.empty(count * dtype.itemsize, np.uint8)
+    for start in range(0, len(data), BLOCK):
+        piece = data[start : start + BLOCK]
+        piece[:] = np.frombuffer(file.read(len(piece)), np.uint8).reshape(len(piece))
+    return data.view(dtype).reshape(shape, order="F" if fortran else "C")
+
+
+def _dense(array: np.ndarray, content: Content) -> np.ndarray:
+    array = array[:, None] if array.ndim == 1 else array
+    _check_shape(array.shape, content)
+    return _floats(array, content.name)
+
+
+def _check_shape(shape: tuple[int, ...], content: Content) -> None:
+    if len(shape) != 2 or min(shape) < 1:
+        raise BadInput(
+            f"{content.name} has the shape {shape}. Features need a row for each node, and a column or more."
+        )
+    content.settings.check("max_nodes", shape[0], f"The number of rows in {content.name}")
+    content.settings.check("max_feature_width", shape[1], f"The width of {content.name}")
+
+
+def _floats(array: np.ndarray, name: str) -> np.ndarray:
+    if array.dtype.kind not in "biuf":
+        raise BadInput(f"{name} holds values of type {array.dtype}. Features must be real numbers.")
+    with np.errstate(over="ignore", invalid="ignore"):
+        return np.ascontiguousarray(array, np.float32)

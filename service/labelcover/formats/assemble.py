@@ -1,0 +1,200 @@
+"""Joining a graph file, a node table, features and an earlier version into one graph."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from labelcover.errors import BadInput, quoted
+from labelcover.formats.features import FeatureRows
+from labelcover.formats.ids import NO_IDS, counted, doubts, encode
+from labelcover.formats.parsed import Parsed
+from labelcover.graph.build import build
+from labelcover.graph.core import Features, Graph
+from labelcover.graph.grow import merge_data, merge_features
+from labelcover.settings import Settings
+
+
+@dataclass(frozen=True)
+class Reading:
+    graph: Graph
+    read_as: dict[str, Any]
+    """What was assumed, and the counts of `repeats` and `self_loops` that were dropped."""
+    warnings: list[str]
+
+
+@dataclass
+class Draft:
+    """A graph in the making. The earlier version's nodes come first, and no node ever moves."""
+
+    settings: Settings
+    base: Graph | None = None
+    ids: pa.LargeStringArray = field(default_factory=lambda: NO_IDS)
+    edges: list[tuple[np.ndarray, np.ndarray]] = field(default_factory=list)
+    layers: list[tuple[np.ndarray, dict[str, pa.Array]]] = field(default_factory=list)
+    features: Features | None = None
+    listed: np.ndarray | None = None
+    """The nodes in the order that a feature array follows."""
+    read_as: dict[str, Any] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if base := self.base:
+            self.ids, self.features = base.ids, base.features
+            self.edges.append(base.edges())
+            if base.data is not None:
+                columns = dict(zip(base.data.column_names, base.data.columns, strict=True))
+                self.layers.append((np.arange(base.n), columns))
+
+    @property
+    def old(self) -> int:
+        return self.base.n if self.base else 0
+
+    def add(self, part: Parsed) -> np.ndarray:
+        """Add nodes, with their edges and data. Gives their positions."""
+        if len(self.ids):
+            before = len(self.ids)
+            self.ids, numbers = encode([self.ids, part.ids])
+            nodes = numbers[before:]
+            self.edges.append((nodes[part.sources], nodes[part.targets]))
+        else:
+            self.ids, nodes = part.ids, np.arange(len(part.ids), dtype=np.int32)
+            self.edges.append((part.sources, part.targets))
+        self.settings.check("max_nodes", len(self.ids), "The number of nodes")
+        self.layers.append((nodes, part.data))
+        self.warnings += part.warnings
+        if part.ordered:
+            self.listed = nodes
+        return nodes
+
+    def add_features(self, rows: FeatureRows, name: str, makes_nodes: bool) -> None:
+        """`makes_nodes` says that the features are all there is, so that their rows are the nodes."""
+        count, width = rows.matrix.shape
+        if makes_nodes:
+            ids = counted(self.old, count) if rows.ids is None else rows.ids
+            if rows.ids is None and self.old and not self.ids.equals(counted(0, self.old)):
+                raise BadInput(f"{name} has no ids. Send `nodes` with it, to name its rows.")
+            nodes = self.add(Parsed(ids))
+        elif rows.ids is None:
+            nodes = self._row_order(count, name)
+        else:
+            found = pc.index_in(rows.ids, self.ids)
+            if found.null_count:
+                raise BadInput(
+                    f"{name} has unknown ids, which the graph lacks: {_some(rows.ids.filter(found.is_null()))}. "
+                    "Ids must match exactly. To keep nodes that have no edges, list them in `nodes`."
+                )
+            nodes = found.to_numpy()
+
+        lacking = np.ones(len(self.ids), bool)
+        lacking[nodes] = False
+        old = self.features if lacking.any() else None
+        if old is not None:
+            if old.shape[1] != width:
+                raise BadInput(
+                    f"{name} has {width:,} feature columns, but the graph has {old.shape[1]:,}. "
+                    "Send the same width, or new features for every node."
+                )
+            lacking[: self.old] = False
+        if lacking.any():
+            raise BadInput(
+                f"{name} has {count:,} rows, and none for the nodes {_some(self.ids.filter(lacking))}. "
+                "Every node needs features: add their rows (and list them in `nodes`), or remove their edges."
+            )
+        self.features = merge_features(len(self.ids), nodes, rows.matrix, old)
+        self.read_as["features"] = rows.read_as
+        self.warnings += rows.warnings
+
+    def _row_order(self, count: int, name: str) -> np.ndarray:
+        """The nodes that the rows of a bare array belong to."""
+        n = len(self.ids)
+        if self.listed is not None:
+            if count != len(self.listed):
+                raise BadInput(
+                    f"{name} has {count:,} rows, but {len(self.listed):,} nodes are listed. "
+                    "It needs one row for each, in the same order."
+                )
+            return self.listed
+        for first in (0, 1) if count == n else ():
+            if not (found := pc.index_in(counted(first, n), self.ids)).null_count:
+                self.warnings.append(
+                    f"{name}: its rows were taken as the nodes {first} to {first + n - 1}, in that order. "
+                    "For another order, send `nodes`."
+                )
+                return found.to_numpy()
+        raise BadInput(
+            f"{name} has {count:,} rows and no ids, and the graph has {n:,} nodes. Send `nodes`, a table "
+            "that lists the ids in the order of the rows, or send a feature table with an id column."
+        )
+
+    def finish(self, text_column: str | None = None, neighbours: int | None = None) -> Reading:
+        """Make features of `text_column`, and link each new node to its nearest `neighbours`."""
+        n = len(self.ids)
+        if not n:
+            raise BadInput("The graph has no nodes. Send at least one edge or node.")
+        if text_column is None and self.features is not None and self.features.shape[0] < n:
+            raise BadInput(
+                f"The graph has features, so its new nodes need them too: {_some(self.ids[self.old :])}. "
+                f"Send `features` of width {self.features.shape[1]:,} with them."
+            )
+        sources, targets = (
+            self.edges[0] if len(self.edges) == 1 else map(np.concatenate, zip(*self.edges, strict=True))
+        )
+        self.edges.clear()
+        data = merge_data(n, self.layers)
+        built = build(self.ids, sources, targets, None if text_column else self.features, data)
+        graph, self.features = built.graph, None
+        self.read_as |= {"repeats": built.repeats, "self_loops": built.loops}
+        if text_column is not None:
+            graph = replace(graph, features=self._text_features(graph, text_column))
+        if neighbours is not None:
+            graph = self._linked(graph, neighbours)
+        self.settings.check("max_edges", graph.edge_count, "The number of edges")
+        if not graph.edge_count and n > 1:
+            self.warnings.append(
+                "The graph has no edges, so each pick covers only itself. To link similar nodes, send "
+                "`features` or `text_column` without `file`."
+            )
+        return Reading(graph, self.read_as, self.warnings + doubts(graph.ids))
+
+    def _text_features(self, graph: Graph, column: str) -> Features:
+        from labelcover.graph.text import tf_idf
+
+        names = [] if graph.data is None else graph.data.column_names
+        name = column if column in names else next((n for n in names if n.lower() == column.lower()), None)
+        if graph.data is None or name is None:
+            raise BadInput(
+                f"`text_column` is {column!r}, but the nodes have {quoted(names, 20) or 'no data'}. "
+                "Send `nodes`, a table with that column."
+            )
+        self.read_as["text_column"] = name
+        texts = graph.data[name].cast(pa.large_string()).fill_null("").to_pylist()
+        features = tf_idf(texts, self.settings.max_feature_width)
+        if features is None:
+            raise BadInput(f"The column {name!r} has no words. Set `text_column` to a column of text.")
+        return features
+
+    def _linked(self, graph: Graph, k: int) -> Graph:
+        from labelcover.graph.neighbours import nearest
+
+        assert graph.features is not None
+        self.read_as["neighbours"] = k
+        queries = np.sort(pc.index_in(self.ids[self.old :], graph.ids).to_numpy())
+        self.settings.check("max_edges", len(queries) * min(k, graph.n - 1), "Nodes times `neighbours`")
+        found = nearest(graph.features, k, queries)
+        if len(alone := queries[(found < 0).all(axis=1)]) and graph.n > 1:
+            self.warnings.append(
+                f"Some nodes have features that are all zero or like no other node's, and so no neighbours: "
+                f"{_some(graph.ids.take(alone))}."
+            )
+        sources, targets = graph.edges()
+        sources = np.concatenate([sources, np.repeat(queries, (found >= 0).sum(axis=1))])
+        linked = build(graph.ids, sources, np.concatenate([targets, found[found >= 0]])).graph
+        return replace(linked, features=graph.features, data=graph.data)
+
+
+def _some(ids: pa.Array) -> str:
+    shown = quoted(ids[:5].to_pylist())
+    return shown if len(ids) <= 5 else f"{shown} and {len(ids) - 5:,} more"

@@ -1,0 +1,180 @@
+"""A file's bytes and text, through gzip where it is packed."""
+
+import codecs
+import gzip
+import io
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import IO, cast
+
+from labelcover.errors import BadInput, Refusal
+from labelcover.formats.source import Source
+from labelcover.settings import Settings
+
+BLOCK = 1 << 20
+LONGEST_LINE = 1 << 26
+
+_BINARY = {b"PAR1": "parquet", b"PK\x03\x04": "zip", b"PK\x05\x06": "zip", b"\x93NUMPY": "npy"}
+_PICKLE = "a Python pickle, which could run code and is never loaded. Save it as CSV, Parquet or .npy"
+_FOREIGN = {
+    b"\xd0\xcf\x11\xe0": "an old .xls or a password-protected workbook. Save it as plain .xlsx or CSV",
+    b"BZh91AY&SY": "packed with bzip2. Unpack it, or pack it with gzip",
+    b"\xfd7zXZ": "packed with xz. Unpack it, or pack it with gzip",
+    b"\x28\xb5\x2f\xfd": "packed with zstd. Unpack it, or pack it with gzip",
+    b"7z\xbc\xaf": "a 7-Zip archive. Unpack it",
+    b"\x1f\x8b": "gzipped twice. Unpack it once",
+    b"\x89HDF": "an HDF5 file. Save it as CSV, Parquet or .npy",
+    b"ARROW1\0": "an Arrow (Feather) file. Save it as Parquet",
+    b"SQLite format 3\0": "a SQLite database. Export the table as CSV",
+    b"%PDF-": "a PDF. Send the data as CSV",
+    b"\x89PNG": "an image. Send the data as CSV",
+    **{bytes([0x80, protocol]): _PICKLE for protocol in range(2, 6)},
+}
+
+
+@dataclass(frozen=True)
+class Content:
+    file: IO[bytes]
+    name: str
+    size: int
+    """Bytes, once unpacked."""
+    settings: Settings
+    given_encoding: str | None = None
+
+    def start(self, size: int = 256) -> bytes:
+        self.file.seek(0)
+        return self.file.read(size)
+
+    @cached_property
+    def kind(self) -> str:
+        """`parquet`, `zip`, `npy` or `text`."""
+        start = self.start(512)
+        for magic, what in _FOREIGN.items():
+            if start.startswith(magic):
+                raise BadInput(f"{self.name} is {what}.")
+        if start[257:263] in (b"ustar\0", b"ustar ") and b"\0" in start[:257]:
+            raise BadInput(f"{self.name} is a tar archive. Unpack it, and send the file inside.")
+        if start.startswith(b"PAR1") and b"\0" not in start:  # PAR1 is also a gene, so a likely first id.
+            return "text"
+        return next((kind for magic, kind in _BINARY.items() if start.startswith(magic)), "text")
+
+    @cached_property
+    def encoding(self) -> str:
+        if self.given_encoding:
+            try:
+                io.TextIOWrapper(io.BytesIO(), self.given_encoding)  # Also refuses codecs such as zlib.
+            except (LookupError, ValueError):
+                raise BadInput(
+                    f"`encoding` is {self.given_encoding!r}, which is unknown. Try utf-8, utf-16 or cp1252."
+                ) from None
+            return codecs.lookup(self.given_encoding).name
+        from charset_normalizer import from_bytes
+
+        match = from_bytes(self._sample(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+        if match is None:
+            raise BadInput(
+                f"{self.name} is not text in UTF-8, UTF-16 or Windows-1252. "
+                "Save it as UTF-8, or name its `encoding`."
+            )
+        return codecs.lookup(match.encoding).name
+
+    def _sample(self) -> bytes:
+        """The first stretch that is not plain ASCII, ending on a whole character."""
+        self.file.seek(0)
+        while (sample := self.file.read(1 << 16)).isascii() and sample:
+            pass
+        for _ in range(4096):
+            if sample[-1:].isascii():
+                break
+            sample += self.file.read(2)
+        return sample
+
+    def notes(self) -> list[str]:
+        """A warning where the encoding is a guess."""
+        if self.given_encoding or self.encoding != "cp1252":
+            return []
+        return [f"{self.name} was read as Windows-1252. If its letters look wrong, name its `encoding`."]
+
+    def blocks(self) -> Iterator[str]:
+        """The text from its start, piece by piece, with its line ends as they are."""
+        decoder = codecs.getincrementaldecoder(self.encoding)()
+        self.file.seek(0)
+        done = 0
+        while done < self.size:
+            data = self.file.read(BLOCK)
+            try:
+                text = decoder.decode(data, final=done + BLOCK >= self.size)
+                text.encode()  # Some codecs let lone surrogates through.
+            except UnicodeError as error:
+                line = self._line_at(done + getattr(error, "start", 0))
+                raise BadInput(
+                    f"{self.name}, line {line}: the text is not valid {self.encoding}. "
+                    "Save the whole file as UTF-8, or name its `encoding`."
+                ) from None
+            yield text if done else text.lstrip("\ufeff")
+            done += BLOCK
+
+    def _line_at(self, offset: int) -> int:
+        self.file.seek(0)
+        sizes = (min(BLOCK, offset - start) for start in range(0, offset, BLOCK))
+        return 1 + sum(self.file.read(size).count(b"\n") for size in sizes)
+
+    def text(self) -> str:
+        self.settings.check("max_json_bytes", self.size, f"The size of {self.name} in bytes")
+        return "".join(self.blocks())
+
+
+@contextmanager
+def opened(source: Source, settings: Settings, encoding: str | None = None) -> Iterator[Content]:
+    with source.path.open("rb") as raw:
+        packed = raw.read(2) == b"\x1f\x8b"
+        raw.seek(0)
+        file = cast(IO[bytes], gzip.GzipFile(fileobj=raw)) if packed else raw
+        size = _unpacked_size(file, source.name, settings) if packed else source.path.stat().st_size
+        settings.check("max_unpacked_bytes", size, f"The size of {source.name} in bytes")
+        if not size:
+            raise BadInput(f"{source.name} is empty. Export it again.")
+        yield Content(file, source.name, size, settings, encoding)
+
+
+def _unpacked_size(file: IO[bytes], name: str, settings: Settings) -> int:
+    """Measure a gzip stream before anything of it is kept, so that a bomb costs no memory or disk."""
+    size = 0
+    try:
+        while data := file.read(BLOCK):
+            size += len(data)
+            settings.check("max_unpacked_bytes", size, f"The unpacked size of {name} in bytes, so far,")
+    except (OSError, EOFError, zlib.error) as error:
+        raise BadInput(
+            f"{name} is a gzip file that is damaged or cut short ({error}). Download or pack it again."
+        ) from None
+    return size
+
+
+def read_text(source: Source, settings: Settings, encoding: str | None = None) -> str:
+    """The whole text of a file, gzipped or not, of up to `max_json_bytes`."""
+    with opened(source, settings, encoding) as content:
+        if content.kind != "text":
+            raise BadInput(f"{source.name} is a {content.kind} file, not text.")
+        return content.text()
+
+
+def first_character(source: Source, settings: Settings, encoding: str | None = None) -> str:
+    """The first character of a text file that is not a space, or "" for any other file."""
+    with opened(source, settings, encoding) as content:
+        return next(content.blocks()).lstrip()[:1] if content.kind == "text" else ""
+
+
+@contextmanager
+def damaged(name: str, kind: str) -> Iterator[None]:
+    """Turn a library's error into a refusal. On a damaged file, libraries raise errors of any type."""
+    try:
+        yield
+    except (Refusal, MemoryError):
+        raise
+    except Exception as error:
+        reason = " ".join(str(error).split())[:200] or type(error).__name__
+        raise BadInput(f"{name} cannot be read as {kind} ({reason}). Save or export it again.") from None

@@ -1,0 +1,198 @@
+"""Edge lists: tables with a row for each edge."""
+
+import numpy as np
+import pyarrow as pa
+
+from labelcover.errors import BadInput, quoted
+from labelcover.formats.content import Content
+from labelcover.formats.ids import check_ids, encode, from_savetxt
+from labelcover.formats.layout import is_number, key
+from labelcover.formats.parsed import Parsed
+from labelcover.formats.table import Table, Wanted, load_table
+
+_ENDS = [("source", "target"), (":start_id", ":end_id"), ("src", "dst"), ("from", "to")]
+_ENDS += [("source", "destination"), ("src", "dest"), ("src", "tgt"), ("src", "trg"), ("source", "dest")]
+_ENDS += [("origin", "destination"), ("sender", "receiver"), ("sender", "recipient"), ("citing", "cited")]
+_SUFFIXED = [
+    (form.format(a), form.format(b))
+    for form in (
+        "{}_id",
+        "{}id",
+        "{}_node",
+        "{}node",
+        "{}_node_id",
+        "{}nodeid",
+        "{}_name",
+        "node_{}",
+        "id_{}",
+    )
+    for a, b in [*_ENDS, ("start", "end")]
+]
+_NUMBERED = [
+    (f"{stem}{joint}{a}", f"{stem}{joint}{b}")
+    for stem in ("node", "id", "vertex", "user", "protein", "gene")
+    for joint in ("", "_")
+    for a, b in ("12", "ab")
+]
+_PAIRS = [*_ENDS, *_SUFFIXED, *_NUMBERED, ("_start", "_end"), ("head", "tail"), ("parent", "child")]
+# These are just as likely to be nodes, so they mark a header only if they do not come again.
+_SHORT = [("u", "v"), ("v1", "v2"), ("x1", "x2"), ("i", "j"), ("start", "end"), ("subject", "object")]
+_OTHERS = {
+    "id",
+    "edge_id",
+    "edge",
+    "index",
+    "#",
+    "key",
+    "weight",
+    "type",
+    "label",
+    "date",
+    "time",
+    "timestamp",
+}
+_KNOWN = {name for pair in _PAIRS for name in pair} | {"weight"}
+
+
+def read_edge_list(
+    content: Content,
+    header: bool | None,
+    source: str | None,
+    target: str | None,
+    delimiter: str | None,
+    sheet: str | None,
+) -> Parsed:
+    def select(table: Table, body: list[list[str]]) -> list[int]:
+        return _ends(table, body, source, target)
+
+    known = _KNOWN | {key(name) for name in (source, target) if name and not name.isdecimal()}
+    table = load_table(content, Wanted(known, header, delimiter, sheet, select=select, is_header=_is_header))
+    count = len(table)
+    ids, numbers = encode([table.text(0), table.text(1)])
+    table.columns.clear()
+
+    def place(node: int) -> str:
+        return table.place(int((np.flatnonzero(numbers == node) % count).min()))
+
+    check_ids(ids, content.settings, place)
+    sources, targets = numbers[:count], numbers[count:]
+    if table.guessed and table.header:
+        table.warnings.append(
+            f"{table.name}: the first row, {quoted(table.names)}, was taken as a header. "
+            "If it is an edge, set `header` to false."
+        )
+    elif table.guessed and count and np.count_nonzero((numbers == sources[0]) | (numbers == targets[0])) == 2:
+        table.warnings.append(
+            f"{table.place(0)}: {quoted([ids[end[0]].as_py() for end in (sources, targets)])} was taken as "
+            "an edge, though neither name comes again. If it is a header, set `header` to true."
+        )
+    if table.header and count:
+        _note_second_header(table, ids, sources, targets)
+    read_as = table.read_as | {"source": table.names[0], "target": table.names[1]}
+    return Parsed(from_savetxt(ids), sources, targets, read_as=read_as, warnings=table.warnings)
+
+
+def _is_header(rows: list[list[str]]) -> bool:
+    names = {key(cell) for cell in rows[0]}
+    below = {key(cell) for row in rows[1:] for cell in row[:10]}
+    return any(names >= set(pair) and below.isdisjoint(pair) for pair in _SHORT) and len(rows) > 1
+
+
+def _note_second_header(table: Table, ids: pa.Array, sources: np.ndarray, targets: np.ndarray) -> None:
+    """Files that were joined end to end repeat their header."""
+    a = ids.index(table.names[0]).as_py()
+    if a >= 0 and (b := ids.index(table.names[1]).as_py()) >= 0:
+        rows = np.flatnonzero((sources == a) & (targets == b))
+        if len(rows) and len(rows) == np.count_nonzero((sources == a) | (targets == a)):
+            table.warnings.append(
+                f"{table.place(rows[0])} repeats the header, and was taken as an edge. If it is none, delete it."
+            )
+
+
+def _ends(table: Table, body: list[list[str]], source: str | None, target: str | None) -> list[int]:
+    """The two columns that hold the edges' ends."""
+    width = len(table.names)
+    if width < 2:
+        raise BadInput(
+            f"{table.name} has one column, but an edge list needs two. If something other than a comma, tab, "
+            "semicolon, bar or space parts them, set `delimiter`. A list of nodes goes in `nodes`."
+        )
+    keys = [key(name) for name in table.names]
+    pair = next((pair for pair in _PAIRS + _SHORT if pair[0] in keys and pair[1] in keys), None)
+    ends = [keys.index(name) for name in pair] if pair else []
+    if source or target:
+        given = [
+            table.chosen(name, field) if name else None
+            for name, field in ((source, "source"), (target, "target"))
+        ]
+        spare = [
+            column for column in ends + _candidates(table, body) + list(range(width)) if column not in given
+        ]
+        if given[0] == given[1]:
+            raise BadInput("`source` and `target` are the same column. Give one column for each end.")
+        if ends and None in given and ends[given.index(None)] not in given:
+            spare.insert(0, ends[given.index(None)])
+        return [spare[0] if column is None else column for column in given]
+    if ends:
+        if any(keys.count(keys[column]) > 1 for column in ends):
+            raise BadInput(
+                f"{table.name} has two columns of one name: {quoted(table.names, 20)}. "
+                "Give `source` and `target` as column numbers."
+            )
+        return ends
+
+    candidates = _candidates(table, body)
+    if len(candidates) < 2:
+        raise BadInput(
+            f"{table.name} does not have two columns that look like an edge's ends"
+            + (f", only {quoted(table.names, 20)}" if table.header else "")
+            + ". Name them in `source` and `target`. A table of nodes goes in `nodes`."
+        )
+    ends = candidates[:2]
+    _refuse_matrix(table, body)
+    weights = not table.header and all(
+        is_number(cell) or cell[:1] in "{" for row in body for cell in row[ends[1] + 1 :]
+    )
+    counter = len(body) > 2 and width > 2 and _counts(body, ends[0])
+    if len(candidates) > 2 and (counter or not weights):
+        table.warnings.append(
+            f"{table.name}: {quoted([table.label(column) for column in ends])} were taken as the edges' ends. "
+            "If they are not, set `source` and `target`."
+        )
+    return ends
+
+
+def _candidates(table: Table, body: list[list[str]]) -> list[int]:
+    """The columns but for empty ones, row numbers and those named as an edge's attributes."""
+    columns = range(min(len(table.names), 100))
+    found = [c for c in columns if not body or any(c < len(row) and row[c] for row in body)]
+    if table.header and len(found) > 2 and not table.names[found[0]]:
+        found = found[1:]
+    if table.header and len(found) == 2 and table.find(["weight"]) is None:
+        return found
+    return [column for column in found if key(table.names[column]) not in _OTHERS]
+
+
+def _counts(body: list[list[str]], column: int) -> bool:
+    cells = [row[column] for row in body if column < len(row)]
+    return any(cells == [str(number) for number in range(start, start + len(body))] for start in (0, 1))
+
+
+def _refuse_matrix(table: Table, body: list[list[str]]) -> None:
+    """An adjacency matrix would pass for a list of edges between the nodes 0 and 1."""
+    names = table.names
+    labelled = (
+        table.header and len(body) > 1 and all(row[0] == n for row, n in zip(body, names[1:], strict=False))
+    )
+    cells = [cell for row in body for cell in row[:200]]
+    square = len(names) > 3 and len(body) >= min(len(names), 199) and len(body) <= len(names)
+    zeros = (
+        square
+        and all(map(is_number, cells))
+        and 3 * sum(not cell.strip("0.e+") for cell in cells) > len(cells)
+    )
+    if (labelled and len(names) > 2) or zeros:
+        raise BadInput(
+            f"{table.name} looks like an adjacency matrix. Save it as a list of edges, or as Matrix Market. "
+            "If it is an edge list, set `source` and `target`."
+        )

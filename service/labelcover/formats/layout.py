@@ -1,0 +1,119 @@
+"""Where a table starts: its title rows and its header."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+HEAD = 200
+"""Rows that the guesses look at."""
+_MOST_TITLES = 30
+
+is_number = re.compile(r"[+-]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)([eE][+-]?[0-9]+)?").fullmatch
+_NEO4J = re.compile(r".*(:(?:start_id|end_id|id))(?:\(.*\))?(?:\{.*\})?")
+
+
+def key(name: str) -> str:
+    """A column's name as it is compared: `Node ID` is `node_id`, and Neo4j's `user:ID(User)` is `:id`."""
+    name = name.strip().lower()
+    if len(name) < 200 and (neo4j := _NEO4J.fullmatch(name)):
+        return neo4j[1]
+    return re.sub(r"[\s.\-]+", "_", name)
+
+
+def recognised(row: Sequence[str], known: Collection[str]) -> int:
+    """How many known names a row has, counting up to two."""
+    return min(2, len({name for name in map(key, row[:1000]) if name in known}))
+
+
+def extent(row: Sequence[str]) -> int:
+    """The width of a row without its trailing empty cells."""
+    return next((place for place in range(len(row), 0, -1) if row[place - 1]), 0)
+
+
+def usual(widths: Sequence[int]) -> int:
+    """The most common width, and the later one of a tie, since titles come first."""
+    return Counter(reversed(widths)).most_common(1)[0][0] if widths else 0
+
+
+def _filled(row: Sequence[str]) -> int:
+    return sum(map(bool, row))
+
+
+@dataclass(frozen=True)
+class Layout:
+    titles: int
+    """Rows above the table."""
+    header: bool | None
+    """None where the first row of the table could be either."""
+
+
+def find_layout(
+    rows: list[list[str]], lines: list[int], known: Collection[str], header: bool | None
+) -> Layout:
+    if header is not False and (place := _known_header(rows, known)) is not None:
+        return Layout(place, True)
+    titles = _titles(rows, lines)
+    if header is None and titles < len(rows):
+        header = _is_header(rows[titles], rows[titles + 1 :])
+    return Layout(titles, header)
+
+
+def _known_header(rows: list[list[str]], known: Collection[str]) -> int | None:
+    scores = [recognised(row, known) for row in rows[:_MOST_TITLES]]
+    for place in sorted(range(len(scores)), key=lambda place: -scores[place]):
+        row, score = rows[place], scores[place]
+        if not score:
+            break
+        titled = all(_filled(above) < _filled(row) for above in rows[:place])
+        if score == 2 and titled:
+            return place
+        # Nodes may be called `source` or `id`. Such names come again, or stand under rows like their own.
+        names = {cell for cell in row if key(cell) in known}
+        others = [other for other in rows if other != row]
+        if score == 2 and not any(names.intersection(other) for other in others):
+            return place
+        if score == 1 and titled and _filled(row) >= usual([_filled(other) for other in rows[place:]]):
+            if len(row) > 1 and any(row[1] in other and row[0] in other for other in others):
+                continue
+            if not any(names.intersection(other[:2]) for other in others):
+                return place
+    return None
+
+
+def _titles(rows: list[list[str]], lines: list[int]) -> int:
+    width = usual([extent(row) for row in rows])
+    filled = usual([_filled(row) for row in rows])
+    titles = 0
+    for place, row in enumerate(rows[: min(_MOST_TITLES, len(rows) - 1)]):
+        if _filled(row) == 1 < filled and extent(row) < width and titles == place:
+            titles += 1
+        elif extent(row) == width or all(map(is_number, row)):
+            break
+        elif lines[place + 1] > lines[place] + 1:  # Rows of another width, set off by a blank line.
+            titles = place + 1
+    return titles
+
+
+def _is_header(first: list[str], below: list[list[str]]) -> bool | None:
+    first = first[: extent(first)]
+    counting = [str(number) for number in range(len(first))]
+    if first[1:] == counting[:-1] and (not first[0] or (len(first) > 3 and not is_number(first[0]))):
+        return True  # pandas' default names, after the name of its index.
+    numeric = [
+        place
+        for place in range(min(len(first), 50))
+        if (cells := [row[place] for row in below if place < len(row) and row[place]])
+        and all(map(is_number, cells))
+    ]
+    if len(first) > 1 and first == counting and below:
+        if not any(cell.isdigit() for row in below for cell in row[:2]):
+            return True  # The same without an index, above text or fractions.
+        return None
+    if any(map(is_number, first)):
+        return False
+    if any(first[place] for place in numeric):
+        # Unless it is an edge whose weight is missing, as in `ansa,brovik,NA`.
+        recurs = len(first) > 2 and min(numeric) > 1 and any(set(first[:2]) & set(row[:2]) for row in below)
+        return not recurs
+    return None

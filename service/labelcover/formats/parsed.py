@@ -1,0 +1,23 @@
+"""What the reader of any graph format gives."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from labelcover.formats.ids import NO_IDS
+
+
+@dataclass
+class Parsed:
+    ids: pa.LargeStringArray = field(default_factory=lambda: NO_IDS)
+    """Distinct and checked."""
+    sources: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))
+    targets: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))
+    data: dict[str, pa.Array] = field(default_factory=dict)
+    """Flat columns, with a row for each id."""
+    ordered: bool = False
+    """Whether the file lists its nodes, so that the rows of a feature array can follow them."""
+    read_as: dict[str, Any] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)

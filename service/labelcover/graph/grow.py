@@ -1,0 +1,54 @@
+"""Laying rows of data and features from several sources over one list of nodes."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
+
+from labelcover.graph.core import Features
+
+
+def merge_data(n: int, layers: Sequence[tuple[np.ndarray, Mapping[str, pa.Array]]]) -> pa.Table | None:
+    """One table of `n` rows. A layer is some nodes and their columns, and its filled cells win."""
+    merged: dict[str, pa.Array] = {}
+    for nodes, columns in layers:
+        if not columns:
+            continue
+        rows = np.full(n, -1, np.int32)
+        rows[nodes] = np.arange(len(nodes))
+        picks = pa.array(rows, mask=rows < 0)
+        for name, column in columns.items():
+            new = column.take(picks)
+            merged[name] = pc.coalesce(*_alike(new, merged[name])) if name in merged else new
+    return pa.table(merged) if merged else None
+
+
+def _alike(new: pa.Array, old: pa.Array) -> tuple[pa.Array, pa.Array]:
+    """Both columns in the old one's type where that changes no value, or else as text."""
+    if new.type != old.type:
+        try:
+            cast = new.cast(old.type)
+            if cast.cast(new.type).equals(new) and pa.types.is_boolean(new.type) == pa.types.is_boolean(
+                old.type
+            ):
+                finite = not pa.types.is_floating(old.type) or pc.all(pc.is_finite(cast)).as_py() is not False
+                if finite:
+                    return cast, old
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            pass
+        return new.cast(pa.large_string()), old.cast(pa.large_string())
+    return new, old
+
+
+def merge_features(n: int, nodes: np.ndarray, rows: Features, old: Features | None) -> Features:
+    """A row for each of `n` nodes: `rows` for `nodes`, and `old` for the first nodes otherwise."""
+    count = 0 if old is None else old.shape[0]
+    picks = np.arange(n)
+    picks[nodes] = count + np.arange(len(nodes))
+    if old is None:
+        return rows if np.array_equal(picks, np.arange(n)) else rows[picks]
+    if sparse.issparse(old) or sparse.issparse(rows):
+        return sparse.vstack([sparse.csr_array(old), sparse.csr_array(rows)], format="csr")[picks]
+    return np.vstack([old, rows])[picks]
