@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from labelcover.errors import BadInput, TooLarge
-from labelcover.formats.content import LONGEST_LINE
+from labelcover.errors import BadInput
+from labelcover.formats.content import LONGEST_LINE, check_line
 from labelcover.graph.jit import kernel
 
 TAB, LF, CR, SPACE, QUOTE, BACKSLASH, BRACE = b'\t\n\r "\\{'
@@ -81,8 +81,7 @@ def split_blocks(blocks: Iterable[str], separator: str, name: str, line: int = 1
                 f"{name}, line {open_quote}: a quote opens and does not close at the end of a cell. "
                 'Close it or remove it. Inside quotes, write a quote as "".'
             )
-        if len(data) > LONGEST_LINE:
-            raise TooLarge(f"{name}, line {line}: the line is longer than {LONGEST_LINE:,} bytes.")
+        check_line(len(data), name, line)
 
 
 def _rows(data: bytes, separator: str, line: int, final: bool) -> tuple[Rows, int, int, int, bool]:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import IO, cast
 
-from labelcover.errors import BadInput, Refusal
+from labelcover.errors import BadInput, Refusal, TooLarge
 from labelcover.formats.source import Source
 from labelcover.settings import Settings
 
@@ -117,6 +117,18 @@ class Content:
             yield text if done else text.lstrip("\ufeff")
             done += BLOCK
 
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Each line with its number, and without its line end."""
+        rest, number = "", 1
+        for block in self.blocks():
+            text = rest + block
+            whole = max(text.rfind("\n"), text.rfind("\r", 0, -1)) + 1
+            lines = text[:whole].replace("\r\n", "\n").replace("\r", "\n").split("\n")[:-1]
+            yield from enumerate(lines, number)
+            rest, number = text[whole:], number + len(lines)
+            check_line(len(rest), self.name, number)
+        yield number, rest.rstrip("\r")
+
     def _line_at(self, offset: int) -> int:
         self.file.seek(0)
         sizes = (min(BLOCK, offset - start) for start in range(0, offset, BLOCK))
@@ -138,6 +150,11 @@ def opened(source: Source, settings: Settings, encoding: str | None = None) -> I
         if not size:
             raise BadInput(f"{source.name} is empty. Export it again.")
         yield Content(file, source.name, size, settings, encoding)
+
+
+def check_line(length: int, name: str, line: int) -> None:
+    if length > LONGEST_LINE:
+        raise TooLarge(f"{name}, line {line}: the line is longer than {LONGEST_LINE:,} bytes. Break it up.")
 
 
 def _unpacked_size(file: IO[bytes], name: str, settings: Settings) -> int:

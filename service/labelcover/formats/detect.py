@@ -6,10 +6,23 @@ from dataclasses import replace
 
 from labelcover.errors import BadInput
 from labelcover.formats.content import Content
+from labelcover.formats.gexf import read_gexf
+from labelcover.formats.gml import read_gml
+from labelcover.formats.graphml import read_graphml
+from labelcover.formats.jsongraph import read_json_graph
+from labelcover.formats.matrixmarket import read_matrix_market
+from labelcover.formats.pajek import read_pajek
 from labelcover.formats.parsed import Parsed
 
-READERS: dict[str, Callable[[Content], Parsed]] = {}
-FORMATS = ("csv", "tsv", "edgelist", "parquet", "xlsx", "graphml", "gexf", "gml", "pajek", "mtx", "json")
+READERS: dict[str, Callable[[Content], Parsed]] = {
+    "graphml": read_graphml,
+    "gexf": read_gexf,
+    "gml": read_gml,
+    "pajek": read_pajek,
+    "mtx": read_matrix_market,
+    "json": read_json_graph,
+}
+FORMATS = ("csv", "tsv", "edgelist", "parquet", "xlsx", *READERS)
 
 _BINARY = {"parquet": "parquet", "zip": "xlsx"}
 _COMMENTS = r"\A(?:\s++|[#%][^\r\n]*+|/\*[^\r\n]*+)*+"

@@ -1,5 +1,6 @@
 """Edges and nodes that come as Python lists, from a JSON body."""
 
+import reprlib
 from collections.abc import Callable, Sequence
 from itertools import chain
 from typing import Any
@@ -13,19 +14,17 @@ from labelcover.formats.parsed import Parsed
 from labelcover.settings import Settings
 
 
-def read_pairs(edges: Sequence[Any], nodes: Sequence[Any], settings: Settings, prefix: str = "") -> Parsed:
+def read_pairs(edges: Sequence[Any], nodes: Sequence[Any], settings: Settings) -> Parsed:
     for field, items in (("edges", edges), ("nodes", nodes)):
         if not isinstance(items, list | tuple):
-            raise BadInput(f"{prefix}`{field}` must be a list, not {brief(items)}.")
+            raise BadInput(f"`{field}` must be a list, not {brief(items)}.")
     settings.check("max_edges", len(edges), "The number of edges")
     if not set(map(type, edges)) <= {list, tuple} or not set(map(len, edges)) <= {2}:
         at = next(at for at, edge in enumerate(edges) if type(edge) not in (list, tuple) or len(edge) != 2)
-        raise BadInput(
-            f'{prefix}`edges[{at}]` is {brief(edges[at])}. An edge is a pair of ids, as ["a", "b"].'
-        )
+        raise BadInput(f'`edges[{at}]` is {brief(edges[at])}. An edge is a pair of ids, as ["a", "b"].')
 
     def place(at: int) -> str:
-        return f"{prefix}`nodes[{at}]`" if at < len(nodes) else f"{prefix}`edges[{(at - len(nodes)) // 2}]`"
+        return f"`nodes[{at}]`" if at < len(nodes) else f"`edges[{(at - len(nodes)) // 2}]`"
 
     ids, numbers = encode([_texts([*nodes, *chain.from_iterable(edges)], place)])
     check_ids(ids, settings, lambda node: place(int(np.argmax(numbers == node))))
@@ -57,6 +56,7 @@ def id_text(value: Any, place: str) -> str:
 
 
 def brief(value: Any) -> str:
-    import reprlib
-
-    return "null" if value is None else reprlib.repr(value)
+    try:
+        return "null" if value is None else reprlib.repr(value)
+    except ValueError:
+        return "a value with too long a number"

@@ -118,8 +118,9 @@ def _read_file(source: Source, upload: Upload, settings: Settings) -> Parsed:
     with opened(source, settings, upload.encoding) as content:
         kind, content = detect(content, upload.format)
         if kind not in READERS:
+            delimiter = upload.delimiter or {"tsv": "tab"}.get(kind)
             return read_edge_list(
-                content, upload.header, upload.source, upload.target, upload.delimiter, upload.sheet
+                content, upload.header, upload.source, upload.target, delimiter, upload.sheet
             )
         parsed = READERS[kind](content)
         parsed.read_as = {"format": kind, "encoding": content.encoding} | parsed.read_as
