@@ -1,0 +1,166 @@
+"""Graphs whose true classes are known: public ones, and generated ones of kinds that those lack."""
+
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from pyarrow import csv
+from scipy import sparse
+
+from labelcover.graph.build import numbered
+from labelcover.graph.core import Features, Graph
+
+PLANETOID = {"cora": "Cora", "citeseer": "CiteSeer", "pubmed": "PubMed"}
+PUBLIC = [*PLANETOID, "facebook", "actor"]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    graph: Graph
+    truth: np.ndarray
+    """The class of each node, or -1 for a node that has none, and is neither picked nor scored."""
+    split: dict[str, np.ndarray] = field(default_factory=dict)
+    """Masks of the Planetoid `val` and `test` nodes."""
+
+
+def load(name: str, data: Path | None) -> Dataset:
+    """A generated graph, or a public one: from the folder `data/name`, or else downloaded through PyG."""
+    if name in GENERATED:
+        return Dataset(name, *GENERATED[name](np.random.default_rng(0)))
+    if data is not None:
+        return _from_folder(data / name)
+    if name not in PLANETOID:
+        raise SystemExit(f"{name} is not a Planetoid graph. Pass --data DIR, with its files in DIR/{name}.")
+    return _from_planetoid(name)
+
+
+def _from_folder(folder: Path) -> Dataset:
+    """nodes.csv (id), edges.csv (source, target), truth.csv (id, label, split) and perhaps features.npz."""
+
+    def read(name: str) -> dict[str, list[str]]:
+        text = dict.fromkeys(["id", "source", "target", "label", "split"], "string")
+        return csv.read_csv(folder / name, convert_options=csv.ConvertOptions(column_types=text)).to_pydict()
+
+    position = {node: place for place, node in enumerate(read("nodes.csv")["id"])}
+
+    def positions(ids: list[str]) -> np.ndarray:
+        return np.array([position[node] for node in ids])
+
+    edges, rows = read("edges.csv"), read("truth.csv")
+    features = None
+    if (folder / "features.npz").exists():
+        features = sparse.csr_array(sparse.load_npz(folder / "features.npz"), dtype=np.float32)
+    graph = numbered(len(position), positions(edges["source"]), positions(edges["target"]), features)
+
+    nodes, labels = positions(rows["id"]), np.array(rows["label"])
+    truth = np.full(graph.n, -1)
+    truth[nodes[labels != ""]] = np.unique(labels[labels != ""], return_inverse=True)[1]
+    split = {
+        part: np.isin(np.arange(graph.n), nodes[np.array(rows["split"]) == part])
+        for part in ("val", "test")
+        if "split" in rows
+    }
+    return Dataset(folder.name, graph, truth, split)
+
+
+def _from_planetoid(name: str) -> Dataset:
+    from torch_geometric.datasets import Planetoid
+
+    source = Planetoid(str(Path(tempfile.gettempdir()) / "planetoid"), PLANETOID[name])[0]
+    rows = source.x.numpy()
+    # PubMed runs without its features from either source, so that the figures can be compared.
+    features = None if name == "pubmed" else sparse.csr_array(rows)
+    truth = source.y.numpy().copy()
+    if name == "citeseer":  # PyG pads the 15 nodes that have no label with zero features and class 0.
+        truth[~rows.any(axis=1)] = -1
+    split = {"val": source.val_mask.numpy(), "test": source.test_mask.numpy()}
+    return Dataset(name, numbered(len(truth), *source.edge_index.numpy(), features), truth, split)
+
+
+Generated = tuple[Graph, np.ndarray]
+
+
+def _groups(rng: np.random.Generator, n: int, classes: int) -> tuple[np.ndarray, np.ndarray]:
+    """Classes of uneven sizes, each made of four uneven groups, as fields are made of topics."""
+    sizes = np.repeat(np.arange(2, classes + 2) ** -0.7, 4) * rng.dirichlet(np.full(4, 2), classes).ravel()
+    groups = rng.choice(4 * classes, n, p=sizes / sizes.sum())
+    return groups // 4, groups
+
+
+def _wire(
+    rng: np.random.Generator, groups: np.ndarray, degree: int, homophily: float, features: Features | None
+) -> Graph:
+    """Skewed degrees. A share `homophily` of the edges stays in its class, half of those in their group."""
+    n = len(groups)
+    weights = rng.pareto(2.5, n) + 0.5
+    sources, targets = rng.choice(n, (2, n * degree // 2), p=weights / weights.sum())
+    draw = rng.random(len(sources))
+    for blocks, share in ((groups // 4, homophily), (groups, homophily / 2)):
+        for block in np.unique(blocks):
+            members = np.flatnonzero(blocks == block)
+            inside = (blocks[sources] == block) & (draw < share)
+            targets[inside] = rng.choice(members, inside.sum(), p=weights[members] / weights[members].sum())
+    return numbered(n, sources, targets, features)
+
+
+def _words(rng: np.random.Generator, groups: np.ndarray, on_topic: float) -> sparse.csr_array:
+    """30 words a node: a share from its class's or its group's vocabulary, the others by Zipf's law."""
+    width, rows = 2000, np.repeat(np.arange(len(groups)), 30)
+    common = 1 / (np.arange(width) + 10)
+    words = rng.choice(width, len(rows), p=common / common.sum())
+    draw = rng.random(len(rows))
+    for blocks, share in ((groups // 4, on_topic), (groups, on_topic / 3)):
+        vocabulary = rng.integers(width, size=(blocks.max() + 1, 60))
+        own = draw < share
+        words[own] = vocabulary[blocks[rows[own]], rng.integers(60, size=own.sum())]
+    return sparse.csr_array((np.ones(len(rows), np.float32), (rows, words)), shape=(len(groups), width))
+
+
+def many_classes(rng: np.random.Generator) -> Generated:
+    truth, groups = _groups(rng, 5000, 25)
+    return _wire(rng, groups, 8, 0.55, _words(rng, groups, 0.12)), truth
+
+
+def no_features(rng: np.random.Generator) -> Generated:
+    truth, groups = _groups(rng, 4000, 10)
+    return _wire(rng, groups, 10, 0.6, None), truth
+
+
+def weak_homophily(rng: np.random.Generator) -> Generated:
+    truth, groups = _groups(rng, 3000, 5)
+    return _wire(rng, groups, 10, 0.05, _words(rng, groups, 0.2)), truth
+
+
+def noise_features(rng: np.random.Generator) -> Generated:
+    """Only the edges tell the classes."""
+    truth, groups = _groups(rng, 3000, 6)
+    return _wire(rng, groups, 8, 0.65, rng.standard_normal((len(truth), 32), np.float32)), truth
+
+
+def tabular(rng: np.random.Generator) -> Generated:
+    """Twelve columns in units of their own: some tell the class, some are skewed, some are noise."""
+    truth, groups = _groups(rng, 3000, 4)
+    table = rng.standard_normal((len(truth), 12))
+    table[:, :6] += 0.5 * rng.standard_normal((4, 6))[truth] + 0.3 * rng.standard_normal((16, 6))[groups]
+    table[:, ::3] = np.exp(table[:, ::3])
+    table = (table + rng.uniform(0, 5, 12)) * 10 ** rng.uniform(-2, 5, 12)
+    return _wire(rng, groups, 6, 0.45, table.astype(np.float32)), truth
+
+
+def digits(rng: np.random.Generator) -> Generated:
+    """scikit-learn's handwritten digits (Alpaydin and Kaynak, UCI), each joined to its ten nearest."""
+    from sklearn.datasets import load_digits
+    from sklearn.neighbors import kneighbors_graph
+
+    pixels, truth = load_digits(return_X_y=True)
+    edges = kneighbors_graph(pixels, 10, metric="cosine").nonzero()
+    return numbered(len(truth), *edges, pixels.astype(np.float32)), truth
+
+
+GENERATED: dict[str, Callable[[np.random.Generator], Generated]] = {
+    make.__name__: make
+    for make in (many_classes, no_features, weak_homophily, noise_features, tabular, digits)
+}

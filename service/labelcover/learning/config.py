@@ -1,0 +1,104 @@
+"""The settings of a run. No torch here, so that the web process can check them."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+from labelcover.errors import BadInput, quoted
+
+MODELS = ("auto", "gcn", "sage", "gat", "gin", "pgnn")
+CHOICES = {
+    "model": MODELS,
+    "device": ("auto", "cpu", "cuda"),
+    "jk": ("cat", "max", "lstm"),
+    "norm": ("graph", "batch", "layer"),
+    "preset": ("paper",),
+}
+RANGES: dict[str, tuple[float, float]] = {
+    "seed": (0, 2**63 - 1),
+    "layers": (1, 64),
+    "hidden": (1, 4096),
+    "heads": (1, 64),
+    "epochs": (1, 1_000_000),
+    "dropout": (0.0, 0.99),
+    "learning_rate": (1e-8, 10.0),
+    "weight_decay": (0.0, 10.0),
+}
+"""The least and the most. Whole bounds ask for a whole number."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config:
+    """Made by `resolve`. A setting that the model does not have is None."""
+
+    model: str
+    seed: int = 0
+    device: str = "auto"
+    jk: str | None = None
+    norm: str | None = None
+    preset: str | None = None
+    layers: int | None = None
+    hidden: int
+    heads: int | None = None
+    dropout: float
+    learning_rate: float
+    weight_decay: float
+    epochs: int
+
+
+AUTO = {"hidden": 64, "dropout": 0.2, "learning_rate": 0.01, "weight_decay": 5e-4, "epochs": 100}
+PLAIN = {
+    "layers": 2,
+    "hidden": 64,
+    "dropout": 0.5,
+    "learning_rate": 0.01,
+    "weight_decay": 5e-4,
+    "epochs": 200,
+}
+PAPER = {**PLAIN, "layers": 3, "hidden": 16, "dropout": 0.0, "epochs": 400}
+PARTICULAR = {"gat": {"heads": 2}, "pgnn": {"hidden": 16}}  # P-GNN holds dozens of messages for each node.
+
+
+def resolve(**given: Any) -> Config:
+    """Fill in what was left out, or given as None, from the preset or the model's defaults."""
+    given = {name: value for name, value in given.items() if value is not None}
+    for name, value in given.items():
+        _check(name, value)
+    paper = "preset" in given
+    model = given.setdefault("model", "gcn" if paper else "auto")
+
+    if model == "auto" and (
+        foreign := [name for name in ("preset", "jk", "norm", "layers") if name in given]
+    ):
+        raise BadInput(
+            f"`{foreign[0]}` does not go with the model `auto`, which chooses its own depth and scaling. "
+            f"Leave it out, or set `model` to one of {', '.join(MODELS[1:])}."
+        )
+    if model != "gat" and "heads" in given:
+        raise BadInput(f"`heads` is a setting of `gat`, not of `{model}`. Leave it out, or use `gat`.")
+
+    defaults: dict[str, Any] = AUTO if model == "auto" else PAPER if paper else PLAIN
+    config = Config(**{**defaults, **PARTICULAR.get(model, {}), **given})
+    if config.heads and config.hidden % config.heads:
+        raise BadInput(
+            f"The {config.heads} `heads` share the width, and `hidden` is {config.hidden}. "
+            "Make `hidden` a multiple of `heads`."
+        )
+    if config.layers == 1 and config.norm and not config.jk:
+        raise BadInput("`norm` acts between layers, and `layers` is 1. Use more layers, or leave `norm` out.")
+    return config
+
+
+def _check(name: str, value: Any) -> None:
+    if name in CHOICES:
+        if value not in CHOICES[name]:
+            raise BadInput(f"`{name}` must be one of {', '.join(CHOICES[name])}, not {quoted([str(value)])}.")
+    elif name in RANGES:
+        low, high = RANGES[name]
+        whole = isinstance(low, int)
+        number = isinstance(value, int if whole else int | float) and not isinstance(value, bool)
+        if not (number and low <= value <= high):
+            kind = "a whole number" if whole else "a number"
+            raise BadInput(f"`{name}` must be {kind} from {low:,} to {high:,}, not {quoted([str(value)])}.")
+    else:
+        known = ", ".join(field.name for field in fields(Config))
+        raise BadInput(f"A run has no setting {quoted([name])}. Its settings are {known}.")

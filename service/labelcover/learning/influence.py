@@ -1,0 +1,36 @@
+"""Which labels a prediction leans on.
+
+In a GCN of k layers the influence of u on v follows the k-step random walk from v (Xu et al. 2018), where
+a step goes to a neighbour or stays put, each as likely as the others.
+"""
+
+import numpy as np
+
+from labelcover.graph.core import Graph
+
+EDGES_PER_STEP = 500_000
+"""Past this, a step leaves out the nodes that send least along each edge, and the chances are lower bounds."""
+
+
+def influence(
+    graph: Graph, node: int, labelled: np.ndarray, steps: int, most: int = 10
+) -> list[tuple[int, float]]:
+    """The labelled nodes where a walk from `node` most likely ends, each with that chance, likeliest first.
+
+    It reads only the edges that the walk reaches.
+    """
+    nodes, chances = np.array([node]), np.ones(1)
+    for _ in range(steps):
+        degrees = graph.indptr[nodes + 1] - graph.indptr[nodes]
+        shares = chances / (degrees + 1)
+        if degrees.sum() > EDGES_PER_STEP:
+            order = np.argsort(-shares, kind="stable")
+            kept = order[: 1 + np.searchsorted(np.cumsum(degrees[order]), EDGES_PER_STEP)]
+            nodes, degrees, shares = nodes[kept], degrees[kept], shares[kept]
+        offsets = np.repeat(graph.indptr[nodes] - (np.cumsum(degrees) - degrees), degrees)
+        reached = np.concatenate([nodes, graph.indices[offsets + np.arange(len(offsets))]])
+        nodes, places = np.unique(reached, return_inverse=True)
+        chances = np.bincount(places, np.concatenate([shares, np.repeat(shares, degrees)]))
+    found = np.flatnonzero(np.isin(nodes, labelled))
+    best = found[np.argsort(-chances[found], kind="stable")[:most]]
+    return list(zip(nodes[best].tolist(), chances[best].tolist(), strict=True))

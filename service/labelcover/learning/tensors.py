@@ -1,0 +1,83 @@
+"""A graph as the layers read it: constant sparse matrices on the training device."""
+
+import warnings
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from labelcover.graph.core import Graph
+from labelcover.graph.smoothing import normalised
+
+
+class Constant:
+    """A sparse matrix that takes no gradient.
+
+    It keeps its transpose, which torch would otherwise work out again in every backward pass.
+    """
+
+    def __init__(self, matrix: sparse.csr_array, device: torch.device, symmetric: bool = False) -> None:
+        self.shape = matrix.shape
+        self.matrix = _csr(matrix, device)
+        self.transposed = self.matrix if symmetric else _csr(matrix.T.tocsr(), device)
+
+    def __matmul__(self, dense: Tensor) -> Tensor:
+        return _Product.apply(dense, self)
+
+
+class _Product(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, dense: Tensor, constant: Constant) -> Tensor:
+        ctx.constant = constant
+        return constant.matrix @ dense.contiguous()
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        return ctx.constant.transposed @ gradient.contiguous(), None
+
+
+def _csr(matrix: sparse.csr_array, device: torch.device) -> Tensor:
+    if not matrix.has_sorted_indices:
+        matrix = matrix.sorted_indices()
+    index = torch.int32 if max(matrix.nnz, *matrix.shape) < 2**31 else torch.int64
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
+        return torch.sparse_csr_tensor(
+            torch.tensor(matrix.indptr, dtype=index, device=device),
+            torch.tensor(matrix.indices, dtype=index, device=device),
+            torch.tensor(matrix.data, dtype=torch.float32, device=device),
+            matrix.shape,
+            check_invariants=False,
+        )
+
+
+class Edges:
+    """The forms of a graph's edges, each made when a layer first asks for it."""
+
+    def __init__(self, graph: Graph, device: torch.device) -> None:
+        self.graph = graph
+        self.device = device
+
+    @cached_property
+    def adjacency(self) -> Constant:
+        return Constant(self.graph.adjacency(), self.device, symmetric=True)
+
+    @cached_property
+    def normalised(self) -> Constant:
+        return Constant(normalised(self.graph), self.device, symmetric=True)
+
+    @cached_property
+    def degrees(self) -> Tensor:
+        """A column to divide sums over neighbours by: 1 for a node that has none."""
+        return torch.tensor(np.maximum(self.graph.degrees, 1)[:, None], dtype=torch.float32).to(self.device)
+
+    @cached_property
+    def looped(self) -> tuple[Tensor, Tensor]:
+        """The two ends of every edge, both ways, and of a loop at every node."""
+        nodes = np.arange(self.graph.n)
+        sources = np.concatenate([self.graph.indices, nodes])
+        targets = np.concatenate([np.repeat(nodes, self.graph.degrees), nodes])
+        return torch.tensor(sources, device=self.device), torch.tensor(targets, device=self.device)

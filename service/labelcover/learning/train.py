@@ -1,0 +1,196 @@
+"""Training one run. It is given the training labels alone, so no held-out label can reach the weights."""
+
+import math
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib.metadata import version
+
+import numpy as np
+import safetensors.torch
+import torch
+from scipy import sparse
+from torch import Tensor
+from torch.nn import Module, functional
+
+from labelcover.errors import BadInput, Conflict, TooLarge
+from labelcover.graph.core import Graph
+from labelcover.graph.embedding import embed
+from labelcover.graph.smoothing import scaled
+from labelcover.learning import models, pgnn
+from labelcover.learning.config import Config
+from labelcover.learning.tensors import Constant, Edges
+from labelcover.progress import Progress, part, silent
+
+LIBRARIES = ("labelcover", "torch", "torch-geometric", "safetensors", "numpy", "scipy")
+PLAIN = {"gcn": models.GCN, "sage": models.GraphSAGE, "gat": models.GAT, "gin": models.GIN}
+
+
+@dataclass(frozen=True)
+class Trained:
+    probabilities: np.ndarray
+    embedding: np.ndarray
+    """What the output layer reads of each node."""
+    losses: list[float]
+    weights: bytes
+    """As safetensors."""
+    device: str
+    versions: dict[str, str]
+
+
+class Plain:
+    """A textbook model, trained on the whole graph with cross-entropy."""
+
+    def __init__(
+        self,
+        graph: Graph,
+        nodes: np.ndarray,
+        classes: np.ndarray,
+        class_count: int,
+        config: Config,
+        device: torch.device,
+    ) -> None:
+        self.x, self.edges = inputs(graph, device), Edges(graph, device)
+        self.nodes, self.classes = torch.tensor(nodes, device=device), torch.tensor(classes, device=device)
+        arguments = models.arguments(config, self.x.shape[1], class_count)
+        if config.model == "pgnn":
+            self.model: Module = pgnn.PGNN(pgnn.Anchors(graph, config.seed), **arguments).to(device)
+        else:
+            self.model = PLAIN[config.model](**arguments).to(device)
+
+    def loss(self, done: float) -> Tensor:
+        return functional.cross_entropy(self.model(self.x, self.edges)[self.nodes], self.classes)
+
+    def predict(self) -> tuple[Tensor, Tensor]:
+        return models.predict(self.model, self.x, self.edges)
+
+
+def inputs(graph: Graph, device: torch.device) -> models.Rows:
+    """The scaled features or, for a graph without any, its embedding."""
+    features = scaled(graph.features)
+    if features is None:
+        features = scaled(embed(graph))
+    if features is None:
+        return torch.ones(graph.n, 1, device=device)
+    if isinstance(features, sparse.csr_array):
+        return Constant(features, device)
+    return torch.from_numpy(features).to(device)
+
+
+def train(
+    graph: Graph,
+    nodes: np.ndarray,
+    classes: np.ndarray,
+    class_count: int,
+    config: Config,
+    progress: Progress = silent,
+    embedding: np.ndarray | None = None,
+    watch: Callable[[Tensor], None] | None = None,
+) -> Trained:
+    """Fit `config.model` to the `classes` of `nodes`, and predict every node from the last epoch.
+
+    `embedding` spares `auto` a call of `embed(graph)`. `watch` is shown the logits after each epoch.
+    """
+    if len(np.unique(classes)) < 2:
+        raise BadInput("Training needs labels of at least two classes. Label more nodes, then train again.")
+    device = choose_device(config.device)
+    order = np.argsort(nodes, kind="stable")  # The order in which labels came must not change the run.
+    nodes, classes = np.asarray(nodes, np.int64)[order], np.asarray(classes, np.int64)[order]
+    if least_memory(graph, class_count, config) > _memory(device):
+        raise _out_of_memory(graph, config, device)
+    try:
+        with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
+            torch.manual_seed(config.seed)
+            from dataclasses import replace
+
+            task = Plain(
+                graph,
+                nodes,
+                classes,
+                class_count,
+                replace(config, model="gcn", layers=2) if config.model == "auto" else config,
+                device,
+            )
+            losses = _descend(task, config, part(progress, 0.1, 0.95), watch)
+            logits, hidden = task.predict()
+        if not (logits.isfinite().all() and hidden.isfinite().all()):
+            raise _diverged(config, config.epochs)
+        state = {name: value.cpu().contiguous().clone() for name, value in task.model.state_dict().items()}
+        return Trained(
+            probabilities=logits.softmax(dim=1).cpu().numpy(),
+            embedding=hidden.cpu().numpy(),
+            losses=losses,
+            weights=safetensors.torch.save(state, {"model": config.model}),
+            device=device.type,
+            versions={name: version(name) for name in LIBRARIES},
+        )
+    except (MemoryError, RuntimeError) as error:
+        # torch's CPU allocator and CUDA's libraries raise a bare RuntimeError, known only by its words.
+        words = ("can't allocate memory", "bad_alloc", "out of memory", "ALLOC_FAILED")
+        if isinstance(error, MemoryError | torch.OutOfMemoryError) or any(w in str(error) for w in words):
+            raise _out_of_memory(graph, config, device) from error
+        raise
+
+
+def choose_device(asked: str) -> torch.device:
+    if asked != "cpu" and torch.cuda.is_available():
+        return torch.device("cuda", torch.cuda.current_device())
+    if asked == "cuda":
+        raise Conflict(
+            f"`device` is cuda, but torch {torch.__version__} finds no GPU on this worker. Use `device: auto`, "
+            "or run `labelcover worker --queue gpu` on a machine with a GPU and a CUDA build of torch."
+        )
+    return torch.device("cpu")
+
+
+def _descend(
+    task: Plain, config: Config, progress: Progress, watch: Callable[[Tensor], None] | None
+) -> list[float]:
+    optimiser = torch.optim.Adam(
+        task.model.parameters(), config.learning_rate, weight_decay=config.weight_decay, fused=True
+    )
+    losses: list[float] = []
+    for epoch in range(config.epochs):
+        task.model.train()
+        optimiser.zero_grad()
+        loss = task.loss(epoch / config.epochs)
+        losses.append(loss.item())
+        if not math.isfinite(losses[-1]):
+            raise _diverged(config, epoch + 1)
+        loss.backward()
+        optimiser.step()
+        if watch:
+            watch(task.predict()[0])
+        progress((epoch + 1) / config.epochs)
+    return losses
+
+
+def least_memory(graph: Graph, class_count: int, config: Config) -> int:
+    """Bytes that the run cannot do without. Linux kills a process that overreaches, so ask first."""
+    rows = {"gat": 2 * (len(graph.indices) + graph.n), "pgnn": 2 * graph.n * len(pgnn.set_sizes(graph.n))}
+    hidden_layers = (config.layers or 1) - 1
+    return 4 * (rows.get(config.model, graph.n) * hidden_layers * config.hidden + 2 * graph.n * class_count)
+
+
+def _memory(device: torch.device) -> int:
+    if device.type == "cuda":
+        return torch.cuda.get_device_properties(device).total_memory
+    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+
+
+def _out_of_memory(graph: Graph, config: Config, device: torch.device) -> TooLarge:
+    remedies = ["lower `hidden`"] if config.model == "auto" else ["use `auto`", "lower `hidden` or `layers`"]
+    remedies += ["set `device` to cpu"] if device.type == "cuda" else []
+    return TooLarge(
+        f"There is not enough {'GPU ' if device.type == 'cuda' else ''}memory to train `{config.model}` on "
+        f"{graph.n:,} nodes and {graph.edge_count:,} edges. "
+        f"Use a worker with more memory, or {', or '.join(remedies)}."
+    )
+
+
+def _diverged(config: Config, epoch: int) -> BadInput:
+    remedy = "" if config.model == "auto" else ", use fewer `layers`, or set `norm`"
+    return BadInput(
+        f"Training diverged: its numbers overflowed at epoch {epoch:,}. "
+        f"Lower `learning_rate` from {config.learning_rate:g}{remedy}."
+    )
