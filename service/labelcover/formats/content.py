@@ -17,6 +17,8 @@ from labelcover.settings import Settings
 BLOCK = 1 << 20
 LONGEST_LINE = 1 << 26
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_MOST_CHAOS = 0.2  # charset_normalizer's default threshold.
 _BINARY = {b"PAR1": "parquet", b"PK\x03\x04": "zip", b"PK\x05\x06": "zip", b"\x93NUMPY": "npy"}
 _PICKLE = "a Python pickle, which could run code and is never loaded. Save it as CSV, Parquet or .npy"
 _FOREIGN = {
@@ -73,8 +75,11 @@ class Content:
             return codecs.lookup(self.given_encoding).name
         from charset_normalizer import from_bytes
 
-        match = from_bytes(self._sample(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-        if match is None:
+        # The library's own favourite, `.best()`, reads some valid UTF-8, such as `a→b`, as Windows-1252.
+        # So it is asked for every encoding that fits, and Unicode goes first.
+        matches = from_bytes(self._sample(), cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
+        match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
+        if match is None or (match.encoding == "cp1252" and match.chaos > _MOST_CHAOS):
             raise BadInput(
                 f"{self.name} is not text in UTF-8, UTF-16 or Windows-1252. "
                 "Save it as UTF-8, or name its `encoding`."

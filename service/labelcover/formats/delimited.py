@@ -42,6 +42,8 @@ def read_delimited(content: Content, known: Collection[str], delimiter: str | No
             break
     if _ABOVE.fullmatch(text):
         text = ""
+    if text.startswith(("```", "~~~")):
+        raise BadInput(f"{content.name} starts with a code fence. Remove the fence's lines, above and below.")
     if "\0" in text and text.count("\0") * 10 > len(text):
         raise BadInput(
             f"{content.name} is full of NUL bytes, so it is binary, or UTF-16 without its mark. "

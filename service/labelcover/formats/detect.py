@@ -43,7 +43,6 @@ _EXTENSIONS = {
     "gml": "gml",
 }
 _FOREIGN = {
-    r"\A\s*+(?:```|~~~)": "starts with a code fence. Remove the fence's lines, above and below",
     r'\A\s*+(?:strict\s++)?(?:di)?graph\s*+(?:"[^"]*+"|\w*+)\s*+\{\s': "is in Graphviz's DOT. Save it as GraphML",
     r"\A\s*+nodedef>": "is in GDF. Save it as GraphML or GEXF",
     r"\Aversion https://git-lfs": "is a Git LFS pointer. Fetch the file itself, with `git lfs pull`",

@@ -88,6 +88,7 @@ def read_edge_list(
         )
     if table.header and count:
         _note_second_header(table, ids, sources, targets)
+        _note_units(table, ids, sources, targets)
     read_as = table.read_as | {"source": table.names[0], "target": table.names[1]}
     return Parsed(from_savetxt(ids), sources, targets, read_as=read_as, warnings=table.warnings)
 
@@ -107,6 +108,16 @@ def _note_second_header(table: Table, ids: pa.Array, sources: np.ndarray, target
             table.warnings.append(
                 f"{table.place(rows[0])} repeats the header, and was taken as an edge. If it is none, delete it."
             )
+
+
+def _note_units(table: Table, ids: pa.Array, sources: np.ndarray, targets: np.ndarray) -> None:
+    """A row of units or types below the header has no names in it, or is text above numbers."""
+    first, *below = [ids.take([a, b]).to_pylist() for a, b in zip(sources[:20], targets[:20], strict=True)]
+    above_numbers = len(below) > 1 and not any(map(is_number, first)) and all(is_number(a) and is_number(b) for a, b in below)
+    if above_numbers or not any(map(str.isalnum, "".join(first))):
+        table.warnings.append(
+            f"{table.place(0)}: {quoted(first)} was taken as an edge. If it belongs to the header, delete it."
+        )
 
 
 def _ends(table: Table, body: list[list[str]], source: str | None, target: str | None) -> list[int]:

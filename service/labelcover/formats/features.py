@@ -15,11 +15,14 @@ from labelcover.formats.layout import key
 from labelcover.formats.nodetable import ID_NAMES, Options, id_column, is_numeric, keys, load_keyed
 from labelcover.formats.table import Table
 from labelcover.formats.values import flat, is_list, is_text
+from labelcover.graph.build import buffers
 from labelcover.graph.core import Features
 
 _NUMBER = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
 _GROUPED = r"^[+-]?[1-9][0-9]{0,2},[0-9]{3}$"
-_ANSWERS = {"label", "class", "target", "y"}
+_COMMA = r"^[+-]?[0-9]*,[0-9]+([eE][+-]?[0-9]+)?$"
+_MEANT_AS_NUMBER = r"^([-+(\[.,$€£]*[0-9][^ ]*( [^ ]*)?|\[.*|nan?|inf|true|false)$"
+_ANSWERS = {"label", "class", "target"}
 
 
 @dataclass
@@ -29,6 +32,8 @@ class FeatureRows:
     """None where the rows are in the order of the nodes."""
     read_as: dict[str, Any]
     warnings: list[str] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)
+    """Of the columns, where a table has them."""
 
 
 def read_features(content: Content, options: Options, graph_ids: pa.Array) -> FeatureRows:
@@ -63,32 +68,42 @@ def _from_table(content: Content, options: Options, graph_ids: pa.Array) -> Feat
     column = None if keyless else id_column(table, wanted, graph_ids)
     ids = None if column is None else keys(table, column, content.settings)
 
-    kept = []
-    for other, values in enumerate(table.columns):
-        unnamed = not table.names[other]
-        index = unnamed and other == 0 and table.header
-        if (
-            other == column
-            or index
-            or (unnamed and flat(values[:100], table.name).null_count == len(values[:100]))
-        ):
-            continue
-        if key(table.names[other]) in _ANSWERS - {"y"}:
-            table.warnings.append(
-                f"{table.name}: {table.label(other)!r} was taken as a feature. If it holds the answers, remove it."
-            )
-        kept.append(other)
+    kept = [other for other in range(len(table.names)) if other != column and _is_feature(table, other)]
     if not kept:
-        raise BadInput(f"{table.name} has no columns of numbers beside its ids. Check its separator.")
-    if all(is_text(table.columns[other].type) for other in kept):
-        _spread_lists(table, kept)
+        raise BadInput(
+            f"{table.name} has no columns of numbers beside its ids. Text belongs in `nodes`, "
+            "and `text_column` makes features of it."
+        )
+    _spread_lists(table, kept)
     comma = _decimal_comma(table, kept)
     parts = [_numbers(table, other, comma) for other in kept]
     width = sum(part.shape[1] for part in parts)
     content.settings.check("max_feature_width", width, f"The number of feature columns in {table.name}")
-    return FeatureRows(
-        np.hstack(parts), ids, table.read_as | ({"decimal": ","} if comma else {}), table.warnings
-    )
+    names = [table.names[other] for other in kept] if table.header else []
+    read_as = table.read_as | {"first_columns": names[:10]} | ({"decimal": ","} if comma else {})
+    return FeatureRows(np.hstack(parts), ids, read_as, table.warnings, names)
+
+
+def _is_feature(table: Table, column: int) -> bool:
+    """All columns are, but for pandas' row numbers, unnamed empty ones and those that hold only words."""
+    name, values = table.names[column], table.columns[column]
+    if not name and column == 0 and table.header:
+        return False
+    if key(name) in _ANSWERS:
+        note = f"{table.name}: {name!r} may hold the answers. If it does, it must not be a feature."
+        table.warnings.append(note)
+    if not (is_text(values.type) or pa.types.is_dictionary(values.type)):
+        return True
+    first = str(values[0].as_py() or "")
+    if first and not first[0].isalpha():
+        return True
+    cells = flat(values, table.name).cast(pa.large_string())
+    if cells.null_count == len(cells):
+        return bool(name)
+    if not name or pc.any(pc.match_substring_regex(cells, _MEANT_AS_NUMBER, ignore_case=True)).as_py():
+        return True
+    table.warnings.append(f"{table.name}: {name!r} holds text, and was left out of the features.")
+    return False
 
 
 def _is_keyless(table: Table) -> bool:
@@ -111,20 +126,19 @@ def _spread_lists(table: Table, kept: list[int]) -> None:
     """pandas writes a column of embeddings to CSV as `[0.1, 0.2]` or `[0.1 0.2]`."""
     for column in kept:
         values = table.columns[column]
-        if values[0].as_py().startswith("["):
+        if is_text(values.type) and (values[0].as_py() or "").startswith("["):
             inner = pc.utf8_trim(values, "[] \r\n")
             table.columns[column] = pc.split_pattern_regex(inner, r"[,\s]+")
 
 
 def _decimal_comma(table: Table, kept: list[int]) -> bool:
-    """Whether commas are decimal marks. They are not if points occur too, and 1,234 alone could be either."""
-    texts = [column for column in kept if is_text(table.columns[column].type)]
-    if any(pc.any(pc.match_substring(table.columns[column], ".")).as_py() for column in texts):
-        return False
+    """Whether commas are decimal marks. Cells such as 1,234 do not tell."""
     doubtful = None
-    for column in texts:
+    for column in kept:
         values = table.columns[column]
-        commas = values.filter(pc.match_substring(values, ","))
+        if not is_text(values.type) or not any((buffers(chunk)[1] == ord(",")).any() for chunk in values.chunks):
+            continue
+        commas = values.filter(pc.match_substring_regex(values, _COMMA))
         if len(commas) and not pc.all(pc.match_substring_regex(commas, _GROUPED)).as_py():
             return True
         if len(commas) and not doubtful:
@@ -151,25 +165,24 @@ def _numbers(table: Table, column: int, comma: bool) -> np.ndarray:
                 f"Every row needs the same number, at least one, and the first has {width}."
             )
         values = pc.list_flatten(values)
-    if pa.types.is_floating(values.type):
-        numbers = values
-    elif not is_text((numbers := flat(values, table.name)).type):
-        pass
-    else:
-        numbers = _parse(pc.replace_substring(numbers, ",", ".") if comma else numbers)
+    numbers = values if pa.types.is_floating(values.type) or is_text(values.type) else flat(values, table.name)
+    if is_text(numbers.type):
+        if comma:  # A point is then a thousands mark or a slip, and the cell must fail.
+            numbers = pc.replace_substring(pc.replace_substring(numbers, ".", "?"), ",", ".")
+        numbers = _parse(numbers)
     with damaged(table.name, "numbers"), np.errstate(over="ignore"):
         found = numbers.cast(pa.float32(), safe=False).to_numpy()
     if not np.isfinite(found).all():
         at = int(np.argmin(np.isfinite(found)))
         cell = values[at].as_py()
-        what = (
-            "the cell is empty (NaN)"
-            if cell in (None, "")
-            else f"{quoted([str(cell)])} is not a finite number"
-        )
+        what = f"{quoted([str(cell)])} is not a finite number"
+        if cell in (None, ""):
+            what = "the cell is empty, which is NaN"
+        elif comma and "." in str(cell):
+            what = f"{quoted([str(cell)])} has a point, but other cells have a decimal comma"
         raise BadInput(
-            f"{table.place(at // width)}, {where}: {what}. Features must be plain numbers, without NaN, units "
-            "or thousands separators. Text belongs in `nodes`."
+            f"{table.place(at // width)}, {where}: {what}. Features must be plain numbers, without NaN, "
+            "units or thousands separators."
         )
     return found.reshape(-1, width)
 

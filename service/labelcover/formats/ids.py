@@ -8,11 +8,13 @@ import pyarrow.compute as pc
 
 from labelcover.errors import BadInput, quoted
 from labelcover.formats.values import Column
+from labelcover.graph.build import buffers
+from labelcover.graph.jit import kernel
 from labelcover.settings import Settings
 
 NO_IDS = pa.array([], pa.large_string())
 _SAVETXT = r"^-?[0-9]\.[0-9]{18}e\+(0[0-9]|1[0-5])$"
-_MANGLED = r"^-?[0-9]([.,][0-9]+)?[Ee]\+[0-9]{2}$|^#(N/A|REF!|VALUE!|NAME\?|DIV/0!)$|\n"
+_MANGLED = r"^-?[0-9]([.,][0-9]+)?[Ee]\+[0-9]{2}$|^#(N/A|REF!|VALUE!|NAME\?|DIV/0!)$|[\n\x1b]"
 
 
 def encode(columns: Sequence[Column]) -> tuple[pa.LargeStringArray, np.ndarray]:
@@ -20,11 +22,55 @@ def encode(columns: Sequence[Column]) -> tuple[pa.LargeStringArray, np.ndarray]:
     chunks = [chunk for column in columns for chunk in getattr(column, "chunks", [column]) if len(chunk)]
     if not chunks:
         return NO_IDS, np.empty(0, np.int32)
-    if len({chunk.type for chunk in chunks}) > 1 or sum(chunk.nbytes for chunk in chunks) >= 2**31:
-        chunks = [chunk.cast(pa.large_string()) for chunk in chunks]
-    encoded = pa.chunked_array(chunks).dictionary_encode().chunks
-    numbers = np.concatenate([chunk.indices.to_numpy() for chunk in encoded])
-    return encoded[-1].dictionary.cast(pa.large_string()), numbers
+    # Numbering 64-bit hashes, and then checking them against the text, takes half the time of numbering the
+    # text: both steps let the processor wait for many cache misses at once.
+    hashes = pa.chunked_array([_hashes(*buffers(chunk)) for chunk in chunks])
+    parts = [part.indices.to_numpy() for part in hashes.dictionary_encode().chunks]
+    del hashes
+    firsts, count = [], 0
+    for chunk, part in zip(chunks, parts, strict=True):
+        new = np.diff(np.maximum.accumulate(part).clip(count - 1), prepend=count - 1) > 0
+        firsts.append(chunk.take(np.flatnonzero(new)).cast(pa.large_string()))
+        count += len(firsts[-1])
+    ids = pa.concat_arrays(firsts)
+    known = buffers(ids)
+    if not any(_differs(*buffers(chunk), part, *known) for chunk, part in zip(chunks, parts, strict=True)):
+        return ids, np.concatenate(parts)
+    encoded = pa.concat_arrays([chunk.cast(ids.type) for chunk in chunks]).dictionary_encode()
+    return encoded.dictionary, encoded.indices.to_numpy()  # Two ids shared a hash.
+
+
+@kernel
+def _hashes(offsets: np.ndarray, data: np.ndarray) -> np.ndarray:
+    """FNV-1a."""
+    hashes = np.empty(len(offsets) - 1, np.uint64)
+    for cell in range(len(hashes)):
+        value = np.uint64(0xCBF29CE484222325)
+        for at in range(offsets[cell], offsets[cell + 1]):
+            value = (value ^ data[at]) * np.uint64(0x100000001B3)
+        hashes[cell] = value
+    return hashes
+
+
+@kernel
+def _differs(
+    offsets: np.ndarray, data: np.ndarray, numbers: np.ndarray, known_offsets: np.ndarray, known: np.ndarray
+) -> bool:
+    """Whether any cell is not the known id that its number gives."""
+    starts = np.empty(len(numbers), np.uint64)
+    wrong = np.uint64(0)
+    for cell, number in enumerate(numbers):
+        starts[cell] = known_offsets[number]
+        wrong |= (known_offsets[number + 1] - starts[cell]) ^ (offsets[cell + 1] - offsets[cell])
+    if wrong:
+        return True
+    for cell, start in enumerate(starts):  # A tight loop over first bytes draws the ids into the cache.
+        if offsets[cell] < offsets[cell + 1]:
+            wrong |= known[start] ^ data[offsets[cell]]
+    for cell, start in enumerate(starts):
+        for at in range(offsets[cell + 1] - offsets[cell]):
+            wrong |= known[start + at] ^ data[offsets[cell] + at]
+    return bool(wrong)
 
 
 def counted(first: int, count: int) -> pa.LargeStringArray:
@@ -44,15 +90,14 @@ def check_ids(ids: pa.Array, settings: Settings, place: Callable[[int], str]) ->
     if lengths.max() > settings.max_id_length:
         longest = int(lengths.argmax())
         settings.check("max_id_length", lengths[longest], f"{place(longest)}: the length of an id in bytes")
-    if not _bytes(ids).all() and (found := pc.index(pc.match_substring(ids, "\0"), True).as_py()) >= 0:
+    if not buffers(ids)[1].all() and (found := pc.index(pc.match_substring(ids, "\0"), True).as_py()) >= 0:
         raise BadInput(
             f"{place(found)}: the id {quoted([ids[found].as_py()])} holds a NUL character. "
             "Remove it or, if the file is UTF-16, set `encoding`."
         )
 
 
-def _bytes(ids: pa.Array) -> np.ndarray:
-    return np.frombuffer(ids.buffers()[2] or b"", np.uint8)
+
 
 
 def from_savetxt(ids: pa.Array) -> pa.Array:
@@ -69,27 +114,41 @@ def from_savetxt(ids: pa.Array) -> pa.Array:
 def doubts(ids: pa.Array) -> list[str]:
     """Warnings about ids that are kept exactly, but that the user may not have meant."""
     notes = []
-    data = _bytes(ids)
-    suspect = any((data == mark).any() for mark in b"+#\n")
-    if suspect and len(odd := ids.filter(pc.match_substring_regex(ids, _MANGLED))):
+    if len(odd := _damaged(ids)):
         notes.append(
-            f"Some ids look like a spreadsheet's rounded numbers or errors, or span lines: "
+            f"Some ids look like missing values or a spreadsheet's rounded numbers, or hold line breaks: "
             f"{quoted(odd[:3].to_pylist())}. They were kept as written. If they are damaged, export ids as text."
         )
+    if len(alike := _alike(ids)):
+        notes.append(
+            "Some ids differ only in letter case, spaces, the coding of accents, or a final point or .0, such "
+            f"as {quoted(alike[:2].to_pylist())}. They are separate nodes: spell them alike if they are one."
+        )
+    return notes
 
-    plain = ids
-    if (data == ord(".")).any():
+
+def _damaged(ids: pa.Array) -> pa.Array:
+    integers = pc.ascii_is_decimal(ids)
+    if 0 < integers.false_count <= 3 and integers.true_count > 3 * integers.false_count + 2:
+        others = ids.filter(pc.invert(integers))  # As the NA that R writes for a missing number.
+        return others.filter(pc.invert(pc.match_substring_regex(others, r"^-[0-9]+$")))
+    data = buffers(ids)[1]
+    if any((data == mark).any() for mark in b"+#\n\x1b"):
+        return ids.filter(pc.match_substring_regex(ids, _MANGLED))
+    return NO_IDS
+
+
+def _alike(ids: pa.Array) -> pa.Array:
+    """One group of ids that a reader would take for the same."""
+    plain, data = ids, buffers(ids)[1]
+    if (data == ord(".")).any() and pc.ends_with(ids, ".0").true_count:
         plain = pc.replace_substring_regex(plain, r"^(-?[0-9]+)\.0$", r"\1")
     if data.max(initial=0) > 127:
-        plain = pc.utf8_normalize(plain, "NFKD")
+        plain = pc.replace_substring(pc.utf8_normalize(plain, "NFKD"), "\u2019", "'")
     if len(ids) <= 100_000:  # Larger graphs are not typed by hand, and the check would slow them.
-        plain = pc.utf8_lower(pc.utf8_trim_whitespace(plain))
-    if plain is not ids and not plain.equals(ids):
-        _, numbers = encode([plain])
-        if (counts := np.bincount(numbers)).max() > 1:
-            alike = ids.filter(numbers == np.argmax(counts > 1))
-            notes.append(
-                f"Some ids differ only in letter case, spaces, the coding of accents or a final .0, such as "
-                f"{quoted(alike[:2].to_pylist())}. They are separate nodes: spell them alike if they are one."
-            )
-    return notes
+        plain = pc.utf8_lower(pc.utf8_trim(plain, " \t.\ufeff\u200b"))
+    if plain is ids or plain.equals(ids):
+        return NO_IDS
+    _, numbers = encode([plain])
+    repeated = np.bincount(numbers) > 1
+    return ids.filter(numbers == repeated.argmax()) if repeated.any() else NO_IDS

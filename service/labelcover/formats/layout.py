@@ -10,6 +10,7 @@ HEAD = 200
 _MOST_TITLES = 30
 
 is_number = re.compile(r"[+-]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)([eE][+-]?[0-9]+)?").fullmatch
+_is_figure = re.compile(r"[+-]?[.,]?[0-9][0-9.,:/ \xa0-]*([eE][+-]?[0-9]+)?").fullmatch  # Dates too.
 _NEO4J = re.compile(r".*(:(?:start_id|end_id|id))(?:\(.*\))?(?:\{.*\})?")
 
 
@@ -104,13 +105,13 @@ def _is_header(first: list[str], below: list[list[str]]) -> bool | None:
         place
         for place in range(min(len(first), 50))
         if (cells := [row[place] for row in below if place < len(row) and row[place]])
-        and all(map(is_number, cells))
+        and all(map(_is_figure, cells))
     ]
     if len(first) > 1 and first == counting and below:
         if not any(cell.isdigit() for row in below for cell in row[:2]):
             return True  # The same without an index, above text or fractions.
         return None
-    if any(map(is_number, first)):
+    if any(map(_is_figure, first)):
         return False
     if any(first[place] for place in numeric):
         # Unless it is an edge whose weight is missing, as in `ansa,brovik,NA`.

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from labelcover.errors import BadInput, quoted
 from labelcover.formats.content import Content
 from labelcover.formats.ids import check_ids, counted, encode, from_savetxt
-from labelcover.formats.layout import key
+from labelcover.formats.layout import is_number, key
 from labelcover.formats.parsed import Parsed
 from labelcover.formats.table import Table, Wanted, load_table
 from labelcover.formats.values import flat, is_list
@@ -34,7 +34,7 @@ def load_keyed(content: Content, options: Options, graph_ids: pa.Array) -> Table
     def is_header(rows: list[list[str]]) -> bool:
         if len(graph_ids):
             return not pc.is_in(graph_ids, pa.array(rows[0][:50], pa.large_string())).true_count
-        return len(rows) > 1 and len(rows[0]) > 1 and all(len(cell) < 30 for cell in rows[0])
+        return len(rows) > 1 and len(rows[0]) > 1 and all(len(c) < 30 and not is_number(c) for c in rows[0])
 
     given = {key(name) for name in (options.id_column, options.text_column) if name and not name.isdecimal()}
     wanted = Wanted(

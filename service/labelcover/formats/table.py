@@ -191,8 +191,11 @@ def _name_columns(
     """Set the table's names, and give the number of rows above its body."""
     layout = find_layout(head, lines, wanted.known, wanted.header)
     rows = head[layout.titles :]
-    table.guessed = layout.header is None
-    table.header = wanted.is_header(rows) if layout.header is None else layout.header
+    header = layout.header
+    if header is False and wanted.header is None and not wanted.select and not is_number(rows[0][0]):
+        header = None  # Columns may be named by numbers, as in `account,2030,2031`.
+    table.guessed = header is None
+    table.header = wanted.is_header(rows) if header is None else header
     table.read_as["header"] = table.header
     if layout.titles:
         table.read_as["title_rows"] = layout.titles

@@ -58,7 +58,7 @@ def read_graph(
     if upload.neighbours < 1:
         raise BadInput("`neighbours` must be 1 or more.")
     text_column, neighbours = _recipe(upload, base, base_read_as or {})
-    draft = Draft(settings, base)
+    draft = Draft(settings, base, read_as=_inherited(base_read_as))
     options = Options(upload.id_column, upload.text_column, upload.header, upload.delimiter, upload.sheet)
     later = Options(upload.id_column, upload.text_column)
 
@@ -84,6 +84,7 @@ def read_graph(
         alone = not upload.file and not upload.nodes and neighbours is not None
         with opened(upload.features, settings, upload.encoding) as content:
             rows = read_features(content, options, NO_IDS if alone else draft.ids)
+        _check_columns(rows.names, base_read_as or {}, upload.features.name)
         draft.add_features(rows, upload.features.name, makes_nodes=alone)
         del rows
     return draft.finish(text_column, neighbours)
@@ -98,9 +99,13 @@ def graph_from_edges(
 ) -> Reading:
     """A graph from pairs of ids and further ids, which are strings or integers."""
     parsed = read_pairs(edges, nodes, settings)
-    draft = Draft(settings, base, read_as=parsed.read_as)
+    draft = Draft(settings, base, read_as=_inherited(base_read_as) | parsed.read_as)
     draft.add(parsed)
     return draft.finish(*_recipe(Upload(), base, base_read_as or {}))
+
+
+def _inherited(before: dict[str, Any] | None) -> dict[str, Any]:
+    return {"features": before["features"]} if before and "features" in before else {}
 
 
 def _recipe(upload: Upload, base: Graph | None, before: dict[str, Any]) -> tuple[str | None, int | None]:
@@ -126,6 +131,16 @@ def _read_file(source: Source, upload: Upload, settings: Settings) -> Parsed:
         parsed.read_as = {"format": kind, "encoding": content.encoding} | parsed.read_as
         parsed.warnings += content.notes()
         return parsed
+
+
+def _check_columns(names: list[str], before: dict[str, Any], name: str) -> None:
+    """Features are matched by position, so a later table must keep the order of the first."""
+    first = before.get("features", {}).get("first_columns", [])
+    if set(first) <= set(names) and first != names[: len(first)]:
+        raise BadInput(
+            f"{name} has its columns in another order than the graph's features, which start "
+            f"{quoted(first)}. Put them in that order."
+        )
 
 
 def _compare(draft: Draft, linked: np.ndarray, listed: np.ndarray, name: str) -> None:

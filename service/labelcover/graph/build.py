@@ -51,10 +51,42 @@ def numbered(n: int, sources: np.ndarray, targets: np.ndarray, features: Feature
 
 
 def _canonical_order(ids: pa.Array) -> np.ndarray:
-    by_text = pc.sort_indices(ids).to_numpy()
+    # Sorting integers is far quicker than sorting text, which is left to the ids whose keys tie.
+    keys = _keys(*buffers(ids))
+    by_text = np.argsort(keys)
+    same = np.diff(keys[by_text]) == 0
+    tied = np.flatnonzero(np.append(same, False) | np.append(False, same)) if same.any() else by_text[:0]
+    by_text[tied] = by_text[tied][pc.sort_indices(ids.take(by_text[tied])).to_numpy()]
     lengths = pc.binary_length(ids).to_numpy()[by_text]
     narrow = lengths.astype(np.min_scalar_type(lengths.max(initial=0)))  # NumPy then sorts by radix.
     return by_text[np.argsort(narrow, kind="stable")]
+
+
+def buffers(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """Strings as kernels take them: where each one starts, and the bytes."""
+    _, offsets, data = texts.buffers()
+    kind = np.int64 if pa.types.is_large_string(texts.type) else np.int32
+    starts = np.frombuffer(offsets, kind, texts.offset + len(texts) + 1)[texts.offset :]
+    view = np.frombuffer(data or b"", np.uint8)
+    view.flags.writeable = False
+    return starts.astype(np.uint64), view
+
+
+@kernel
+def _keys(offsets: np.ndarray, data: np.ndarray) -> np.ndarray:
+    """The eight bytes of each id that follow the prefix which all ids share, as an integer."""
+    starts, ends = offsets[:-1].view(np.int64), offsets[1:].view(np.int64)
+    shared = (ends - starts).min() if len(starts) else 0
+    for start in starts:
+        for at in range(shared):
+            if data[start + at] != data[starts[0] + at]:
+                shared = at
+                break
+    keys = np.zeros(len(starts), np.uint64)
+    for v in range(len(starts)):
+        for at in range(min(8, ends[v] - starts[v] - shared)):
+            keys[v] |= np.uint64(data[starts[v] + shared + at]) << np.uint64(56 - 8 * at)
+    return keys
 
 
 def _frozen(array: np.ndarray) -> np.ndarray:
