@@ -89,7 +89,10 @@ def main() -> None:
     options = parser.parse_args()
     # Fresh processes, so that making the data does not count towards the peak.
     context = multiprocessing.get_context("spawn")
-    with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1, context, max_tasks_per_child=1) as pool:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        ProcessPoolExecutor(1, context, max_tasks_per_child=1) as pool,
+    ):
         path = Path(folder, "input")
         pool.submit(write, options.kind, options.rows, options.width, path).result()
         print(pool.submit(measure, options.kind, path).result())

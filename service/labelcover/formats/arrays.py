@@ -6,12 +6,15 @@ import zipfile
 from typing import IO
 
 import numpy as np
+import pyarrow as pa
 from numpy.lib import format as npy
 from scipy import sparse
 
 from labelcover.errors import BadInput, quoted
 from labelcover.formats.archive import check_packing
 from labelcover.formats.content import BLOCK, Content, damaged
+from labelcover.formats.ids import counted
+from labelcover.formats.parsed import Parsed
 from labelcover.graph.core import Features
 
 
@@ -26,7 +29,38 @@ def read_npy(content: Content) -> np.ndarray:
         return _dense(_array(content.file, content.size, content), content)
 
 
-def read_npz(content: Content) -> Features:
+def read_edge_array(content: Content) -> Parsed:
+    """Integer ids with a row for each edge, or a column for each as in PyTorch Geometric."""
+    content.file.seek(0)
+    with damaged(content.name, "a NumPy array"):
+        array = _array(content.file, content.size, content)
+    if array.dtype.kind not in "iu" or array.ndim != 2 or 2 not in array.shape:
+        raise BadInput(
+            f"{content.name} is a {array.dtype} array of shape {array.shape}, but edges are integers in "
+            "two columns or two rows. Send embeddings as `features`."
+        )
+    ends = array.T if array.shape[1] == 2 else array
+    content.settings.check("max_edges", ends.shape[1], f"The number of edges in {content.name}")
+    encoded = pa.array(ends.astype(ends.dtype.newbyteorder("=")).ravel()).dictionary_encode()
+    sources, targets = encoded.indices.to_numpy().reshape(ends.shape)
+    parsed = Parsed(encoded.dictionary.cast(pa.large_string()), sources, targets)
+    if array.shape == (2, 2):
+        parsed.warnings.append(f"{content.name} is 2 by 2, and each row was taken as an edge.")
+    return parsed
+
+
+def read_adjacency(content: Content) -> Parsed:
+    """A square sparse matrix, whose nodes count from 0."""
+    matrix = read_npz(content, "max_nodes")
+    if not isinstance(matrix, sparse.csr_array) or matrix.shape[0] != matrix.shape[1]:
+        raise BadInput(
+            f"{content.name} is no square sparse matrix, so it is no adjacency matrix. Send embeddings as `features`."
+        )
+    content.settings.check("max_edges", matrix.nnz, f"The number of entries in {content.name}")
+    return Parsed(counted(0, matrix.shape[0]), *matrix.tocoo().coords, ordered=True)
+
+
+def read_npz(content: Content, width_limit: str = "max_feature_width") -> Features:
     name = content.name
     with damaged(name, "a NumPy archive"):
         archive = zipfile.ZipFile(content.file)
@@ -47,7 +81,7 @@ def read_npz(content: Content) -> Features:
                 "Save the features alone, with numpy.save or scipy.sparse.save_npz."
             )
         shape = tuple(map(int, part("shape")))
-        _check_shape(shape, content)
+        _check_shape(shape, content, width_limit)
         kind = part("format").astype(str).item()
         data = _floats(part("data"), name)
 
@@ -86,8 +120,8 @@ def _array(file: IO[bytes], size: int, content: Content) -> np.ndarray:
     count = math.prod(shape)
     declared = count * max(dtype.itemsize, 4)  # Narrower numbers are widened to 32 bits.
     content.settings.check("max_unpacked_bytes", declared, f"The size in bytes that {name} declares")
-    if len(shape) == 2:
-        content.settings.check("max_feature_width", shape[1] * (shape[0] != 2), f"The width of {name}")
+    if len(shape) == 2 and shape[0] != 2:  # Two long rows may be edges.
+        content.settings.check("max_feature_width", shape[1], f"The width of {name}")
     if count * dtype.itemsize > size - file.tell():
         raise BadInput(f"{name} declares an array of shape {shape}, but is cut short. Save it again.")
     data = np.empty(count * dtype.itemsize, np.uint8)
@@ -103,13 +137,13 @@ def _dense(array: np.ndarray, content: Content) -> np.ndarray:
     return _floats(array, content.name)
 
 
-def _check_shape(shape: tuple[int, ...], content: Content) -> None:
+def _check_shape(shape: tuple[int, ...], content: Content, width_limit: str = "max_feature_width") -> None:
     if len(shape) != 2 or min(shape) < 1:
         raise BadInput(
             f"{content.name} has the shape {shape}. Features need a row for each node, and a column or more."
         )
     content.settings.check("max_nodes", shape[0], f"The number of rows in {content.name}")
-    content.settings.check("max_feature_width", shape[1], f"The width of {content.name}")
+    content.settings.check(width_limit, shape[1], f"The width of {content.name}")
 
 
 def _floats(array: np.ndarray, name: str) -> np.ndarray:

@@ -63,7 +63,9 @@ class Draft:
             self.ids, nodes = part.ids, np.arange(len(part.ids), dtype=np.int32)
             self.edges.append((part.sources, part.targets))
         self.settings.check("max_nodes", len(self.ids), "The number of nodes")
-        self.layers.append((nodes, part.data))
+        spelled = {name.lower(): name for _, columns in self.layers for name in columns}
+        data = {spelled.get(name.lower(), name): column for name, column in part.data.items()}
+        self.layers.append((nodes, data if len(data) == len(part.data) else part.data))
         self.warnings += part.warnings
         if part.ordered:
             self.listed = nodes
@@ -117,10 +119,12 @@ class Draft:
                     "It needs one row for each, in the same order."
                 )
             return self.listed
-        for first in (0, 1) if count == n else ():
-            if not (found := pc.index_in(counted(first, n), self.ids)).null_count:
+        if count == 1 == n - self.old:
+            return np.array([self.old])
+        for first in (0, 1) if count == n else (self.old, self.old + 1) if count == n - self.old else ():
+            if not (found := pc.index_in(counted(first, count), self.ids)).null_count:
                 self.warnings.append(
-                    f"{name}: its rows were taken as the nodes {first} to {first + n - 1}, in that order. "
+                    f"{name}: its rows were taken as the nodes {first} to {first + count - 1}, in that order. "
                     "For another order, send `nodes`."
                 )
                 return found.to_numpy()

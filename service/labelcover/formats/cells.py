@@ -6,6 +6,7 @@ and it lets an open quote swallow the rest of a file. This one pass does all thr
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +15,7 @@ from labelcover.errors import BadInput
 from labelcover.formats.content import LONGEST_LINE, check_line
 from labelcover.graph.jit import kernel
 
-TAB, LF, CR, SPACE, QUOTE, BACKSLASH, BRACE = b'\t\n\r "\\{'
+TAB, LF, CR, SPACE, QUOTE, APOSTROPHE, BACKSLASH, BRACE, END_BRACE = b"\t\n\r \"'\\{}"
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Rows:
 
     def head(self, count: int) -> list[list[str]]:
         bounds = self.starts[: count + 1]
-        return [self.cells[start:end].to_pylist() for start, end in zip(bounds, bounds[1:], strict=False)]
+        return [self.cells[start:end].to_pylist() for start, end in pairwise(bounds)]
 
     def column(self, index: int) -> pa.StringArray:
         """One cell of each row, empty where the row is too short."""
@@ -125,11 +126,14 @@ def _scan(data: np.ndarray, separator: int, line: int) -> tuple:
                 bare = True  # As in `"Red" Elsby`: the quotes are part of the text.
         if bare:
             begin = out
-            whole_line = spaced and data[at] == BRACE and cell - starts[row] >= 2  # NetworkX's attributes.
+            # NetworkX ends a row with its attributes, unquoted, as in {'weight': 1, 'kind': 'x'}.
+            braced = data[at] == BRACE and cell - starts[row] >= 2 and (spaced or data[at + 1] == APOSTROPHE)
             while at + 1 < size and data[at] == 0xC2 and data[at + 1] == 0xA0:
                 at += 2
             byte = data[at]
-            while not stops[byte] or (whole_line and byte != LF and byte != CR):
+            while not stops[byte] or (
+                braced and byte != LF and byte != CR and (spaced or data[at - 1] != END_BRACE)
+            ):
                 text[np.uint32(out)] = byte
                 out += 1
                 at += 1

@@ -77,7 +77,9 @@ class Content:
 
         # The library's own favourite, `.best()`, reads some valid UTF-8, such as `a→b`, as Windows-1252.
         # So it is asked for every encoding that fits, and Unicode goes first.
-        matches = from_bytes(self._sample(), cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False)
+        matches = from_bytes(
+            self._sample(), cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False
+        )
         match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
         if match is None or (match.encoding == "cp1252" and match.chaos > _MOST_CHAOS):
             raise BadInput(

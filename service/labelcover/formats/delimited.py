@@ -133,6 +133,14 @@ def _separator(text: str, known: Collection[str], pairs: bool) -> tuple[str, str
         return best, None
     if not pairs and any(len(row) == 1 and recognised(row, known) for row in samples[best][:1]):
         return ("," if not fits[","] else best), None
+    tabbed = [row for row in samples["\t"] if len(row) > 1]
+    if (
+        pairs
+        and best == "\t"
+        and fits[" "] > fits[best]
+        and not any(" " in cell for row in tabbed for cell in row)
+    ):
+        return " ", None
     if fits[best] >= 0.5:
         rivals = (mark for mark in scores if mark != best and scores[mark] == scores[best])
         return best, None if best == "\t" else next(rivals, None)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from labelcover.errors import BadInput
+from labelcover.formats.arrays import is_npz, read_adjacency, read_edge_array
 from labelcover.formats.content import Content
 from labelcover.formats.gexf import read_gexf
 from labelcover.formats.gml import read_gml
@@ -21,10 +22,12 @@ READERS: dict[str, Callable[[Content], Parsed]] = {
     "pajek": read_pajek,
     "mtx": read_matrix_market,
     "json": read_json_graph,
+    "npy": read_edge_array,
+    "npz": read_adjacency,
 }
 FORMATS = ("csv", "tsv", "edgelist", "parquet", "xlsx", *READERS)
 
-_BINARY = {"parquet": "parquet", "zip": "xlsx"}
+_BINARY = {"parquet": "parquet", "zip": "xlsx", "npy": "npy"}
 _COMMENTS = r"\A(?:\s++|[#%][^\r\n]*+|/\*[^\r\n]*+)*+"
 _GML_PAIR = r'(?:\w++\s++(?:"[^"]*+"|[-+.\w]++)\s++|#[^\r\n]*+\s*+)'
 _SIGNS = {
@@ -55,12 +58,8 @@ def detect(content: Content, given: str | None) -> tuple[str, Content]:
     """The format, and the content with any encoding that the file declares."""
     if given and (given := given.lower()) not in FORMATS:
         raise BadInput(f"`format` is {given!r}. It must be one of {', '.join(FORMATS)}.")
-    if content.kind == "npy":
-        raise BadInput(
-            f"{content.name} is a NumPy array. Send embeddings as `features`, and save edges with numpy.savetxt."
-        )
-    binary = _BINARY.get(content.kind)
-    if given and given != binary and (binary or given in _BINARY.values()):
+    binary = "npz" if content.kind == "zip" and is_npz(content) else _BINARY.get(content.kind)
+    if given and given != binary and (binary or given in (*_BINARY.values(), "npz")):
         raise BadInput(f"`format` is {given}, but {content.name} is {binary or 'text'}. Leave `format` out.")
     if binary:
         return binary, content

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from labelcover.errors import BadInput, quoted
 from labelcover.formats.content import Content
@@ -9,6 +10,8 @@ from labelcover.formats.ids import check_ids, encode, from_savetxt
 from labelcover.formats.layout import is_number, key
 from labelcover.formats.parsed import Parsed
 from labelcover.formats.table import Table, Wanted, load_table
+from labelcover.formats.values import flat
+from labelcover.settings import Settings
 
 _ENDS = [("source", "target"), (":start_id", ":end_id"), ("src", "dst"), ("from", "to")]
 _ENDS += [("source", "destination"), ("src", "dest"), ("src", "tgt"), ("src", "trg"), ("source", "dest")]
@@ -63,10 +66,15 @@ def read_edge_list(
     sheet: str | None,
 ) -> Parsed:
     def select(table: Table, body: list[list[str]]) -> list[int]:
-        return _ends(table, body, source, target)
+        ends = _ends(table, body, source, target)
+        if table.names[0] == "_id" and table.names[ends[0]] == "_start":  # Neo4j's export of everything.
+            return [*ends, *range(ends[0])]
+        return ends
 
     known = _KNOWN | {key(name) for name in (source, target) if name and not name.isdecimal()}
     table = load_table(content, Wanted(known, header, delimiter, sheet, select=select, is_header=_is_header))
+    if len(table.columns) > 2:
+        return _with_nodes(table, content.settings)
     count = len(table)
     ids, numbers = encode([table.text(0), table.text(1)])
     table.columns.clear()
@@ -93,6 +101,25 @@ def read_edge_list(
     return Parsed(from_savetxt(ids), sources, targets, read_as=read_as, warnings=table.warnings)
 
 
+def _with_nodes(table: Table, settings: Settings) -> Parsed:
+    """A table of sources, targets, ids and attributes, in which a row is either an edge or a node."""
+    is_node = pc.not_equal(table.text(2), "").to_numpy()
+    rows = np.concatenate([np.flatnonzero(is_node), *[np.flatnonzero(~is_node)] * 2])
+    n = np.count_nonzero(is_node)
+    ids, numbers = encode(
+        [table.text(2).filter(is_node), *(table.text(end).filter(~is_node) for end in (0, 1))]
+    )
+    check_ids(ids, settings, lambda node: table.place(rows[np.argmax(numbers == node)]))
+    node_rows = np.full(len(ids), -1)
+    node_rows[numbers[:n]] = rows[:n]
+    picks = pa.array(node_rows, mask=node_rows < 0)
+    columns = (flat(column, table.name).take(picks) for column in table.columns[3:])
+    data = {name: c for name, c in zip(table.names[3:], columns, strict=True) if c.null_count < len(c)}
+    sources, targets = np.split(numbers[n:], 2)
+    read_as = table.read_as | {"source": table.names[0], "target": table.names[1], "id_column": "_id"}
+    return Parsed(ids, sources, targets, data, len(ids) == n, read_as, table.warnings)
+
+
 def _is_header(rows: list[list[str]]) -> bool:
     names = {key(cell) for cell in rows[0]}
     below = {key(cell) for row in rows[1:] for cell in row[:10]}
@@ -113,7 +140,11 @@ def _note_second_header(table: Table, ids: pa.Array, sources: np.ndarray, target
 def _note_units(table: Table, ids: pa.Array, sources: np.ndarray, targets: np.ndarray) -> None:
     """A row of units or types below the header has no names in it, or is text above numbers."""
     first, *below = [ids.take([a, b]).to_pylist() for a, b in zip(sources[:20], targets[:20], strict=True)]
-    above_numbers = len(below) > 1 and not any(map(is_number, first)) and all(is_number(a) and is_number(b) for a, b in below)
+    above_numbers = (
+        len(below) > 1
+        and not any(map(is_number, first))
+        and all(is_number(a) and is_number(b) for a, b in below)
+    )
     if above_numbers or not any(map(str.isalnum, "".join(first))):
         table.warnings.append(
             f"{table.place(0)}: {quoted(first)} was taken as an edge. If it belongs to the header, delete it."
@@ -132,18 +163,7 @@ def _ends(table: Table, body: list[list[str]], source: str | None, target: str |
     pair = next((pair for pair in _PAIRS + _SHORT if pair[0] in keys and pair[1] in keys), None)
     ends = [keys.index(name) for name in pair] if pair else []
     if source or target:
-        given = [
-            table.chosen(name, field) if name else None
-            for name, field in ((source, "source"), (target, "target"))
-        ]
-        spare = [
-            column for column in ends + _candidates(table, body) + list(range(width)) if column not in given
-        ]
-        if given[0] == given[1]:
-            raise BadInput("`source` and `target` are the same column. Give one column for each end.")
-        if ends and None in given and ends[given.index(None)] not in given:
-            spare.insert(0, ends[given.index(None)])
-        return [spare[0] if column is None else column for column in given]
+        return _overridden(table, body, source, target)
     if ends:
         if any(keys.count(keys[column]) > 1 for column in ends):
             raise BadInput(
@@ -162,7 +182,9 @@ def _ends(table: Table, body: list[list[str]], source: str | None, target: str |
     ends = candidates[:2]
     _refuse_matrix(table, body)
     weights = not table.header and all(
-        is_number(cell) or cell[:1] in "{" for row in body for cell in row[ends[1] + 1 :]
+        is_number(cell) or cell[:1] in "{" or cell.lower() in ("na", "nan")
+        for row in body
+        for cell in row[ends[1] + 1 :]
     )
     counter = len(body) > 2 and width > 2 and _counts(body, ends[0])
     if len(candidates) > 2 and (counter or not weights):
@@ -171,6 +193,19 @@ def _ends(table: Table, body: list[list[str]], source: str | None, target: str |
             "If they are not, set `source` and `target`."
         )
     return ends
+
+
+def _overridden(table: Table, body: list[list[str]], source: str | None, target: str | None) -> list[int]:
+    """The columns that the overrides give. An end that is not given is found by name, or is the first free."""
+    ends = [
+        table.chosen(source, "source") if source else None,
+        table.chosen(target, "target") if target else None,
+    ]
+    if ends[0] == ends[1]:
+        raise BadInput("`source` and `target` are the same column. Give one column for each end.")
+    named = table.find(pair[ends[1] is None] for pair in _PAIRS)
+    spare = (c for c in [named, *_candidates(table, body), 0, 1] if c is not None and c not in ends)
+    return [next(spare) if column is None else column for column in ends]
 
 
 def _candidates(table: Table, body: list[list[str]]) -> list[int]:
@@ -202,7 +237,9 @@ def _refuse_matrix(table: Table, body: list[list[str]]) -> None:
         and all(map(is_number, cells))
         and 3 * sum(not cell.strip("0.e+") for cell in cells) > len(cells)
     )
-    if (labelled and len(names) > 2) or zeros:
+    if (
+        labelled and len(names) > 2 and all(is_number(c) or not c for row in body for c in row[1:200])
+    ) or zeros:
         raise BadInput(
             f"{table.name} looks like an adjacency matrix. Save it as a list of edges, or as Matrix Market. "
             "If it is an edge list, set `source` and `target`."

@@ -136,7 +136,9 @@ def _decimal_comma(table: Table, kept: list[int]) -> bool:
     doubtful = None
     for column in kept:
         values = table.columns[column]
-        if not is_text(values.type) or not any((buffers(chunk)[1] == ord(",")).any() for chunk in values.chunks):
+        if not is_text(values.type) or not any(
+            (buffers(chunk)[1] == ord(",")).any() for chunk in values.chunks
+        ):
             continue
         commas = values.filter(pc.match_substring_regex(values, _COMMA))
         if len(commas) and not pc.all(pc.match_substring_regex(commas, _GROUPED)).as_py():
@@ -165,7 +167,9 @@ def _numbers(table: Table, column: int, comma: bool) -> np.ndarray:
                 f"Every row needs the same number, at least one, and the first has {width}."
             )
         values = pc.list_flatten(values)
-    numbers = values if pa.types.is_floating(values.type) or is_text(values.type) else flat(values, table.name)
+    numbers = (
+        values if pa.types.is_floating(values.type) or is_text(values.type) else flat(values, table.name)
+    )
     if is_text(numbers.type):
         if comma:  # A point is then a thousands mark or a slip, and the cell must fail.
             numbers = pc.replace_substring(pc.replace_substring(numbers, ".", "?"), ",", ".")

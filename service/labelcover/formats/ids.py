@@ -97,9 +97,6 @@ def check_ids(ids: pa.Array, settings: Settings, place: Callable[[int], str]) ->
         )
 
 
-
-
-
 def from_savetxt(ids: pa.Array) -> pa.Array:
     """Integers that `numpy.savetxt` wrote as 1.000000000000000000e+00, or else the ids as they are."""
     for some in (ids[:1], ids):

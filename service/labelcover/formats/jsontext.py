@@ -13,13 +13,13 @@ _STEP = np.zeros(256, np.int8)
 _STEP[list(b"[{")], _STEP[list(b"]}")] = 1, -1
 
 
-def parse_json(text: str, name: str, settings: Settings, first_line: int = 1) -> Any:
+def parse_json(text: str, name: str, settings: Settings, first_line: int = 1, **options: Any) -> Any:
     """Parse `text`, which starts on line `first_line` of the file or body called `name`."""
     settings.check("max_json_bytes", len(text), f"The size of {name} in bytes")
     if text.count("[") + text.count("{") > settings.max_nesting:
         settings.check("max_nesting", _depth(text), f"The depth of nesting in {name}")
     try:
-        return json.loads(text)
+        return json.loads(text, **options)
     except json.JSONDecodeError as error:
         raise BadInput(
             f"{name}, line {error.lineno + first_line - 1}, column {error.colno}: not valid JSON "

@@ -58,9 +58,14 @@ def id_column(table: Table, wanted: str | None, graph_ids: pa.Array) -> int:
         return table.chosen(wanted, "id_column")
     named = table.find(ID_NAMES)
     columns = [column for column in range(min(len(table.names), 20)) if _could_be_ids(table, column)]
-    if len(columns) > 1 and table.header and not table.names[columns[0]] and _counts(table, columns[0]):
-        if not is_numeric(table, columns[1]):  # pandas' row numbers, before the real ids.
-            columns.append(columns.pop(0))
+    indexed = len(columns) > 1 and table.header and not table.names[columns[0]]
+    if (
+        indexed
+        and _counts(table, columns[0])
+        and not is_numeric(table, columns[1])
+        and _distinct(table, columns[1])
+    ):
+        columns.append(columns.pop(0))  # pandas' row numbers stand before the real ids.
     best = named if named is not None else next(iter(columns), 0)
 
     def known(column: int) -> int:
@@ -86,7 +91,11 @@ def _could_be_ids(table: Table, column: int) -> bool:
 
 def is_numeric(table: Table, column: int) -> bool:
     cells = flat(table.columns[column][:100], table.name).cast(pa.string())
-    return not pc.match_substring_regex(cells, r"^[-+0-9.,eE]+$").false_count
+    return all(map(is_number, cells.drop_null().to_pylist()))
+
+
+def _distinct(table: Table, column: int) -> bool:
+    return len(table.text(column).unique()) == len(table)
 
 
 def _counts(table: Table, column: int) -> bool:
@@ -101,8 +110,8 @@ def keys(table: Table, column: int, settings: Settings) -> pa.LargeStringArray:
     if len(ids) < len(numbers):
         row = int(np.argmax(numbers != np.arange(len(numbers))))
         raise BadInput(
-            f"{table.place(row)}: the id {quoted([ids[numbers[row]].as_py()])} has a row already, at "
-            f"{table.line(numbers[row])}. Keep one row for each node or, if {table.label(column)!r} does not "
+            f"{table.place(row)}: the id {quoted([ids[numbers[row]].as_py()])} has a row already, on "
+            f"{table.place(numbers[row]).rpartition(', ')[2]}. Keep one row for each node or, if {table.label(column)!r} does not "
             "hold the ids, set `id_column`."
         )
     table.read_as["id_column"] = table.label(column)
@@ -115,7 +124,7 @@ def read_nodes(content: Content, options: Options, graph_ids: pa.Array, first_nu
     text = table.chosen(options.text_column, "text_column") if options.text_column else None
     column: int | None
     if text is not None and not options.id_column and table.find(ID_NAMES) is None and not len(graph_ids):
-        column = 0 if text != 0 and len(table.text(0).unique()) == len(table) else None
+        column = 0 if text != 0 and _distinct(table, 0) else None
     else:
         column = id_column(table, options.id_column, graph_ids)
     if column is None:

@@ -102,7 +102,7 @@ class _Reader:
         vertex = self.vertex(number)
         if self.lines.setdefault(vertex, self.line) != self.line:
             raise self.refuse(f"vertex {number} has a line already. Is the line *Edges missing above?")
-        if text.count('"') == 1 and re.search(r'\s"', text) or len(text) > 100_000:
+        if (text.count('"') == 1 and re.search(r'\s"', text)) or len(text) > 100_000:
             raise self.refuse(
                 "a quote opens and never closes, or the line is too long for a vertex. Mend it."
             )

@@ -212,9 +212,15 @@ def _name_columns(
     if table.read_as["format"] == "xlsx":
         names = names + [""] * (max(map(len, rows)) - len(names))
     elif body and all(len(row) == len(names) + 1 for row in body) and any(row[-1] for row in body):
+        # R's write.table gives its row names no heading. With commas, a decimal comma is the likelier cause.
         counted = [row[0] for row in body] == [str(number + 1) for number in range(len(body))]
-        if counted or quoted_start:
-            names = ["", *names]  # R's write.table gives its row names no heading.
+        if (counted or quoted_start) and table.read_as["delimiter"] != ",":
+            names = ["", *names]
+            if not quoted_start:
+                table.warnings.append(
+                    f"{table.name}: the header is one name short, so the first column was taken as row "
+                    "numbers. If it is not, name every column."
+                )
     table.names = names[: max(extent(row[: len(names)]) for row in [names, *body])]
     return layout.titles + 1
 

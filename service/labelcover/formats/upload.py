@@ -128,8 +128,10 @@ def _read_file(source: Source, upload: Upload, settings: Settings) -> Parsed:
                 content, upload.header, upload.source, upload.target, delimiter, upload.sheet
             )
         parsed = READERS[kind](content)
-        parsed.read_as = {"format": kind, "encoding": content.encoding} | parsed.read_as
-        parsed.warnings += content.notes()
+        parsed.read_as = {"format": kind} | parsed.read_as
+        if content.kind == "text":
+            parsed.read_as["encoding"] = content.encoding
+            parsed.warnings += content.notes()
         return parsed
 
 

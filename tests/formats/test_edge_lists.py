@@ -1,0 +1,219 @@
+import numpy as np
+import pandas as pd
+import pytest
+from openpyxl import Workbook
+from scipy import sparse
+
+NAMES = {("a", "b"), ("b", "c")}
+NUMBERS = {("1", "2"), ("2", "3")}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"","from","to"\n"1","a","b"\n"2","b","c"\n',  # R's write.csv
+        '"from" "to"\n"1" "a" "b"\n"2" "b" "c"\n',  # R's write.table
+        "from\tto\n1\ta\tb\n2\tb\tc\n",
+        '"";"from";"to";"w"\n"1";"a";"b";0,5\n"2";"b";"c";1,5\n',  # R's write.csv2
+        ",0,1\n0,a,b\n1,b,c\n",  # pandas, with no names
+        "0,1\na,b\nb,c\n",
+        "Unnamed: 0,source,target\n0,a,b\n1,b,c\n",
+        "a b {'weight': 1, 'kind': 'x; y'}\nb c {'weight': 2, 'kind': 'z'}\n",  # NetworkX
+        "a b {}\nb c {'weight': 2, 'kind': 'z'}\n",
+        "a,b,{'weight': 1, 'kind': 'x'}\nb,c,{}\n",
+        "a b 1\nb c 0.5\n",
+        "   a    b\n   b\t c  \n",
+        "a|b\nb|c",
+        "TARGET;Source\nb;a\nc;b\n",
+        "weight,dst,src\n1,b,a\n2,c,b\n",
+        "Source ID,Target ID\na,b\nb,c\n",
+        "#,source,target\n1,a,b\n2,b,c\n",
+        "# weight,source,target\n1,a,b\n2,b,c\n",
+        "sep=;\nsource;target\na;b\nb;c\n",
+        'source, target\n"a" , "b"\nb\xa0,\xa0c\n',
+        "source,target,\na,b,\n,,\nb,c,\n,,\n",
+        "a,b,\nb,c,\n",
+        ",a,b\n,b,c\n",
+        "a,b,NA\nb,c,1\n",
+        "PAR1,x,source,target\n1,2,a,b\n1,2,b,c\n",
+        '"_id","_labels","name","_start","_end","_type"\n,,,"a","b","KNOWS"\n,,,"b","c","KNOWS"\n',
+    ],
+)
+def test_names_as_tools_write_them(read, edges, text):
+    reading = read(text)
+    assert (edges(reading), reading.graph.n) == (NAMES, 3)
+    assert not [warning for warning in reading.warnings if "header" not in warning]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        lambda file: np.savetxt(file, [[1, 2], [2, 3]]),
+        lambda file: np.savetxt(file, [[1, 2, 0.5], [2, 3, 1.5]], delimiter=",", header="source,target,w"),
+        "1 2 0,5\n2 3 1,5\n",
+        "1,2,5\n2,3,7\n",
+        "1, 2\n2, 3\n",
+        "1;2;0,5\n2;3;1,5\n",
+        "who whom\n1 2\n2 3\n",
+        "Calls in March, by desk\n\n1 2\n2 3\n",
+        "edge_id,payer,payee\n7,1,2\n8,2,3\n",
+        pd.DataFrame({"u": [1.0, 2.0], "v": [2, 3]}, index=[5, 9]),
+        pd.DataFrame({"source": ["1", "2"], "target": ["2", "3"]}, dtype="category"),
+        pd.DataFrame({"w": [0.5, 1], "source": [1, 2], "target": [2, 3]}).set_index("source"),
+        np.array([[1, 2], [2, 3], [3, 2]]),
+        np.array([[1, 2, 3], [2, 3, 2]]),  # PyTorch Geometric's edge_index
+    ],
+)
+def test_numbers_as_tools_write_them(read, edges, content):
+    reading = read(content)
+    assert (edges(reading), reading.graph.n) == (NUMBERS, 3)
+
+
+def test_a_sparse_adjacency_matrix(read, edges, refusal):
+    reading = read(sparse.coo_array(([1, 5], ([1, 3], [2, 2])), shape=(4, 4)))
+    assert (edges(reading), reading.graph.n) == (NUMBERS, 4)
+    assert "`features`" in refusal(sparse.csr_array(np.ones((4, 3))))
+
+
+def test_neo4j_exports_nodes_and_edges_in_one_table(read, edges, data):
+    reading = read(
+        "_id,_labels,name,_start,_end,_type\n1,:P,Ansa,,,\n2,:P,,,,\n9,:P,Alone,,,\n,,,1,2,KNOWS\n"
+    )
+    assert edges(reading) == {("1", "2")}
+    assert data(reading)["9"] == {"_labels": ":P", "name": "Alone"}
+
+
+def test_nodes_may_have_the_names_of_columns(read, edges):
+    assert edges(read("source,a\nsource,b\na,target\n")) == {
+        ("a", "source"),
+        ("b", "source"),
+        ("a", "target"),
+    }
+    assert len(edges(read("a,source\nsource,target\ntarget,b\n"))) == 3
+    assert len(edges(read("v1,v2\nv2,v3\n"))) == 2
+
+
+def test_comment_marks_below_the_first_row_are_names(read, edges):
+    assert edges(read("# note\n% note\nsource,target\n#a,%b\n")) == {("#a", "%b")}
+
+
+def test_quotes_keep_spaces_and_stray_quotes_stay(read, edges):
+    assert edges(read('source,target\n" a ",5" disk\n"Red" Elsby,b\n')) == {
+        (" a ", '5" disk'),
+        ('"Red" Elsby', "b"),
+    }
+
+
+@pytest.mark.parametrize("name", ["a→b", "✅", "Ørsted", "Ã©"])
+def test_utf_8_is_never_taken_for_windows_1252(read, edges, name):
+    assert edges(read(f"{name},{name}\n{name},0\n")) == {("0", name)}
+
+
+def test_an_accent_far_down_sets_the_encoding(read):
+    text = "source,target\n" + "ansa,brovik\n" * 20_000 + "ansa,Möllner\n"
+    assert read(text.encode("cp1252")).graph.ids.to_pylist() == ["ansa", "brovik", "Möllner"]
+
+
+@pytest.mark.parametrize(
+    ("text", "told"),
+    [
+        ("who,whom\nansa,brovik\nbrovik,celmo\n", "`header`"),
+        ("kind,who,whom\nx,1,2\ny,2,3\n", "`source`"),
+        ("0,5,6\n1,6,7\n2,7,5\n", "`source`"),
+        ("Ansa Vell Brovik\nAnsa Vell Celmo\n", "`source`"),
+        ("Report\nsource,target\na,b\n", "'Report'"),
+        ("#python,#java\nrust,go\ngo,c\n", "comment"),
+        ("source,target\n1,2.0\n2,3.0\n", "'2', '2.0'"),
+        ("source,target\nAnsa,b\nansa,c\n", "letter case"),
+        ("source,target\nZo\u00eb,b\nZoe\u0308,c\n", "accents"),
+        ("source,target\n1.73E+18,b\n", "rounded"),
+        ("from,to\n1,2\n3,4\n5,6\n6,NA\n", "missing values"),
+        ("source,target\na,b\nsource,target\nb,c\n", "line 3 repeats the header"),
+        ("source,target\n-,-\na,b\n", "line 2"),
+        ("source,target\na,b\nTotal,1\n", "totals"),
+        ("source,target,weight\na,b,1\nb,2\n", "line 3"),
+        ('source,target\na,"b\nc,d"\n', "line breaks"),
+    ],
+)
+def test_a_guess_or_an_oddity_is_told(read, text, told):
+    assert told in " ".join(read(text).warnings)
+
+
+@pytest.mark.parametrize(
+    ("content", "told"),
+    [
+        ("source,target\na,b\n\n\nVell, Ansa,b\n", "line 5: the row has 3 cells"),
+        ('source,target,note\na,b,"two\nlines"\n,c,x\n', "line 4: a node id is missing"),
+        ('source,target\na,"b\nc,"d"\n', "line 2: a quote"),
+        ("a b\nb c\nAnsa Vell c\nc d\n", "line 3"),
+        ("source,target\na,b\nb;c\n", "line 3"),
+        ("source,target\na\0,b\n", "NUL"),
+        ("source,target\na,b\n".encode("utf-16-le"), "utf-16-le"),
+        (b"source,target\n\x81\x8d,b\n", "`encoding`"),
+        ("Zoë,b\n".encode() + b"a,b\n" * 20_000 + b"\xe9,b\n", "line 20002"),
+        ("a\nb\n", "one column"),
+        ("source,target\n", "no nodes"),
+        ("# only this", "no rows"),
+        ("", "empty"),
+        ("```\na,b\n```", "code fence"),
+        (",a,b,c\na,0,1,0\nb,1,0,1\nc,0,1,0\n", "adjacency matrix"),
+        ("0 1 0 0\n1 0 1 0\n0 1 0 1\n0 0 1 0\n", "adjacency matrix"),
+        ("source,target,source\na,b,c\n", "two columns of one name"),
+        ("digraph G {\n a -> b\n}", "DOT"),
+        ("<!DOCTYPE html><html>Sign in</html>", "web page"),
+        (b"\xd0\xcf\x11\xe0" + bytes(100), ".xls"),
+        (b"\x80\x04K\x01.", "pickle"),
+        (np.ones((5, 8)), "`features`"),
+        (pd.DataFrame({"source": ["a", None], "target": ["b", "c"]}), "row 2"),
+        (pd.DataFrame({"source": [1.73e18], "target": [1]}), "lost their last digits"),
+    ],
+    ids=lambda value: value[:30] if isinstance(value, str) else "",
+)
+def test_a_refusal_names_the_cause(refusal, content, told):
+    assert told in refusal(content)
+
+
+def test_overrides_correct_each_guess(read, edges, refusal):
+    assert edges(read("who,whom\na,b\nb,c\n", header=True)) == NAMES
+    assert len(edges(read("source,target\na,b\n", header=False))) == 2
+    assert edges(read("kind,Who,Whom\nx,a,b\ny,b,c\n", source="who", target="WHOM")) == NAMES
+    assert edges(read("x,a,b\ny,b,c\n", source="2", target="3")) == NAMES
+    assert edges(read("kind,source,peer\nx,a,b\ny,b,c\n", target="peer")) == NAMES
+    assert edges(read("a:b\nb:c\n", delimiter=":")) == NAMES
+    assert edges(read("Дарин,b\n".encode("cp1251"), encoding="cp1251")) == {("b", "Дарин")}
+    assert edges(read("[[a,b\n", format="csv")) == {("[[a", "b")}
+    assert "'source', 'target'" in refusal("source,target\na,b\n", source="who")
+    assert "same column" in refusal("a,b\n", source="1", target="1")
+    for field, value in [("encoding", "zlib"), ("encoding", "\0"), ("delimiter", "::"), ("format", "dot")]:
+        assert f"`{field}`" in refusal("a,b\n", **{field: value})
+    assert "`format` is parquet" in refusal("a,b\n", format="parquet")
+
+
+def test_read_as_says_what_was_assumed(read):
+    assert read("w;From;To\n1;a;b\n1;b;a\n1;a;a\n").read_as == {
+        "format": "csv",
+        "encoding": "utf-8",
+        "delimiter": ";",
+        "header": True,
+        "source": "From",
+        "target": "To",
+        "repeats": 1,
+        "self_loops": 1,
+    }
+
+
+def test_a_workbook_with_notes_titles_and_an_offset_table(read, edges, refusal):
+    book = Workbook()
+    book.active.append(["Exported for the audit"])
+    sheet = book.create_sheet("Links")
+    for row in [[], [None, "Calls"], [], [None, "SOURCE", "Target"], [None, 7, " a "], [], [None, 2.0, 2.5]]:
+        sheet.append(row)
+    sheet["B5"].number_format = "000"
+    book.create_sheet("Other").append(["x", "y"])
+    reading = read(book.save)
+    assert edges(reading) == {("007", "a"), ("2", "2.5")}
+    assert reading.read_as["sheet"] == "Links"
+    assert edges(read(book.save, sheet="other")) == {("x", "y")}
+    assert "'Links'" in refusal(book.save, sheet="nowhere")
+    sheet.append([None, "b"])
+    assert "row 8" in refusal(book.save)
