@@ -65,7 +65,8 @@ def test_graphml_from_yed_with_defaults_and_a_declared_encoding(read, data):
         '{"nodes": [{"key": "a", "attributes": {}}], "edges": [{"from": "a", "to": "b"}, ["b", "c"]]}',
         '{"graph": {"nodes": {"a": {}, "b": {}, "c": {}}, "edges": [["a", "b"], ["b", "c"]]}}',
         '[["a", "b"], ["b", "c", 0.5]]',
-        '{"type": "node", "id": "a"}\n{"type": "relationship", "start": {"id": "a"}, "end": {"id": "b"}}\n["b", "c"]',
+        '{"type": "node", "id": "a"}\n'
+        '{"type": "relationship", "start": {"id": "a"}, "end": {"id": "b"}}\n["b", "c"]',
     ],
 )
 def test_dialects(read, edges, text):

@@ -104,6 +104,10 @@ def test_a_bomb_is_refused_before_it_is_held(read, saved, field, bomb):
         tracemalloc.stop()
 
 
+def test_a_bomb_is_refused_long_before_the_default_limit(refusal):
+    assert "decompression bomb" in refusal(gzip.compress(b"a,b\n" * 2**20) * 1000)
+
+
 @pytest.mark.parametrize("start", ["a,b\n", 'a,b\nb,"\n', "graph [\n", '<graphml>\n<a b="'])
 def test_an_endless_line(refusal, monkeypatch, start):
     for module in (content, cells):

@@ -46,10 +46,10 @@ def test_zero_and_unrelated_rows_have_no_neighbours(kind):
     assert nearest(rows[:1], 10).shape == (1, 0)
 
 
-@pytest.mark.parametrize("spread", [0.7, 3])
+@pytest.mark.parametrize("spread", [0.7, 1.2])
 def test_the_dense_index_reaches_its_recall_and_repeats(monkeypatch, spread):
     monkeypatch.setattr(neighbours, "_EXACT_PRODUCTS", 0)
-    features = clustered(2500, spread)
+    features = clustered(4000, spread)
     found = nearest(features, 10)
     assert 0.95 <= recall(found, plain(features, 10)) < 1
     assert np.array_equal(found, nearest(features, 10))

@@ -4,7 +4,7 @@ import zipfile
 from pathlib import Path
 
 from labelcover.errors import BadInput
-from labelcover.formats.content import BLOCK, damaged
+from labelcover.formats.content import BLOCK, check_unpacked, damaged
 from labelcover.formats.source import Source
 from labelcover.settings import Settings
 
@@ -22,7 +22,7 @@ def entries(source: Source, settings: Settings) -> list[str] | None:
         files = _files(archive)
     settings.check("max_batch_files", len(files), f"The number of files in {source.name}")
     size = sum(file.file_size for file in files)
-    settings.check("max_unpacked_bytes", size, f"The unpacked size of {source.name} in bytes")
+    check_unpacked(size, source.path.stat().st_size, source.name, settings)
     return [file.filename for file in files]
 
 
@@ -33,7 +33,7 @@ def extract(source: Source, index: int, destination: Path, settings: Settings) -
     with archive, destination.open("wb") as out:
         entry = _files(archive)[index]
         name = entry.filename
-        settings.check("max_unpacked_bytes", entry.file_size, f"The unpacked size of {name} in bytes")
+        check_unpacked(entry.file_size, entry.compress_size, name, settings)
         check_packing(entry, name)
         with damaged(name, "a zipped file"):
             file = archive.open(entry)

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from labelcover.errors import BadInput, quoted
 from labelcover.formats.archive import check_packing
-from labelcover.formats.content import BLOCK, Content, damaged
+from labelcover.formats.content import BLOCK, Content, check_unpacked, damaged
 from labelcover.formats.ids import counted
 from labelcover.formats.parsed import Parsed
 from labelcover.graph.core import Features
@@ -54,10 +54,12 @@ def read_adjacency(content: Content) -> Parsed:
     matrix = read_npz(content, "max_nodes")
     if not isinstance(matrix, sparse.csr_array) or matrix.shape[0] != matrix.shape[1]:
         raise BadInput(
-            f"{content.name} is no square sparse matrix, so it is no adjacency matrix. Send embeddings as `features`."
+            f"{content.name} is no square sparse matrix, so it is no adjacency matrix. "
+            "Send embeddings as `features`."
         )
     content.settings.check("max_edges", matrix.nnz, f"The number of entries in {content.name}")
-    return Parsed(counted(0, matrix.shape[0]), *matrix.tocoo().coords, ordered=True)
+    sources, targets = matrix.tocoo().coords
+    return Parsed(counted(0, matrix.shape[0]), sources, targets, ordered=True)
 
 
 def read_npz(content: Content, width_limit: str = "max_feature_width") -> Features:
@@ -66,7 +68,7 @@ def read_npz(content: Content, width_limit: str = "max_feature_width") -> Featur
         archive = zipfile.ZipFile(content.file)
         entries = {entry.filename.removesuffix(".npy"): entry for entry in archive.infolist()}
         size = sum(entry.file_size for entry in entries.values())
-        content.settings.check("max_unpacked_bytes", size, f"The unpacked size of {name} in bytes")
+        check_unpacked(size, content.size, name, content.settings)
 
         def part(key: str) -> np.ndarray:
             check_packing(entries[key], name)

@@ -84,8 +84,9 @@ class Draft:
         else:
             found = pc.index_in(rows.ids, self.ids)
             if found.null_count:
+                unknown = _some(rows.ids.filter(found.is_null()))
                 raise BadInput(
-                    f"{name} has unknown ids, which the graph lacks: {_some(rows.ids.filter(found.is_null()))}. "
+                    f"{name} has unknown ids, which the graph lacks: {unknown}. "
                     "Ids must match exactly. To keep nodes that have no edges, list them in `nodes`."
                 )
             nodes = found.to_numpy()
@@ -124,7 +125,7 @@ class Draft:
         for first in (0, 1) if count == n else (self.old, self.old + 1) if count == n - self.old else ():
             if not (found := pc.index_in(counted(first, count), self.ids)).null_count:
                 self.warnings.append(
-                    f"{name}: its rows were taken as the nodes {first} to {first + count - 1}, in that order. "
+                    f"{name}: its rows were taken as the nodes {first} to {first + count - 1}, in order. "
                     "For another order, send `nodes`."
                 )
                 return found.to_numpy()

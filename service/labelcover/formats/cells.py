@@ -76,7 +76,9 @@ def split_blocks(blocks: Iterable[str], separator: str, name: str, line: int = 1
         if len(rows):
             yield rows
         data = data[used:]
-        retry_at = min(2 * len(data), LONGEST_LINE)  # A long row is then scanned only a few times.
+        # Wait for enough text that a long row is scanned only a few times, and that a wide table's blocks
+        # have many rows, since each column of each block has a fixed cost.
+        retry_at = min(max(2 * len(data), 2000 * used // len(rows) if len(rows) else 0), LONGEST_LINE)
         if broken or (open_quote and len(data) > LONGEST_LINE):
             raise BadInput(
                 f"{name}, line {open_quote}: a quote opens and does not close at the end of a cell. "

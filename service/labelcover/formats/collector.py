@@ -84,8 +84,8 @@ class Collector:
         read_as = {}
         if self.declared and (stray := self.undeclared()):
             self.warnings.append(
-                f"{self.name}, {self.unit} {stray[1]}: an edge names {quoted([stray[0]])}, which is not among "
-                f"the file's nodes. It was added, as were all {n - len(self.declared):,} such."
+                f"{self.name}, {self.unit} {stray[1]}: an edge names {quoted([stray[0]])}, which is not "
+                f"among the nodes. It was added, as were all {n - len(self.declared):,} such."
             )
         present = [name for wanted in names_from for name in self.attributes if name.lower() == wanted]
         for attribute in present:

@@ -12,12 +12,13 @@ from typing import IO, cast
 
 from labelcover.errors import BadInput, Refusal, TooLarge
 from labelcover.formats.source import Source
-from labelcover.settings import Settings
+from labelcover.settings import Settings, variable
 
 BLOCK = 1 << 20
 LONGEST_LINE = 1 << 26
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_MOST_PACKING = 200
 _MOST_CHAOS = 0.2  # charset_normalizer's default threshold.
 _BINARY = {b"PAR1": "parquet", b"PK\x03\x04": "zip", b"PK\x05\x06": "zip", b"\x93NUMPY": "npy"}
 _PICKLE = "a Python pickle, which could run code and is never loaded. Save it as CSV, Parquet or .npy"
@@ -152,11 +153,22 @@ def opened(source: Source, settings: Settings, encoding: str | None = None) -> I
         packed = raw.read(2) == b"\x1f\x8b"
         raw.seek(0)
         file = cast(IO[bytes], gzip.GzipFile(fileobj=raw)) if packed else raw
-        size = _unpacked_size(file, source.name, settings) if packed else source.path.stat().st_size
+        size = _unpacked_size(file, raw, source.name, settings) if packed else source.path.stat().st_size
         settings.check("max_unpacked_bytes", size, f"The size of {source.name} in bytes")
         if not size:
             raise BadInput(f"{source.name} is empty. Export it again.")
         yield Content(file, source.name, size, settings, encoding)
+
+
+def check_unpacked(size: int, packed: int, name: str, settings: Settings) -> None:
+    """Refuse content past the limit, and a bomb long before it gets there. Real data packs about 5 to 1."""
+    settings.check("max_unpacked_bytes", size, f"The unpacked size of {name} in bytes")
+    if size > max(1 << 27, settings.max_unpacked_bytes // 64) and size > _MOST_PACKING * packed:
+        raise TooLarge(
+            f"{name} unpacks to more than {_MOST_PACKING} times its size, as a decompression bomb does. "
+            "Send it unpacked or as a sparse matrix, or raise "
+            f"{variable('max_unpacked_bytes')} to 64 times its unpacked size."
+        )
 
 
 def check_line(length: int, name: str, line: int) -> None:
@@ -164,13 +176,13 @@ def check_line(length: int, name: str, line: int) -> None:
         raise TooLarge(f"{name}, line {line}: the line is longer than {LONGEST_LINE:,} bytes. Break it up.")
 
 
-def _unpacked_size(file: IO[bytes], name: str, settings: Settings) -> int:
+def _unpacked_size(file: IO[bytes], raw: IO[bytes], name: str, settings: Settings) -> int:
     """Measure a gzip stream before anything of it is kept, so that a bomb costs no memory or disk."""
     size = 0
     try:
         while data := file.read(BLOCK):
             size += len(data)
-            settings.check("max_unpacked_bytes", size, f"The unpacked size of {name} in bytes, so far,")
+            check_unpacked(size, raw.tell(), name, settings)
     except (OSError, EOFError, zlib.error) as error:
         raise BadInput(
             f"{name} is a gzip file that is damaged or cut short ({error}). Download or pack it again."

@@ -12,6 +12,7 @@ from labelcover.formats.export import unescaped
 from labelcover.formats.layout import HEAD, is_number, recognised, usual
 
 _SEPARATORS = "\t;|, "  # In a tie the earlier wins: commas and spaces are the likelier to be inside cells.
+_MOST_COMMENTS = 1_000_000
 _NAMED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
 _ABOVE = re.compile(r'[ \t]*([#%][^\r\n]*|"?sep=[^\r\n]"?[,;\t ]*|)(?:\r\n|\r|\n|\Z)', re.IGNORECASE)
 
@@ -37,6 +38,11 @@ def read_delimited(content: Content, known: Collection[str], delimiter: str | No
             elif above[1]:
                 declared = above[1].partition("=")[2][0]
             at, line = above.end(), line + 1
+            if line > _MOST_COMMENTS:
+                raise BadInput(
+                    f"{content.name} starts with over {_MOST_COMMENTS:,} comments or blank lines. "
+                    "Remove them."
+                )
         text = text[at:]
         if not above or len(text) > 1 << 16:
             break

@@ -46,7 +46,7 @@ _EXTENSIONS = {
     "gml": "gml",
 }
 _FOREIGN = {
-    r'\A\s*+(?:strict\s++)?(?:di)?graph\s*+(?:"[^"]*+"|\w*+)\s*+\{\s': "is in Graphviz's DOT. Save it as GraphML",
+    r'\A\s*+(?:strict\s++)?(?:di)?graph\s*+(?:"[^"]*+"|\w*+)\s*+\{\s': "is in DOT. Save it as GraphML",
     r"\A\s*+nodedef>": "is in GDF. Save it as GraphML or GEXF",
     r"\Aversion https://git-lfs": "is a Git LFS pointer. Fetch the file itself, with `git lfs pull`",
     r"\A\s*+\|.*+\s*+\|[ :]*+--": "is a Markdown table. Save it as CSV",

@@ -133,7 +133,8 @@ def _note_second_header(table: Table, ids: pa.Array, sources: np.ndarray, target
         rows = np.flatnonzero((sources == a) & (targets == b))
         if len(rows) and len(rows) == np.count_nonzero((sources == a) | (targets == a)):
             table.warnings.append(
-                f"{table.place(rows[0])} repeats the header, and was taken as an edge. If it is none, delete it."
+                f"{table.place(rows[0])} repeats the header, and was taken as an edge. "
+                "If it is none, delete it."
             )
 
 
@@ -189,14 +190,14 @@ def _ends(table: Table, body: list[list[str]], source: str | None, target: str |
     counter = len(body) > 2 and width > 2 and _counts(body, ends[0])
     if len(candidates) > 2 and (counter or not weights):
         table.warnings.append(
-            f"{table.name}: {quoted([table.label(column) for column in ends])} were taken as the edges' ends. "
-            "If they are not, set `source` and `target`."
+            f"{table.name}: {quoted([table.label(column) for column in ends])} were taken as the edges' "
+            "ends. If they are not, set `source` and `target`."
         )
     return ends
 
 
 def _overridden(table: Table, body: list[list[str]], source: str | None, target: str | None) -> list[int]:
-    """The columns that the overrides give. An end that is not given is found by name, or is the first free."""
+    """An end that no override gives is found by its name, or is the first free column."""
     ends = [
         table.chosen(source, "source") if source else None,
         table.chosen(target, "target") if target else None,

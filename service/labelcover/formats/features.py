@@ -79,7 +79,7 @@ def _from_table(content: Content, options: Options, graph_ids: pa.Array) -> Feat
     parts = [_numbers(table, other, comma) for other in kept]
     width = sum(part.shape[1] for part in parts)
     content.settings.check("max_feature_width", width, f"The number of feature columns in {table.name}")
-    names = [table.names[other] for other in kept] if table.header else []
+    names = [table.label(other) for other in kept] if table.header else []
     read_as = table.read_as | {"first_columns": names[:10]} | ({"decimal": ","} if comma else {})
     return FeatureRows(np.hstack(parts), ids, read_as, table.warnings, names)
 
@@ -102,7 +102,9 @@ def _is_feature(table: Table, column: int) -> bool:
         return bool(name)
     if not name or pc.any(pc.match_substring_regex(cells, _MEANT_AS_NUMBER, ignore_case=True)).as_py():
         return True
-    table.warnings.append(f"{table.name}: {name!r} holds text, and was left out of the features.")
+    table.warnings.append(
+        f"{table.name}: {table.label(column)!r} holds text, and was left out of the features."
+    )
     return False
 
 

@@ -114,12 +114,14 @@ def doubts(ids: pa.Array) -> list[str]:
     if len(odd := _damaged(ids)):
         notes.append(
             f"Some ids look like missing values or a spreadsheet's rounded numbers, or hold line breaks: "
-            f"{quoted(odd[:3].to_pylist())}. They were kept as written. If they are damaged, export ids as text."
+            f"{quoted(odd[:3].to_pylist())}. They were kept as written. "
+            "If they are damaged, export the ids as text."
         )
     if len(alike := _alike(ids)):
         notes.append(
-            "Some ids differ only in letter case, spaces, the coding of accents, or a final point or .0, such "
-            f"as {quoted(alike[:2].to_pylist())}. They are separate nodes: spell them alike if they are one."
+            "Some ids differ only in letter case, spaces, the coding of accents, or a final point or .0, "
+            f"as do {quoted(alike[:2].to_pylist())}. They are separate nodes. "
+            "Spell them alike if they are one."
         )
     return notes
 

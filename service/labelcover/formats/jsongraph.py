@@ -75,7 +75,7 @@ def _parts(document: Any, name: str) -> tuple[list[Any], list[Any]]:
     if isinstance(nodes, dict):  # The JSON Graph Format.
         nodes = [{**(node if isinstance(node, dict) else {}), "id": key} for key, node in nodes.items()]
     keys = [key for key in ("edges", "links", "relationships") if key in document]
-    edges = next((document[key] for key in keys if document[key]), [])
+    edges: Any = next((document[key] for key in keys if document[key]), [])
     if not isinstance(nodes, list) or not isinstance(edges, list):
         raise BadInput(f"{name}: `nodes` and `edges` must be lists.")
     if "adjacency" in document:
@@ -121,7 +121,9 @@ def _pair(edge: Any, graph: Collector, place: int) -> tuple[Any, Any]:
         return edge[0], edge[1]
     if isinstance(edge, dict):
         for fields in (edge, edge.get("data")):
-            for source, target in _ENDS if isinstance(fields, dict) else ():
+            if not isinstance(fields, dict):
+                continue
+            for source, target in _ENDS:
                 if source in fields and target in fields:
                     return fields[source], fields[target]
     raise graph.refuse(place, f"{brief(edge)} lacks its `source` or its `target`. Give each edge both.")

@@ -87,7 +87,7 @@ def _titles(rows: list[list[str]], lines: list[int]) -> int:
     filled = usual([_filled(row) for row in rows])
     if rows[0][1:] == [str(width - 1)] and rows[0][0].isdecimal() and width != 2:
         stated = rows[0][0][:20]  # word2vec's first line has the numbers of rows and of columns.
-        if min(int(stated), HEAD - 1) == len(rows) - 1:
+        if int(stated) >= len(rows) - 1 and all(extent(row) == width for row in rows[1:]):
             return 1
     titles = 0
     for place, row in enumerate(rows[: min(_MOST_TITLES, len(rows) - 1)]):

@@ -61,8 +61,9 @@ def read_matrix_market(content: Content) -> Parsed:
         if count > declared:
             break
     if count != declared:
+        found = "more" if count > declared else f"{count:,}"
         raise BadInput(
-            f"{name} declares {declared:,} entries, but {'more' if count > declared else f'{count:,}'} follow. "
+            f"{name} declares {declared:,} entries, but {found} follow. "
             "Download or export it again, or correct its size line."
         )
     if not dense:
@@ -91,8 +92,8 @@ def _indices(block: Rows, column: int, n: int, name: str) -> np.ndarray:
     numbers = (pc.if_else(digits, cells, "0") if digits.false_count else cells).cast(pa.int64()).to_numpy()
     if len(wrong := np.flatnonzero((numbers < 1) | (numbers > n))):
         raise BadInput(
-            f"{name}, line {block.lines[wrong[0]]}: {quoted([cells[wrong[0]].as_py()])} is not an index from 1 "
-            f"to {n:,}. Each of the entries starts with its row and its column, which count from 1."
+            f"{name}, line {block.lines[wrong[0]]}: {quoted([cells[wrong[0]].as_py()])} is not an index "
+            f"from 1 to {n:,}. Each of the entries starts with its row and its column."
         )
     return (numbers - 1).astype(np.int32)
 

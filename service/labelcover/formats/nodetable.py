@@ -109,10 +109,11 @@ def keys(table: Table, column: int, settings: Settings) -> pa.LargeStringArray:
     check_ids(ids, settings, lambda node: table.place(int(np.argmax(numbers == node))))
     if len(ids) < len(numbers):
         row = int(np.argmax(numbers != np.arange(len(numbers))))
+        earlier = table.place(numbers[row]).rpartition(", ")[2]
         raise BadInput(
             f"{table.place(row)}: the id {quoted([ids[numbers[row]].as_py()])} has a row already, on "
-            f"{table.place(numbers[row]).rpartition(', ')[2]}. Keep one row for each node or, if {table.label(column)!r} does not "
-            "hold the ids, set `id_column`."
+            f"{earlier}. Keep one row for each node or, if {table.label(column)!r} does not hold the ids, "
+            "set `id_column`."
         )
     table.read_as["id_column"] = table.label(column)
     return from_savetxt(ids)

@@ -95,7 +95,8 @@ class _Reader:
         if word.isdecimal() and len(word) < 20 and 0 < (number := int(word)) <= self.n:
             return number - 1
         raise self.refuse(
-            f"{quoted([word])} is not a vertex from 1 to {self.n:,}. Correct it, or the count after *Vertices."
+            f"{quoted([word])} is not a vertex from 1 to {self.n:,}. "
+            "Correct it, or the count after *Vertices."
         )
 
     def add_vertex(self, number: str, text: str) -> None:

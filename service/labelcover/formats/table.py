@@ -73,7 +73,7 @@ class Table:
         )
 
     def label(self, column: int) -> str:
-        return self.names[column] or f"column {column + 1}"
+        return self.names[column][:200] or f"column {column + 1}"
 
     def text(self, column: int) -> pa.ChunkedArray:
         return as_text(self.columns[column], f"{self.name}, column {self.label(column)!r}")
@@ -157,9 +157,10 @@ def _fill(
     for block in blocks:
         settings.check("max_feature_width", block.widths.max() - 1, f"The width of {table.name}")
         first.append(block)
-        head += block.head(HEAD - len(head))
+        most = max(5, min(HEAD, 1_000_000 // int(block.widths.max())))
+        head += block.head(max(0, most - len(head)))
         lines += block.lines[:HEAD].tolist()
-        if len(head) == HEAD or sum(map(len, head)) > 1_000_000:
+        if len(head) >= most:
             break
     if not head:
         raise BadInput(f"{table.name} has no rows, only blank lines or comments. Export it again.")
@@ -245,8 +246,8 @@ def _check_widths(table: Table, block: Rows, before: int, width: int, warned: bo
         )
     if len(odd) and not warned:
         table.warnings.append(
-            f"{table.place(before + odd[0])} is the first row with {widths[odd[0]]} cells instead of {width}. "
-            "Its cells were taken from the left, so check that none is missing."
+            f"{table.place(before + odd[0])} is the first row with {widths[odd[0]]} cells instead of "
+            f"{width}. Its cells were taken from the left, so check that none is missing."
         )
     return warned or len(odd) > 0
 

@@ -154,5 +154,6 @@ def _compare(draft: Draft, linked: np.ndarray, listed: np.ndarray, name: str) ->
         note = f"{name} has no row for {count:,} of the graph's nodes, such as "
         note += quoted(draft.ids.filter(lacking)[:3].to_pylist())
         if len(extra := listed[listed > max(linked.max(), draft.old - 1)]):
-            note += f", and adds {len(extra):,} without edges, such as {quoted(draft.ids.take(extra[:3]).to_pylist())}"
+            note += f", and adds {len(extra):,} without edges, such as "
+            note += quoted(draft.ids.take(extra[:3]).to_pylist())
         draft.warnings.append(f"{note}. Ids must match exactly, and `id_column` picks their column.")

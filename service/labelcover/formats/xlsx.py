@@ -9,8 +9,9 @@ from itertools import islice
 from typing import Any
 
 from labelcover.errors import BadInput, quoted
+from labelcover.formats.archive import check_packing
 from labelcover.formats.cells import Rows
-from labelcover.formats.content import Content, damaged
+from labelcover.formats.content import Content, check_unpacked, damaged
 from labelcover.formats.layout import extent, recognised
 
 _LAST_ROW = 1_048_576
@@ -60,12 +61,11 @@ def _check_parts(content: Content) -> None:
             "or save the table as .xlsx or CSV."
         )
     # zipfile never gives more than a part declares. openpyxl streams the sheets and holds the other XML.
-    what = f"The unpacked size of {content.name} in bytes"
-    content.settings.check("max_unpacked_bytes", sum(part.file_size for part in parts), what)
-    held = (part for part in parts if not part.filename.startswith(("xl/worksheets/sheet", "xl/media/")))
-    content.settings.check(
-        "max_json_bytes", sum(part.file_size for part in held), f"{what}, less its sheets,"
-    )
+    check_unpacked(sum(part.file_size for part in parts), content.size, content.name, content.settings)
+    for part in parts:
+        check_packing(part, content.name)
+    held = sum(p.file_size for p in parts if not p.filename.startswith(("xl/worksheets/sheet", "xl/media/")))
+    content.settings.check("max_json_bytes", held, f"The size of the text and styles in {content.name}")
 
 
 def _blocks(sheet: Any, name: str) -> Iterator[Rows]:

@@ -58,10 +58,10 @@ def _dense(unit: np.ndarray, k: int, queries: np.ndarray) -> np.ndarray:
         width, count, niter=10, spherical=True, max_points_per_centroid=64, min_points_per_centroid=1
     )
     kmeans.train(unit)
-    centres = kmeans.centroids
+    centres = np.asarray(kmeans.centroids)
     home = faiss.knn(unit, centres, 1, faiss.METRIC_INNER_PRODUCT)[1][:, 0]
     probes = _probes_needed(unit, k, _sample(queries), centres, home)
-    if probes > 0.8 * count:
+    if probes > 0.4 * count:
         return _exact(unit, k, queries)[0]
 
     members = np.split(np.argsort(home, kind="stable"), np.cumsum(np.bincount(home, minlength=count))[:-1])
@@ -99,7 +99,18 @@ def _empty(count: int, k: int) -> tuple[np.ndarray, np.ndarray]:
 
 def _exact(unit: np.ndarray, k: int, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     found, scores = _empty(len(queries), k)
-    _compare(unit, queries, np.arange(len(queries)), np.arange(len(unit)), found, scores)
+    everyone = np.arange(len(unit))
+    if not np.array_equal(queries, everyone):
+        _compare(unit, queries, np.arange(len(queries)), everyone, found, scores)
+        return found, scores
+    for first in range(0, len(unit), _BLOCK):  # Similarity is symmetric, so each product serves both rows.
+        rows = everyone[first : first + _BLOCK]
+        _compare(unit, queries, rows, rows, found, scores)
+        for start in range(0, first, _BLOCK // 4):
+            some = everyone[start : start + _BLOCK // 4]
+            block = unit[start : start + len(some)] @ unit[first : first + _BLOCK].T
+            _keep_best(block, queries, some, rows, found, scores)
+            _keep_best_of_columns(block, some, rows, found, scores)
     return found, scores
 
 
@@ -135,6 +146,19 @@ def _keep_best(
             if similarities[j] > worst and similarities[j] != 0 and rows[j] != queries[slot]:
                 _insert(found[slot], scores[slot], rows[j], similarities[j])
                 worst = scores[slot, -1]
+
+
+@kernel
+def _keep_best_of_columns(
+    block: np.ndarray, rows: np.ndarray, slots: np.ndarray, found: np.ndarray, scores: np.ndarray
+) -> None:
+    worst = scores[slots, -1]
+    for i, row in enumerate(rows):
+        similarities = block[i]
+        for j in range(len(slots)):
+            if similarities[j] > worst[j] and similarities[j] != 0:
+                _insert(found[slots[j]], scores[slots[j]], row, similarities[j])
+                worst[j] = scores[slots[j], -1]
 
 
 @kernel
