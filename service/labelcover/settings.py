@@ -32,9 +32,10 @@ class Settings:
     compute_processes: int = _setting(max(2, CORES), "Processes per web worker that parse and recommend")
     job_slots: int = _setting(max(2, CORES // 2), "Jobs that one worker runs at a time on the cpu queue")
     request_seconds: int = _setting(120, "Longest that a synchronous request may compute")
+    upload_seconds: int = _setting(1800, "Longest that reading an uploaded graph may take")
     job_seconds: int = _setting(6 * 3600, "Longest that a job may run")
     max_waiting_requests: int = _setting(48, "Requests per web worker that compute or wait to; then 429")
-    max_queued_jobs: int = _setting(1000, "Unfinished jobs per workspace; then 429")
+    max_queued_jobs: int = _setting(20_000, "Unfinished jobs and batch items per workspace; then 429")
     cache_bytes: int = _setting(10 * GB, "Local copies of blobs from S3")
 
     max_upload_bytes: int = _setting(2 * GB, "Body of one request")

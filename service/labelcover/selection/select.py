@@ -1,14 +1,17 @@
 """From a request to its answer, under any strategy."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 import numpy as np
 
 from labelcover.graph.core import Graph
+from labelcover.graph.embedding import embed
 from labelcover.progress import Progress, silent
-from labelcover.selection import baselines, bounds, coverage, median
+from labelcover.selection import baselines, bounds, coverage, median, soft_cover
+from labelcover.selection.advice import advice
+from labelcover.selection.answer import Answer
 from labelcover.selection.greedy import greedy, minimal, spend_rest
 from labelcover.selection.problem import Problem
 from labelcover.selection.request import Request as Request
@@ -20,27 +23,10 @@ class Known:
 
     labelled: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))
     unavailable: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))
-
-
-@dataclass(frozen=True)
-class Answer:
-    ids: list[str]
-    """The nodes to label, in order."""
-    picks: np.ndarray
-    """Their positions in the graph."""
-    gains: list[int]
-    covered: int
-    """Targets within r hops of a pick or a labelled node."""
-    total: int
-    stopped: str
-    exact: bool
-    bound: int
-    optimal: bool
-    warnings: list[str]
-
-    @property
-    def coverage(self) -> float:
-        return self.covered / self.total
+    reserved: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))
+    """Unavailable nodes that someone is about to label. Picks keep away from them, but they cover nothing."""
+    embedding: np.ndarray | None = None
+    feedback: soft_cover.Feedback | None = None
 
 
 @dataclass(frozen=True)
@@ -70,7 +56,7 @@ def select(graph: Graph, request: Request, known: Known | None = None, progress:
             )
     else:
         k = min(request.k, int(np.count_nonzero(problem.eligible)))
-        if request.strategy == "cover":
+        if request.strategy == "cover" and (request.optimize or not len(known.reserved)):
             found = _cover_budget(problem, uncovered, k, request, progress)
         else:
             found = _count(problem, uncovered, *_other_picks(problem, k, request, known, progress))
@@ -82,6 +68,8 @@ def select(graph: Graph, request: Request, known: Known | None = None, progress:
             )
     if not found.exact:
         warnings.append("Sampling chose these picks, to save time. Their gains and coverage are true counts.")
+    if request.strategy == "cover":
+        warnings += advice(graph)
 
     return Answer(
         ids=graph.names(found.picks),
@@ -138,6 +126,13 @@ def _other_picks(
 ) -> tuple[np.ndarray, bool]:
     if k == 0:
         return np.empty(0, np.int64), True
+    problem = replace(problem, labelled=np.union1d(problem.labelled, known.reserved))
+    if request.strategy == "cover":
+        found = _cover_budget(problem, problem.open_targets()[0], k, request, progress)
+        return found.picks, found.exact
+    if request.strategy == "soft_cover":
+        embedding = embed(problem.graph) if known.embedding is None else known.embedding
+        return soft_cover.pick(problem, k, embedding, known.feedback, progress)
     if request.strategy == "median":
         return median.pick(problem, k, progress)
     return baselines.pick(problem, k, request.strategy)

@@ -1,0 +1,3 @@
+from labelcover.cli import main
+
+main(prog_name="labelcover")

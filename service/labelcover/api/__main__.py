@@ -1,0 +1,57 @@
+"""What the supervisor runs as gunicorn. The argument is the file descriptor of the listening socket."""
+
+import logging
+import resource
+import sys
+from typing import Any
+
+from gunicorn.app.base import BaseApplication
+
+from labelcover import logs
+from labelcover.settings import Settings
+from labelcover.supervisor import STOP_SECONDS, stop_with_supervisor
+
+LIGHT_THREADS = 16
+"""Threads beyond those that heavy requests can fill, for /health, webhooks and the like."""
+
+
+class Server(BaseApplication):
+    def __init__(self, settings: Settings, descriptor: str) -> None:
+        self.settings, self.descriptor = settings, descriptor
+        super().__init__()
+
+    def load_config(self) -> None:
+        options = {
+            "bind": f"fd://{self.descriptor}",
+            "workers": self.settings.web_workers,
+            # Threads only wait: igraph and all else that is heavy runs in the pool's processes.
+            "worker_class": "gthread",
+            "threads": self.settings.max_waiting_requests + LIGHT_THREADS,
+            "timeout": 120,
+            "graceful_timeout": STOP_SECONDS - 5,
+            "keepalive": 5,
+            "limit_request_line": 8190,
+            "control_socket_disable": True,
+            "loglevel": "warning",
+            "on_starting": _log_as_json,
+        }
+        for name, value in options.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> Any:
+        from labelcover.api.app import create_app  # After the fork: an S3 client would not survive one.
+
+        return create_app(self.settings)
+
+
+def _log_as_json(arbiter: Any) -> None:
+    for handler in logging.getLogger("gunicorn.error").handlers:
+        handler.setFormatter(logs.JsonLines())
+
+
+if __name__ == "__main__":
+    logs.configure()
+    stop_with_supervisor()
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)  # Each file of a batch is open while it uploads.
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 65536)), hard))
+    Server(Settings.from_env(), sys.argv[1]).run()

@@ -1,0 +1,61 @@
+"""Who may call: the holders of API keys or, with no keys set, this machine alone."""
+
+import hashlib
+import ipaddress
+
+from flask import request
+from werkzeug.datastructures import WWWAuthenticate
+from werkzeug.exceptions import Forbidden, Unauthorized
+
+from labelcover.settings import Settings
+
+OPEN_WORKSPACE = "default"
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return host.lower() == "localhost" or ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return False
+
+
+def _digest(key: str) -> bytes:
+    """Keys are looked up by their hashes, so the time of a lookup tells nothing of them."""
+    return hashlib.sha256(key.encode(errors="replace")).digest()
+
+
+class Access:
+    def __init__(self, settings: Settings) -> None:
+        self._workspaces = {_digest(key): name for key, name in settings.workspaces().items()}
+        self._any_host = settings.allow_open
+
+    def check_origin(self) -> None:
+        """Without keys, keep out other sites' pages, which a browser on this machine would let in."""
+        if self._workspaces:
+            return
+        host = request.host
+        if not self._any_host and not (is_loopback(host) or is_loopback(host.rpartition(":")[0])):
+            raise Forbidden(
+                "With no API keys set, the Host header must name this machine, as localhost or 127.0.0.1. "
+                "To serve other names, set LABELCOVER_API_KEYS."
+            )
+        if request.origin is not None and request.origin.partition("://")[2].lower() != host.lower():
+            raise Forbidden(
+                "With no API keys set, requests from a page of another Origin are refused. "
+                "Use the page at /, or set LABELCOVER_API_KEYS."
+            )
+
+    def workspace(self) -> str:
+        if not self._workspaces:
+            return OPEN_WORKSPACE
+        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+        given = request.authorization
+        key = token.strip() if scheme.lower() == "bearer" else given and given.password
+        if key and (name := self._workspaces.get(_digest(key))):
+            return name
+        # No Basic challenge: a browser would remember the key, and send it for other sites' forms.
+        raise Unauthorized(
+            f"{'That API key is not known' if key else 'An API key is needed'}. "
+            "Send it as `Authorization: Bearer KEY`, or as the password of HTTP Basic.",
+            www_authenticate=WWWAuthenticate("bearer"),
+        )

@@ -1,0 +1,57 @@
+"""Putting the Flask application together."""
+
+import tempfile
+import threading
+from typing import IO, Any
+
+from flask import Flask, Request, Response
+from flask.json.provider import DefaultJSONProvider
+
+from labelcover.api import observe, problems
+from labelcover.api.pages import pages
+from labelcover.api.routing import Service, service
+from labelcover.api.spec import RESOURCES
+from labelcover.settings import Settings
+from labelcover.storage.store import Store
+
+_POLICY = "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'"
+
+
+class _Request(Request):
+    def _get_file_stream(self, *args: Any, **kwargs: Any) -> IO[bytes]:
+        """Uploads go to named files, which the processes that read them can open."""
+        return tempfile.NamedTemporaryFile(dir=service().store.scratch, delete=True)
+
+
+class _Json(DefaultJSONProvider):
+    sort_keys = False
+
+
+def create_app(settings: Settings) -> Flask:
+    app = Flask("labelcover", static_folder=None)
+    app.request_class, app.json = _Request, _Json(app)
+    app.config.update(
+        MAX_CONTENT_LENGTH=settings.max_upload_bytes,
+        MAX_FORM_MEMORY_SIZE=max(settings.max_json_bytes, 1 << 20),
+        MAX_FORM_PARTS=settings.max_batch_files + 1000,
+    )
+    app.url_map.merge_slashes = False
+    running = app.extensions["labelcover"] = Service(Store(settings))
+    threading.Thread(target=running.pool.warm, daemon=True).start()
+
+    observe.install(app)
+    app.before_request(running.access.check_origin)
+    app.after_request(_guard_browsers)
+    app.register_error_handler(Exception, problems.respond)
+    app.register_blueprint(pages)
+    for routes in RESOURCES:
+        for route in routes:
+            rule = route.path.replace("{", "<").replace("}", ">")
+            app.add_url_rule(rule, route.view.__name__, route, methods=[route.method])
+    return app
+
+
+def _guard_browsers(response: Response) -> Response:
+    response.headers["Content-Security-Policy"] = _POLICY
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    return response

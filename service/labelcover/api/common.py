@@ -1,0 +1,80 @@
+"""What several resources share: pages of lists, the state of long work, and downloads."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+from urllib.parse import urlencode
+
+import sqlalchemy as sa
+from flask import Response, request
+from marshmallow import Schema, fields
+
+from labelcover.api.fields import Input, Output, Rows, Text, Time, Whole, about
+from labelcover.errors import Conflict
+from labelcover.jobs import queue
+from labelcover.storage.store import Work
+from labelcover.storage.tables import STATUSES, GraphRow
+
+
+class PageQuery(Input):
+    limit = Whole("Items on a page", 1, 10_000, load_default=1000)
+    after = Text("Where the page starts; `next` has it filled in", None)
+
+
+class GraphPageQuery(PageQuery):
+    graph_id = Text("Only those of this graph")
+
+
+class NodePageQuery(Input):
+    limit = Whole("Items on a page", 1, 10_000, load_default=1000)
+    offset = Whole("Items to skip; `next` has it filled in", 0, 2**31 - 1)
+
+
+def page_of(item: type[Schema], ready: bool = False) -> Schema:
+    """The schema of a list. `ready` items are dictionaries that need no converting."""
+    items = Rows(item) if ready else fields.List(fields.Nested(item))
+    following = fields.String(allow_none=True, **about("The URL of the next page"))
+    return Output.from_dict({"items": items, "next": following}, name=f"{item.__name__}Page")()
+
+
+def page(rows: list[Any], limit: int, cursor: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:
+    """A page from up to `limit` + 1 rows. `cursor` gives the query that goes on after a row."""
+    following = None
+    if len(rows) > limit:
+        following = f"{request.base_url}?{urlencode(request.args.to_dict() | cursor(rows[limit - 1]))}"
+    return {"items": rows[:limit], "next": following}
+
+
+def node_page(read: Callable[[int, int], list[Any]], query: dict[str, Any]) -> dict[str, Any]:
+    start, limit = query.get("offset", 0), query["limit"]
+    return page(read(start, limit + 1), limit, lambda _: {"offset": start + limit})
+
+
+def row_page(work: Work, table: Any, query: dict[str, Any], *which: Any, newest_first: bool = True) -> dict:
+    chosen: sa.Select = work.select(table).where(*which)
+    if "graph_id" in query:
+        chosen = chosen.where(table.graph_id == work.get(GraphRow, query["graph_id"]).id)
+    if "after" in query:
+        chosen = chosen.where(table.id < query["after"] if newest_first else table.id > query["after"])
+    chosen = chosen.order_by(table.id.desc() if newest_first else table.id).limit(query["limit"] + 1)
+    return page(list(work.session.scalars(chosen)), query["limit"], lambda row: {"after": row.id})
+
+
+class LongWork(Output):
+    id = fields.String()
+    status = fields.String(metadata={"enum": list(STATUSES)})
+    progress = fields.Float(**about("From 0 to 1"))
+    error = fields.String(allow_none=True, **about("Why it failed, or what it is waiting out"))
+    created_at = Time()
+
+
+def cancel(work: Work, id: str, status: str) -> None:
+    if status in ("succeeded", "failed"):
+        raise Conflict(f"It cannot be cancelled, because it has already {status}.")
+    queue.cancel(work, id)
+
+
+def download(content: Iterable[str] | Iterable[bytes], name: str, mimetype: str = "text/csv") -> Response:
+    """`name` is made of our own ids, never of users' text."""
+    return Response(
+        content, mimetype=mimetype, headers={"Content-Disposition": f'attachment; filename="{name}"'}
+    )

@@ -1,0 +1,151 @@
+"""Strict marshmallow fields, whose errors say what was expected and what came."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+import marshmallow
+from marshmallow import ValidationError, fields, validate
+
+from labelcover.formats.ballots import is_storable
+from labelcover.formats.jsonedges import brief
+from labelcover.formats.source import Source
+
+
+class Input(marshmallow.Schema):
+    """A request. Unknown fields are refused, and null stands for leaving an optional field out."""
+
+    def on_bind_field(self, field_name: str, field_obj: fields.Field) -> None:
+        field_obj.allow_none = not field_obj.required
+        field_obj.error_messages |= {"required": "is required", "null": "must not be null"}
+
+
+class Output(marshmallow.Schema):
+    """A response. Every field is always there, unless it is marked `sometimes`."""
+
+    def on_bind_field(self, field_name: str, field_obj: fields.Field) -> None:
+        field_obj.required = not field_obj.metadata.get("sometimes")
+
+
+def about(description: str, **schema: Any) -> dict[str, Any]:
+    """Field options that document it."""
+    return {"metadata": {"description": description, **schema}}
+
+
+def _expected(what: str, value: Any) -> ValidationError:
+    return ValidationError(f"must be {what}, not {brief(value)}")
+
+
+class Text(fields.String):
+    def __init__(self, description: str, most: int | None = 1000, **options: Any) -> None:
+        if most:
+            options["validate"] = validate.Length(max=most, error="must have at most {max} characters")
+        super().__init__(**about(description), **options)
+
+    def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> str:
+        if not isinstance(value, str) or not is_storable(value):
+            raise _expected("text without NUL characters or lone surrogates", value)
+        return value
+
+
+class Choice(Text):
+    def __init__(self, description: str, choices: Sequence[str], **options: Any) -> None:
+        among = validate.OneOf(choices, error="must be one of {choices}, not {input!r:.80}")
+        super().__init__(description, None, validate=among, **options)
+
+
+class Whole(fields.Integer):
+    def __init__(self, description: str, least: int, most: int, **options: Any) -> None:
+        within = validate.Range(least, most, error="must be from {min} to {max}, not {input!s:.30}")
+        super().__init__(validate=within, **about(description), **options)
+
+    def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> int:
+        if type(value) is not int and not (isinstance(value, float) and value.is_integer()):
+            raise _expected("a whole number", value)
+        return int(value)
+
+
+class Number(fields.Float):
+    """Its range is only documented here. Whatever uses the number checks it, and can say more."""
+
+    def __init__(self, description: str, **limits: float) -> None:
+        super().__init__(**about(description, **limits))
+
+    def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> float:
+        if type(value) not in (int, float) or not abs(value) < 1e300:
+            raise _expected("a number", value)
+        return float(value)
+
+
+class Flag(fields.Boolean):
+    def __init__(self, description: str) -> None:
+        super().__init__(**about(description))
+
+    def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> bool:
+        if not isinstance(value, bool):
+            raise _expected("true or false", value)
+        return value
+
+
+NODE_ID = {"type": ["string", "integer"]}
+
+
+class Items(fields.Raw):
+    """A list that may be long. Its items are checked in bulk, where they are used."""
+
+    def __init__(self, description: str, items: dict[str, Any], required: bool = False) -> None:
+        super().__init__(required=required, **about(description, type="array", items=items))
+
+    def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> list[Any]:
+        if not isinstance(value, list):
+            raise _expected("a list", value)
+        return value
+
+
+class NodeIds(Items):
+    def __init__(self, description: str) -> None:
+        super().__init__(description, NODE_ID)
+
+    def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> list[str]:
+        ids = super()._deserialize(value)
+        for id in ids:
+            if type(id) is not int and not (isinstance(id, str) and is_storable(id)):
+                raise _expected("a list of node ids, each a string or an integer", id)
+        return list(map(str, ids))
+
+
+class File(fields.Raw):
+    def __init__(self, description: str, required: bool = False) -> None:
+        super().__init__(required=required, **about(description, type="string", format="binary"))
+
+    def _deserialize(self, value: Any, attr: str | None, *args: Any, **kwargs: Any) -> Source:
+        if not isinstance(value, Source):
+            raise ValidationError(
+                "must be an uploaded file, not text. With curl, put @ before the file's name"
+            )
+        return value
+
+
+class Time(fields.DateTime):
+    def _serialize(self, value: Any, *args: Any, **kwargs: Any) -> str | None:
+        return (
+            None if value is None else datetime.fromtimestamp(value, UTC).isoformat(timespec="milliseconds")
+        )
+
+
+class Rows(fields.List):
+    """A long list that is already in its final form, and is documented but not copied."""
+
+    def __init__(self, schema: type[marshmallow.Schema], **options: Any) -> None:
+        super().__init__(fields.Nested(schema), **options)
+
+    def _serialize(self, value: Any, *args: Any, **kwargs: Any) -> Any:
+        return value
+
+
+def strings(description: str) -> fields.List:
+    return fields.List(fields.String(), **about(description))
+
+
+def mapping(description: str, **options: Any) -> fields.Dict:
+    return fields.Dict(**about(description), **options)

@@ -1,0 +1,209 @@
+"""/graphs"""
+
+from dataclasses import fields as dataclass_fields
+from functools import partial
+from typing import Any
+
+from marshmallow import fields, validate
+
+from labelcover.api.common import NodePageQuery, PageQuery, node_page, page_of, row_page
+from labelcover.api.fields import (
+    NODE_ID,
+    Choice,
+    File,
+    Flag,
+    Input,
+    Items,
+    NodeIds,
+    Output,
+    Rows,
+    Text,
+    Time,
+    Whole,
+    about,
+    mapping,
+    strings,
+)
+from labelcover.api.routing import Heavy, Result, Routes
+from labelcover.errors import BadInput
+from labelcover.formats.upload import FORMATS, Upload
+from labelcover.operations import graphs
+from labelcover.selection.request import LARGEST
+from labelcover.storage.store import Work
+from labelcover.storage.tables import GraphRow
+
+routes = Routes("Graphs")
+
+READING = Heavy("upload_seconds", "Send the file to /batches, which reads it in a job.")
+SCORING = Heavy("request_seconds", "Ask for less at once, or use /recommend with `Prefer: respond-async`.")
+
+
+class InlineGraph(Input):
+    edges = Items("Pairs of node ids", {"type": "array", "items": NODE_ID, "minItems": 2, "maxItems": 2})
+    nodes = Items("Further nodes, such as those without edges", NODE_ID)
+
+
+class TableOverrides(Input):
+    header = Flag("Whether the table's first row names its columns")
+    delimiter = Text("What separates a text table's cells")
+    encoding = Text("The text's encoding, such as cp1252")
+
+
+class Overrides(TableOverrides):
+    format = Choice("The graph file's format, where it is not detected", FORMATS)
+    source = Text("The column of each edge's one end, by name or by number from 1")
+    target = Text("The column of each edge's other end")
+    sheet = Text("The workbook's sheet")
+
+
+class GraphFiles(Overrides):
+    file = File("The graph")
+    nodes = File("A table with an id column, and other columns to show annotators")
+    features = File("`.npy` or sparse `.npz` in the row order of `nodes`, or a table with an id column")
+    id_column = Text("The id column of `nodes` and `features`")
+    text_column = Text("A column of `nodes` whose TF-IDF becomes the features")
+    neighbours = Whole(
+        "Without `file`, how many nearest neighbours to link each node to (default 10)", 1, 1000
+    )
+
+
+class GraphJson(InlineGraph):
+    name = Text("A name for people")
+
+
+class GraphForm(GraphFiles):
+    name = Text("A name for people; by default, the file's")
+
+
+class Graph(Output):
+    id = fields.String()
+    name = fields.String()
+    version = fields.Integer()
+    nodes = fields.Integer()
+    edges = fields.Integer()
+    components = fields.Integer()
+    isolated = fields.Integer()
+    features = fields.Integer(**about("The width of the features, or 0"))
+    read_as = mapping("What was assumed in reading it, and what was dropped")
+    warnings = strings("What to check in how it was read")
+    created_at = Time()
+
+
+class Node(Output):
+    id = fields.String()
+    degree = fields.Integer()
+    data = mapping("Its row of the node table, or its attributes")
+
+
+class CurveQuery(Input):
+    r = fields.List(
+        Whole("A radius", 0, LARGEST),
+        validate=validate.Length(max=10, error="must have at most {max} radii"),
+        **about("Radii, as in `1,2,3`, which is the default"),
+    )
+    k = Whole("The most picks", 1, LARGEST, load_default=500)
+
+
+class Curve(Output):
+    r = fields.Integer()
+    covered = fields.List(
+        fields.Integer(), **about("After 1, 2, ... picks. It ends early once all is covered")
+    )
+    coverage = fields.List(fields.Float())
+    exact = fields.Boolean()
+
+
+class Curves(Output):
+    items = Rows(Curve)
+    next = fields.String(allow_none=True, dump_default=None)
+
+
+class Evaluation(Input):
+    sets = fields.List(
+        NodeIds("Node ids"),
+        required=True,
+        validate=validate.Length(1, 10_000, error="must have from {min} to {max} sets"),
+        error_messages={"invalid": "must be a list of lists of node ids"},
+    )
+    r = Whole("The radius", 0, LARGEST, load_default=2)
+
+
+class Score(Output):
+    covered = fields.Integer()
+    coverage = fields.Float()
+    mean_distance = fields.Float(allow_none=True, **about("Over the nodes outside the set that it reaches"))
+    unreachable = fields.Integer()
+    hops = fields.List(fields.Integer(), **about("How many nodes are 0, 1, 2, ... hops from the set"))
+    rank = fields.Integer(**about("1 is best: the fewest unreachable, then the least mean distance"))
+
+
+class Scores(Curves):
+    items = Rows(Score)
+
+
+def take_graph(body: dict[str, Any]) -> graphs.Sent | None:
+    """Remove the fields that make up a graph from a request's, and return that graph if there is one."""
+    if "edges" in body or isinstance(body.get("nodes"), list):
+        return graphs.Edges(body.pop("edges", []), body.pop("nodes", []))
+    given = {field.name: body.pop(field.name) for field in dataclass_fields(Upload) if field.name in body}
+    return Upload(**given) if given else None
+
+
+UPLOAD = {"json": GraphJson(), "form": GraphForm(), "heavy": READING, "creates": True}
+NO_GRAPH = "The request has no graph. Send a multipart `file`, or JSON `edges`."
+
+
+@routes("POST /graphs", {201: Graph()}, **UPLOAD)
+def create_graph(work: Work, body: dict[str, Any]) -> Result:
+    """Upload a graph.
+
+    With `features` or a `text_column`, and no `file`, a nearest-neighbour graph is built.
+    """
+    if (sent := take_graph(body)) is None:
+        raise BadInput(NO_GRAPH)
+    row = graphs.create(work, sent, body.get("name"))
+    return Result(row, 201, {"Location": f"/graphs/{row.id}"})
+
+
+@routes("GET /graphs", {200: page_of(Graph)}, query=PageQuery())
+def list_graphs(work: Work, query: dict[str, Any]) -> dict[str, Any]:
+    """List graphs, newest first."""
+    return row_page(work, GraphRow, query)
+
+
+@routes("GET /graphs/{id}", {200: Graph()})
+def get_graph(work: Work, id: str) -> GraphRow:
+    """Get a graph's counts, and how it was read."""
+    return work.get(GraphRow, id)
+
+
+@routes("PATCH /graphs/{id}", {200: Graph()}, **UPLOAD)
+def grow_graph(work: Work, id: str, body: dict[str, Any]) -> GraphRow:
+    """Add nodes, edges and features as a new version, or rename the graph. Labels stay."""
+    if not body:
+        raise BadInput(NO_GRAPH)
+    return graphs.grow(work, id, take_graph(body), body.get("name"))
+
+
+@routes("DELETE /graphs/{id}", {204: None})
+def delete_graph(work: Work, id: str) -> None:
+    """Delete a graph with its labels, recommendations and runs."""
+    graphs.delete(work, id)
+
+
+@routes("GET /graphs/{id}/nodes", {200: page_of(Node, ready=True)}, query=NodePageQuery())
+def list_nodes(work: Work, id: str, query: dict[str, Any]) -> dict[str, Any]:
+    """List a graph's nodes."""
+    return node_page(partial(graphs.nodes, work, id), query)
+
+
+@routes("GET /graphs/{id}/curve", {200: Curves()}, query=CurveQuery(), heavy=SCORING)
+def get_curve(work: Work, id: str, query: dict[str, Any]) -> dict[str, Any]:
+    """Get greedy coverage against k for each radius. Stored labels play no part."""
+    return {"items": graphs.curves(work, id, query.get("r", [1, 2, 3]), query["k"])}
+
+
+@routes("POST /graphs/{id}/evaluate", {200: Scores()}, json=Evaluation(), heavy=SCORING)
+def evaluate_sets(work: Work, id: str, body: dict[str, Any]) -> dict[str, Any]:
+    """Score sets of nodes, in the order sent."""
+    return {"items": graphs.evaluate(work, id, body["sets"], body["r"])}

@@ -1,0 +1,49 @@
+"""Idempotency-Key: a request that is sent again gets its first answer, and creates nothing new."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from typing import Any
+
+from flask import Response, request
+
+from labelcover.errors import BadInput
+from labelcover.formats.source import Source
+from labelcover.storage.store import Work
+from labelcover.storage.tables import Reply
+
+LONGEST_KEY = 255
+
+
+def once(work: Work, given: dict[str, Any], answer: Callable[[], Response]) -> Response:
+    """The reply is stored in the transaction that creates the resource, so neither exists alone."""
+    key = request.headers.get("Idempotency-Key")
+    if not key:
+        return answer()
+    if len(key) > LONGEST_KEY:
+        raise BadInput(f"The Idempotency-Key has more than {LONGEST_KEY} characters. A UUID will do.")
+    asked = json.dumps([request.method, request.path, given], sort_keys=True, default=_file_digest)
+    fingerprint = hashlib.sha256(asked.encode()).hexdigest()
+    key = hashlib.sha256(key.encode()).hexdigest()
+
+    work.lock(f"reply {key}")  # A twin that arrives at once waits here, then finds the reply.
+    if reply := work.session.get(Reply, (work.workspace, key)):
+        if reply.fingerprint != fingerprint:
+            raise BadInput(
+                "This Idempotency-Key was used for a different request. Give each request its own."
+            )
+        return Response(reply.body, reply.status, reply.headers | {"Idempotency-Replayed": "true"})
+    response = answer()
+    if not response.cache_control.no_store:
+        sent = {
+            "status": response.status_code,
+            "headers": dict(response.headers),
+            "body": response.get_data(True),
+        }
+        work.session.add(Reply(workspace=work.workspace, key=key, fingerprint=fingerprint, **sent))
+    return response
+
+
+def _file_digest(source: Source) -> list[str]:
+    with source.path.open("rb") as file:
+        return [source.name, hashlib.file_digest(file, "sha256").hexdigest()]

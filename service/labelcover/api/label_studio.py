@@ -1,0 +1,73 @@
+"""/graphs/{id}/label-studio: Label Studio's ML backend and webhook."""
+
+from typing import Any
+
+from marshmallow import EXCLUDE, INCLUDE, fields
+
+from labelcover.api.fields import Input, Items, Output, Rows, Text, about
+from labelcover.api.problems import RejectedRow
+from labelcover.api.routing import Routes
+from labelcover.formats.label_studio import Choices, node_of, read_config
+from labelcover.operations import label_studio
+from labelcover.storage.store import Work
+from labelcover.storage.tables import GraphRow
+
+routes = Routes("Label Studio")
+
+
+class Setup(Input):
+    schema = Text("The project's labelling config", None)
+
+
+class Tasks(Input):
+    tasks = Items("Tasks whose `data` has a `node_id`", {}, required=True)
+    label_config = Text("The project's labelling config", None)
+
+
+class Event(Input):
+    action = Text("Such as ANNOTATION_CREATED or START_TRAINING. Unknown ones are ignored")
+
+
+class Up(Output):
+    status = fields.String()
+
+
+class ModelVersion(Output):
+    model_version = fields.String()
+
+
+class Guesses(ModelVersion):
+    results = fields.List(fields.Raw(), **about("For each task in turn: a prediction, or `[]` for none"))
+
+
+class Handled(Up):
+    rejected = Rows(RejectedRow, **about("Annotations that could not be votes", sometimes=True))
+    run_id = fields.String(**about("The run that START_TRAINING queued", sometimes=True))
+
+
+@routes("GET /graphs/{id}/label-studio/health", {200: Up()})
+def label_studio_health(work: Work, id: str) -> dict[str, Any]:
+    """Tell Label Studio that the backend is up."""
+    work.get(GraphRow, id)
+    return {"status": "UP"}
+
+
+@routes("POST /graphs/{id}/label-studio/setup", {200: ModelVersion()}, json=Setup(unknown=EXCLUDE))
+def label_studio_setup(work: Work, id: str, body: dict[str, Any]) -> dict[str, Any]:
+    """Name the model that will predict: the graph's latest run."""
+    return {"model_version": label_studio.model_version(work, id)}
+
+
+@routes("POST /graphs/{id}/label-studio/predict", {200: Guesses()}, json=Tasks(unknown=EXCLUDE))
+def label_studio_predict(work: Work, id: str, body: dict[str, Any]) -> dict[str, Any]:
+    """Predict tasks from the graph's latest run. Audit picks get no prediction."""
+    version = label_studio.model_version(work, id)
+    choices = read_config(body["label_config"]) if body.get("label_config") else Choices()
+    guesses = label_studio.predict(work, id, list(map(node_of, body["tasks"])), choices)
+    return {"model_version": version, "results": [guess or [] for guess in guesses]}
+
+
+@routes("POST /graphs/{id}/label-studio/webhook", {200: Handled()}, json=Event(unknown=INCLUDE))
+def label_studio_webhook(work: Work, id: str, body: dict[str, Any]) -> dict[str, Any]:
+    """Store an annotation as a vote before answering, retract a deleted one, or queue a run."""
+    return {"status": "ok", **label_studio.handle(work, id, body)}

@@ -1,0 +1,141 @@
+"""/graphs/{id}/labels"""
+
+from itertools import islice
+from typing import Any
+
+from flask import Response
+from marshmallow import fields
+
+from labelcover.api.common import PageQuery, download, page, page_of
+from labelcover.api.fields import (
+    NODE_ID,
+    Choice,
+    File,
+    Flag,
+    Input,
+    Items,
+    Output,
+    Rows,
+    Text,
+    about,
+    strings,
+)
+from labelcover.api.graphs import TableOverrides
+from labelcover.api.problems import RejectedRow
+from labelcover.api.routing import Heavy, Routes
+from labelcover.formats.ballots import LONGEST_NAME
+from labelcover.formats.export import write_csv
+from labelcover.formats.labels import STATUSES
+from labelcover.operations import labels, votes
+from labelcover.storage.store import Work
+from labelcover.storage.tables import GraphRow
+
+routes = Routes("Labels")
+
+_NAME = {"type": ["string", "integer", "null"]}
+VOTE = {
+    "type": "object",
+    "properties": {
+        "node": NODE_ID,
+        "label": _NAME,
+        "annotator": _NAME,
+        "holdout": {
+            "type": ["boolean", "null"],
+            "description": "Keep it out of training, to measure accuracy",
+        },
+        "status": {"enum": [*STATUSES, None]},
+    },
+    "description": "A vote: `node`, and a `label` or a `status`",
+}
+
+
+class Partial(Input):
+    partial = Flag("Store the good rows even if there are bad ones")  # type: ignore[assignment]
+
+
+class VotesJson(Partial):
+    labels = Items("The votes", VOTE, required=True)
+    annotator = Text("For the rows that name none (default `anonymous`)", LONGEST_NAME)
+
+
+class VotesForm(Partial, TableOverrides):
+    file = File("A table, JSON, JSON Lines, or a Label Studio export as saved", required=True)
+    annotator = Text("For the rows that name none (default `anonymous`)", LONGEST_NAME)
+    id_column = Text("The column of the nodes")
+    label_column = Text("The column of the labels, or the name of Label Studio's Choices tag")
+    prune = Flag("With Label Studio's full JSON export: drop its earlier votes on tasks that are not listed")
+
+
+class Stored(Output):
+    added = fields.Integer()
+    changed = fields.Integer()
+    unchanged = fields.Integer()
+    removed = fields.Integer(**about("Votes that a Label Studio export showed to be deleted"))
+    rejected = Rows(RejectedRow)
+    warnings = strings("Such as class names that differ only in case")
+
+
+class Vote(Output):
+    annotator = fields.String()
+    status = fields.String(metadata={"enum": list(STATUSES)})
+    label = fields.String(allow_none=True)
+
+
+class Label(Output):
+    node = fields.String()
+    label = fields.String(allow_none=True, **about("The class with the most votes"))
+    status = fields.String(metadata={"enum": list(labels.STATUSES)})
+    holdout = fields.Boolean()
+    votes = fields.List(fields.Nested(Vote))
+
+
+class LabelQuery(PageQuery):
+    status = Choice("Only those with this status", labels.STATUSES)
+    format = Choice("`csv` gives all their votes in one file, which can be uploaded again", ("json", "csv"))
+
+
+class Retraction(Input):
+    node = Text("The votes on this node", None)
+    annotator = Text("The votes of this person")
+
+
+@routes(
+    "POST /graphs/{id}/labels",
+    {200: Stored()},
+    json=VotesJson(),
+    form=VotesForm(),
+    query=Partial(),
+    heavy=Heavy("upload_seconds", "Send the labels in several files."),
+    creates=True,
+)
+def add_votes(work: Work, id: str, body: dict[str, Any], query: dict[str, Any]) -> dict[str, Any]:
+    """Send votes.
+
+    A person's new vote on a node replaces their earlier one, so this is safe to repeat.
+    """
+    given = query | body
+    partial, prune = given.pop("partial", False), given.pop("prune", False)
+    if "labels" in given:
+        ballots = votes.from_rows(given["labels"], given.get("annotator"))
+    else:
+        ballots = votes.from_file(work, id, given.pop("file"), **given)
+    return votes.store(work, id, ballots, partial, prune)
+
+
+@routes("GET /graphs/{id}/labels", {200: page_of(Label)}, query=LabelQuery(), media=("text/csv",))
+def list_labels(work: Work, id: str, query: dict[str, Any]) -> dict[str, Any] | Response:
+    """List the nodes that have votes, and what those add up to."""
+    found = labels.stored(work, work.get(GraphRow, id).id, query.get("after"))
+    chosen = (label for label in found if query.get("status") in (None, label.status))
+    if query.get("format") == "csv":
+        rows = [(one.node, v.label, v.annotator, v.status, one.holdout) for one in chosen for v in one.votes]
+        return download(
+            write_csv(("node", "label", "annotator", "status", "holdout"), rows), f"labels-{id}.csv"
+        )
+    return page(list(islice(chosen, query["limit"] + 1)), query["limit"], lambda label: {"after": label.node})
+
+
+@routes("DELETE /graphs/{id}/labels", {204: None}, query=Retraction())
+def retract_votes(work: Work, id: str, query: dict[str, Any]) -> None:
+    """Retract the votes on a node, of a person, or both."""
+    votes.retract(work, work.get(GraphRow, id).id, query.get("node"), query.get("annotator"))

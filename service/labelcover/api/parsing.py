@@ -1,0 +1,130 @@
+"""From a request's JSON, form or query string to checked fields."""
+
+import difflib
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from flask import request
+from marshmallow import RAISE, Schema, ValidationError, fields
+from werkzeug.datastructures import MultiDict
+from werkzeug.exceptions import UnsupportedMediaType
+
+from labelcover.api.fields import Items
+from labelcover.errors import BadInput, Refusal, quoted
+from labelcover.formats.jsontext import parse_json
+from labelcover.formats.source import Source
+from labelcover.settings import Settings
+
+_FLAGS = {"true": True, "1": True, "false": False, "0": False}
+
+
+def body(json_schema: Schema | None, form_schema: Schema | None, settings: Settings) -> dict[str, Any]:
+    if json_schema and request.is_json:
+        return _load(json_schema, _json(settings))
+    if form_schema and request.mimetype == "multipart/form-data":
+        return _load(form_schema, _typed(form_schema, _form()))
+    ways = ["JSON with the header `Content-Type: application/json`"] * bool(json_schema)
+    ways += ["files as multipart/form-data (with curl, -F)"] * bool(form_schema)
+    came = f"is {request.mimetype[:80]}" if request.mimetype else "is missing"
+    raise UnsupportedMediaType(f"The request's Content-Type {came}. Send {', or '.join(ways)}.")
+
+
+def query(schema: Schema) -> dict[str, Any]:
+    return _load(schema, _typed(schema, request.args))
+
+
+def _json(settings: Settings) -> dict[str, Any]:
+    settings.check("max_json_bytes", request.content_length or 0, "The size of the JSON body in bytes")
+    request.max_content_length = min(settings.max_json_bytes, settings.max_upload_bytes)
+    try:
+        text = request.get_data(cache=False).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise Refusal("The body is not UTF-8, which JSON must be.") from None
+    value = parse_json(text, "The body", settings, object_pairs_hook=_unique)
+    if not isinstance(value, dict):
+        raise BadInput('The body must be a JSON object of fields, such as {"k": 10}.')
+    return value
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
+        [(name, times)] = Counter(name for name, _ in pairs).most_common(1)
+        raise Refusal(f"{quoted([name])} is given {times} times. Give it once.")
+    return fields
+
+
+def _form() -> MultiDict:
+    form: MultiDict = MultiDict(request.form)
+    for field, file in request.files.items(multi=True):
+        file.stream.flush()
+        path = Path(file.stream.name)
+        if file.filename or path.stat().st_size:  # A browser sends an unused file input as an empty file.
+            name = "".join(filter(str.isprintable, file.filename or ""))[-300:]
+            form.add(field, Source(path, name or field))
+    return form
+
+
+def _typed(schema: Schema, texts: MultiDict) -> dict[str, Any]:
+    """Give a form's or a query's texts the types that they would have in JSON. An empty one is left out."""
+    typed: dict[str, Any] = {}
+    for name, given in texts.lists():
+        field, values = schema.fields.get(name), [value for value in given if value != ""]
+        if isinstance(field, Items | fields.List):
+            typed[name] = _list(field, values) if values else None
+        elif len(values) > 1:
+            raise BadInput(f"{quoted([name])} is given {len(values)} times. Give it once.")
+        else:
+            typed[name] = _value(field, values[0]) if values else None
+    return typed
+
+
+def _list(field: Items | fields.List, values: list[Any]) -> list[Any]:
+    if isinstance(field, fields.List):
+        if isinstance(field.inner, fields.Integer):
+            values = [piece for value in values for piece in value.split(",")]
+        return [_value(field.inner, value) for value in values]
+    if len(values) == 1 and isinstance(values[0], str) and values[0].startswith("["):
+        with suppress(ValueError, RecursionError):
+            return json.loads(values[0])
+    return values
+
+
+def _value(field: fields.Field | None, text: Any) -> Any:
+    if not isinstance(text, str):
+        return text
+    if isinstance(field, fields.Boolean):
+        return _FLAGS.get(text.lower(), text)
+    if isinstance(field, fields.Number):
+        with suppress(ValueError):
+            return int(text) if re.fullmatch(r"\s*-?[0-9]+\s*", text) else float(text)
+    return text
+
+
+def _load(schema: Schema, given: dict[str, Any]) -> dict[str, Any]:
+    if schema.unknown == RAISE and (unknown := [name for name in given if name not in schema.fields]):
+        close = difflib.get_close_matches(unknown[0][:80].lower(), schema.fields, 1)
+        hint = f" Did you mean `{close[0]}`?" if close else ""
+        known = (
+            f"The fields here are {', '.join(schema.fields)}." if schema.fields else "There are none here."
+        )
+        raise BadInput(f"Unknown field {quoted(unknown)}.{hint} {known}")
+    try:
+        loaded = schema.load(given)
+    except ValidationError as error:
+        raise BadInput(" ".join(list(_sentences("", error.messages))[:20])) from None
+    defaults = {name: field.load_default for name, field in schema.fields.items() if field.load_default}
+    return defaults | {name: value for name, value in loaded.items() if value is not None}
+
+
+def _sentences(place: str, messages: Any) -> Iterator[str]:
+    if isinstance(messages, dict):
+        for name, inner in messages.items():
+            yield from _sentences(f"{place}[{name}]" if place else name, inner)
+    else:
+        yield from (f"`{place}` {message.rstrip('.')}." for message in messages)

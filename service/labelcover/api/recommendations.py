@@ -1,0 +1,199 @@
+"""/recommend and /recommendations"""
+
+import re
+from typing import Any
+
+from flask import Response, jsonify, request
+from marshmallow import fields
+
+from labelcover.api import common
+from labelcover.api.common import GraphPageQuery, LongWork, download, page_of, row_page
+from labelcover.api.fields import (
+    Choice,
+    Flag,
+    Input,
+    NodeIds,
+    Number,
+    Output,
+    Rows,
+    Text,
+    Time,
+    Whole,
+    about,
+    mapping,
+    strings,
+)
+from labelcover.api.graphs import SCORING, GraphFiles, InlineGraph, take_graph
+from labelcover.api.routing import Heavy, Result, Routes
+from labelcover.errors import BadInput
+from labelcover.formats.label_studio import Choices
+from labelcover.operations import exports, recommendations
+from labelcover.operations.recommendations import describe
+from labelcover.selection.request import ENGINES, LARGEST, LARGEST_SEED, STRATEGIES
+from labelcover.storage import tables
+from labelcover.storage.store import Work
+
+routes = Routes("Recommendations")
+
+ASYNC = "respond-async"
+RECOMMENDING = Heavy(
+    "request_seconds", f"Send it again with the header `Prefer: {ASYNC}`, to run it as a job."
+)
+
+
+class Order(Input):
+    k = Whole("How many new nodes to pick. Give this or `g`", 1, LARGEST)
+    g = Number("The fraction of the targets to cover, with a minimal set", exclusiveMinimum=0, maximum=1)
+    r = Whole("The radius in hops (default 2)", 0, LARGEST)
+    strategy = Choice("How to pick (default `cover`)", STRATEGIES)
+    labelled = NodeIds("Already labelled: their balls count as covered. The graph's stored labels are added")
+    exclude = NodeIds("Never pick these")  # type: ignore[assignment]
+    candidates = NodeIds("Pick only among these")
+    targets = NodeIds("Only these need covering (default: all)")
+    seed = Whole("Breaks ties and drives sampling (default 0)", 0, LARGEST_SEED)
+    engine = Choice("`igraph` and `compiled` are exact; `auto` samples where balls are huge", ENGINES)
+    optimize = Flag("Improve on greedy, and try to prove the optimum")
+    time_limit = Number("Seconds that `optimize` may take (default 10)", exclusiveMinimum=0)
+    reserve = Number("Seconds to hold the picks, so that other callers get other nodes", minimum=0)
+    audit = Flag("With the strategy `random`: hold the labels of these picks out of training")
+    annotator = Text("Leave out the nodes that this person skipped")
+
+
+class RecommendJson(InlineGraph, Order):
+    graph_id = Text("A stored graph. Give this or `edges`")
+
+
+class RecommendForm(GraphFiles, Order):
+    graph_id = Text("A stored graph. Give this or `file`")
+
+
+class Pick(Output):
+    id = fields.String()
+    gain = fields.Integer(**about("Targets that this pick newly covers"))
+    covered = fields.Integer(**about("The running total"))
+
+
+class Recommendation(LongWork):
+    id = fields.String(allow_none=True, **about("Null where nothing was stored"))
+    graph_id = fields.String(allow_none=True)
+    graph_version = fields.Integer(allow_none=True)
+    strategy = fields.String()
+    k = fields.Integer(allow_none=True)
+    g = fields.Float(allow_none=True)
+    r = fields.Integer()
+    seed = fields.Integer()
+    nodes = Rows(Pick, **about("In the order to label them"))
+    covered = fields.Integer(allow_none=True)
+    total = fields.Integer(allow_none=True)
+    coverage = fields.Float(allow_none=True)
+    stopped = fields.String(allow_none=True, metadata={"enum": ["budget", "target", "exhausted", None]})
+    exact = fields.Boolean(allow_none=True, **about("False where sampling chose the picks"))
+    bound = fields.Integer(
+        allow_none=True,
+        **about("Proved: for `k`, the most that k nodes can cover; for `g`, the fewest picks"),
+    )
+    optimal = fields.Boolean(allow_none=True, **about("Whether the answer meets its bound"))
+    audit = fields.Boolean()
+    reserved_until = Time(allow_none=True)
+    warnings = strings("What else to know of this answer")
+    read_as = fields.Dict(**about("How a graph that came with the request was read", sometimes=True))
+
+
+class ExportQuery(Input):
+    format = Choice("`csv`, or `label-studio` for a JSON list of tasks", ("json", "csv", "label-studio"))
+    from_name = Text("For Label Studio: the name of the Choices tag", load_default="label")
+    to_name = Text("For Label Studio: the name of the tag that it labels", load_default="text")
+
+
+class Task(Output):
+    """A Label Studio task."""
+
+    data = mapping("`node_id`, `text`, `rank` and the node's data")
+    meta = mapping("The recommendation's id")
+    predictions = fields.List(fields.Dict())
+
+
+class PlacedNode(Output):
+    id = fields.String()
+    x = fields.Float()
+    y = fields.Float()
+    rank = fields.Integer(allow_none=True, **about("The rank of the nearest pick, if that is within r hops"))
+    hops = fields.Integer(allow_none=True, **about("The distance to that pick"))
+
+
+class Layout(Output):
+    nodes = Rows(PlacedNode, **about("With x and y from 0 to 1"))
+    edges = fields.List(fields.List(fields.Integer()), **about("Pairs of places in `nodes`"))
+    sampled = fields.Boolean(**about("Whether this is only a part of the graph"))
+
+
+@routes(
+    "POST /recommend",
+    {200: Recommendation(), 202: Recommendation()},
+    json=RecommendJson(),
+    form=RecommendForm(),
+    headers={"Prefer": f"`{ASYNC}` answers 202 at once, and leaves the work to a job"},
+    heavy=RECOMMENDING,
+    creates=True,
+)
+def recommend(work: Work, body: dict[str, Any]) -> Result:
+    """Ask which nodes to label.
+
+    The graph is a stored one, inline `edges`, or a multipart `file`. The last two store no graph.
+    """
+    order = dict(body)
+    stored, sent = order.pop("graph_id", None), take_graph(order)
+    if (stored is None) == (sent is None):
+        raise BadInput("Give exactly one graph: the `graph_id` of a stored one, inline `edges`, or a `file`.")
+    graph = sent or stored
+    if ASYNC in re.split(r"[\s,;]+", request.headers.get("Prefer", "").lower()):
+        row = recommendations.submit(work, graph, order)
+        return Result(
+            describe(row), 202, {"Location": f"/recommendations/{row.id}", "Preference-Applied": ASYNC}
+        )
+    row = recommendations.recommend(work, graph, order)
+    return Result(describe(row), 200, {} if row.id else {"Cache-Control": "no-store"})
+
+
+@routes("GET /recommendations", {200: page_of(Recommendation)}, query=GraphPageQuery())
+def list_recommendations(work: Work, query: dict[str, Any]) -> dict[str, Any]:
+    """List recommendations, newest first."""
+    page = row_page(work, tables.Recommendation, query)
+    return page | {"items": list(map(describe, page["items"]))}
+
+
+@routes("GET /recommendations/{id}", {200: Recommendation()}, query=ExportQuery(), media=("text/csv", Task()))
+def get_recommendation(work: Work, id: str, query: dict[str, Any]) -> dict[str, Any] | Response:
+    """Get a stored recommendation, or export its picks."""
+    row = work.get(tables.Recommendation, id)
+    if query.get("format") == "csv":
+        return download(exports.as_csv(work, row), f"picks-{row.id}.csv")
+    if query.get("format") == "label-studio":
+        return jsonify(exports.as_tasks(work, row, Choices(query["from_name"], query["to_name"])))
+    return describe(row)
+
+
+@routes("GET /recommendations/{id}/layout", {200: Layout()}, heavy=SCORING)
+def get_layout(work: Work, id: str) -> dict[str, Any]:
+    """Get a drawing of the graph with the picks and their balls. Of a large graph it is a sample."""
+    return exports.as_layout(work, work.get(tables.Recommendation, id))
+
+
+@routes("POST /recommendations/{id}/cancel", {200: Recommendation()})
+def cancel_recommendation(work: Work, id: str) -> dict[str, Any]:
+    """Stop an asynchronous recommendation."""
+    row = work.get(tables.Recommendation, id)
+    common.cancel(work, id, row.status)
+    return describe(row)
+
+
+@routes("DELETE /recommendations/{id}/reservation", {204: None})
+def release_reservation(work: Work, id: str) -> None:
+    """Free a recommendation's reserved picks."""
+    recommendations.release(work, id)
+
+
+@routes("DELETE /recommendations/{id}", {204: None})
+def delete_recommendation(work: Work, id: str) -> None:
+    """Delete a recommendation. If it was an audit, its picks' labels are no longer held out."""
+    recommendations.delete(work, id)

@@ -1,0 +1,215 @@
+"""/train and /runs"""
+
+from typing import Any
+
+from flask import Response, send_file
+from marshmallow import fields
+
+from labelcover.api import common
+from labelcover.api.common import (
+    GraphPageQuery,
+    LongWork,
+    NodePageQuery,
+    download,
+    node_page,
+    page_of,
+    row_page,
+)
+from labelcover.api.fields import (
+    Choice,
+    Input,
+    Items,
+    Number,
+    Output,
+    Rows,
+    Text,
+    Whole,
+    about,
+    mapping,
+    strings,
+)
+from labelcover.api.labels import VOTE
+from labelcover.api.routing import Result, Routes
+from labelcover.formats import plots
+from labelcover.learning.config import CHOICES, RANGES
+from labelcover.operations import predictions, runs
+from labelcover.storage import tables
+from labelcover.storage.store import Work
+
+routes = Routes("Training")
+
+
+def _setting(name: str, description: str) -> fields.Field:
+    if name in CHOICES:
+        return Choice(description, CHOICES[name])
+    least, most = RANGES[name]
+    if isinstance(least, int):
+        return Whole(description, least, int(most))
+    return Number(description, minimum=least, maximum=most)
+
+
+class Training(Input):
+    graph_id = Text("The graph", required=True)
+    labels = Items("Votes to train on, in place of the stored ones. They are kept with the run only", VOTE)
+    model = _setting("model", "`auto`, the default, is made for few labels and no validation set")
+    seed = _setting("seed", "The same seed gives the same run on the CPU (default 0)")
+    device = _setting("device", "`auto`, the default, takes a GPU where a worker has one")
+    preset = _setting("preset", "The paper's settings: 3 layers of width 16, no dropout, 400 epochs")
+    jk = _setting("jk", "Jumping knowledge")
+    norm = _setting("norm", "Normalisation between layers")
+    layers = _setting("layers", "Depth")
+    hidden = _setting("hidden", "Width")
+    heads = _setting("heads", "Attention heads of `gat`")
+    epochs = _setting("epochs", "The last epoch's weights are kept")
+    dropout = _setting("dropout", "Dropout rate")
+    learning_rate = _setting("learning_rate", "For Adam")
+    weight_decay = _setting("weight_decay", "For Adam")
+
+
+class Accuracy(Output):
+    accuracy = fields.Float(allow_none=True, **about("On held-out labels alone; null without them"))
+    interval = fields.List(fields.Float(), allow_none=True, **about("Its 95% Wilson interval"))
+    held_out = fields.Integer()
+
+
+class ClassAccuracy(Accuracy):
+    label = fields.String()
+
+
+class Metrics(Accuracy):
+    majority_baseline = fields.Float(
+        allow_none=True, **about("The accuracy of always giving the commonest class")
+    )
+    per_class = Rows(ClassAccuracy)
+    note = fields.String()
+
+
+class UsedLabel(Output):
+    node = fields.String()
+    label = fields.String()
+    holdout = fields.Boolean()
+
+
+class RunSummary(LongWork):
+    graph_id = fields.String()
+    graph_version = fields.Integer()
+    settings = mapping("The model, the seed and the hyperparameters")
+    classes = strings("What it can predict")
+    device = fields.String(allow_none=True)
+    versions = mapping("Of the libraries that trained it", allow_none=True)
+    metrics = fields.Nested(Metrics, allow_none=True)
+    warnings = strings("What else to know of this run")
+
+
+class Run(RunSummary):
+    labels = Rows(UsedLabel, **about("The exact labels used"))
+    losses = fields.List(fields.Float(), allow_none=True, **about("The training loss at each epoch"))
+
+
+class Influence(Output):
+    node = fields.String()
+    label = fields.String()
+    influence = fields.Float(**about("The chance that a random walk as long as the model is deep ends there"))
+
+
+class Prediction(Output):
+    node = fields.String()
+    label = fields.String()
+    confidence = fields.Float()
+    probabilities = fields.Dict(fields.String(), fields.Float())
+    hops = fields.Integer(allow_none=True, **about("To the nearest training label; null if there is no path"))
+    influence = Rows(Influence, **about("With `node`: the labels that influence it most", sometimes=True))
+
+
+class PredictionQuery(NodePageQuery):
+    node = Text("Only this node, with the labels that influence it most", None)
+    format = Choice("`csv` gives every node in one file", ("json", "csv"))
+
+
+class Report(Output):
+    by_hops = fields.List(
+        fields.Dict(), **about("Confidence and held-out accuracy by hops from the training set")
+    )
+    distances = fields.List(fields.Dict(), **about("Embedding distance against graph distance"))
+    loss = fields.List(fields.Dict(), **about("Loss against embedding distance to the training set"))
+    loss_on = fields.String(
+        **about("`held_out`, or `predicted` where the loss is against the model's own guess")
+    )
+    homophily = mapping("The estimated share of edges within a class, beside chance")
+    warnings = strings("Such as that coverage is unlikely to help")
+    plots = fields.Dict(fields.String(), fields.String(), **about("Each plot's name and its SVG"))
+
+
+class ReportQuery(Input):
+    plot = Choice("Give this plot alone, as an SVG image", plots.REPORT_PLOTS)
+
+
+@routes("POST /train", {202: Run()}, json=Training(), creates=True)
+def train(work: Work, body: dict[str, Any]) -> Result:
+    """Train a GNN on a graph's labels."""
+    settings = dict(body)
+    graph_id, inline = settings.pop("graph_id"), settings.pop("labels", None)
+    run = runs.submit(work, graph_id, settings, inline)
+    return Result(run, 202, {"Location": f"/runs/{run.id}"})
+
+
+@routes("GET /runs", {200: page_of(RunSummary)}, query=GraphPageQuery())
+def list_runs(work: Work, query: dict[str, Any]) -> dict[str, Any]:
+    """List runs, newest first."""
+    return row_page(work, tables.Run, query)
+
+
+@routes("GET /runs/{id}", {200: Run()})
+def get_run(work: Work, id: str) -> tables.Run:
+    """Get a run's state, settings, labels and metrics."""
+    return work.get(tables.Run, id)
+
+
+@routes("POST /runs/{id}/cancel", {200: Run()})
+def cancel_run(work: Work, id: str) -> tables.Run:
+    """Stop a run."""
+    run = work.get(tables.Run, id)
+    common.cancel(work, id, run.status)
+    return run
+
+
+@routes("DELETE /runs/{id}", {204: None})
+def delete_run(work: Work, id: str) -> None:
+    """Delete a run with its weights and predictions."""
+    runs.delete(work, id)
+
+
+@routes(
+    "GET /runs/{id}/predictions",
+    {200: page_of(Prediction, ready=True)},
+    query=PredictionQuery(),
+    media=("text/csv",),
+)
+def list_predictions(work: Work, id: str, query: dict[str, Any]) -> dict[str, Any] | Response:
+    """List a run's prediction for each node."""
+    stored = predictions.Predictions(work, work.get(tables.Run, id))
+    if query.get("format") == "csv":
+        return download(stored.csv(query.get("node")), f"predictions-{id}.csv")
+    if "node" in query:
+        return {"items": [stored.explained(query["node"])], "next": None}
+    return node_page(stored.page, query)
+
+
+@routes("GET /runs/{id}/report", {200: Report()}, query=ReportQuery(), media=("image/svg+xml",))
+def get_report(work: Work, id: str, query: dict[str, Any]) -> dict[str, Any] | Response:
+    """Get the locality report, as data and as plots."""
+    run = work.get(tables.Run, id)
+    predictions.require_succeeded(run, "run")
+    report = run.report or {}
+    drawn = plots.of_report(report, run.losses or [])
+    return Response(drawn[query["plot"]], mimetype="image/svg+xml") if query else report | {"plots": drawn}
+
+
+@routes("GET /runs/{id}/model", {200: None}, media=("application/octet-stream",))
+def get_model(work: Work, id: str) -> Response:
+    """Download the weights as safetensors."""
+    weights = predictions.path(work, work.get(tables.Run, id), runs.WEIGHTS)
+    name = f"{id}.safetensors"
+    return send_file(
+        weights, "application/octet-stream", as_attachment=True, download_name=name, conditional=False
+    )

@@ -1,0 +1,49 @@
+"""/health, /ready and /metrics"""
+
+from importlib.metadata import version
+from typing import Any
+
+from flask import Response
+from marshmallow import fields
+from prometheus_client import CONTENT_TYPE_LATEST
+
+from labelcover.api import observe
+from labelcover.api.fields import Output, about
+from labelcover.api.routing import Routes, service
+from labelcover.errors import Unavailable
+from labelcover.operations import health
+from labelcover.storage.store import Work
+
+routes = Routes("Service")
+
+VERSION = version("labelcover")
+
+
+class Health(Output):
+    status = fields.String()
+    version = fields.String()
+
+
+class Ready(Output):
+    status = fields.String()
+    workers = fields.Integer(**about("Live workers on all machines. With none, jobs wait"))
+
+
+@routes("GET /health", {200: Health()}, public=True)
+def get_health() -> dict[str, Any]:
+    """Say that the process answers."""
+    return {"status": "ok", "version": VERSION}
+
+
+@routes("GET /ready", {200: Ready()}, public=True)
+def get_ready() -> dict[str, Any]:
+    """Say whether requests can be served: the kernels are loaded, and the database and blob store work."""
+    if not service().pool.is_warm:
+        raise Unavailable("The service is still loading its kernels, which takes longest on its first start.")
+    return health.check(service().store)
+
+
+@routes("GET /metrics", {200: None}, media=("text/plain",))
+def get_metrics(work: Work) -> Response:
+    """Get metrics for Prometheus: requests to all of this machine's processes, and jobs on all machines."""
+    return Response(observe.metrics(work.store), content_type=CONTENT_TYPE_LATEST)

@@ -1,0 +1,79 @@
+"""What the command line shows: a table for people, CSV or JSON for pipes, and progress meanwhile."""
+
+import json
+import sys
+import threading
+import time
+from typing import Any
+
+import click
+
+
+def show(answer: dict[str, Any], style: str) -> None:
+    from labelcover.formats.export import write_csv
+
+    if style == "json":
+        click.echo(json.dumps(answer))
+        return
+    rows = [[rank, pick["id"], pick["gain"], pick["covered"]] for rank, pick in enumerate(answer["nodes"], 1)]
+    if style == "csv":
+        sys.stdout.buffer.writelines(
+            chunk.encode() for chunk in write_csv(["rank", "id", "gain", "covered"], rows)
+        )
+    else:
+        _table(rows, answer["total"])
+        click.echo(f"\n{_summary(answer)}")
+    for warning in answer["warnings"]:
+        click.echo(f"Warning: {warning}", err=True)
+
+
+def _table(rows: list[list[Any]], total: int) -> None:
+    cells = [["rank", "id", "gain", "covered", "coverage"]]
+    for rank, id, gain, covered in rows:
+        text = id if id.isprintable() else ascii(id)  # An id must not be able to steer the terminal.
+        cells.append([str(rank), text, f"{gain:,}", f"{covered:,}", f"{covered / total:.1%}"])
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        aligned = zip(row, "><>>>", widths, strict=True)
+        click.echo("  ".join(f"{cell:{side}{width}}" for cell, side, width in aligned))
+
+
+def _summary(answer: dict[str, Any]) -> str:
+    covered = "Covers {covered:,} of {total:,} ({coverage:.1%}) at r = {r}.".format(**answer)
+    if answer["optimal"]:
+        return f"{covered} That is proved optimal."
+    if "g" in answer:
+        return f"{covered} No set of fewer than {answer['bound']:,} will do."
+    return f"{covered} No set of this size covers more than {answer['bound']:,}."
+
+
+class Status:
+    """One line of progress on a terminal's standard error, for work that takes over half a second."""
+
+    def __init__(self) -> None:
+        self._step, self._share = "", 0.0
+        self._done = threading.Event()
+        self._thread = threading.Thread(target=self._draw, daemon=True)
+
+    def begin(self, step: str) -> None:
+        self._step, self._share = step, 0.0
+
+    def progress(self, share: float) -> None:
+        self._share = share
+
+    def __enter__(self) -> "Status":
+        self._thread.start()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._done.set()
+        self._thread.join()
+
+    def _draw(self) -> None:
+        if not sys.stderr.isatty():
+            return
+        started = time.monotonic()
+        while not self._done.wait(0.5):
+            bar = f" [{'#' * int(20 * self._share):<20}] {self._share:.0%}" if self._share else "..."
+            click.echo(f"\r\033[K{self._step}{bar} {time.monotonic() - started:.0f} s", err=True, nl=False)
+        click.echo("\r\033[K", err=True, nl=False)

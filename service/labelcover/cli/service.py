@@ -1,0 +1,94 @@
+"""serve, worker and migrate"""
+
+import ipaddress
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+
+import click
+
+from labelcover import logs
+from labelcover.errors import BadInput
+from labelcover.settings import Settings, variable
+from labelcover.supervisor import Program, supervise
+
+
+@click.command()
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option(
+    "--port", default=8000, show_default=True, type=click.IntRange(0, 65535), help="0 takes a free one."
+)
+@click.option("--allow-open", is_flag=True, help="Serve other machines without API keys.")
+@click.option("--worker/--no-worker", "with_worker", default=True, help="Whether to run a worker too.")
+def serve(host: str, port: int, allow_open: bool, with_worker: bool) -> None:
+    """Migrate, then run gunicorn and one worker, and restart either if it dies."""
+    if allow_open:
+        os.environ[variable("allow_open")] = "true"
+    settings = Settings.from_env()
+    listener = _listen(host, port, anywhere=bool(settings.workspaces()) or settings.allow_open)
+    _migrate_apart()
+    descriptor = listener.fileno()
+    programs = [Program("web server", ["-m", "labelcover.api", str(descriptor)], [descriptor])]
+    programs += [Program("worker", ["-m", "labelcover.jobs"])] * with_worker
+    shown = f"[{host}]" if ":" in host else host
+    click.echo(f"labelcover is at http://{shown}:{listener.getsockname()[1]}")
+    logs.configure()
+    with tempfile.TemporaryDirectory(prefix="labelcover-metrics-") as folder:
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+        supervise(programs)
+
+
+def _listen(host: str, port: int, anywhere: bool) -> socket.socket:
+    """The supervisor holds the socket, so that callers wait, and are not refused, while gunicorn restarts."""
+    try:
+        family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        if host == "localhost":
+            family, address = socket.AF_INET, ("127.0.0.1", port)
+        if not anywhere and not ipaddress.ip_address(address[0]).is_loopback:
+            raise BadInput(
+                f"With no API keys, anyone who reaches {host} could read and delete everything. "
+                "Set LABELCOVER_API_KEYS=team:key, or pass --allow-open if you mean that."
+            )
+        return socket.create_server(address, family=family, backlog=2048)
+    except OSError as error:
+        raise BadInput(
+            f"Cannot listen on {host}:{port}: {error.strerror}. Try another --host or --port."
+        ) from None
+
+
+@click.command()
+@click.option(
+    "--queue",
+    "queues",
+    type=click.Choice(["cpu", "gpu"]),
+    multiple=True,
+    help="The jobs to take. By default cpu, and gpu too where there is one.",
+)
+def worker(queues: tuple[str, ...]) -> None:
+    """Run one more worker, and restart it if it dies."""
+    _migrate_apart()
+    logs.configure()
+    supervise([Program("worker", ["-m", "labelcover.jobs", *queues])])
+
+
+def _migrate_apart() -> None:
+    """In a process of its own, so that the supervisor stays small."""
+    if status := subprocess.call([sys.executable, "-P", "-m", "labelcover", "migrate", "--quiet"]):
+        sys.exit(status)
+
+
+@click.command()
+@click.option("--quiet", is_flag=True, help="Say nothing unless it fails.")
+def migrate(quiet: bool) -> None:
+    """Bring the database up to this release."""
+    from labelcover.jobs.queue import migrate_queue
+    from labelcover.storage import migrate
+    from labelcover.storage.store import Store
+
+    store = Store(Settings.from_env())
+    migrate.migrate(store)
+    migrate_queue(store)
+    if not quiet:
+        click.echo("The database is up to date.")

@@ -1,0 +1,89 @@
+"""Putting jobs on the durable queue, and the changes of state that their rows go through.
+
+A job's row is the truth about it. DBOS only makes sure that some worker looks at it, at least once.
+"""
+
+import time
+from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from labelcover.errors import Busy
+from labelcover.storage import database
+from labelcover.storage.store import Store, Work
+from labelcover.storage.tables import UNFINISHED, Job, new_id
+
+if TYPE_CHECKING:
+    from dbos import DBOSClient
+
+QUEUES = ("cpu", "gpu")
+WORKFLOW = "run_jobs"
+APPLICATION_VERSION = "1"
+"""Never change this: workers take only the workflows of their own version, and would strand the rest."""
+
+
+class Superseded(Exception):
+    """The job was cancelled, deleted or finished by another attempt. This attempt stores nothing."""
+
+
+def migrate_queue(store: Store) -> None:
+    from dbos import DBOS
+
+    with database.outage_as_refusal():
+        DBOS.migrate(store.engine.url.render_as_string(hide_password=False))
+
+
+@cache
+def _client(engine: sa.Engine) -> "DBOSClient":
+    from dbos import DBOSClient, DBOSPortableJSONSerializer
+
+    return DBOSClient(system_database_engine=engine, serializer=DBOSPortableJSONSerializer(), lazy=True)
+
+
+def check_room(work: Work) -> None:
+    """Refuse new work while the workspace's queue is full."""
+    query = sa.select(sa.func.count()).where(Job.workspace == work.workspace, Job.status.in_(UNFINISHED))
+    waiting = work.session.scalar(query) or 0
+    if waiting >= work.settings.max_queued_jobs:
+        raise Busy(
+            f"This workspace has {waiting:,} unfinished jobs, and LABELCOVER_MAX_QUEUED_JOBS is "
+            f"{work.settings.max_queued_jobs:,}. Wait for some to finish, or cancel some."
+        )
+
+
+def enqueue(work: Work, jobs: Sequence[Job], queue: str = "cpu") -> None:
+    """Have one worker run the jobs in turn. They leave only if the work is committed."""
+    work.add_all(jobs)
+    _client(work.store.engine).enqueue_in_transaction(
+        work.session,
+        {
+            "workflow_name": WORKFLOW,
+            "queue_name": queue,
+            "workflow_id": new_id(),
+            "app_version": APPLICATION_VERSION,
+        },
+        [job.id for job in jobs],
+    )
+
+
+def change(session: Session, which: sa.ColumnElement[bool], **values: Any) -> bool:
+    """Update the chosen jobs that are unfinished, and say whether there were any. An end is final."""
+    if values.get("status", "queued") not in UNFINISHED:
+        values["finished_at"] = time.time()
+    update = sa.update(Job).where(which, Job.status.in_(UNFINISHED)).values(values)
+    return session.connection().execute(update).rowcount > 0
+
+
+def cancel(work: Work, owner_id: str) -> None:
+    """End a resource's jobs. Their workers notice, and kill the processes."""
+    change(work.session, Job.owner_id == owner_id, status="cancelled", error=None)
+    work.session.expire_all()
+
+
+def succeed(work: Work, job: Job) -> None:
+    """End a job in the transaction that stores its result, so that it ends exactly once."""
+    if not change(work.session, Job.id == job.id, status="succeeded", progress=1.0, error=None):
+        raise Superseded

@@ -1,0 +1,146 @@
+"""Seeing one job through to its end, in a child process: its attempts, its time limit and its cancelling."""
+
+import logging
+import pkgutil
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+
+from labelcover import logs
+from labelcover.errors import Refusal, Unavailable
+from labelcover.jobs.child import Child, Died
+from labelcover.jobs.queue import Superseded, change
+from labelcover.settings import Settings
+from labelcover.storage.store import Store
+from labelcover.storage.tables import UNFINISHED, Job
+
+log = logging.getLogger(__name__)
+
+TASKS = {
+    "recommendation": "labelcover.operations.recommendations:run_job",
+    "item": "labelcover.operations.batches:run_job",
+    "run": "labelcover.operations.runs:run_job",
+}
+"""What each kind of job calls in its child, with a `Work`, the job and a `Progress`."""
+
+MOST_ATTEMPTS = 4
+POLL_SECONDS = 0.5
+
+
+class Runner:
+    """Runs a group of jobs in turn, in one child for as long as that lives."""
+
+    def __init__(self, store: Store, worker_id: str, stopping: threading.Event) -> None:
+        self.store, self.worker_id, self.stopping = store, worker_id, stopping
+        self.child: Child | None = None
+
+    def run_all(self, job_ids: Sequence[str]) -> None:
+        try:
+            for job_id in job_ids:
+                with logs.about(job_id=job_id):
+                    while not self._try(job_id):
+                        time.sleep(POLL_SECONDS)
+        finally:
+            self._stop_child()
+
+    def _try(self, job_id: str) -> bool:
+        """Make one attempt. Returns whether the job has ended."""
+        try:
+            if self.stopping.is_set():
+                return False
+            return not self._claim(job_id) or self._attempt(job_id)
+        except Unavailable:
+            self._stop_child()
+            return False
+
+    def _claim(self, job_id: str) -> bool:
+        with self.store.session() as session:
+            job = session.get(Job, job_id)
+            if job is None:
+                return False
+            if job.attempts >= MOST_ATTEMPTS:
+                cause = job.error or "Its worker stopped while running it."
+                error = f"Gave up after {job.attempts} attempts. {cause}"
+                change(session, Job.id == job_id, status="failed", error=error)
+                return False
+            running = {"status": "running", "progress": 0.0, "error": None, "worker_id": self.worker_id}
+            return change(session, Job.id == job_id, attempts=job.attempts + 1, **running)
+
+    def _attempt(self, job_id: str) -> bool:
+        limit = self.store.settings.job_seconds
+        try:
+            if not (self.child and self.child.alive):
+                self.child = Child()
+            deadline = time.monotonic() + limit
+            self.child.start(_execute, self.store.settings, job_id)
+            while not self.child.wait(POLL_SECONDS):
+                if time.monotonic() > deadline:
+                    self._stop_child()
+                    raise Refusal(f"Stopped at its time limit of {limit:,} s (LABELCOVER_JOB_SECONDS).")
+                if self._ended(job_id) and not self.child.wait(0.1):
+                    self._stop_child()
+                    return True
+            self.child.result()
+            log.info("The job ended")
+            return True
+        except Died as death:
+            log.warning("The job's process %s", death)
+            self._change(job_id, error=f"Its process {death}.")
+            return False
+        except Unavailable:
+            raise
+        except Refusal as refusal:
+            error = str(refusal)
+        except Exception:
+            log.exception("The job met a fault")
+            error = f"labelcover met a fault of its own. The worker's log has it under the job id {job_id}."
+        self._change(job_id, status="failed", error=error)
+        return True
+
+    def _ended(self, job_id: str) -> bool:
+        with self.store.session() as session:
+            job = session.get(Job, job_id)
+            return job is None or job.status not in UNFINISHED
+
+    def _change(self, job_id: str, **values: object) -> None:
+        with self.store.session() as session:
+            change(session, Job.id == job_id, **values)
+
+    def _stop_child(self) -> None:
+        if self.child:
+            self.child.stop()
+
+
+_store = cache(Store)
+
+
+def _execute(settings: Settings, job_id: str) -> None:
+    """The child's side. An outage is waited out, and shown as the job's error meanwhile."""
+    store = _store(settings)
+    last_report = time.monotonic()
+
+    def report(**values: object) -> None:
+        with suppress(Unavailable), store.session() as session:
+            change(session, Job.id == job_id, **values)
+
+    def progress(share: float) -> None:
+        nonlocal last_report
+        if time.monotonic() - last_report > POLL_SECONDS:
+            last_report = time.monotonic()
+            report(progress=min(float(share), 0.99), error=None)
+
+    pause = 1.0
+    while True:
+        try:
+            with store.session() as session:
+                job = session.get(Job, job_id)
+            if job is not None:
+                with logs.about(job_id=job_id), suppress(Superseded), store.work(job.workspace) as work:
+                    pkgutil.resolve_name(TASKS[job.kind])(work, job, progress)
+            return
+        except Unavailable as outage:
+            report(error=f"Waiting to try again. {outage}")
+            time.sleep(pause)
+            pause = min(2 * pause, 30)

@@ -1,0 +1,134 @@
+"""The worker process: takes jobs from the queue, and takes over those of workers that died.
+
+DBOS does not notice a dead worker. So each holds a lock for as long as it lives, and a peer that can
+take the lock knows that the holder is gone.
+"""
+
+import importlib.util
+import logging
+import os
+import shutil
+import signal
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NoReturn
+
+import sqlalchemy as sa
+from dbos import DBOS, DBOSPortableJSONSerializer
+
+from labelcover.errors import Unavailable
+from labelcover.jobs.child import Child
+from labelcover.jobs.queue import APPLICATION_VERSION, WORKFLOW, change
+from labelcover.jobs.runner import Runner
+from labelcover.settings import Settings
+from labelcover.storage import database
+from labelcover.storage.store import Store
+from labelcover.storage.tables import Job, Worker, new_id
+
+log = logging.getLogger(__name__)
+
+SWEEP_SECONDS = 1.0
+TIDY_SECONDS = 3600
+
+
+def run(settings: Settings, queues: Sequence[str]) -> NoReturn:
+    """Work until SIGTERM or until the database is lost. No `queues` means cpu, and gpu if there is one."""
+    store, worker_id, stopping = Store(settings), new_id(), threading.Event()
+    trains = all(importlib.util.find_spec(name) for name in ("torch", "torch_geometric", "safetensors"))
+    queues = queues or (["cpu", "gpu"] if trains and _has_gpu() else ["cpu"])
+    Child().stop()  # Loads the kernels now, and not on the first job's time.
+    try:
+        with database.outage_as_refusal(), store.engine.connect() as mine, database.lock(mine, worker_id):
+            _launch(store, worker_id, queues, stopping)
+            for number in (signal.SIGTERM, signal.SIGINT):
+                signal.signal(number, lambda *_: stopping.set())
+            with store.session() as session:
+                session.add(Worker(id=worker_id, queues=list(queues), trains=trains))
+            log.info("Worker %s takes jobs from: %s", worker_id, ", ".join(queues))
+            _watch(store, mine, stopping)
+            _hand_back(store, worker_id)
+            os._exit(0)  # DBOS would wait for its threads. The children exit when this process does.
+    except Exception as error:
+        # Without its lock this worker counts as dead, so it must die. Its supervisor starts a new one.
+        log.error("Worker %s stops: %s", worker_id, error, exc_info=not isinstance(error, Unavailable))
+        os._exit(1)
+
+
+def _launch(store: Store, worker_id: str, queues: Sequence[str], stopping: threading.Event) -> None:
+    DBOS(
+        config={
+            "name": "labelcover",
+            "system_database_url": store.engine.url.render_as_string(hide_password=False),
+            "application_version": APPLICATION_VERSION,
+            "executor_id": worker_id,
+            "serializer": DBOSPortableJSONSerializer(),
+            "sys_db_pool_size": 5,
+            "enable_otlp": False,
+            "run_migrations": False,
+            "log_level": "WARNING",
+        }
+    )
+
+    # Each job counts its own attempts, so that one which keeps dying does not take its group with it.
+    @DBOS.workflow(name=WORKFLOW, max_recovery_attempts=None)
+    def run_jobs(job_ids: list[str]) -> None:
+        Runner(store, worker_id, stopping).run_all(job_ids)
+
+    DBOS.listen_queues(queues)
+    DBOS.launch()
+    for queue in queues:
+        slots = store.settings.job_slots if queue == "cpu" else 1
+        DBOS.register_queue(queue, worker_concurrency=slots, polling_interval_sec=0.25)
+
+
+def _watch(store: Store, mine: sa.Connection, stopping: threading.Event) -> None:
+    tidied = 0.0
+    while not stopping.is_set():
+        mine.execute(sa.select(1))  # Fails if the connection, and with it the lock, was lost.
+        with suppress(Unavailable):
+            _take_over(store)
+            store.empty_trash()
+            if time.time() - tidied > TIDY_SECONDS:
+                store.forget_old()
+                done = DBOS.list_workflows(status="SUCCESS", load_input=False, load_output=False)
+                DBOS.delete_workflows([workflow.workflow_id for workflow in done])
+                tidied = time.time()
+        time.sleep(SWEEP_SECONDS)
+
+
+def _take_over(store: Store) -> None:
+    pending = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
+    with store.session() as session:
+        workers = {*session.scalars(sa.select(Worker.id)), *(flow.executor_id for flow in pending)}
+    for worker_id in filter(None, workers):
+        with store.session() as session, database.lock(session.connection(), worker_id, wait=False) as dead:
+            if dead:
+                log.info("Worker %s is gone: its jobs go back on the queue", worker_id)
+                DBOS.recover_workflows([worker_id])
+                session.execute(sa.delete(Worker).where(Worker.id == worker_id))
+
+
+def _hand_back(store: Store, worker_id: str) -> None:
+    """A planned stop does not count against the jobs that it interrupts."""
+    mine = (Job.worker_id == worker_id) & (Job.status == "running")
+    with store.session() as session:
+        change(session, mine, status="queued", progress=0.0, attempts=Job.attempts - 1)
+        session.execute(sa.delete(Worker).where(Worker.id == worker_id))
+
+
+def _has_gpu() -> bool:
+    if not (shutil.which("nvidia-smi") or Path("/dev/nvidiactl").exists()):
+        return False
+    child = Child()  # Only a child imports torch.
+    try:
+        child.start(_cuda_is_available)
+        return child.result()
+    finally:
+        child.stop()
+
+
+def _cuda_is_available() -> bool:
+    return importlib.import_module("torch").cuda.is_available()

@@ -1,0 +1,121 @@
+"""`labelcover.recommend`, for graphs that are already in Python."""
+
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+
+from labelcover.errors import BadInput, quoted
+from labelcover.graph.build import build
+from labelcover.graph.core import Features
+from labelcover.selection.answer import Answer
+from labelcover.selection.select import Request, select
+
+
+@dataclass(frozen=True)
+class Recommendation(Answer):
+    nodes: list[Any]
+    """The picks as the graph that was given knows them: its own labels, names or numbers."""
+
+
+def recommend(
+    graph: Any,
+    k: int | None = None,
+    *,
+    g: float | None = None,
+    r: int = 2,
+    strategy: str = "cover",
+    labelled: Iterable[Any] = (),
+    exclude: Iterable[Any] = (),
+    candidates: Iterable[Any] | None = None,
+    targets: Iterable[Any] | None = None,
+    seed: int = 0,
+    engine: str = "auto",
+    optimize: bool = False,
+    time_limit: float | None = None,
+    features: Any = None,
+) -> Recommendation:
+    """The `k` nodes whose `r`-hop balls cover the most, or a minimal set that covers the fraction `g`.
+
+    `graph` is an igraph or NetworkX graph, a square SciPy sparse matrix, or pairs of node ids, such as an
+    (m, 2) array. `features`, for `soft_cover`, has a row for each node in the graph's own order; for pairs,
+    in the sorted order of the ids. The rest is as in POST /recommend. Bad input raises `ValueError`.
+
+    >>> recommend([("a", "b"), ("b", "c"), ("c", "d"), ("d", "e")], k=1).nodes
+    ['c']
+    """
+    lists = {"labelled": labelled, "exclude": exclude, "candidates": candidates, "targets": targets}
+    ids: dict[str, Any] = {name: _ids(name, nodes) for name, nodes in lists.items() if nodes is not None}
+    options: dict[str, Any] = {"seed": seed, "engine": engine, "optimize": optimize, "time_limit": time_limit}
+    request = Request(k, g, r, strategy, **ids, **options)
+
+    nodes, edges = _nodes_and_edges(graph)
+    by_id = {str(node): node for node in nodes}
+    if not nodes:
+        raise BadInput("The graph has no nodes.")
+    if len(by_id) < len(nodes):
+        alike = [str(node) for node in nodes if by_id[str(node)] is not node]
+        raise BadInput(f"Ids are compared as text, and several nodes read {quoted(alike)}. Rename them.")
+    rows = None if features is None else _features(features, len(nodes))
+    answer = select(build(pa.array(list(by_id)), edges[:, 0], edges[:, 1], rows).graph, request)
+    return Recommendation(**vars(answer), nodes=[by_id[id] for id in answer.ids])
+
+
+def _ids(name: str, nodes: Iterable[Any]) -> list[str]:
+    if isinstance(nodes, str):
+        raise BadInput(f"`{name}` must be a list of nodes, not one string. Put it in brackets.")
+    return [str(node) for node in nodes]
+
+
+def _nodes_and_edges(graph: Any) -> tuple[list[Any], np.ndarray]:
+    """The nodes, and each edge as a pair of places among them."""
+    if _is(graph, "igraph"):
+        names = graph.vs["name"] if "name" in graph.vs.attributes() else []
+        distinct = None not in names and len(set(map(str, names))) == graph.vcount()
+        return names if distinct else list(range(graph.vcount())), _pairs(graph.get_edgelist())
+    if _is(graph, "networkx"):
+        place = {node: at for at, node in enumerate(graph)}
+        return list(place), _pairs([(place[a], place[b]) for a, b in graph.edges()])
+    if sparse.issparse(graph):
+        if graph.ndim != 2 or graph.shape[0] != graph.shape[1]:
+            raise BadInput(f"An adjacency matrix must be square, but this one has the shape {graph.shape}.")
+        return list(range(graph.shape[0])), np.column_stack(graph.nonzero())
+
+    ends = np.asarray(graph) if hasattr(graph, "__array__") else np.array(graph, dtype=object)
+    if ends.ndim != 2 or ends.shape[1] != 2:
+        raise BadInput(
+            "Give an igraph or NetworkX graph, a SciPy sparse matrix, or pairs of ids with the shape (m, 2), "
+            f"not {ends.shape}. Transpose an `edge_index`; wrap a dense matrix in `scipy.sparse.csr_array`."
+        )
+    whole = int | np.integer
+    if ends.dtype.kind not in "iuU":
+        if odd := [end for end in ends.flat if not isinstance(end, str | whole)]:
+            raise BadInput(f"A node id is a string or an integer, not {odd[0]!r}. Convert the array first.")
+        ends = ends if all(isinstance(end, whole) for end in ends.flat) else ends.astype(str)
+    nodes, places = np.unique(ends, return_inverse=True)
+    return nodes.tolist(), _pairs(places)
+
+
+def _is(graph: Any, library: str) -> bool:
+    return library in sys.modules and isinstance(graph, sys.modules[library].Graph)
+
+
+def _pairs(edges: Any) -> np.ndarray:
+    return np.asarray(edges, np.int32).reshape(-1, 2)
+
+
+def _features(given: Any, n: int) -> Features:
+    rows = (
+        sparse.csr_array(given, dtype=np.float32) if sparse.issparse(given) else np.asarray(given, np.float32)
+    )
+    if rows.ndim != 2 or rows.shape[0] != n:
+        raise BadInput(
+            f"`features` needs one row for each of the {n:,} nodes, but has the shape {rows.shape}."
+        )
+    if not np.isfinite(rows.data if sparse.issparse(rows) else rows).all():
+        raise BadInput("`features` has NaN or infinite values. Fill them in first.")
+    return rows

@@ -1,0 +1,125 @@
+"""Batches: many graphs under one request. Each item is a job of its own, so it fails or ends alone."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import sqlalchemy as sa
+
+from labelcover.errors import BadInput
+from labelcover.formats import archive
+from labelcover.formats.export import write_csv
+from labelcover.formats.source import Source
+from labelcover.formats.upload import Upload
+from labelcover.jobs import queue
+from labelcover.operations import graphs, recommendations
+from labelcover.progress import Progress
+from labelcover.selection.answer import present
+from labelcover.storage.store import Store, Work
+from labelcover.storage.tables import UNFINISHED, Batch, BatchItem, Job, Recommendation, new_id
+
+GROUP = 25
+"""The most items that one worker takes at once. A slot starts only one group per poll of the queue."""
+FEWEST_GROUPS = 8
+"""A small batch is still split this far, so that several workers can share it."""
+
+
+def submit(work: Work, files: Sequence[Source], fields: dict[str, Any], reading: dict[str, Any]) -> Batch:
+    recommendations.Order.of(fields)
+    queue.check_room(work)
+    id = new_id()
+    entries = [
+        (number, name, entry)
+        for number, file in enumerate(files)
+        for name, entry in _graphs_in(work, file, alone=len(files) == 1)
+    ]
+    if not entries:
+        raise BadInput("The batch holds no files. Send graphs as `files`, or one zip of them.")
+    work.settings.check("max_batch_files", len(entries), "The number of graphs in the batch")
+    folder = work.put(f"batches/{id}", {str(number): file.path for number, file in enumerate(files)})
+
+    batch = work.add(Batch(id=id, request=fields, reading=reading))
+    items = [
+        BatchItem(id=f"{id}{at:08}", batch_id=id, name=name, blob=f"{folder}/{number}", entry=entry)
+        for at, (number, name, entry) in enumerate(entries)
+    ]
+    work.add_all(items)
+    size = min(GROUP, -(-len(items) // FEWEST_GROUPS))
+    for first in range(0, len(items), size):
+        queue.enqueue(
+            work, [Job(id=item.id, kind="item", owner_id=id) for item in items[first : first + size]]
+        )
+    work.discard(f"batches/{id}", after_owner_id=id)
+    return batch
+
+
+def _graphs_in(work: Work, file: Source, alone: bool) -> list[tuple[str, int | None]]:
+    try:
+        names = archive.entries(file, work.settings)
+    except BadInput:
+        if alone:
+            raise
+        names = None  # Among other files a broken one fails alone, when its job reads it.
+    return [(file.name, None)] if names is None else [(name, at) for at, name in enumerate(names)]
+
+
+def run_job(work: Work, job: Job, progress: Progress) -> None:
+    item = work.get(BatchItem, job.id)
+    batch = work.get(Batch, item.batch_id)
+    source = Source(work.blobs.path(item.blob), item.name)
+    if item.entry is not None:
+        source = archive.extract(source, item.entry, work.scratch(), work.settings)
+    # The item's id, so that the blobs of an attempt that was killed go when the graph is deleted.
+    graph = graphs.draft(work, Upload(source, **batch.reading), item.name, item.id)
+    recommendation = recommendations.draft(work, graph, batch.request, progress)
+    queue.succeed(work, job)
+    item.graph_id = work.add(graph).id
+    item.recommendation_id = work.add(recommendation).id
+
+
+def describe(work: Work, batch: Batch) -> dict[str, Any]:
+    by_status = sa.select(Job.status, sa.func.count()).where(Job.owner_id == batch.id).group_by(Job.status)
+    counts = Counter(dict(work.session.execute(by_status).tuples().all()))
+    total, waiting = counts.total(), sum(counts[status] for status in UNFINISHED)
+    if waiting:
+        status = "queued" if counts["queued"] == total else "running"
+    else:
+        status = "cancelled" if counts["cancelled"] else "succeeded" if counts["succeeded"] else "failed"
+    return {
+        "id": batch.id,
+        "created_at": batch.created_at,
+        "status": status,
+        "progress": (counts["succeeded"] + counts["failed"]) / max(total, 1),
+        "error": "Every item failed. The batch's items say why." if status == "failed" else None,
+        "total": total,
+        "done": counts["succeeded"],
+        "failed": counts["failed"],
+    }
+
+
+def results(work: Work, id: str) -> Iterator[str]:
+    """The picks of the items that have succeeded so far, as CSV. It outlives the work."""
+    columns = ("name", "graph_id", "recommendation_id", "rank", "id", "gain", "covered")
+    return write_csv(columns, _picks(work.store, work.get(Batch, id).id))
+
+
+def _picks(store: Store, id: str) -> Iterator[list[Any]]:
+    finished = sa.select(BatchItem.id, BatchItem.name, Recommendation).where(BatchItem.batch_id == id)
+    finished = finished.join(Recommendation, Recommendation.id == BatchItem.recommendation_id)
+    last = ""
+    while True:
+        with store.session() as session:
+            rows = session.execute(finished.where(BatchItem.id > last).order_by(BatchItem.id).limit(50)).all()
+        if not rows:
+            return
+        last = rows[-1][0]
+        for _, name, row in rows:
+            for rank, pick in enumerate(present(row.answer)["nodes"], 1):
+                yield [name, row.graph_id, row.id, rank, pick["id"], pick["gain"], pick["covered"]]
+
+
+def delete(work: Work, id: str) -> None:
+    """Delete a batch, and stop what is left of it. The graphs that it has made stay."""
+    batch = work.get(Batch, id)
+    work.session.execute(sa.delete(Job).where(Job.owner_id == batch.id))
+    work.session.delete(batch)

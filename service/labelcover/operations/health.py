@@ -1,0 +1,28 @@
+"""The state of the service as a whole."""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+from labelcover.storage.store import Store
+from labelcover.storage.tables import Job, Worker, new_id
+
+
+def check(store: Store) -> dict[str, Any]:
+    """Refuses unless the database can be read and the blob store written."""
+    with store.session() as session:
+        workers = session.scalar(sa.select(sa.func.count(Worker.id)))
+    probe = store.scratch / new_id()
+    try:
+        probe.touch()
+        store.blobs.put("ready/probe", probe)
+    finally:
+        probe.unlink(missing_ok=True)
+    return {"status": "ready", "workers": workers}
+
+
+def counts(store: Store) -> tuple[list[Any], list[Any]]:
+    """The jobs of each kind and status, and each live worker's queues. These span all machines."""
+    jobs = sa.select(Job.kind, Job.status, sa.func.count()).group_by(Job.kind, Job.status)
+    with store.session() as session:
+        return list(session.execute(jobs)), list(session.scalars(sa.select(Worker.queues)))

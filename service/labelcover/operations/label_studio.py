@@ -1,0 +1,87 @@
+"""Acting as Label Studio's ML backend and webhook.
+
+Its messages carry its own tokens, so no part of one is logged or stored but the annotation.
+"""
+
+import logging
+from typing import Any
+
+import sqlalchemy as sa
+
+from labelcover.formats.ballots import Ballots
+from labelcover.formats.label_studio import Choices, add_annotation, number, part
+from labelcover.operations import labels, runs, votes
+from labelcover.operations.predictions import Predictions, latest_run
+from labelcover.storage.store import Work
+from labelcover.storage.tables import GraphRow, Run, Vote
+
+log = logging.getLogger(__name__)
+
+
+def model_version(work: Work, graph_id: str) -> str:
+    return _version(latest_run(work, work.get(GraphRow, graph_id).id))
+
+
+def _version(run: Run | None) -> str:
+    return f"labelcover-{run.id if run else 'untrained'}"
+
+
+def predict(work: Work, graph_id: str, ids: list[str], choices: Choices) -> list[dict[str, Any] | None]:
+    """The latest run's prediction for each node, where it has one that an annotator may see."""
+    run = latest_run(work, work.get(GraphRow, graph_id).id)
+    if run is None:
+        return [None] * len(ids)
+    stored = Predictions(work, run)
+    found = stored.graph.find(ids)
+    # An annotator who sees a guess leans to it, which would flatter the accuracy that audit picks measure.
+    audited = labels.audit_picks(work, graph_id)
+    guesses = {
+        row["node"]: choices.prediction(_version(run), row["label"], row["confidence"])
+        for row in stored.of(found[found >= 0])
+        if row["node"] not in audited
+    }
+    return [guesses.get(node) for node in ids]
+
+
+def handle(work: Work, graph_id: str, event: dict[str, Any]) -> dict[str, Any]:
+    """Act on one webhook event. Events that we have no use for are fine."""
+    work.get(GraphRow, graph_id)
+    action = event.get("action")
+    if action in ("ANNOTATION_CREATED", "ANNOTATION_UPDATED", "ANNOTATIONS_CREATED"):
+        rejected = votes.store(work, graph_id, _ballots(event), partial=True)["rejected"]
+        for row in rejected:
+            log.warning("A Label Studio annotation is no vote: %s", row["reason"])
+        return {"rejected": rejected}
+    if action == "ANNOTATIONS_DELETED":
+        _remove(work, graph_id, Vote.annotation_id, part(event, "annotations", list))
+    elif action == "TASKS_DELETED":
+        _remove(work, graph_id, Vote.task_id, part(event, "tasks", list))
+    elif action == "START_TRAINING":
+        return {"run_id": runs.submit(work, graph_id, _last_settings(work, graph_id)).id}
+    return {}
+
+
+def _ballots(event: dict[str, Any]) -> Ballots:
+    ballots = Ballots()
+    if event["action"] != "ANNOTATIONS_CREATED":
+        add_annotation(ballots, "annotation", part(event, "task", dict), part(event, "annotation", dict))
+        return ballots
+    tasks = {number(task, "id"): task for task in part(event, "task", list)}
+    for at, annotation in enumerate(part(event, "annotation", list)):
+        task = tasks.get(number(annotation, "task"))
+        add_annotation(
+            ballots, f"annotation[{at}]", task, annotation, guess=bool(annotation.get("parent_prediction"))
+        )
+    return ballots
+
+
+def _remove(work: Work, graph_id: str, column: Any, records: list[Any]) -> None:
+    ids = [number(record, "id") for record in records]
+    # Written into the statement, since a bulk deletion can have more ids than a query takes parameters.
+    among = column.in_(sa.bindparam("ids", ids, expanding=True, literal_execute=True))
+    votes.remove(work, graph_id, among & Vote.task_id.is_not(None))
+
+
+def _last_settings(work: Work, graph_id: str) -> dict[str, Any]:
+    run = latest_run(work, graph_id)
+    return run.settings | {"device": "auto"} if run else {}

@@ -1,0 +1,91 @@
+"""Reading what a finished run predicts."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from labelcover.errors import Conflict
+from labelcover.formats.export import write_csv
+from labelcover.graph.search import UNREACHABLE
+from labelcover.learning.influence import influence
+from labelcover.operations import graphs
+from labelcover.storage import arrays
+from labelcover.storage.store import Work
+from labelcover.storage.tables import Job, LongWork, Run
+
+FILE = "predictions.arrow"
+AUTO_STEPS = 4
+"""The length of the walks that stand for the reach of a model with no `layers`."""
+
+
+def require_succeeded(row: LongWork, what: str) -> None:
+    if row.status != "succeeded":
+        remedy = (
+            "Ask again once its status is succeeded." if row.status in ("queued", "running") else row.error
+        )
+        raise Conflict(f"This {what} has no result: its status is {row.status}. {remedy or ''}".strip())
+
+
+def latest_run(work: Work, graph_id: str) -> Run | None:
+    finished = work.select(Run).where(Run.graph_id == graph_id, Run.job.has(Job.status == "succeeded"))
+    return work.session.scalar(finished.order_by(Run.id.desc()).limit(1))
+
+
+def path(work: Work, run: Run, file: str = FILE) -> Path:
+    require_succeeded(run, "run")
+    return work.blobs.path(f"{run.blob}/{file}")
+
+
+class Predictions:
+    """Memory-mapped, so it outlives the work that opened it."""
+
+    def __init__(self, work: Work, run: Run) -> None:
+        stored = arrays.read_arrays(path(work, run))
+        self.probabilities, self.hops = stored["probabilities"], stored["hops"]
+        self.graph = graphs.load(work, run.graph_blob)
+        self.run = run
+
+    def of(self, nodes: np.ndarray) -> list[dict[str, Any]]:
+        classes, rows = self.run.classes, self.probabilities[nodes]
+        shares = rows.astype(float).round(6).tolist()
+        columns = (self.graph.names(nodes), rows.argmax(axis=1).tolist(), shares, self.hops[nodes].tolist())
+        return [
+            {
+                "node": name,
+                "label": classes[best],
+                "confidence": row[best],
+                "probabilities": dict(zip(classes, row, strict=True)),
+                "hops": None if hops == UNREACHABLE else hops,
+            }
+            for name, best, row, hops in zip(*columns, strict=True)
+        ]
+
+    def page(self, start: int, count: int) -> list[dict[str, Any]]:
+        return self.of(np.arange(start, min(start + count, self.graph.n)))
+
+    def explained(self, name: str) -> dict[str, Any]:
+        """One node's prediction, with the labelled nodes that influence it most."""
+        node = self.graph.positions([name], "node")
+        label_of = {row["node"]: row["label"] for row in self.run.labels if not row["holdout"]}
+        steps = self.run.settings.get("layers") or AUTO_STEPS
+        found = influence(self.graph, int(node[0]), self.graph.find(list(label_of)), steps)
+        names = self.graph.names(np.array([source for source, _ in found], np.int64))
+        sources = [
+            {"node": source, "label": label_of[source], "influence": weight}
+            for source, (_, weight) in zip(names, found, strict=True)
+        ]
+        return self.of(node)[0] | {"influence": sources}
+
+    def csv(self, only: str | None = None) -> Iterator[str]:
+        pages: Iterable[list[dict[str, Any]]] = (self.page(at, 5000) for at in range(0, self.graph.n, 5000))
+        if only is not None:
+            pages = [self.of(self.graph.positions([only], "node"))]
+        fields = ("node", "label", "confidence", "hops")
+        rows = (
+            [*(row[name] for name in fields), *row["probabilities"].values()]
+            for page in pages
+            for row in page
+        )
+        return write_csv([*fields, *(f"p({name})" for name in self.run.classes)], rows)

@@ -1,0 +1,133 @@
+"""Training runs: asking for one, and the job that does it."""
+
+import importlib
+from collections import Counter
+from dataclasses import asdict
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+import sqlalchemy as sa
+
+from labelcover.errors import BadInput, BadRows, Conflict, quoted
+from labelcover.graph.search import distances
+from labelcover.jobs import queue
+from labelcover.learning import locality, metrics
+from labelcover.learning.config import Config, resolve
+from labelcover.operations import graphs, labels, predictions, votes
+from labelcover.progress import Progress, part
+from labelcover.storage import arrays
+from labelcover.storage.store import Work
+from labelcover.storage.tables import GraphRow, Job, Run, Worker, new_id
+
+WEIGHTS = "model.safetensors"
+MOST_CLASSES = 10_000
+NO_EXTRA = "Training needs torch and torch-geometric. Install labelcover's `train` extra on the workers."
+
+
+def submit(work: Work, graph_id: str, given: dict[str, Any], inline: list[Any] | None = None) -> Run:
+    """Queue a run on the labels as they stand now, or on `inline` ones."""
+    config, graph = resolve(**given), work.get(GraphRow, graph_id)
+    found = list(labels.stored(work, graph_id)) if inline is None else _inline_labels(work, graph, inline)
+    used = [{"node": one.node, "label": one.label, "holdout": one.holdout} for one in found if one.label]
+    classes = sorted({one.label for one in found if one.label and not one.holdout})
+    if len(classes) < 2:
+        counts = Counter("held out" if one.label and one.holdout else one.status for one in found)
+        tally = ", ".join(f"{count:,} {status}" for status, count in counts.items()) or "no labels"
+        has = f"only {quoted(classes)}" if classes else "none"
+        raise BadInput(
+            f"Training needs labels of at least two classes, but has {has} ({tally}). "
+            f"Send more to /graphs/{graph_id}/labels."
+        )
+    if len(classes) > MOST_CLASSES:
+        raise BadInput(f"The labels have {len(classes):,} classes, past the limit of {MOST_CLASSES:,}.")
+    warnings = votes.lookalike_warnings(classes)
+    if tied := [one.node for one in found if one.status == "conflict"]:
+        warnings.append(f"The votes on {quoted(tied)} are tied, so they were left out. Another vote decides.")
+
+    chosen = _queue_for(work, config.device)
+    queue.check_room(work)
+    run = Run(id=new_id(), graph_id=graph_id, graph_version=graph.version, graph_blob=graph.blob)
+    run.settings, run.labels, run.classes, run.warnings = asdict(config), used, classes, warnings
+    work.add(run)
+    queue.enqueue(work, [Job(id=run.id, kind="run", owner_id=run.id, graph_id=graph_id)], chosen)
+    return run
+
+
+def _inline_labels(work: Work, graph: GraphRow, rows: list[Any]) -> list[labels.Label]:
+    ballots = votes.from_rows(rows)
+    good = votes.checked(graphs.load(work, graph.blob), ballots, partial=True)
+    if ballots.rejected:
+        raise BadRows(ballots.rejected, "Mend these rows.")
+    return list(labels.tally(sorted(good, key=attrgetter("node")), labels.audit_picks(work, graph.id)))
+
+
+def _queue_for(work: Work, device: str) -> str:
+    workers = work.session.scalars(sa.select(Worker)).all()
+    if workers and not any(worker.trains for worker in workers):
+        raise Conflict(NO_EXTRA)
+    has_gpu = any("gpu" in worker.queues for worker in workers)
+    if device == "cuda" and not has_gpu:
+        raise Conflict(
+            "`device` is cuda, but no GPU worker is running. Start `labelcover worker --queue gpu` on a "
+            "machine with a GPU, or use the device `auto`."
+        )
+    return "gpu" if has_gpu and device != "cpu" else "cpu"
+
+
+def run_job(work: Work, job: Job, progress: Progress) -> None:
+    try:
+        train = importlib.import_module("labelcover.learning.train").train
+    except ImportError as error:
+        raise Conflict(f"{NO_EXTRA} ({error})") from error
+    run = work.get(Run, job.id)
+    graph, config = graphs.load(work, run.graph_blob), Config(**run.settings)
+    names = run.classes + sorted({row["label"] for row in run.labels} - set(run.classes))
+    number = {name: place for place, name in enumerate(names)}
+
+    def split(holdout: bool) -> tuple[np.ndarray, np.ndarray]:
+        rows = [row for row in run.labels if row["holdout"] == holdout]
+        nodes = graph.positions([row["node"] for row in rows], "labels").astype(np.int64)
+        order = np.argsort(nodes)  # The databases sort text differently, and a run must not depend on that.
+        return nodes[order], np.array([number[row["label"]] for row in rows], np.int64)[order]
+
+    (nodes, classes), (held_nodes, held_classes) = split(False), split(True)
+    embedding = None
+    if config.model == "auto":
+        embedding = arrays.read_arrays(graphs.embedding_path(work, run.graph_blob))["embedding"]
+    trained = train(graph, nodes, classes, len(run.classes), config, part(progress, 0.05, 0.95), embedding)
+
+    hops = distances(graph, nodes)
+    measured = metrics.held_out(
+        trained.probabilities[held_nodes].argmax(axis=1), held_classes, names, classes
+    )
+    report = locality.report(
+        graph,
+        hops,
+        trained.probabilities,
+        trained.embedding,
+        nodes,
+        classes,
+        held_nodes,
+        held_classes,
+        config.seed,
+    )
+    files = {WEIGHTS: work.scratch(), predictions.FILE: work.scratch()}
+    files[WEIGHTS].write_bytes(trained.weights)
+    arrays.write_arrays(files[predictions.FILE], {"probabilities": trained.probabilities, "hops": hops})
+    blob = work.put(_folder(run), files)
+
+    queue.succeed(work, job)
+    run.blob, run.device, run.versions, run.losses = blob, trained.device, trained.versions, trained.losses
+    run.metrics, run.report, run.warnings = measured, report, run.warnings + report["warnings"]
+
+
+def delete(work: Work, id: str) -> None:
+    run = work.get(Run, id)
+    work.session.execute(sa.delete(Job).where(Job.id == run.id))
+    work.session.delete(run)
+    work.discard(_folder(run))
+
+
+def _folder(run: Run) -> str:
+    return f"graphs/{run.graph_id}/runs/{run.id}"

@@ -1,0 +1,65 @@
+"""The file format of graphs, embeddings and predictions: named arrays that any process can memory-map.
+
+A file is an Arrow IPC file with one row, in which each column holds one whole array.
+"""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+
+from labelcover.errors import Conflict
+from labelcover.graph.core import Features, Graph
+
+FORMAT_VERSION = 1
+
+Arrays = dict[str, np.ndarray | pa.Array]
+
+
+def write_arrays(path: Path, arrays: Arrays) -> None:
+    columns, shapes = {}, {}
+    for name, array in arrays.items():
+        if isinstance(array, np.ndarray):
+            shapes[name] = array.shape
+            array = pa.array(array.ravel())
+        columns[name] = pa.LargeListArray.from_arrays([0, len(array)], array)
+    row = pa.record_batch(columns, metadata={"version": str(FORMAT_VERSION), "shapes": json.dumps(shapes)})
+    with pa.OSFile(str(path), "wb") as file, pa.ipc.new_file(file, row.schema) as writer:
+        writer.write_batch(row)
+
+
+def read_arrays(path: Path) -> dict:
+    """The arrays as they were written, read-only and not copied."""
+    with pa.memory_map(str(path)) as file:
+        row = pa.ipc.open_file(file).get_batch(0)
+    if int(row.schema.metadata[b"version"]) > FORMAT_VERSION:
+        raise Conflict("A later release of labelcover stored this. Install that release to read it.")
+    arrays = {name: column.values for name, column in zip(row.schema.names, row.columns, strict=True)}
+    for name, shape in json.loads(row.schema.metadata[b"shapes"]).items():
+        arrays[name] = arrays[name].to_numpy().reshape(shape)
+    return arrays
+
+
+def write_graph(path: Path, graph: Graph) -> None:
+    arrays: Arrays = {name: getattr(graph, name) for name in ("ids", "indptr", "indices", "component")}
+    if isinstance(graph.features, np.ndarray):
+        arrays["features"] = graph.features
+    elif graph.features is not None:
+        arrays |= {f"sparse_{part}": getattr(graph.features, part) for part in ("data", "indices", "indptr")}
+        arrays["sparse_shape"] = np.array(graph.features.shape)
+    if graph.data is not None:
+        columns = [column.combine_chunks() for column in graph.data.columns]
+        arrays["data"] = pa.StructArray.from_arrays(columns, graph.data.column_names)
+    write_arrays(path, arrays)
+
+
+def read_graph(path: Path) -> Graph:
+    arrays = read_arrays(path)
+    features: Features | None = arrays.get("features")
+    if "sparse_shape" in arrays:
+        parts = tuple(arrays[f"sparse_{part}"] for part in ("data", "indices", "indptr"))
+        features = sparse.csr_array(parts, shape=tuple(arrays["sparse_shape"]))
+    data = pa.Table.from_struct_array(arrays["data"]) if "data" in arrays else None
+    return Graph(arrays["ids"], arrays["indptr"], arrays["indices"], arrays["component"], features, data)
