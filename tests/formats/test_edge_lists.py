@@ -52,6 +52,7 @@ def test_names_as_tools_write_them(read, edges, text):
         lambda file: np.savetxt(file, [[1, 2, 0.5], [2, 3, 1.5]], delimiter=",", header="source,target,w"),
         "1 2 0,5\n2 3 1,5\n",
         "1,2,5\n2,3,7\n",
+        "% sym\n1\t2 1\n2\t3 1\n",
         "1, 2\n2, 3\n",
         "1;2;0,5\n2;3;1,5\n",
         "who whom\n1 2\n2 3\n",
@@ -93,6 +94,17 @@ def test_nodes_may_have_the_names_of_columns(read, edges):
     assert len(edges(read("v1,v2\nv2,v3\n"))) == 2
 
 
+@pytest.mark.parametrize("text", ["a -> b\nb -> c\n", "2031-04-01,a,b\n2031-04-02,b,c\n"])
+def test_without_a_header_the_ends_are_the_columns_that_share_names(read, edges, text):
+    reading = read(text)
+    assert edges(reading) == NAMES
+    assert "`source`" in reading.warnings[0]
+
+
+def test_text_above_integers_is_an_edge_if_a_name_comes_again(read, edges):
+    assert ("a", "root") in edges(read("root,a\n1,b\n2,a\n"))
+
+
 def test_comment_marks_below_the_first_row_are_names(read, edges):
     assert edges(read("# note\n% note\nsource,target\n#a,%b\n")) == {("#a", "%b")}
 
@@ -119,6 +131,7 @@ def test_an_accent_far_down_sets_the_encoding(read):
     [
         ("who,whom\nansa,brovik\nbrovik,celmo\n", "`header`"),
         ("kind,who,whom\nx,1,2\ny,2,3\n", "`source`"),
+        ("0.5,1,2\n0.7,2,3\n", "`source`"),
         ("0,5,6\n1,6,7\n2,7,5\n", "`source`"),
         ("Ansa Vell Brovik\nAnsa Vell Celmo\n", "`source`"),
         ("Report\nsource,target\na,b\n", "'Report'"),
@@ -152,6 +165,8 @@ def test_a_guess_or_an_oddity_is_told(read, text, told):
         (b"source,target\n\x81\x8d,b\n", "`encoding`"),
         ("Zoë,b\n".encode() + b"a,b\n" * 20_000 + b"\xe9,b\n", "line 20002"),
         ("a\nb\n", "one column"),
+        ("Citation graph of 2030\na b\nb c\n", "line 1"),
+        ("(0, 0) (0, 1) {}\n", "spaces both in and between"),
         ("source,target\n", "no nodes"),
         ("# only this", "no rows"),
         ("", "empty"),

@@ -36,6 +36,7 @@ def test_a_node_table_without_known_names(read, data):
     assert data(read(EDGES, "account,2030\na,1\nb,2\nc,3\n")) == {
         node: {"2030": value} for node, value in zip("abc", "123", strict=True)
     }
+    assert read(EDGES, "Nodes of March\nid\na\nb\nc\n").graph.n == 3
     assert read(EDGES, "a\nAnsa Vell\nb\nZoë Marn\n").graph.n == 5
     assert data(read(EDGES, "id,peer\na,b\n", id_column="peer"))["b"] == {"id": "a"}
 
@@ -96,6 +97,12 @@ def test_a_feature_table_is_keyed_by_id(read, table):
 @pytest.mark.parametrize("table", [lambda file: np.savetxt(file, ROWS), FRAME.to_csv(index=False)])
 def test_a_feature_table_without_ids_follows_the_node_table(read, table):
     assert read(EDGES, NODES, table).graph.features.tolist() == IN_ORDER
+
+
+def test_ids_that_look_like_features_are_known_by_the_graph(read):
+    assert read("2.10,2.1\n", features="2.10,7\n2.1,8\n").graph.features.tolist() == [[8], [7]]
+    saved = read("1,2\n", features=lambda file: np.savetxt(file, [[2, 0.5], [1, 4]]))
+    assert saved.graph.features.tolist() == [[4], [0.5]]
 
 
 def test_an_array_without_a_node_table(read, refusal):

@@ -1,7 +1,7 @@
 """Delimited and space-separated text: its comments and its separator."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
 
@@ -109,51 +109,53 @@ def _separator(text: str, known: Collection[str], pairs: bool) -> tuple[str, str
     """The separator that makes the most regular table, and another that does as well."""
     samples = {mark: _sample(text, mark) for mark in _SEPARATORS}
     fits = {mark: _fit(rows) for mark, rows in samples.items()}
-    spaced = samples[" "]
-
-    def named(mark: str) -> int:
-        rows = samples[mark]
-        width = usual([len(row) for row in rows])
-        fitting = (row for row in rows[:30] if len(row) > 1 and (len(row) >= width - 1 or row is rows[0]))
-        return max((recognised(row, known) for row in fitting), default=0)
-
-    def most(count: int) -> bool:
-        return 2 * count > len(spaced)
-
-    # NetworkX's attributes and decimal commas hold other separators, and hand-aligned columns mix in tabs.
-    if most(
-        sum(len(row) == 3 and row[2][:1] + row[2][-1:] == "{}" and row[0][-1:] not in ",;|" for row in spaced)
-    ):
-        return ("\t" if fits["\t"] == 1 else " "), None
-    numeric = most(
-        sum(len(row) > 1 and all(is_number(c) and c[-1] != "," != c[0] for c in row) for row in spaced)
-    )
-    if (numeric or named(" ") == 2) and fits[" "] > max(fits[mark] for mark in "\t;|,"):
-        return " ", None
-    if numeric:
-        return ("\t" if fits["\t"] > 0.5 else " "), None
-
-    scores = {mark: (named(mark) if fits[mark] else 0, fits[mark]) for mark in "\t;|,"}
+    named = {mark: _named(rows, known) for mark, rows in samples.items()}
+    scores = {mark: (named[mark], fits[mark]) for mark in _SEPARATORS[:-1]}
     best = max(scores, key=scores.__getitem__)
-    if scores[best][0]:
+    spaced, tabbed = samples[" "], [cell for row in samples["\t"] if len(row) > 1 for cell in row]
+
+    def most(test: Callable[[list[str]], bool]) -> bool:
+        return 2 * sum(map(test, spaced)) > len(spaced)
+
+    # NetworkX's attributes and decimal commas hold other separators, and KONECT mixes tabs with spaces.
+    if most(_has_attributes):
+        return ("\t" if fits["\t"] == 1 else " "), None
+    if most(_is_numeric):
+        mixed = fits[" "] > fits["\t"] or any(
+            " " in cell and is_number(cell.split()[0]) for cell in tabbed if cell.strip()
+        )
+        return (" " if mixed or not tabbed else "\t"), None
+    if named[" "] == 2 and fits[" "] > max(fits[mark] for mark in scores):
+        return " ", None
+    if named[best]:
         return best, None
     if not pairs and any(len(row) == 1 and recognised(row, known) for row in samples[best][:1]):
         return ("," if not fits[","] else best), None
-    tabbed = [row for row in samples["\t"] if len(row) > 1]
-    if (
-        pairs
-        and best == "\t"
-        and fits[" "] > fits[best]
-        and not any(" " in cell for row in tabbed for cell in row)
-    ):
+    if pairs and best == "\t" and fits[" "] > fits[best] and not any(" " in cell for cell in tabbed):
         return " ", None
     if fits[best] >= 0.5:
         rivals = (mark for mark in scores if mark != best and scores[mark] == scores[best])
         return best, None if best == "\t" else next(rivals, None)
-    valued = most(sum(len(row) > 1 and bool(is_number(row[-1])) for row in spaced)) and len(spaced[-1]) > 2
-    if fits[" "] and (pairs or valued or named(" ") or text.startswith('"')):
+    # A table of nodes may be one column of names, so spaces part it only where something more says so.
+    valued = most(lambda row: len(row) > 2 and bool(is_number(row[-1])))
+    if fits[" "] and (pairs or valued or named[" "] or text.startswith('"')):
         return " ", None
     return (best if fits[best] else ","), None
+
+
+def _has_attributes(row: list[str]) -> bool:
+    return len(row) == 3 and row[2][:1] + row[2][-1:] == "{}" and row[0][-1:] not in ",;|"
+
+
+def _is_numeric(row: list[str]) -> bool:
+    return len(row) > 1 and all(is_number(cell) and cell == cell.strip(",") for cell in row)
+
+
+def _named(rows: list[list[str]], known: Collection[str]) -> int:
+    """How many known names the likeliest header has."""
+    width = usual([len(row) for row in rows])
+    fitting = (row for row in rows[:30] if len(row) > 1 and (len(row) >= width - 1 or row is rows[0]))
+    return max((recognised(row, known) for row in fitting), default=0)
 
 
 def _fit(rows: list[list[str]]) -> float:

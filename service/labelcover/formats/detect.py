@@ -47,6 +47,7 @@ _EXTENSIONS = {
 }
 _FOREIGN = {
     r'\A\s*+(?:strict\s++)?(?:di)?graph\s*+(?:"[^"]*+"|\w*+)\s*+\{\s': "is in DOT. Save it as GraphML",
+    r"\A\([^()]*, [^()]*\) \(": "has spaces both in and between its ids. Write it with tabs between them",
     r"\A\s*+nodedef>": "is in GDF. Save it as GraphML or GEXF",
     r"\Aversion https://git-lfs": "is a Git LFS pointer. Fetch the file itself, with `git lfs pull`",
     r"\A\s*+\|.*+\s*+\|[ :]*+--": "is a Markdown table. Save it as CSV",

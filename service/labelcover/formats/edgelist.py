@@ -1,5 +1,7 @@
 """Edge lists: tables with a row for each edge."""
 
+from itertools import combinations
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -40,6 +42,8 @@ _NUMBERED = [
 _PAIRS = [*_ENDS, *_SUFFIXED, *_NUMBERED, ("_start", "_end"), ("head", "tail"), ("parent", "child")]
 # These are just as likely to be nodes, so they mark a header only if they do not come again.
 _SHORT = [("u", "v"), ("v1", "v2"), ("x1", "x2"), ("i", "j"), ("start", "end"), ("subject", "object")]
+_SHORT += [("user", "item"), ("user_id", "item_id"), ("name", "friend"), ("follower", "followee")]
+_SHORT += [("quelle", "ziel"), ("von", "nach"), ("origen", "destino"), ("source", "cible")]
 _OTHERS = {
     "id",
     "edge_id",
@@ -180,15 +184,20 @@ def _ends(table: Table, body: list[list[str]], source: str | None, target: str |
             + (f", only {quoted(table.names, 20)}" if table.header else "")
             + ". Name them in `source` and `target`. A table of nodes goes in `nodes`."
         )
-    ends = candidates[:2]
+    ends = _sharing_names(body, candidates[:3]) or candidates[:2]
     _refuse_matrix(table, body)
-    weights = not table.header and all(
-        is_number(cell) or cell[:1] in "{" or cell.lower() in ("na", "nan")
-        for row in body
-        for cell in row[ends[1] + 1 :]
+    weights = (
+        not table.header
+        and ends == candidates[:2]
+        and all(
+            is_number(cell) or cell[:1] in "{" or cell.lower() in ("na", "nan")
+            for row in body
+            for cell in row[ends[1] + 1 :]
+        )
     )
-    counter = len(body) > 2 and width > 2 and _counts(body, ends[0])
-    if len(candidates) > 2 and (counter or not weights):
+    fractions = [any("." in row[end].removesuffix(".0") for row in body if end < len(row)) for end in ends]
+    suspect = (len(body) > 2 and _counts(body, ends[0])) or fractions[0] != fractions[1]
+    if len(candidates) > 2 and (suspect or not weights):
         table.warnings.append(
             f"{table.name}: {quoted([table.label(column) for column in ends])} were taken as the edges' "
             "ends. If they are not, set `source` and `target`."
@@ -218,6 +227,15 @@ def _candidates(table: Table, body: list[list[str]]) -> list[int]:
     if table.header and len(found) == 2 and table.find(["weight"]) is None:
         return found
     return [column for column in found if key(table.names[column]) not in _OTHERS]
+
+
+def _sharing_names(body: list[list[str]], columns: list[int]) -> list[int]:
+    """The first two columns with a name in common, as in `a -> b`. Numbers can meet by chance."""
+    names = {
+        c: {row[c] for row in body if c < len(row) and row[c] and not is_number(row[c])} for c in columns
+    }
+    pairs = (pair for pair in combinations(columns, 2) if all(len(names[c]) > 1 for c in pair))
+    return next(([a, b] for a, b in pairs if names[a] & names[b]), [])
 
 
 def _counts(body: list[list[str]], column: int) -> bool:

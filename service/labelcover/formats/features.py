@@ -11,6 +11,7 @@ from scipy import sparse
 from labelcover.errors import BadInput, quoted
 from labelcover.formats.arrays import is_npz, read_npy, read_npz
 from labelcover.formats.content import Content, damaged
+from labelcover.formats.ids import from_savetxt
 from labelcover.formats.layout import key
 from labelcover.formats.nodetable import ID_NAMES, Options, id_column, is_numeric, keys, load_keyed
 from labelcover.formats.table import Table
@@ -64,7 +65,11 @@ def _from_table(content: Content, options: Options, graph_ids: pa.Array) -> Feat
     wanted = options.id_column
     if wanted and len(graph_ids) and not wanted.isdecimal() and table.find([wanted]) is None:
         wanted = None  # The override was for the node table.
-    keyless = not wanted and table.find(ID_NAMES) is None and _is_keyless(table)
+    keyless = not wanted and table.find(ID_NAMES) is None and _is_keyless(table, graph_ids)
+    if keyless and not is_list(table.columns[0].type) and table.names[0] != "0":
+        table.warnings.append(
+            f"{table.name}: every column was taken as a feature. If one holds the ids, set `id_column`."
+        )
     column = None if keyless else id_column(table, wanted, graph_ids)
     ids = None if column is None else keys(table, column, content.settings)
 
@@ -108,7 +113,7 @@ def _is_feature(table: Table, column: int) -> bool:
     return False
 
 
-def _is_keyless(table: Table) -> bool:
+def _is_keyless(table: Table, graph_ids: pa.Array) -> bool:
     """Whether the first column already holds features: fractions, lists, or numbers that repeat."""
     first = table.columns[0]
     if is_list(first.type) or pa.types.is_floating(first.type):
@@ -116,12 +121,14 @@ def _is_keyless(table: Table) -> bool:
     if not is_numeric(table, 0) or not all(is_numeric(table, c) for c in range(min(20, len(table.names)))):
         return False
     cells = table.text(0)[:1000]
-    fractions = pc.match_substring_regex(cells, r"[.,]").combine_chunks().true_count
-    if fractions and table.header:
+    distinct = cells.unique().cast(pa.large_string())
+    if len(distinct) == len(cells) and pc.is_in(graph_ids, from_savetxt(distinct)).true_count == len(cells):
+        return False
+    if pc.any(pc.match_substring_regex(cells, r"[.,]")).as_py():
         return True
-    if table.header:
-        return table.names[0] == "0"
-    return bool(fractions) or len(cells.unique()) < len(cells) / 2
+    if table.header:  # Columns such as f0, f1, ... or V1, V2, ...
+        return len({name.rstrip("0123456789") for name in table.names}) == 1 and table.names[0] != ""
+    return len(distinct) <= 0.7 * len(cells)
 
 
 def _spread_lists(table: Table, kept: list[int]) -> None:

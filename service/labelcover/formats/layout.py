@@ -66,7 +66,7 @@ def _known_header(rows: list[list[str]], known: Collection[str]) -> int | None:
         row, score = rows[place], scores[place]
         if not score:
             break
-        titled = all(_filled(above) < _filled(row) for above in rows[:place])
+        titled = all(_filled(above) < _filled(row) or _is_title(above, row) for above in rows[:place])
         if score == 2 and titled:
             return place
         # Nodes may be called `source` or `id`. Such names come again, or stand under rows like their own.
@@ -80,6 +80,11 @@ def _known_header(rows: list[list[str]], known: Collection[str]) -> int | None:
             if not any(names.intersection(other[:2]) for other in others):
                 return place
     return None
+
+
+def _is_title(above: list[str], row: list[str]) -> bool:
+    """Above a single column, a title has the table's width, and only its spaces tell."""
+    return len(above) == len(row) == 1 and " " in above[0]
 
 
 def _titles(rows: list[list[str]], lines: list[int]) -> int:
@@ -118,7 +123,7 @@ def _is_header(first: list[str], below: list[list[str]]) -> bool | None:
     if any(map(_is_figure, first)):
         return False
     if any(first[place] for place in numeric):
-        # Unless it is an edge whose weight is missing, as in `ansa,brovik,NA`.
-        recurs = len(first) > 2 and min(numeric) > 1 and any(set(first[:2]) & set(row[:2]) for row in below)
+        # Unless it is an edge whose names come again, as `ansa,brovik,NA` with its missing weight.
+        recurs = len(first) > 1 and first[0] and any(set(first[:2]) & set(row[:2]) for row in below)
         return not recurs
     return None

@@ -236,7 +236,8 @@ def _check_widths(table: Table, block: Rows, before: int, width: int, warned: bo
     odd = np.flatnonzero(widths < width) if table.read_as["format"] == "csv" else longer[:0]
     if spaced and not table.header and width > 1 and len(longer):
         # Weights and times are optional in space-separated lists, but words there are a name cut in two.
-        extras = block.cells.take(block.starts[longer + 1] - 1).unique().to_pylist()
+        places = np.union1d(block.starts[longer] + width, block.starts[longer + 1] - 1)
+        extras = block.cells.take(places).unique().to_pylist()
         if all(is_number(cell) or cell.startswith("{") for cell in extras):
             odd, longer = np.union1d(odd, longer), longer[:0]
     if len(longer):
