@@ -11,6 +11,7 @@ from labelcover.api import observe, problems
 from labelcover.api.pages import pages
 from labelcover.api.routing import Service, service
 from labelcover.api.spec import RESOURCES
+from labelcover.operations import health
 from labelcover.settings import Settings
 from labelcover.storage.store import Store
 
@@ -37,7 +38,7 @@ def create_app(settings: Settings) -> Flask:
     )
     app.url_map.merge_slashes = False
     running = app.extensions["labelcover"] = Service(Store(settings))
-    threading.Thread(target=running.pool.warm, daemon=True).start()
+    threading.Thread(target=running.pool.warm, args=[health.load_rare_kernels], daemon=True).start()
 
     observe.install(app)
     app.before_request(running.access.check_origin)

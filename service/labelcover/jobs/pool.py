@@ -4,6 +4,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from labelcover.errors import BadInput, Busy
@@ -25,10 +26,15 @@ class Pool:
         self._line: deque[threading.Event] = deque()
         self._guard = threading.Lock()
 
-    def warm(self) -> None:
-        """Start the first child. That takes seconds, and more while the kernels first compile."""
+    def warm(self, afterwards: Callable[[], Any]) -> None:
+        """Start the first child, which takes seconds, and more while the kernels first compile.
+
+        Requests are served from then on, while it calls `afterwards`.
+        """
         self._idle.append(Child())
         self.is_warm = True
+        with suppress(BadInput, OutOfTime):
+            self._call(600, afterwards, ())
 
     def call(self, seconds: float, function: Callable[..., Any], *args: Any) -> Any:
         """Wait up to `seconds` for a turn, then give the function as long again."""

@@ -2,8 +2,12 @@
 
 from typing import Any
 
+import numpy as np
 import sqlalchemy as sa
 
+from labelcover.graph.build import numbered
+from labelcover.selection.optimise.improve import load_kernels
+from labelcover.selection.select import Request, select
 from labelcover.storage.store import Store
 from labelcover.storage.tables import Job, Worker, new_id
 
@@ -19,6 +23,14 @@ def check(store: Store) -> dict[str, Any]:
     finally:
         probe.unlink(missing_ok=True)
     return {"status": "ready", "workers": workers}
+
+
+def load_rare_kernels() -> None:
+    """Compile, into the cache on disk, what would otherwise slow the first request that needs it."""
+    load_kernels()
+    ring = numbered(9, np.arange(9), np.roll(np.arange(9), 1))
+    for strategy in ("median", "soft_cover"):
+        select(ring, Request(k=2, strategy=strategy))
 
 
 def counts(store: Store) -> tuple[list[Any], list[Any]]:

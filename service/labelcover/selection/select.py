@@ -1,6 +1,7 @@
 """From a request to its answer, under any strategy."""
 
 import math
+import time
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
@@ -8,11 +9,12 @@ import numpy as np
 
 from labelcover.graph.core import Graph
 from labelcover.graph.embedding import embed
-from labelcover.progress import Progress, silent
+from labelcover.progress import Progress, part, silent
 from labelcover.selection import baselines, bounds, coverage, median, soft_cover
 from labelcover.selection.advice import advice
 from labelcover.selection.answer import Answer
 from labelcover.selection.greedy import greedy, minimal, spend_rest
+from labelcover.selection.optimise.improve import Best, improve, load_kernels
 from labelcover.selection.problem import Problem
 from labelcover.selection.request import Request as Request
 
@@ -35,9 +37,12 @@ class _Found:
     gains: np.ndarray
     exact: bool
     bound: int
+    warning: str | None = None
 
 
 def select(graph: Graph, request: Request, known: Known | None = None, progress: Progress = silent) -> Answer:
+    if request.optimize:
+        load_kernels()
     known = known or Known()
     problem = _pose(graph, request, known)
     uncovered, before = problem.open_targets()
@@ -66,6 +71,8 @@ def select(graph: Graph, request: Request, known: Known | None = None, progress:
             warnings.append(
                 f"k is {request.k:,}, but only {k:,} nodes may be picked, so these are all of them."
             )
+    if found.warning:
+        warnings.append(found.warning)
     if not found.exact:
         warnings.append("Sampling chose these picks, to save time. Their gains and coverage are true counts.")
     if request.strategy == "cover":
@@ -104,21 +111,59 @@ def _pose(graph: Graph, request: Request, known: Known) -> Problem:
 def _cover_budget(
     problem: Problem, uncovered: np.ndarray, k: int, request: Request, progress: Progress
 ) -> _Found:
-    found = greedy(problem, uncovered, k, int(np.count_nonzero(uncovered)), request.engine, progress)
+    started, everything = time.monotonic(), int(np.count_nonzero(uncovered))
+    found = greedy(problem, uncovered, k, everything, request.engine, _first_part(request, progress))
     bound = bounds.most_covered(k, found.gains, found.state, problem.eligible, greedy=found.exact)
     picks, gains = found.picks, found.gains
+    best = Best(picks, int(gains.sum()), bound, k=k)
+    if _optimise(problem, uncovered, best, request, started, progress):
+        ordered = greedy(_among(problem, best.picks), uncovered, k, everything, "compiled")
+        # Picks that the others make needless leave room for more.
+        left = ordered.state.uncovered.astype(bool)
+        more = greedy(problem, left, k - len(ordered.picks), everything, request.engine)
+        picks, gains = (
+            np.concatenate([ordered.picks, more.picks]),
+            np.concatenate([ordered.gains, more.gains]),
+        )
     picks, rest_exact = spend_rest(problem, picks, k, request.engine)
-    return _Found(picks, np.pad(gains, (0, k - len(gains))), found.exact and rest_exact, bound)
+    return _Found(
+        picks, np.pad(gains, (0, k - len(gains))), found.exact and rest_exact, best.bound, best.warning
+    )
 
 
 def _cover_fraction(
     problem: Problem, uncovered: np.ndarray, need: int, request: Request, progress: Progress
 ) -> _Found:
-    found = greedy(problem, uncovered, need, need, request.engine, progress)
+    started = time.monotonic()
+    found = greedy(problem, uncovered, need, need, request.engine, _first_part(request, progress))
     state = coverage.start(problem.graph, problem.r, uncovered)
     bound = bounds.fewest_picks(need, found.gains[: None if found.exact else 0], state, problem.eligible)
     picks = minimal(problem.graph, problem.r, uncovered, found.picks, need)
-    return _Found(picks, coverage.cover_each(state, picks), found.exact, bound)
+    best = Best(picks, len(picks), bound, need=need)
+    if _optimise(problem, uncovered, best, request, started, progress):
+        ordered = greedy(_among(problem, best.picks), uncovered, need, need, "compiled")
+        picks = minimal(problem.graph, problem.r, uncovered, ordered.picks, need)
+    return _Found(picks, coverage.cover_each(state, picks), found.exact, best.bound, best.warning)
+
+
+def _first_part(request: Request, progress: Progress) -> Progress:
+    return part(progress, 0, 0.1) if request.optimize else progress
+
+
+def _optimise(
+    problem: Problem, uncovered: np.ndarray, best: Best, request: Request, started: float, progress: Progress
+) -> bool:
+    """Improve `best` if that was asked for. Returns whether its picks changed."""
+    before = best.value
+    if request.optimize:
+        # Putting the better picks in order takes up to as long as greedy did.
+        deadline = started + 0.97 * request.seconds - (time.monotonic() - started)
+        improve(problem, uncovered, best, deadline, part(progress, 0.1, 1))
+    return best.value != before
+
+
+def _among(problem: Problem, nodes: np.ndarray) -> Problem:
+    return replace(problem, eligible=np.bincount(nodes, minlength=problem.graph.n) > 0)
 
 
 def _other_picks(

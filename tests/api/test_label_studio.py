@@ -1,0 +1,173 @@
+"""Replays of what a real Label Studio 1.23 sent and exported."""
+
+import copy
+import importlib.util
+import json
+
+import pytest
+
+from tests.samples import FIXTURES
+
+CAPTURES = FIXTURES / "label-studio"
+NODES = ["n42", "007", "n3", "n19", "12", "n8"]
+FULL = {"n42": "billing", "007": "bug", "n3": "conflict", "n19": "skipped", "12": "billing"}
+
+needs_torch = pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="needs the `train` extra")
+
+
+def captured(name):
+    return json.loads((CAPTURES / f"{name}.json").read_text(encoding="utf-8"))
+
+
+class Project:
+    def __init__(self, api):
+        self.api = api
+        table = "id,text,team\n" + "".join(f"{node},about {node},red\n" for node in NODES)
+        files = {"file": ("e.csv", "source,target\nn42,12\n007,n3\nn3,n8\n"), "nodes": ("n.csv", table)}
+        self.graph = api.ok("POST /graphs", files=files)["id"]
+
+    def send(self, route, body):
+        body = captured(body)["body"] if isinstance(body, str) else body
+        return self.api.ok(f"POST /graphs/{self.graph}/label-studio/{route}", json=body)
+
+    def upload(self, name, content=None, **fields):
+        files = {"file": (name, json.dumps(content) if content else (CAPTURES / name).read_bytes())}
+        return self.api.ok(f"POST /graphs/{self.graph}/labels", files=files, data=fields)
+
+    @property
+    def labels(self):
+        items = self.api.items(f"/graphs/{self.graph}/labels")
+        return {item["node"]: item["label"] or item["status"] for item in items}
+
+
+@pytest.fixture
+def project(api):
+    return Project(api)
+
+
+@pytest.mark.parametrize(
+    "name", ["export.json", "export-all-tasks.json", "export-min.json", "export.csv", "export-all-tasks.csv"]
+)
+def test_exports_upload_untouched(project, name):
+    keeps_skips = name in ("export.json", "export-all-tasks.json")
+    assert project.upload(name)["warnings"] == []
+    assert project.labels == {
+        node: label for node, label in FULL.items() if keeps_skips or label != "skipped"
+    }
+    assert project.upload("export.json")["added"] == (0 if keeps_skips else 2)
+
+
+@pytest.mark.parametrize("name", ["export-multi.json", "export-multi-min.json", "export-multi.csv"])
+def test_several_choices_are_a_bad_row(project, name):
+    files = {"file": (name, (CAPTURES / name).read_bytes())}
+    assert "'n3' has several choices" in project.api.refused(
+        422, f"POST /graphs/{project.graph}/labels", files=files
+    )
+    project.upload(name, partial="true")
+    assert project.labels == {"n42": "billing", "007": "not-a-class"}
+
+
+def test_webhooks_store_correct_and_retract_votes(any_api):
+    project = Project(any_api)
+    for name in ["created", "updated", "created-second-annotator", "skipped", "skipped-with-choice"]:
+        project.send("webhook", f"webhook-annotation-{name}")
+    for name in ["webhook-annotations-created-from-predictions", "ml-webhook-tasks-created"]:
+        project.send("webhook", name)
+    assert project.send("webhook", {"action": "SOMETHING_NEW"}) == {"status": "ok"}
+    assert project.labels == {"n42": "billing", "007": "bug", "n3": "bug", "n19": "skipped", "12": "skipped"}
+
+    project.send("webhook", captured("webhook-annotations-deleted")["body"] | {"annotations": [{"id": 41}]})
+    project.send("webhook", captured("webhook-tasks-deleted")["body"] | {"tasks": [{"id": 54}, {"id": 56}]})
+    assert project.labels == {"n3": "bug", "12": "skipped"}
+    project.upload("export.json")
+    assert project.labels == FULL
+
+
+def test_an_older_export_does_not_undo_a_correction(project):
+    event = captured("webhook-annotation-created")["body"]
+    event["annotation"]["updated_at"] = "2027-01-01T00:00:00Z"
+    event["annotation"]["result"][0]["value"]["choices"] = ["other"]
+    project.send("webhook", event)
+    project.upload("export.json")
+    assert project.labels == FULL | {"n42": "other"}
+
+
+def test_a_later_export_reconciles_missed_deletions(any_api):
+    project = Project(any_api)
+    project.upload("export.json")
+    any_api.label(project.graph, {"n8": "other"})
+    later = captured("export")
+    del later[2]["annotations"][0], later[0]
+    answer = project.upload("later.json", later)
+    assert (answer["removed"], "prune=true" in answer["warnings"][0]) == (1, True)
+    assert project.labels == FULL | {"n3": "bug", "n8": "other"}
+    assert project.upload("later.json", later, prune="true")["removed"] == 1
+    assert "n42" not in project.labels
+
+
+def test_predictions_copied_in_bulk_are_no_votes_in_any_export(project):
+    event = captured("webhook-annotations-created-from-predictions")["body"]
+    task, annotation = event["task"][0], event["annotation"][0]
+    project.upload("full.json", [task | {"annotations": [annotation]}])
+    flat = task["data"] | {
+        "id": task["id"],
+        "label": "billing",
+        "annotator": 1,
+        "annotation_id": annotation["id"],
+    }
+    project.upload("min.json", [flat | {"updated_at": annotation["updated_at"]}])
+    assert project.labels == {}
+    accepted = annotation | {"lead_time": 3.1, "updated_at": "2027-01-01T00:00:00Z"}
+    project.send("webhook", {"action": "ANNOTATION_UPDATED", "task": task, "annotation": accepted})
+    assert project.labels == {"n19": "billing"}
+
+
+def test_a_mangled_event_is_never_a_fault(project):
+    event = captured("webhook-annotation-created")["body"]
+    for part in ("annotation", "task"):
+        for field in event[part]:
+            for value in (None, [[]], "x\0", 10**30):
+                mangled = copy.deepcopy(event)
+                mangled[part][field] = value
+                response = project.api.post(f"/graphs/{project.graph}/label-studio/webhook", json=mangled)
+                assert response.status_code in (200, 422), (part, field, value)
+
+
+@needs_torch
+def test_training_and_predicting(project, server):
+    api, graph = project.api, project.graph
+    basic = server.client()
+    basic.auth = ("label-studio", api.key)
+    assert basic.ok(f"GET /graphs/{graph}/label-studio/health") == {"status": "UP"}
+    assert project.send("predict", "ml-predict-one")["results"] == [[]]
+
+    project.upload("export.json")
+    [audited] = api.picks(graph, k=1, strategy="random", audit=True, candidates=["n8"])
+    run = project.send("webhook", "ml-webhook-start-training")["run_id"]
+    assert api.wait(f"/runs/{run}")["status"] == "succeeded"
+    setup = captured("ml-setup")["body"] | {"access_token": "their-token"}
+    version = project.send("setup", setup)["model_version"]
+    assert run in version
+
+    body = captured("ml-predict-one")["body"]
+    body["label_config"] = body["label_config"].replace('name="label"', 'name="topic"')
+    body["tasks"] += [{"data": {"node_id": node}} for node in (audited, "unknown", 12)] + [{}]
+    results = project.send("predict", body)["results"]
+    result = {"from_name": "topic", "to_name": "text", "type": "choices", "value": {"choices": ["billing"]}}
+    assert (results[0]["model_version"], results[0]["result"]) == (version, [result])
+    assert [bool(guess) for guess in results] == [True, False, False, True, False]
+
+    picks = api.ok("POST /recommend", json={"graph_id": graph, "k": 1})
+    [task] = api.ok(f"GET /recommendations/{picks['id']}?format=label-studio")
+    assert task["data"] == {"node_id": "n19", "text": "about n19", "team": "red", "rank": 1}
+    assert task["predictions"][0]["model_version"] == version
+    audit = api.ok("POST /recommend", json={"graph_id": graph, "k": 2, "strategy": "random", "audit": True})
+    tasks = api.ok(f"GET /recommendations/{audit['id']}?format=label-studio")
+    assert [(task["data"]["rank"], task["predictions"]) for task in tasks] == [(1, []), (2, [])]
+
+    assert "their-token" not in server.log
+    assert all(
+        b"their-token" not in file.read_bytes()
+        for file in server.data.glob("labelcover.db*")
+        if file.is_file()
+    )
