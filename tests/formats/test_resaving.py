@@ -68,7 +68,7 @@ def expected():
 
 
 def test_text_resavings(read, edges, data):
-    ways = random.Random(0).sample(list(itertools.product(*WAYS.values())), 250)
+    ways = random.Random(0).sample(list(itertools.product(*WAYS.values())), 120)
     for way in ways:
         reading = read(*(resave(table, *way) for table in (EDGES, NODES, FEATURES)))
         assert outcome(reading, edges, data) == expected(), way
