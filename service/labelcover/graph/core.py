@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +17,7 @@ from labelcover.errors import BadInput, quoted
 if TYPE_CHECKING:
     import igraph
 
-Features = np.ndarray | sparse.csr_array
+Features: TypeAlias = np.ndarray | sparse.csr_array
 """One float32 row per node."""
 
 
@@ -71,8 +71,8 @@ class Graph:
         return sparse.csr_array((ones, self.indices, self.indptr), shape=(self.n, self.n))
 
     def as_igraph(self) -> "igraph.Graph":
-        if threading.current_thread() is not threading.main_thread():
-            raise RuntimeError("igraph aborts the process on an error off the main thread. Use a process.")
+        if not igraph_is_safe():
+            raise RuntimeError("This needs igraph, which is safe only on the main thread. Use a process.")
         import igraph
 
         return igraph.Graph(n=self.n, edges=np.column_stack(self.edges()))
@@ -107,6 +107,11 @@ class Graph:
     def _search(self, name: str) -> int:
         place = bisect_left(self.ids, _sort_key(name), key=lambda cell: _sort_key(cell.as_py()))
         return place if place < self.n and self.ids[place].as_py() == name else -1
+
+
+def igraph_is_safe() -> bool:
+    """An error in igraph off the thread that imported it aborts the whole process."""
+    return threading.current_thread() is threading.main_thread()
 
 
 def _sort_key(name: str) -> tuple[int, bytes]:

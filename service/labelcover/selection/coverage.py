@@ -14,6 +14,8 @@ from labelcover.graph.search import Csr, ball, scratch
 
 LONGEST_WALK = 8
 """Past this radius, walk counts exceed the size of the component and bound nothing."""
+ROW_COST = 10
+"""Going to a node's row misses the processor's cache, and takes as long as reading this many entries."""
 
 
 class Coverage(NamedTuple):
@@ -126,7 +128,7 @@ def newly_covered(state: Coverage, centre: int) -> np.ndarray:
 
     work = 0
     for v in ball(state.csr, centre, state.r - 1, marks, state.inner):
-        work += 4 + open_count[v]
+        work += ROW_COST + open_count[v]
         if open_count[v] == 0:
             continue
         first = indptr[v]

@@ -5,9 +5,9 @@ from functools import cache
 
 import numpy as np
 
-from labelcover.graph.core import Graph
+from labelcover.graph.core import Graph, igraph_is_safe
 from labelcover.graph.jit import kernel
-from labelcover.graph.search import UNREACHABLE, Csr, ball, distances, scratch
+from labelcover.graph.search import UNREACHABLE, distances
 from labelcover.progress import Progress, silent
 from labelcover.selection import compiled_engine, coverage, igraph_engine, sampled_engine
 from labelcover.selection.picking import begin
@@ -16,7 +16,7 @@ from labelcover.selection.ties import heap_keys, salt_of
 
 SMALL_GRAPH = 50
 """Up to this many nodes `auto` uses igraph's balls. Both engines take under a millisecond there."""
-EXACT_WORK = 1_000_000_000
+EXACT_WORK = 500_000_000
 """Entries that `auto` reads for exact picks before it considers sampling: about a second's worth."""
 
 
@@ -39,13 +39,13 @@ def greedy(
     sampling_cost = cache(lambda: sampled_engine.cost_per_pick(state, picking.salt))
 
     def too_slow() -> bool:
-        beyond_allowance = state.work[0] - EXACT_WORK - 40 * graph.edge_count
+        beyond_allowance = state.work[0] - EXACT_WORK - 20 * graph.edge_count
         if engine != "auto" or beyond_allowance < 0:
             return False
         return beyond_allowance > (picking.tally[0] + 1) * sampling_cost()
 
     exact = True
-    if engine == "igraph" or (engine == "auto" and graph.n <= SMALL_GRAPH):
+    if engine == "igraph" or (engine == "auto" and graph.n <= SMALL_GRAPH and igraph_is_safe()):
         igraph_engine.pick(graph, problem.r, uncovered, picking, progress)
         coverage.cover_each(state, picking.nodes[: picking.tally[0]])
     elif engine == "sampled" or not compiled_engine.pick(state, picking, progress, too_slow):
@@ -81,29 +81,34 @@ def spend_rest(problem: Problem, picks: np.ndarray, k: int, engine: str) -> tupl
 
 def minimal(graph: Graph, r: int, uncovered: np.ndarray, picks: np.ndarray, need: int) -> np.ndarray:
     """Drop picks, the last first, while the rest still cover `need` of `uncovered`."""
-    return picks[_needed(graph.csr, r, uncovered, picks, need)]
+    forward, backward = coverage.start(graph, r, uncovered), coverage.start(graph, r, uncovered)
+    return picks[_needed(forward, backward, picks, need)]
 
 
 @kernel
-def _needed(csr: Csr, r: int, uncovered: np.ndarray, picks: np.ndarray, need: int) -> np.ndarray:
-    marks, queue = scratch(len(uncovered))
-    times_covered = np.where(uncovered, 0, len(picks) + 2).astype(np.int32)  # Others never come down to 1.
-    spare = -need
-    for pick in picks:
-        for v in ball(csr, pick, r, marks, queue):
-            spare += times_covered[v] == 0
-            times_covered[v] += 1
+def _needed(
+    forward: coverage.Coverage, backward: coverage.Coverage, picks: np.ndarray, need: int
+) -> np.ndarray:
+    """A pick alone covers the nodes that it was the first to cover, less those of the later picks that stay.
 
-    # One sweep is enough: a drop only raises what the others alone cover, and only lowers `spare`.
+    One sweep is enough: a drop only raises what the others alone cover, and only lowers `spare`.
+    """
+    gained = np.empty(len(forward.uncovered), np.uint32)
+    starts = np.zeros(len(picks) + 1, np.int64)
+    for place in range(len(picks)):
+        found = coverage.cover(forward, picks[place])
+        starts[place + 1] = starts[place] + len(found)
+        gained[starts[place] : starts[place + 1]] = found
+
+    spare = starts[-1] - need
     needed = np.ones(len(picks), np.bool_)
     for place in range(len(picks) - 1, -1, -1):
-        members = ball(csr, picks[place], r, marks, queue)
         alone = 0
-        for v in members:
-            alone += times_covered[v] == 1
+        for v in gained[starts[place] : starts[place + 1]]:
+            alone += backward.uncovered[v]
         if alone <= spare:
             needed[place] = False
             spare -= alone
-            for v in members:
-                times_covered[v] -= 1
+        else:
+            coverage.cover(backward, picks[place])
     return needed

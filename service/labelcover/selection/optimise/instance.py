@@ -60,7 +60,7 @@ def lists(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
 
 
 def gather(state: Coverage, centres: np.ndarray, deadline: float) -> sparse.csr_array:
-    """The uncovered part of the balls of as many of `centres`, from the first, as fit the size and the time."""
+    """The uncovered part of the balls of the first `centres`, as many as fit the size and the time."""
     n = len(state.uncovered)
     chunks, sizes = [np.empty(0, np.int32)], [np.zeros(1, np.int32)]
     done = entries = 0

@@ -1,0 +1,3 @@
+from benchmarks.speed.table import main
+
+main()
