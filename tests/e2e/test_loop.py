@@ -1,0 +1,56 @@
+"""The whole labelling loop."""
+
+import importlib.util
+import subprocess
+import sys
+
+import pytest
+
+from tests.harness import Server, clean_environment, until
+from tests.samples import ROOT, communities
+
+needs_torch = pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="needs the `train` extra")
+
+
+@needs_torch
+def test_the_loop_survives_kill_9_during_training(tmp_path):
+    files, truth = communities()
+    with Server(tmp_path) as server:
+        api = server.client()
+        graph = api.ok("POST /graphs", files=files)["id"]
+        first = api.picks(graph, k=9, strategy="soft_cover")
+        api.label(graph, {node: truth[node] for node in first})
+        settings = {"model": "gcn", "epochs": 1500, "device": "cpu"}
+        place = api.post("/train", json={"graph_id": graph, **settings}).headers["Location"]
+        assert until(lambda: (run := api.ok(f"GET {place}"))["progress"] > 0 and run)["status"] == "running"
+        server.kill()
+
+        api = server.start().client()
+        assert api.wait(place)["losses"] == api.train(graph, **settings)["losses"]
+        predictions = api.items(f"{place}/predictions")
+        assert sum(row["label"] == truth[row["node"]] for row in predictions) > 0.85 * len(truth)
+        assert api.ok(f"GET {place}/report")["homophily"]["estimate"] > 0.7
+        assert set(api.picks(graph, k=9, strategy="soft_cover")).isdisjoint(first)
+
+
+@needs_torch
+def test_the_example_script(api, server):
+    command = [sys.executable, ROOT / "examples" / "loop.py", server.url]
+    printed = subprocess.check_output(
+        command, env=clean_environment() | {"LABELCOVER_KEY": api.key}, text=True
+    )
+    last = api.items("/runs")[0]["metrics"]
+    assert last["accuracy"] > last["majority_baseline"] + 0.3
+    assert f"accuracy {last['accuracy']:.0%}" in printed
+
+
+def test_all_but_training_works_without_torch(tmp_path):
+    hidden = tmp_path / "hidden"
+    hidden.mkdir()
+    (hidden / "sitecustomize.py").write_text("import sys\nsys.modules['torch'] = None\n")
+    with Server(tmp_path, environment={"PYTHONPATH": str(hidden)}) as server:
+        api = server.client()
+        files, truth = communities()
+        graph = api.ok("POST /graphs", files=files)["id"]
+        api.label(graph, {node: truth[node] for node in api.picks(graph, k=9, strategy="soft_cover")})
+        assert "`train` extra" in api.refused(409, "POST /train", json={"graph_id": graph})
