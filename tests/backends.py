@@ -1,6 +1,7 @@
 """A real PostgreSQL and an S3 server on loopback, started by the tests that need them."""
 
 import os
+import re
 import secrets
 import shutil
 import socket
@@ -88,6 +89,11 @@ class S3:
     def close(self):
         self.process.kill()
         self.process.wait()
+
+    def keys(self, url):
+        listing = requests.get(f"{self.endpoint}/{url.split('/')[2]}", timeout=30)
+        listing.raise_for_status()
+        return re.findall("<Key>(.*?)</Key>", listing.text)
 
     def new_bucket(self):
         name = f"test-{secrets.token_hex(4)}"

@@ -23,6 +23,14 @@ def until(check, seconds=90, pause=0.05):
     return result
 
 
+def running(processes):
+    def alive(process):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            return process.status() != psutil.STATUS_ZOMBIE
+
+    return list(filter(alive, processes))
+
+
 def clean_environment():
     return {name: value for name, value in os.environ.items() if not name.startswith(("LABELCOVER_", "AWS_"))}
 
@@ -34,8 +42,8 @@ class Client(requests.Session):
         if key:
             self.headers["Authorization"] = f"Bearer {key}"
 
-    def request(self, method, path, **options):
-        return super().request(method, urljoin(self.url, path), **{"timeout": 600, **options})
+    def request(self, method, url, **options):
+        return super().request(method, urljoin(self.url, url), **{"timeout": 600, **options})
 
     def ok(self, line, **options):
         """The body of a request that must succeed, as in `ok("POST /graphs", json=...)`."""

@@ -1,10 +1,12 @@
 """What the supervisor runs as gunicorn. The argument is the file descriptor of the listening socket."""
 
+import json
 import logging
 import resource
 import sys
 from typing import Any
 
+from gunicorn import util
 from gunicorn.app.base import BaseApplication
 
 from labelcover import logs
@@ -41,7 +43,19 @@ class Server(BaseApplication):
     def load(self) -> Any:
         from labelcover.api.app import create_app  # After the fork: an S3 client would not survive one.
 
+        util.write_error = _write_problem  # gunicorn has no setting for the pages of its own errors.
         return create_app(self.settings)
+
+
+def _write_problem(client: Any, status: int, reason: str, message: str) -> None:
+    """Answer a request that is not valid HTTP, such as one whose URL is too long."""
+    from labelcover.api import problems
+
+    body = json.dumps(
+        problems.document(status, f"The request could not be read as HTTP: {message or reason}.")
+    )
+    headers = f"Connection: close\r\nContent-Type: {problems.MEDIA_TYPE}\r\nContent-Length: {len(body)}"
+    util.write_nonblock(client, f"HTTP/1.1 {status} {reason}\r\n{headers}\r\n\r\n{body}".encode())
 
 
 def _log_as_json(arbiter: Any) -> None:

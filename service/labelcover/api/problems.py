@@ -26,7 +26,7 @@ class Problem(Output):
     title = fields.String()
     status = fields.Integer()
     detail = fields.String(**about("The cause, the place and the remedy"))
-    request_id = fields.String(**about("Finds the request in the service's log"))
+    request_id = fields.String(**about("Finds the request in the service's log", sometimes=True))
     rejected = Rows(RejectedRow, **about("Each bad row of an upload of labels", sometimes=True))
 
 
@@ -64,10 +64,11 @@ def _detail(error: HTTPException) -> str:
     return error.description or ""
 
 
+def document(status: int, detail: str) -> dict[str, Any]:
+    return {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "detail": detail}
+
+
 def _problem(status: int, detail: str, **extra: Any) -> Response:
-    title = HTTPStatus(status).phrase
-    response = jsonify(
-        type="about:blank", title=title, status=status, detail=detail, request_id=g.request_id, **extra
-    )
+    response = jsonify(**document(status, detail), request_id=g.request_id, **extra)
     response.status_code, response.content_type = status, MEDIA_TYPE
     return response

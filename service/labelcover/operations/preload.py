@@ -1,11 +1,17 @@
 """Imported once by the process that children are forked from, so that each starts with everything loaded."""
 
-import numpy as np
+import tempfile
+from pathlib import Path
 
-from labelcover.graph.build import numbered
+from labelcover.formats.source import Source
+from labelcover.formats.upload import Upload, read_graph
 from labelcover.operations import batches, exports  # noqa: F401  They import the other operations.
 from labelcover.selection.select import Request, select
+from labelcover.settings import Settings
 
-_ring = numbered(100, np.arange(100), np.roll(np.arange(100), 1))
+with tempfile.TemporaryDirectory() as _folder:
+    _file = Path(_folder) / "ring.csv"
+    _file.write_text("source,target\n" + "".join(f"n{v},n{(v + 1) % 100}\n" for v in range(100)))
+    _ring = read_graph(Upload(Source(_file, _file.name)), Settings()).graph
 for _request in (Request(k=30), Request(g=1, engine="igraph"), Request(k=1, engine="sampled")):
     select(_ring, _request)

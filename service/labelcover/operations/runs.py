@@ -33,11 +33,10 @@ def submit(work: Work, graph_id: str, given: dict[str, Any], inline: list[Any] |
     classes = sorted({one.label for one in found if one.label and not one.holdout})
     if len(classes) < 2:
         counts = Counter("held out" if one.label and one.holdout else one.status for one in found)
-        tally = ", ".join(f"{count:,} {status}" for status, count in counts.items()) or "no labels"
-        has = f"only {quoted(classes)}" if classes else "none"
+        tally = ", ".join(f"{count:,} {status}" for status, count in counts.items())
+        has = (f"only {quoted(classes)}" if classes else "none") + (f" ({tally})" if tally else "")
         raise BadInput(
-            f"Training needs labels of at least two classes, but has {has} ({tally}). "
-            f"Send more to /graphs/{graph_id}/labels."
+            f"Training needs labels of at least two classes, but has {has}. Label more nodes first."
         )
     if len(classes) > MOST_CLASSES:
         raise BadInput(f"The labels have {len(classes):,} classes, past the limit of {MOST_CLASSES:,}.")

@@ -52,6 +52,19 @@ def connect(settings: Settings) -> sa.Engine:
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute("PRAGMA synchronous = FULL")  # A stored label outlives a power cut.
 
+    # SQLite's waiting writers sleep and retry, so under load some starve for seconds. A file lock wakes them.
+    @sa.event.listens_for(engine, "before_cursor_execute")
+    def wait_for_turn(connection: sa.Connection, cursor: Any, statement: str, *rest: Any) -> None:
+        if statement.startswith(("INSERT", "UPDATE", "DELETE")) and "turn" not in connection.info:
+            connection.info["turn"] = Path(f"{url.database}-turn").open("a")  # noqa: SIM115
+            fcntl.flock(connection.info["turn"], fcntl.LOCK_EX)
+
+    @sa.event.listens_for(engine, "checkin")
+    @sa.event.listens_for(engine, "invalidate")
+    def pass_turn(connection: Any, record: Any, *error: Any) -> None:
+        if turn := record.info.pop("turn", None):
+            turn.close()
+
     return engine
 
 

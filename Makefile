@@ -1,0 +1,46 @@
+# `make run` serves and `make test` tests. Each first sets up .venv, at the versions in constraints.txt.
+PYTHON ?= python3
+VENV ?= .venv
+HOST ?= 127.0.0.1
+PORT ?= 8000
+# `make run TRAIN=` leaves out torch, which is several GB. Everything but training works without it.
+TRAIN ?= train
+
+BIN := $(VENV)/bin
+# A stamp file for each set of extras that is installed.
+extras = $(addprefix $(VENV)/.installed-,$(1))
+
+.PHONY: run test lint services openapi lock
+.SECONDARY:
+
+run: $(call extras,core $(TRAIN))
+	exec $(BIN)/labelcover serve --host $(HOST) --port $(PORT)
+
+test: $(call extras,core $(TRAIN) test)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+lint: $(call extras,core train test lint)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# The Python side of the tests that need S3 or a browser.
+services: $(call extras,core services)
+
+openapi: $(call extras,core test)
+	$(BIN)/python -m labelcover.api.spec > openapi.yaml
+
+# Rewrite constraints.txt with the newest versions. torch keeps its pin: edit that line to move it.
+lock:
+	rm -rf build/lock && $(PYTHON) -m venv build/lock
+	build/lock/bin/pip install --quiet "$$(grep ^torch== constraints.txt)" --editable ".[train,test,services,lint]"
+	build/lock/bin/pip freeze --all --exclude-editable --exclude pip | sed 's/+.*//' > constraints.txt
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "labelcover needs Python 3.11 or later: set PYTHON.")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed-%: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --constraint constraints.txt --editable ".$(if $(filter core,$*),,[$*])"
+	touch $@

@@ -1,0 +1,62 @@
+# The API and workers share no disk: rows are in PostgreSQL, and blobs in S3. See docs/deployment.md.
+#   LABELCOVER_API_KEYS=team:KEY STORE_PASSWORD=PASSWORD docker compose up --scale worker=2
+x-labelcover: &labelcover
+  build: .
+  restart: unless-stopped
+  stop_grace_period: 30s
+  environment:
+    LABELCOVER_API_KEYS: ${LABELCOVER_API_KEYS:?Set it to team:key}
+    LABELCOVER_DATABASE_URL: postgresql://labelcover:${STORE_PASSWORD:?Set it to letters and digits}@postgres/labelcover
+    LABELCOVER_BLOB_URL: s3://labelcover
+    AWS_ENDPOINT_URL: http://s3:8333
+    AWS_REGION: us-east-1
+    AWS_ACCESS_KEY_ID: labelcover
+    AWS_SECRET_ACCESS_KEY: ${STORE_PASSWORD}
+  depends_on:
+    postgres: { condition: service_healthy }
+    s3: { condition: service_started }
+
+services:
+  api:
+    <<: *labelcover
+    command: [labelcover, serve, --host, 0.0.0.0, --no-worker]
+    ports: ["8000:8000"]
+
+  worker:
+    <<: *labelcover
+    command: [labelcover, worker, --queue, cpu]
+    healthcheck: { disable: true }
+
+  gpu-worker:
+    <<: *labelcover
+    profiles: [gpu]
+    build: { context: ., target: gpu }
+    command: [labelcover, worker, --queue, gpu]
+    healthcheck: { disable: true }
+    gpus: all
+
+  postgres:
+    image: postgres:17
+    restart: unless-stopped
+    command: [postgres, -c, max_connections=300]
+    environment:
+      POSTGRES_USER: labelcover
+      POSTGRES_PASSWORD: ${STORE_PASSWORD}
+    healthcheck:
+      test: [CMD, pg_isready, -h, 127.0.0.1, -U, labelcover]
+      interval: 5s
+    volumes: [postgres:/var/lib/postgresql/data]
+
+  # SeaweedFS creates the bucket on the first write.
+  s3:
+    image: chrislusf/seaweedfs
+    restart: unless-stopped
+    command: [server, -dir=/data, -s3, -master.telemetry=false]
+    environment:
+      AWS_ACCESS_KEY_ID: labelcover
+      AWS_SECRET_ACCESS_KEY: ${STORE_PASSWORD}
+    volumes: [s3:/data]
+
+volumes:
+  postgres:
+  s3:

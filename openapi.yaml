@@ -1,0 +1,3400 @@
+info:
+  description: 'Says which nodes of a graph to label, trains a GNN on the labels, and serves its predictions.
+
+
+    Node ids are strings; an integer in a JSON request stands for its decimal text. In a form, send a list as a
+    repeated field or as one JSON array. A refused request stores nothing.'
+  title: labelcover
+  version: 0.1.0
+security:
+- bearer: []
+- basic: []
+- {}
+paths:
+  /graphs:
+    post:
+      operationId: create_graph
+      tags:
+      - Graphs
+      summary: Upload a graph.
+      description: With `features` or a `text_column`, and no `file`, a nearest-neighbour graph is built.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        description: Any unique text. The same request sent again with it gets the first answer, for 7 days
+        schema:
+          type: string
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/GraphJson'
+          multipart/form-data:
+            schema:
+              $ref: '#/components/schemas/GraphForm'
+      responses:
+        '201':
+          description: Created
+          headers:
+            Location:
+              schema:
+                type: string
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Graph'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+    get:
+      operationId: list_graphs
+      tags:
+      - Graphs
+      summary: List graphs, newest first.
+      parameters:
+      - in: query
+        name: limit
+        description: Items on a page
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: 1000
+          minimum: 1
+          maximum: 10000
+        required: false
+      - in: query
+        name: after
+        description: Where the page starts; `next` has it filled in
+        schema:
+          type:
+          - string
+          - 'null'
+        required: false
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/GraphPage'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /graphs/{id}:
+    get:
+      operationId: get_graph
+      tags:
+      - Graphs
+      summary: Get a graph's counts, and how it was read.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Graph'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+    patch:
+      operationId: grow_graph
+      tags:
+      - Graphs
+      summary: Add nodes, edges and features as a new version, or rename the graph. Labels stay.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      - in: header
+        name: Idempotency-Key
+        description: Any unique text. The same request sent again with it gets the first answer, for 7 days
+        schema:
+          type: string
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/GraphJson'
+          multipart/form-data:
+            schema:
+              $ref: '#/components/schemas/GraphForm'
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Graph'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+    delete:
+      operationId: delete_graph
+      tags:
+      - Graphs
+      summary: Delete a graph with its labels, recommendations and runs.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      responses:
+        '204':
+          description: No Content
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /graphs/{id}/nodes:
+    get:
+      operationId: list_nodes
+      tags:
+      - Graphs
+      summary: List a graph's nodes.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      - in: query
+        name: limit
+        description: Items on a page
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: 1000
+          minimum: 1
+          maximum: 10000
+        required: false
+      - in: query
+        name: offset
+        description: Items to skip; `next` has it filled in
+        schema:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+          maximum: 2147483647
+        required: false
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/NodePage'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /graphs/{id}/curve:
+    get:
+      operationId: get_curve
+      tags:
+      - Graphs
+      summary: Get greedy coverage against k for each radius. Stored labels play no part.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      - in: query
+        name: r
+        description: Radii, as in `1,2,3`, which is the default
+        schema:
+          type:
+          - array
+          - 'null'
+          maxItems: 10
+          items:
+            type: integer
+            minimum: 0
+            maximum: 2147483647
+            description: A radius
+        required: false
+        explode: true
+        style: form
+      - in: query
+        name: k
+        description: The most picks
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: 500
+          minimum: 1
+          maximum: 2147483647
+        required: false
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Curves'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /graphs/{id}/evaluate:
+    post:
+      operationId: evaluate_sets
+      tags:
+      - Graphs
+      summary: Score sets of nodes, in the order sent.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Evaluation'
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Scores'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /recommend:
+    post:
+      operationId: recommend
+      tags:
+      - Recommendations
+      summary: Ask which nodes to label.
+      description: The graph is a stored one, inline `edges`, or a multipart `file`. The last two store no graph.
+      parameters:
+      - in: header
+        name: Prefer
+        description: '`respond-async` answers 202 at once, and leaves the work to a job'
+        schema:
+          type: string
+      - in: header
+        name: Idempotency-Key
+        description: Any unique text. The same request sent again with it gets the first answer, for 7 days
+        schema:
+          type: string
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/RecommendJson'
+          multipart/form-data:
+            schema:
+              $ref: '#/components/schemas/RecommendForm'
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Recommendation'
+        '202':
+          description: Accepted
+          headers:
+            Location:
+              schema:
+                type: string
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Recommendation'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /recommendations:
+    get:
+      operationId: list_recommendations
+      tags:
+      - Recommendations
+      summary: List recommendations, newest first.
+      parameters:
+      - in: query
+        name: limit
+        description: Items on a page
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: 1000
+          minimum: 1
+          maximum: 10000
+        required: false
+      - in: query
+        name: after
+        description: Where the page starts; `next` has it filled in
+        schema:
+          type:
+          - string
+          - 'null'
+        required: false
+      - in: query
+        name: graph_id
+        description: Only those of this graph
+        schema:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+        required: false
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/RecommendationPage'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /recommendations/{id}:
+    get:
+      operationId: get_recommendation
+      tags:
+      - Recommendations
+      summary: Get a stored recommendation, or export its picks.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      - in: query
+        name: format
+        description: '`csv`, or `label-studio` for a JSON list of tasks'
+        schema:
+          type:
+          - string
+          - 'null'
+          enum:
+          - json
+          - csv
+          - label-studio
+          - null
+        required: false
+      - in: query
+        name: from_name
+        description: 'For Label Studio: the name of the Choices tag'
+        schema:
+          type:
+          - string
+          - 'null'
+          default: label
+          maxLength: 1000
+        required: false
+      - in: query
+        name: to_name
+        description: 'For Label Studio: the name of the tag that it labels'
+        schema:
+          type:
+          - string
+          - 'null'
+          default: text
+          maxLength: 1000
+        required: false
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                anyOf:
+                - $ref: '#/components/schemas/Recommendation'
+                - type: array
+                  items:
+                    $ref: '#/components/schemas/Task'
+            text/csv: {}
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+    delete:
+      operationId: delete_recommendation
+      tags:
+      - Recommendations
+      summary: Delete a recommendation. If it was an audit, its picks' labels are no longer held out.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      responses:
+        '204':
+          description: No Content
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /recommendations/{id}/layout:
+    get:
+      operationId: get_layout
+      tags:
+      - Recommendations
+      summary: Get a drawing of the graph with the picks and their balls. Of a large graph it is a sample.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Layout'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /recommendations/{id}/cancel:
+    post:
+      operationId: cancel_recommendation
+      tags:
+      - Recommendations
+      summary: Stop an asynchronous recommendation.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Recommendation'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /recommendations/{id}/reservation:
+    delete:
+      operationId: release_reservation
+      tags:
+      - Recommendations
+      summary: Free a recommendation's reserved picks.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      responses:
+        '204':
+          description: No Content
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /graphs/{id}/labels:
+    post:
+      operationId: add_votes
+      tags:
+      - Labels
+      summary: Send votes.
+      description: A person's new vote on a node replaces their earlier one, so this is safe to repeat.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      - in: header
+        name: Idempotency-Key
+        description: Any unique text. The same request sent again with it gets the first answer, for 7 days
+        schema:
+          type: string
+      - in: query
+        name: partial
+        description: Store the good rows even if there are bad ones
+        schema:
+          type:
+          - boolean
+          - 'null'
+        required: false
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/VotesJson'
+          multipart/form-data:
+            schema:
+              $ref: '#/components/schemas/VotesForm'
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Stored'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+    get:
+      operationId: list_labels
+      tags:
+      - Labels
+      summary: List the nodes that have votes, and what those add up to.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      - in: query
+        name: limit
+        description: Items on a page
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: 1000
+          minimum: 1
+          maximum: 10000
+        required: false
+      - in: query
+        name: after
+        description: Where the page starts; `next` has it filled in
+        schema:
+          type:
+          - string
+          - 'null'
+        required: false
+      - in: query
+        name: status
+        description: Only those with this status
+        schema:
+          type:
+          - string
+          - 'null'
+          enum:
+          - labelled
+          - conflict
+          - skipped
+          - unlabelable
+          - null
+        required: false
+      - in: query
+        name: format
+        description: '`csv` gives all their votes in one file, which can be uploaded again'
+        schema:
+          type:
+          - string
+          - 'null'
+          enum:
+          - json
+          - csv
+          - null
+        required: false
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/LabelPage'
+            text/csv: {}
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+    delete:
+      operationId: retract_votes
+      tags:
+      - Labels
+      summary: Retract the votes on a node, of a person, or both.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      - in: query
+        name: node
+        description: The votes on this node
+        schema:
+          type:
+          - string
+          - 'null'
+        required: false
+      - in: query
+        name: annotator
+        description: The votes of this person
+        schema:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+        required: false
+      responses:
+        '204':
+          description: No Content
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /train:
+    post:
+      operationId: train
+      tags:
+      - Training
+      summary: Train a GNN on a graph's labels.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        description: Any unique text. The same request sent again with it gets the first answer, for 7 days
+        schema:
+          type: string
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Training'
+      responses:
+        '202':
+          description: Accepted
+          headers:
+            Location:
+              schema:
+                type: string
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Run'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /runs:
+    get:
+      operationId: list_runs
+      tags:
+      - Training
+      summary: List runs, newest first.
+      parameters:
+      - in: query
+        name: limit
+        description: Items on a page
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: 1000
+          minimum: 1
+          maximum: 10000
+        required: false
+      - in: query
+        name: after
+        description: Where the page starts; `next` has it filled in
+        schema:
+          type:
+          - string
+          - 'null'
+        required: false
+      - in: query
+        name: graph_id
+        description: Only those of this graph
+        schema:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+        required: false
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/RunSummaryPage'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /runs/{id}:
+    get:
+      operationId: get_run
+      tags:
+      - Training
+      summary: Get a run's state, settings, labels and metrics.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Run'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+    delete:
+      operationId: delete_run
+      tags:
+      - Training
+      summary: Delete a run with its weights and predictions.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      responses:
+        '204':
+          description: No Content
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /runs/{id}/cancel:
+    post:
+      operationId: cancel_run
+      tags:
+      - Training
+      summary: Stop a run.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Run'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /runs/{id}/predictions:
+    get:
+      operationId: list_predictions
+      tags:
+      - Training
+      summary: List a run's prediction for each node.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      - in: query
+        name: limit
+        description: Items on a page
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: 1000
+          minimum: 1
+          maximum: 10000
+        required: false
+      - in: query
+        name: offset
+        description: Items to skip; `next` has it filled in
+        schema:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+          maximum: 2147483647
+        required: false
+      - in: query
+        name: node
+        description: Only this node, with the labels that influence it most
+        schema:
+          type:
+          - string
+          - 'null'
+        required: false
+      - in: query
+        name: format
+        description: '`csv` gives every node in one file'
+        schema:
+          type:
+          - string
+          - 'null'
+          enum:
+          - json
+          - csv
+          - null
+        required: false
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PredictionPage'
+            text/csv: {}
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /runs/{id}/report:
+    get:
+      operationId: get_report
+      tags:
+      - Training
+      summary: Get the locality report, as data and as plots.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      - in: query
+        name: plot
+        description: Give this plot alone, as an SVG image
+        schema:
+          type:
+          - string
+          - 'null'
+          enum:
+          - by_hops
+          - distances
+          - loss
+          - training
+          - null
+        required: false
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Report'
+            image/svg+xml: {}
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /runs/{id}/model:
+    get:
+      operationId: get_model
+      tags:
+      - Training
+      summary: Download the weights as safetensors.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      responses:
+        '200':
+          description: OK
+          content:
+            application/octet-stream: {}
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /batches:
+    post:
+      operationId: create_batch
+      tags:
+      - Batches
+      summary: Store many graphs, and recommend for each. A broken file fails alone.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        description: Any unique text. The same request sent again with it gets the first answer, for 7 days
+        schema:
+          type: string
+      requestBody:
+        required: true
+        content:
+          multipart/form-data:
+            schema:
+              $ref: '#/components/schemas/BatchForm'
+      responses:
+        '202':
+          description: Accepted
+          headers:
+            Location:
+              schema:
+                type: string
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Batch'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+    get:
+      operationId: list_batches
+      tags:
+      - Batches
+      summary: List batches, newest first.
+      parameters:
+      - in: query
+        name: limit
+        description: Items on a page
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: 1000
+          minimum: 1
+          maximum: 10000
+        required: false
+      - in: query
+        name: after
+        description: Where the page starts; `next` has it filled in
+        schema:
+          type:
+          - string
+          - 'null'
+        required: false
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/BatchPage'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /batches/{id}:
+    get:
+      operationId: get_batch
+      tags:
+      - Batches
+      summary: Get a batch's state. It has succeeded once every item has ended, unless they all failed.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Batch'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+    delete:
+      operationId: delete_batch
+      tags:
+      - Batches
+      summary: Delete a batch. The graphs that it has stored stay.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      responses:
+        '204':
+          description: No Content
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /batches/{id}/items:
+    get:
+      operationId: list_items
+      tags:
+      - Batches
+      summary: List a batch's items, in the order sent.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      - in: query
+        name: limit
+        description: Items on a page
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: 1000
+          minimum: 1
+          maximum: 10000
+        required: false
+      - in: query
+        name: after
+        description: Where the page starts; `next` has it filled in
+        schema:
+          type:
+          - string
+          - 'null'
+        required: false
+      - in: query
+        name: status
+        description: Only those with this status
+        schema:
+          type:
+          - string
+          - 'null'
+          enum:
+          - queued
+          - running
+          - succeeded
+          - failed
+          - cancelled
+          - null
+        required: false
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ItemPage'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /batches/{id}/results:
+    get:
+      operationId: get_results
+      tags:
+      - Batches
+      summary: Download the picks of every item that has succeeded so far, as one CSV.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      responses:
+        '200':
+          description: OK
+          content:
+            text/csv: {}
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /batches/{id}/cancel:
+    post:
+      operationId: cancel_batch
+      tags:
+      - Batches
+      summary: Stop the items that have not ended.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Batch'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /graphs/{id}/label-studio/health:
+    get:
+      operationId: label_studio_health
+      tags:
+      - Label Studio
+      summary: Tell Label Studio that the backend is up.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Up'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /graphs/{id}/label-studio/setup:
+    post:
+      operationId: label_studio_setup
+      tags:
+      - Label Studio
+      summary: 'Name the model that will predict: the graph''s latest run.'
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Setup'
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ModelVersion'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /graphs/{id}/label-studio/predict:
+    post:
+      operationId: label_studio_predict
+      tags:
+      - Label Studio
+      summary: Predict tasks from the graph's latest run. Audit picks get no prediction.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Tasks'
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Guesses'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /graphs/{id}/label-studio/webhook:
+    post:
+      operationId: label_studio_webhook
+      tags:
+      - Label Studio
+      summary: Store an annotation as a vote before answering, retract a deleted one, or queue a run.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Event'
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Handled'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /health:
+    get:
+      operationId: get_health
+      tags:
+      - Service
+      summary: Say that the process answers.
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Health'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      security: []
+  /ready:
+    get:
+      operationId: get_ready
+      tags:
+      - Service
+      summary: 'Say whether requests can be served: the kernels are loaded, and the database and blob store work.'
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Ready'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      security: []
+  /metrics:
+    get:
+      operationId: get_metrics
+      tags:
+      - Service
+      summary: 'Get metrics for Prometheus: requests to all of this machine''s processes, and jobs on all machines.'
+      responses:
+        '200':
+          description: OK
+          content:
+            text/plain: {}
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+openapi: 3.1.0
+components:
+  schemas:
+    RejectedRow:
+      type: object
+      properties:
+        place:
+          type: string
+        reason:
+          type: string
+      required:
+      - place
+      - reason
+      additionalProperties: false
+    Problem:
+      type: object
+      properties:
+        type:
+          type: string
+        title:
+          type: string
+        status:
+          type: integer
+        detail:
+          type: string
+          description: The cause, the place and the remedy
+        request_id:
+          type: string
+          description: Finds the request in the service's log
+        rejected:
+          type: array
+          description: Each bad row of an upload of labels
+          items:
+            $ref: '#/components/schemas/RejectedRow'
+      required:
+      - detail
+      - status
+      - title
+      - type
+      additionalProperties: false
+    GraphJson:
+      type: object
+      properties:
+        edges:
+          description: Pairs of node ids
+          type:
+          - array
+          - 'null'
+          items:
+            type: array
+            items:
+              type:
+              - string
+              - integer
+            minItems: 2
+            maxItems: 2
+        nodes:
+          description: Further nodes, such as those without edges
+          type:
+          - array
+          - 'null'
+          items:
+            type:
+            - string
+            - integer
+        name:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+          description: A name for people
+      additionalProperties: false
+    GraphForm:
+      type: object
+      properties:
+        header:
+          type:
+          - boolean
+          - 'null'
+          description: Whether the table's first row names its columns
+        delimiter:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+          description: What separates a text table's cells
+        encoding:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+          description: The text's encoding, such as cp1252
+        format:
+          type:
+          - string
+          - 'null'
+          enum:
+          - csv
+          - tsv
+          - edgelist
+          - parquet
+          - xlsx
+          - graphml
+          - gexf
+          - gml
+          - pajek
+          - mtx
+          - json
+          - npy
+          - npz
+          - null
+          description: The graph file's format, where it is not detected
+        source:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+          description: The column of each edge's one end, by name or by number from 1
+        target:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+          description: The column of each edge's other end
+        sheet:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+          description: The workbook's sheet
+        file:
+          description: The graph
+          type:
+          - string
+          - 'null'
+          format: binary
+        nodes:
+          description: A table with an id column, and other columns to show annotators
+          type:
+          - string
+          - 'null'
+          format: binary
+        features:
+          description: '`.npy` or sparse `.npz` in the row order of `nodes`, or a table with an id column'
+          type:
+          - string
+          - 'null'
+          format: binary
+        id_column:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+          description: The id column of `nodes` and `features`
+        text_column:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+          description: A column of `nodes` whose TF-IDF becomes the features
+        neighbours:
+          type:
+          - integer
+          - 'null'
+          minimum: 1
+          maximum: 1000
+          description: Without `file`, how many nearest neighbours to link each node to (default 10)
+        name:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+          description: A name for people; by default, the file's
+      additionalProperties: false
+    Graph:
+      type: object
+      properties:
+        id:
+          type: string
+        name:
+          type: string
+        version:
+          type: integer
+        nodes:
+          type: integer
+        edges:
+          type: integer
+        components:
+          type: integer
+        isolated:
+          type: integer
+        features:
+          type: integer
+          description: The width of the features, or 0
+        read_as:
+          type: object
+          description: What was assumed in reading it, and what was dropped
+          additionalProperties: {}
+        warnings:
+          type: array
+          description: What to check in how it was read
+          items:
+            type: string
+        created_at:
+          type: string
+          format: date-time
+      required:
+      - components
+      - created_at
+      - edges
+      - features
+      - id
+      - isolated
+      - name
+      - nodes
+      - read_as
+      - version
+      - warnings
+      additionalProperties: false
+    GraphPage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Graph'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The URL of the next page
+      required:
+      - items
+      - next
+      additionalProperties: false
+    Node:
+      type: object
+      properties:
+        id:
+          type: string
+        degree:
+          type: integer
+        data:
+          type: object
+          description: Its row of the node table, or its attributes
+          additionalProperties: {}
+      required:
+      - data
+      - degree
+      - id
+      additionalProperties: false
+    NodePage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Node'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The URL of the next page
+      required:
+      - items
+      - next
+      additionalProperties: false
+    Curve:
+      type: object
+      properties:
+        r:
+          type: integer
+        covered:
+          type: array
+          description: After 1, 2, ... picks. It ends early once all is covered
+          items:
+            type: integer
+        coverage:
+          type: array
+          items:
+            type: number
+        exact:
+          type: boolean
+      required:
+      - coverage
+      - covered
+      - exact
+      - r
+      additionalProperties: false
+    Curves:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Curve'
+        next:
+          type:
+          - string
+          - 'null'
+      required:
+      - items
+      - next
+      additionalProperties: false
+    Evaluation:
+      type: object
+      properties:
+        sets:
+          type: array
+          minItems: 1
+          maxItems: 10000
+          items:
+            description: Node ids
+            type: array
+            items:
+              type:
+              - string
+              - integer
+        r:
+          type:
+          - integer
+          - 'null'
+          default: 2
+          minimum: 0
+          maximum: 2147483647
+          description: The radius
+      required:
+      - sets
+      additionalProperties: false
+    Score:
+      type: object
+      properties:
+        covered:
+          type: integer
+        coverage:
+          type: number
+        mean_distance:
+          type:
+          - number
+          - 'null'
+          description: Over the nodes outside the set that it reaches
+        unreachable:
+          type: integer
+        hops:
+          type: array
+          description: How many nodes are 0, 1, 2, ... hops from the set
+          items:
+            type: integer
+        rank:
+          type: integer
+          description: '1 is best: the fewest unreachable, then the least mean distance'
+      required:
+      - coverage
+      - covered
+      - hops
+      - mean_distance
+      - rank
+      - unreachable
+      additionalProperties: false
+    Scores:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Score'
+        next:
+          type:
+          - string
+          - 'null'
+      required:
+      - items
+      - next
+      additionalProperties: false
+    RecommendJson:
+      type: object
+      properties:
+        k:
+          type:
+          - integer
+          - 'null'
+          minimum: 1
+          maximum: 2147483647
+          description: How many new nodes to pick. Give this or `g`
+        g:
+          type:
+          - number
+          - 'null'
+          description: The fraction of the targets to cover, with a minimal set
+          exclusiveMinimum: 0
+          maximum: 1
+        r:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+          maximum: 2147483647
+          description: The radius in hops (default 2)
+        strategy:
+          type:
+          - string
+          - 'null'
+          enum:
+          - cover
+          - soft_cover
+          - median
+          - random
+          - degree
+          - pagerank
+          - centrality
+          - clustering
+          - null
+          description: How to pick (default `cover`)
+        labelled:
+          description: 'Already labelled: their balls count as covered. The graph''s stored labels are added'
+          type:
+          - array
+          - 'null'
+          items:
+            type:
+            - string
+            - integer
+        exclude:
+          description: Never pick these
+          type:
+          - array
+          - 'null'
+          items:
+            type:
+            - string
+            - integer
+        candidates:
+          description: Pick only among these
+          type:
+          - array
+          - 'null'
+          items:
+            type:
+            - string
+            - integer
+        targets:
+          description: 'Only these need covering (default: all)'
+          type:
+          - array
+          - 'null'
+          items:
+            type:
+            - string
+            - integer
+        seed:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+          maximum: 9223372036854775807
+          description: Breaks ties and drives sampling (default 0)
+        engine:
+          type:
+          - string
+          - 'null'
+          enum:
+          - auto
+          - igraph
+          - compiled
+          - sampled
+          - null
+          description: '`igraph` and `compiled` are exact; `auto` samples where balls are huge'
+        optimize:
+          type:
+          - boolean
+          - 'null'
+          description: Improve on greedy, and try to prove the optimum
+        time_limit:
+          type:
+          - number
+          - 'null'
+          description: Seconds that `optimize` may take (default 10)
+          exclusiveMinimum: 0
+        reserve:
+          type:
+          - number
+          - 'null'
+          description: Seconds to hold the picks, so that other callers get other nodes
+          minimum: 0
+        audit:
+          type:
+          - boolean
+          - 'null'
+          description: 'With the strategy `random`: hold the labels of these picks out of training'
+        annotator:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+          description: Leave out the nodes that this person skipped
+        edges:
+          description: Pairs of node ids
+          type:
+          - array
+          - 'null'
+          items:
+            type: array
+            items:
+              type:
+              - string
+              - integer
+            minItems: 2
+            maxItems: 2
+        nodes:
+          description: Further nodes, such as those without edges
+          type:
+          - array
+          - 'null'
+          items:
+            type:
+            - string
+            - integer
+        graph_id:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+          description: A stored graph. Give this or `edges`
+      additionalProperties: false
+    RecommendForm:
+      type: object
+      properties:
+        k:
+          type:
+          - integer
+          - 'null'
+          minimum: 1
+          maximum: 2147483647
+          description: How many new nodes to pick. Give this or `g`
+        g:
+          type:
+          - number
+          - 'null'
+          description: The fraction of the targets to cover, with a minimal set
+          exclusiveMinimum: 0
+          maximum: 1
+        r:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+          maximum: 2147483647
+          description: The radius in hops (default 2)
+        strategy:
+          type:
+          - string
+          - 'null'
+          enum:
+          - cover
+          - soft_cover
+          - median
+          - random
+          - degree
+          - pagerank
+          - centrality
+          - clustering
+          - null
+          description: How to pick (default `cover`)
+        labelled:
+          description: 'Already labelled: their balls count as covered. The graph''s stored labels are added'
+          type:
+          - array
+          - 'null'
+          items:
+            type:
+            - string
+            - integer
+        exclude:
+          description: Never pick these
+          type:
+          - array
+          - 'null'
+          items:
+            type:
+            - string
+            - integer
+        candidates:
+          description: Pick only among these
+          type:
+          - array
+          - 'null'
+          items:
+            type:
+            - string
+            - integer
+        targets:
+          description: 'Only these need covering (default: all)'
+          type:
+          - array
+          - 'null'
+          items:
+            type:
+            - string
+            - integer
+        seed:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+          maximum: 9223372036854775807
+          description: Breaks ties and drives sampling (default 0)
+        engine:
+          type:
+          - string
+          - 'null'
+          enum:
+          - auto
+          - igraph
+          - compiled
+          - sampled
+          - null
+          description: '`igraph` and `compiled` are exact; `auto` samples where balls are huge'
+        optimize:
+          type:
+          - boolean
+          - 'null'
+          description: Improve on greedy, and try to prove the optimum
+        time_limit:
+          type:
+          - number
+          - 'null'
+          description: Seconds that `optimize` may take (default 10)
+          exclusiveMinimum: 0
+        reserve:
+          type:
+          - number
+          - 'null'
+          description: Seconds to hold the picks, so that other callers get other nodes
+          minimum: 0
+        audit:
+          type:
+          - boolean
+          - 'null'
+          description: 'With the strategy `random`: hold the labels of these picks out of training'
+        annotator:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+          description: Leave out the nodes that this person skipped
+        header:
+          type:
+          - boolean
+          - 'null'
+          description: Whether the table's first row names its columns
+        delimiter:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+          description: What separates a text table's cells
+        encoding:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+          description: The text's encoding, such as cp1252
+        format:
+          type:
+          - string
+          - 'null'
+          enum:
+          - csv
+          - tsv
+          - edgelist
+          - parquet
+          - xlsx
+          - graphml
+          - gexf
+          - gml
+          - pajek
+          - mtx
+          - json
+          - npy
+          - npz
+          - null
+          description: The graph file's format, where it is not detected
+        source:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+          description: The column of each edge's one end, by name or by number from 1
+        target:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+          description: The column of each edge's other end
+        sheet:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+          description: The workbook's sheet
+        file:
+          description: The graph
+          type:
+          - string
+          - 'null'
+          format: binary
+        nodes:
+          description: A table with an id column, and other columns to show annotators
+          type:
+          - string
+          - 'null'
+          format: binary
+        features:
+          description: '`.npy` or sparse `.npz` in the row order of `nodes`, or a table with an id column'
+          type:
+          - string
+          - 'null'
+          format: binary
+        id_column:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+          description: The id column of `nodes` and `features`
+        text_column:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+          description: A column of `nodes` whose TF-IDF becomes the features
+        neighbours:
+          type:
+          - integer
+          - 'null'
+          minimum: 1
+          maximum: 1000
+          description: Without `file`, how many nearest neighbours to link each node to (default 10)
+        graph_id:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+          description: A stored graph. Give this or `file`
+      additionalProperties: false
+    Pick:
+      type: object
+      properties:
+        id:
+          type: string
+        gain:
+          type: integer
+          description: Targets that this pick newly covers
+        covered:
+          type: integer
+          description: The running total
+      required:
+      - covered
+      - gain
+      - id
+      additionalProperties: false
+    Recommendation:
+      type: object
+      properties:
+        id:
+          type:
+          - string
+          - 'null'
+          description: Null where nothing was stored
+        status:
+          type: string
+          enum:
+          - queued
+          - running
+          - succeeded
+          - failed
+          - cancelled
+        progress:
+          type: number
+          description: From 0 to 1
+        error:
+          type:
+          - string
+          - 'null'
+          description: Why it failed, or what it is waiting out
+        created_at:
+          type: string
+          format: date-time
+        graph_id:
+          type:
+          - string
+          - 'null'
+        graph_version:
+          type:
+          - integer
+          - 'null'
+        strategy:
+          type: string
+        k:
+          type:
+          - integer
+          - 'null'
+        g:
+          type:
+          - number
+          - 'null'
+        r:
+          type: integer
+        seed:
+          type: integer
+        nodes:
+          type: array
+          description: In the order to label them
+          items:
+            $ref: '#/components/schemas/Pick'
+        covered:
+          type:
+          - integer
+          - 'null'
+        total:
+          type:
+          - integer
+          - 'null'
+        coverage:
+          type:
+          - number
+          - 'null'
+        stopped:
+          type:
+          - string
+          - 'null'
+          enum:
+          - budget
+          - target
+          - exhausted
+          - null
+        exact:
+          type:
+          - boolean
+          - 'null'
+          description: False where sampling chose the picks
+        bound:
+          type:
+          - integer
+          - 'null'
+          description: 'Proved: for `k`, the most that k nodes can cover; for `g`, the fewest picks'
+        optimal:
+          type:
+          - boolean
+          - 'null'
+          description: Whether the answer meets its bound
+        audit:
+          type: boolean
+        reserved_until:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        warnings:
+          type: array
+          description: What else to know of this answer
+          items:
+            type: string
+        read_as:
+          type: object
+          description: How a graph that came with the request was read
+          additionalProperties: {}
+      required:
+      - audit
+      - bound
+      - coverage
+      - covered
+      - created_at
+      - error
+      - exact
+      - g
+      - graph_id
+      - graph_version
+      - id
+      - k
+      - nodes
+      - optimal
+      - progress
+      - r
+      - reserved_until
+      - seed
+      - status
+      - stopped
+      - strategy
+      - total
+      - warnings
+      additionalProperties: false
+    RecommendationPage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Recommendation'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The URL of the next page
+      required:
+      - items
+      - next
+      additionalProperties: false
+    Task:
+      type: object
+      properties:
+        data:
+          type: object
+          description: '`node_id`, `text`, `rank` and the node''s data'
+          additionalProperties: {}
+        meta:
+          type: object
+          description: The recommendation's id
+          additionalProperties: {}
+        predictions:
+          type: array
+          items:
+            type: object
+            additionalProperties: {}
+      required:
+      - data
+      - meta
+      - predictions
+      additionalProperties: false
+    PlacedNode:
+      type: object
+      properties:
+        id:
+          type: string
+        x:
+          type: number
+        y:
+          type: number
+        rank:
+          type:
+          - integer
+          - 'null'
+          description: The rank of the nearest pick, if that is within r hops
+        hops:
+          type:
+          - integer
+          - 'null'
+          description: The distance to that pick
+      required:
+      - hops
+      - id
+      - rank
+      - x
+      - y
+      additionalProperties: false
+    Layout:
+      type: object
+      properties:
+        nodes:
+          type: array
+          description: With x and y from 0 to 1
+          items:
+            $ref: '#/components/schemas/PlacedNode'
+        edges:
+          type: array
+          description: Pairs of places in `nodes`
+          items:
+            type: array
+            items:
+              type: integer
+        sampled:
+          type: boolean
+          description: Whether this is only a part of the graph
+      required:
+      - edges
+      - nodes
+      - sampled
+      additionalProperties: false
+    VotesJson:
+      type: object
+      properties:
+        partial:
+          type:
+          - boolean
+          - 'null'
+          description: Store the good rows even if there are bad ones
+        labels:
+          description: The votes
+          type: array
+          items:
+            type: object
+            properties:
+              node:
+                type:
+                - string
+                - integer
+              label:
+                type:
+                - string
+                - integer
+                - 'null'
+              annotator:
+                type:
+                - string
+                - integer
+                - 'null'
+              holdout:
+                type:
+                - boolean
+                - 'null'
+                description: Keep it out of training, to measure accuracy
+              status:
+                enum:
+                - labelled
+                - skipped
+                - unlabelable
+                - null
+            description: 'A vote: `node`, and a `label` or a `status`'
+        annotator:
+          type:
+          - string
+          - 'null'
+          maxLength: 200
+          description: For the rows that name none (default `anonymous`)
+      required:
+      - labels
+      additionalProperties: false
+    VotesForm:
+      type: object
+      properties:
+        header:
+          type:
+          - boolean
+          - 'null'
+          description: Whether the table's first row names its columns
+        delimiter:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+          description: What separates a text table's cells
+        encoding:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+          description: The text's encoding, such as cp1252
+        partial:
+          type:
+          - boolean
+          - 'null'
+          description: Store the good rows even if there are bad ones
+        file:
+          description: A table, JSON, JSON Lines, or a Label Studio export as saved
+          type: string
+          format: binary
+        annotator:
+          type:
+          - string
+          - 'null'
+          maxLength: 200
+          description: For the rows that name none (default `anonymous`)
+        id_column:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+          description: The column of the nodes
+        label_column:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+          description: The column of the labels, or the name of Label Studio's Choices tag
+        prune:
+          type:
+          - boolean
+          - 'null'
+          description: 'With Label Studio''s full JSON export: drop its earlier votes on tasks that are not listed'
+      required:
+      - file
+      additionalProperties: false
+    Stored:
+      type: object
+      properties:
+        added:
+          type: integer
+        changed:
+          type: integer
+        unchanged:
+          type: integer
+        removed:
+          type: integer
+          description: Votes that a Label Studio export showed to be deleted
+        rejected:
+          type: array
+          items:
+            $ref: '#/components/schemas/RejectedRow'
+        warnings:
+          type: array
+          description: Such as class names that differ only in case
+          items:
+            type: string
+      required:
+      - added
+      - changed
+      - rejected
+      - removed
+      - unchanged
+      - warnings
+      additionalProperties: false
+    Vote:
+      type: object
+      properties:
+        annotator:
+          type: string
+        status:
+          type: string
+          enum:
+          - labelled
+          - skipped
+          - unlabelable
+        label:
+          type:
+          - string
+          - 'null'
+      required:
+      - annotator
+      - label
+      - status
+      additionalProperties: false
+    Label:
+      type: object
+      properties:
+        node:
+          type: string
+        label:
+          type:
+          - string
+          - 'null'
+          description: The class with the most votes
+        status:
+          type: string
+          enum:
+          - labelled
+          - conflict
+          - skipped
+          - unlabelable
+        holdout:
+          type: boolean
+        votes:
+          type: array
+          items:
+            $ref: '#/components/schemas/Vote'
+      required:
+      - holdout
+      - label
+      - node
+      - status
+      - votes
+      additionalProperties: false
+    LabelPage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Label'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The URL of the next page
+      required:
+      - items
+      - next
+      additionalProperties: false
+    Training:
+      type: object
+      properties:
+        graph_id:
+          type: string
+          maxLength: 1000
+          description: The graph
+        labels:
+          description: Votes to train on, in place of the stored ones. They are kept with the run only
+          type:
+          - array
+          - 'null'
+          items:
+            type: object
+            properties:
+              node:
+                type:
+                - string
+                - integer
+              label:
+                type:
+                - string
+                - integer
+                - 'null'
+              annotator:
+                type:
+                - string
+                - integer
+                - 'null'
+              holdout:
+                type:
+                - boolean
+                - 'null'
+                description: Keep it out of training, to measure accuracy
+              status:
+                enum:
+                - labelled
+                - skipped
+                - unlabelable
+                - null
+            description: 'A vote: `node`, and a `label` or a `status`'
+        model:
+          type:
+          - string
+          - 'null'
+          enum:
+          - auto
+          - gcn
+          - sage
+          - gat
+          - gin
+          - pgnn
+          - null
+          description: '`auto`, the default, is made for few labels and no validation set'
+        seed:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+          maximum: 9223372036854775807
+          description: The same seed gives the same run on the CPU (default 0)
+        device:
+          type:
+          - string
+          - 'null'
+          enum:
+          - auto
+          - cpu
+          - cuda
+          - null
+          description: '`auto`, the default, takes a GPU where a worker has one'
+        preset:
+          type:
+          - string
+          - 'null'
+          enum:
+          - paper
+          - null
+          description: 'The paper''s settings: 3 layers of width 16, no dropout, 400 epochs'
+        jk:
+          type:
+          - string
+          - 'null'
+          enum:
+          - cat
+          - max
+          - lstm
+          - null
+          description: Jumping knowledge
+        norm:
+          type:
+          - string
+          - 'null'
+          enum:
+          - graph
+          - batch
+          - layer
+          - null
+          description: Normalisation between layers
+        layers:
+          type:
+          - integer
+          - 'null'
+          minimum: 1
+          maximum: 64
+          description: Depth
+        hidden:
+          type:
+          - integer
+          - 'null'
+          minimum: 1
+          maximum: 4096
+          description: Width
+        heads:
+          type:
+          - integer
+          - 'null'
+          minimum: 1
+          maximum: 64
+          description: Attention heads of `gat`
+        epochs:
+          type:
+          - integer
+          - 'null'
+          minimum: 1
+          maximum: 1000000
+          description: The last epoch's weights are kept
+        dropout:
+          type:
+          - number
+          - 'null'
+          description: Dropout rate
+          minimum: 0.0
+          maximum: 0.99
+        learning_rate:
+          type:
+          - number
+          - 'null'
+          description: For Adam
+          minimum: 1.0e-08
+          maximum: 10.0
+        weight_decay:
+          type:
+          - number
+          - 'null'
+          description: For Adam
+          minimum: 0.0
+          maximum: 10.0
+      required:
+      - graph_id
+      additionalProperties: false
+    ClassAccuracy:
+      type: object
+      properties:
+        accuracy:
+          type:
+          - number
+          - 'null'
+          description: On held-out labels alone; null without them
+        interval:
+          type:
+          - array
+          - 'null'
+          description: Its 95% Wilson interval
+          items:
+            type: number
+        held_out:
+          type: integer
+        label:
+          type: string
+      required:
+      - accuracy
+      - held_out
+      - interval
+      - label
+      additionalProperties: false
+    Metrics:
+      type: object
+      properties:
+        accuracy:
+          type:
+          - number
+          - 'null'
+          description: On held-out labels alone; null without them
+        interval:
+          type:
+          - array
+          - 'null'
+          description: Its 95% Wilson interval
+          items:
+            type: number
+        held_out:
+          type: integer
+        majority_baseline:
+          type:
+          - number
+          - 'null'
+          description: The accuracy of always giving the commonest class
+        per_class:
+          type: array
+          items:
+            $ref: '#/components/schemas/ClassAccuracy'
+        note:
+          type: string
+      required:
+      - accuracy
+      - held_out
+      - interval
+      - majority_baseline
+      - note
+      - per_class
+      additionalProperties: false
+    UsedLabel:
+      type: object
+      properties:
+        node:
+          type: string
+        label:
+          type: string
+        holdout:
+          type: boolean
+      required:
+      - holdout
+      - label
+      - node
+      additionalProperties: false
+    Run:
+      type: object
+      properties:
+        id:
+          type: string
+        status:
+          type: string
+          enum:
+          - queued
+          - running
+          - succeeded
+          - failed
+          - cancelled
+        progress:
+          type: number
+          description: From 0 to 1
+        error:
+          type:
+          - string
+          - 'null'
+          description: Why it failed, or what it is waiting out
+        created_at:
+          type: string
+          format: date-time
+        graph_id:
+          type: string
+        graph_version:
+          type: integer
+        settings:
+          type: object
+          description: The model, the seed and the hyperparameters
+          additionalProperties: {}
+        classes:
+          type: array
+          description: What it can predict
+          items:
+            type: string
+        device:
+          type:
+          - string
+          - 'null'
+        versions:
+          type:
+          - object
+          - 'null'
+          description: Of the libraries that trained it
+          additionalProperties: {}
+        metrics:
+          anyOf:
+          - $ref: '#/components/schemas/Metrics'
+          - type: 'null'
+        warnings:
+          type: array
+          description: What else to know of this run
+          items:
+            type: string
+        labels:
+          type: array
+          description: The exact labels used
+          items:
+            $ref: '#/components/schemas/UsedLabel'
+        losses:
+          type:
+          - array
+          - 'null'
+          description: The training loss at each epoch
+          items:
+            type: number
+      required:
+      - classes
+      - created_at
+      - device
+      - error
+      - graph_id
+      - graph_version
+      - id
+      - labels
+      - losses
+      - metrics
+      - progress
+      - settings
+      - status
+      - versions
+      - warnings
+      additionalProperties: false
+    RunSummary:
+      type: object
+      properties:
+        id:
+          type: string
+        status:
+          type: string
+          enum:
+          - queued
+          - running
+          - succeeded
+          - failed
+          - cancelled
+        progress:
+          type: number
+          description: From 0 to 1
+        error:
+          type:
+          - string
+          - 'null'
+          description: Why it failed, or what it is waiting out
+        created_at:
+          type: string
+          format: date-time
+        graph_id:
+          type: string
+        graph_version:
+          type: integer
+        settings:
+          type: object
+          description: The model, the seed and the hyperparameters
+          additionalProperties: {}
+        classes:
+          type: array
+          description: What it can predict
+          items:
+            type: string
+        device:
+          type:
+          - string
+          - 'null'
+        versions:
+          type:
+          - object
+          - 'null'
+          description: Of the libraries that trained it
+          additionalProperties: {}
+        metrics:
+          anyOf:
+          - $ref: '#/components/schemas/Metrics'
+          - type: 'null'
+        warnings:
+          type: array
+          description: What else to know of this run
+          items:
+            type: string
+      required:
+      - classes
+      - created_at
+      - device
+      - error
+      - graph_id
+      - graph_version
+      - id
+      - metrics
+      - progress
+      - settings
+      - status
+      - versions
+      - warnings
+      additionalProperties: false
+    RunSummaryPage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/RunSummary'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The URL of the next page
+      required:
+      - items
+      - next
+      additionalProperties: false
+    Influence:
+      type: object
+      properties:
+        node:
+          type: string
+        label:
+          type: string
+        influence:
+          type: number
+          description: The chance that a random walk as long as the model is deep ends there
+      required:
+      - influence
+      - label
+      - node
+      additionalProperties: false
+    Prediction:
+      type: object
+      properties:
+        node:
+          type: string
+        label:
+          type: string
+        confidence:
+          type: number
+        probabilities:
+          type: object
+          additionalProperties:
+            type: number
+        hops:
+          type:
+          - integer
+          - 'null'
+          description: To the nearest training label; null if there is no path
+        influence:
+          type: array
+          description: 'With `node`: the labels that influence it most'
+          items:
+            $ref: '#/components/schemas/Influence'
+      required:
+      - confidence
+      - hops
+      - label
+      - node
+      - probabilities
+      additionalProperties: false
+    PredictionPage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Prediction'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The URL of the next page
+      required:
+      - items
+      - next
+      additionalProperties: false
+    Report:
+      type: object
+      properties:
+        by_hops:
+          type: array
+          description: Confidence and held-out accuracy by hops from the training set
+          items:
+            type: object
+            additionalProperties: {}
+        distances:
+          type: array
+          description: Embedding distance against graph distance
+          items:
+            type: object
+            additionalProperties: {}
+        loss:
+          type: array
+          description: Loss against embedding distance to the training set
+          items:
+            type: object
+            additionalProperties: {}
+        loss_on:
+          type: string
+          description: '`held_out`, or `predicted` where the loss is against the model''s own guess'
+        homophily:
+          type: object
+          description: The estimated share of edges within a class, beside chance
+          additionalProperties: {}
+        warnings:
+          type: array
+          description: Such as that coverage is unlikely to help
+          items:
+            type: string
+        plots:
+          type: object
+          description: Each plot's name and its SVG
+          additionalProperties:
+            type: string
+      required:
+      - by_hops
+      - distances
+      - homophily
+      - loss
+      - loss_on
+      - plots
+      - warnings
+      additionalProperties: false
+    BatchForm:
+      type: object
+      properties:
+        k:
+          type:
+          - integer
+          - 'null'
+          minimum: 1
+          maximum: 2147483647
+          description: How many new nodes to pick. Give this or `g`
+        g:
+          type:
+          - number
+          - 'null'
+          description: The fraction of the targets to cover, with a minimal set
+          exclusiveMinimum: 0
+          maximum: 1
+        r:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+          maximum: 2147483647
+          description: The radius in hops (default 2)
+        strategy:
+          type:
+          - string
+          - 'null'
+          enum:
+          - cover
+          - soft_cover
+          - median
+          - random
+          - degree
+          - pagerank
+          - centrality
+          - clustering
+          - null
+          description: How to pick (default `cover`)
+        labelled:
+          description: 'Already labelled: their balls count as covered. The graph''s stored labels are added'
+          type:
+          - array
+          - 'null'
+          items:
+            type:
+            - string
+            - integer
+        exclude:
+          description: Never pick these
+          type:
+          - array
+          - 'null'
+          items:
+            type:
+            - string
+            - integer
+        candidates:
+          description: Pick only among these
+          type:
+          - array
+          - 'null'
+          items:
+            type:
+            - string
+            - integer
+        targets:
+          description: 'Only these need covering (default: all)'
+          type:
+          - array
+          - 'null'
+          items:
+            type:
+            - string
+            - integer
+        seed:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+          maximum: 9223372036854775807
+          description: Breaks ties and drives sampling (default 0)
+        engine:
+          type:
+          - string
+          - 'null'
+          enum:
+          - auto
+          - igraph
+          - compiled
+          - sampled
+          - null
+          description: '`igraph` and `compiled` are exact; `auto` samples where balls are huge'
+        optimize:
+          type:
+          - boolean
+          - 'null'
+          description: Improve on greedy, and try to prove the optimum
+        time_limit:
+          type:
+          - number
+          - 'null'
+          description: Seconds that `optimize` may take (default 10)
+          exclusiveMinimum: 0
+        reserve:
+          type:
+          - number
+          - 'null'
+          description: Seconds to hold the picks, so that other callers get other nodes
+          minimum: 0
+        audit:
+          type:
+          - boolean
+          - 'null'
+          description: 'With the strategy `random`: hold the labels of these picks out of training'
+        annotator:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+          description: Leave out the nodes that this person skipped
+        header:
+          type:
+          - boolean
+          - 'null'
+          description: Whether the table's first row names its columns
+        delimiter:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+          description: What separates a text table's cells
+        encoding:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+          description: The text's encoding, such as cp1252
+        format:
+          type:
+          - string
+          - 'null'
+          enum:
+          - csv
+          - tsv
+          - edgelist
+          - parquet
+          - xlsx
+          - graphml
+          - gexf
+          - gml
+          - pajek
+          - mtx
+          - json
+          - npy
+          - npz
+          - null
+          description: The graph file's format, where it is not detected
+        source:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+          description: The column of each edge's one end, by name or by number from 1
+        target:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+          description: The column of each edge's other end
+        sheet:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+          description: The workbook's sheet
+        files:
+          type: array
+          description: Graph files, or one zip of them
+          items:
+            description: A graph
+            type: string
+            format: binary
+      required:
+      - files
+      additionalProperties: false
+    Batch:
+      type: object
+      properties:
+        id:
+          type: string
+        status:
+          type: string
+          enum:
+          - queued
+          - running
+          - succeeded
+          - failed
+          - cancelled
+        progress:
+          type: number
+          description: From 0 to 1
+        error:
+          type:
+          - string
+          - 'null'
+          description: Why it failed, or what it is waiting out
+        created_at:
+          type: string
+          format: date-time
+        total:
+          type: integer
+        done:
+          type: integer
+          description: Items that succeeded
+        failed:
+          type: integer
+      required:
+      - created_at
+      - done
+      - error
+      - failed
+      - id
+      - progress
+      - status
+      - total
+      additionalProperties: false
+    BatchPage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Batch'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The URL of the next page
+      required:
+      - items
+      - next
+      additionalProperties: false
+    Item:
+      type: object
+      properties:
+        name:
+          type: string
+        status:
+          type: string
+          enum:
+          - queued
+          - running
+          - succeeded
+          - failed
+          - cancelled
+        graph_id:
+          type:
+          - string
+          - 'null'
+        recommendation_id:
+          type:
+          - string
+          - 'null'
+        error:
+          type:
+          - string
+          - 'null'
+      required:
+      - error
+      - graph_id
+      - name
+      - recommendation_id
+      - status
+      additionalProperties: false
+    ItemPage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Item'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The URL of the next page
+      required:
+      - items
+      - next
+      additionalProperties: false
+    Up:
+      type: object
+      properties:
+        status:
+          type: string
+      required:
+      - status
+      additionalProperties: false
+    Setup:
+      type: object
+      properties:
+        schema:
+          type:
+          - string
+          - 'null'
+          description: The project's labelling config
+    ModelVersion:
+      type: object
+      properties:
+        model_version:
+          type: string
+      required:
+      - model_version
+      additionalProperties: false
+    Tasks:
+      type: object
+      properties:
+        tasks:
+          description: Tasks whose `data` has a `node_id`
+          type: array
+          items: {}
+        label_config:
+          type:
+          - string
+          - 'null'
+          description: The project's labelling config
+      required:
+      - tasks
+    Guesses:
+      type: object
+      properties:
+        model_version:
+          type: string
+        results:
+          type: array
+          description: 'For each task in turn: a prediction, or `[]` for none'
+          items: {}
+      required:
+      - model_version
+      - results
+      additionalProperties: false
+    Event:
+      type: object
+      properties:
+        action:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+          description: Such as ANNOTATION_CREATED or START_TRAINING. Unknown ones are ignored
+      additionalProperties: true
+    Handled:
+      type: object
+      properties:
+        status:
+          type: string
+        rejected:
+          type: array
+          description: Annotations that could not be votes
+          items:
+            $ref: '#/components/schemas/RejectedRow'
+        run_id:
+          type: string
+          description: The run that START_TRAINING queued
+      required:
+      - status
+      additionalProperties: false
+    Health:
+      type: object
+      properties:
+        status:
+          type: string
+        version:
+          type: string
+      required:
+      - status
+      - version
+      additionalProperties: false
+    Ready:
+      type: object
+      properties:
+        status:
+          type: string
+        workers:
+          type: integer
+          description: Live workers on all machines. With none, jobs wait
+      required:
+      - status
+      - workers
+      additionalProperties: false
+  responses:
+    Problem:
+      description: '400, 415 or 422: bad input. 401 or 403: no access. 404: unknown. 409: wrong state. 413: past
+        a limit. 429 or 503: busy, with Retry-After.'
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+  securitySchemes:
+    bearer:
+      type: http
+      scheme: bearer
+    basic:
+      type: http
+      scheme: basic

@@ -1,0 +1,134 @@
+import json
+import re
+import subprocess
+import sys
+
+import pytest
+import yaml
+
+from tests.harness import Server, clean_environment, until
+from tests.samples import ROOT, edge_file, path
+
+SPEC = yaml.safe_load((ROOT / "openapi.yaml").read_text(encoding="utf-8"))
+ROUTES = [
+    (method.upper(), route, about) for route, item in SPEC["paths"].items() for method, about in item.items()
+]
+
+
+def test_every_route_needs_a_key(server):
+    anonymous, wrong = server.client(), server.client("not-a-key")
+    public = {route for _, route, about in ROUTES if about.get("security") == []}
+    assert public == {"/health", "/ready"}
+    for method, route, _ in ROUTES:
+        if route not in public:
+            assert "needed" in anonymous.refused(401, f"{method} {route.format(id='a')}")
+            assert "not known" in wrong.refused(401, f"{method} {route.format(id='a')}")
+    for route in [*public, "/", "/docs", "/openapi.json"]:
+        assert anonymous.get(route).status_code == 200
+
+
+def test_no_route_shows_or_changes_another_workspace(api, other_api):
+    graph = api.upload(path(5))
+    api.label(graph, {0: "a", 4: "b"})
+    ids = {
+        "graphs": graph,
+        "recommendations": api.ok("POST /recommend", json={"graph_id": graph, "k": 1, "reserve": 600})["id"],
+        "batches": api.ok("POST /batches", files={"files": ("e.csv", "")}, data={"k": 1})["id"],
+    }
+    started = api.post("/train", json={"graph_id": graph, "model": "gcn", "epochs": 1})
+    if started.status_code != 409:  # Without the `train` extra there are no runs to hide.
+        ids["runs"] = started.json()["id"]
+    for resource in ids.keys() & {"runs", "batches"}:
+        api.wait(f"/{resource}/{ids[resource]}")
+    bodies = {
+        "grow_graph": {"name": "mine"},
+        "evaluate_sets": {"sets": [[0]]},
+        "add_votes": {"labels": [{"node": 1, "label": "c"}]},
+        "label_studio_predict": {"tasks": []},
+        "recommend": {"graph_id": graph, "k": 1},
+        "train": {"graph_id": graph},
+    }
+
+    def mine():
+        return [api.items(f"/{resource}") for resource in [*ids, f"graphs/{graph}/labels"]]
+
+    before = mine()
+    for method, route, about in ROUTES:
+        name, resource = about["operationId"], route.split("/")[1]
+        if "{id}" in route or name in bodies:
+            body = {"json": bodies.get(name, {})} if "requestBody" in about else {}
+            id = ids.get(resource, graph)
+            assert f"{id!r}. GET /" in other_api.refused(404, f"{method} {route.format(id=id)}", **body), name
+        elif name.startswith("list_"):
+            assert other_api.items(route) == []
+            assert other_api.get(route, params={"graph_id": graph}).status_code in (404, 422)
+        else:
+            assert name in ("create_graph", "create_batch", "get_health", "get_ready", "get_metrics")
+    assert mine() == before
+
+
+def test_the_log_has_request_ids_and_no_keys(api, server):
+    api.get(f"/graphs?key={api.key}", headers={"X-Request-Id": "trace-17"})
+    server.client(f"{api.key}x").get(f"/graphs/{api.key}", auth=("", api.key))
+    problem = api.get("/graphs/a%00b").json()
+    lines = [json.loads(line) for line in server.log.splitlines() if line.startswith("{")]
+    by_id = {line.get("request_id"): line for line in lines}
+    assert by_id["trace-17"].items() >= {"message": "GET /graphs", "status": 422}.items()
+    assert by_id[problem["request_id"]].items() >= {"message": "GET /graphs/{id}", "status": 404}.items()
+    assert "secret-" not in server.log
+
+
+def test_metrics_count_the_requests_of_every_process(scaled_server):
+    def answered():
+        text = scaled_server.client("secret-0").ok("GET /metrics")
+        assert 'labelcover_workers{queue="cpu"} 1.0' in text
+        found = re.search(r'labelcover_requests_total{method="GET",route="/health",status="200"} (\d+)', text)
+        return int(found[1]) if found else 0
+
+    def processes():
+        for _ in range(5):
+            scaled_server.client().get("/health")
+        lines = [json.loads(line) for line in scaled_server.log.splitlines() if "GET /health" in line]
+        return len({line["pid"] for line in lines}) == 2 and len(lines)
+
+    count = until(processes)
+    assert {answered() for _ in range(6)} == {count}
+
+
+def test_unknown_paths_and_methods_are_problems(api):
+    assert "/docs" in api.refused(404, "GET /nothing")
+    assert "POST" in api.refused(405, "GET /recommend")
+    assert "too large" in api.refused(400, f"GET /graphs?after={'a' * 9000}")
+
+
+def test_without_keys_only_this_machine_is_served(tmp_path):
+    with Server(tmp_path, "--no-worker") as server:
+        api = server.client()
+        for headers in [{}, {"Host": "localhost:1"}, {"Host": "[::1]"}, {"Origin": server.url}]:
+            assert api.get("/graphs", headers=headers).ok
+        for host in ["example.com", "127.0.0.1.example.com:80", "localhost.example.com"]:
+            assert "Host" in api.refused(403, "GET /graphs", headers={"Host": host})
+        for origin in ["https://example.com", "null", "http://127.0.0.1:1"]:
+            files = {"file": ("e.csv", edge_file(path(2)))}
+            assert "Origin" in api.refused(403, "POST /graphs", headers={"Origin": origin}, files=files)
+        assert api.items("/graphs") == []
+
+        command = [sys.executable, "-m", "labelcover", "serve", "--port", server.url.rpartition(":")[2]]
+        taken = subprocess.run(command, env=server.environment, capture_output=True, text=True, timeout=60)
+        assert (taken.returncode, "--port" in taken.stderr) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("settings", "mention"),
+    [
+        ({}, "--allow-open"),
+        ({"LABELCOVER_API_KEYS": "hunter2"}, "workspace:key"),
+        ({"LABELCOVER_MAX_NODES": "20M"}, "LABELCOVER_MAX_NODES"),
+    ],
+)
+def test_serve_declines_before_it_listens(tmp_path, settings, mention):
+    command = [sys.executable, "-m", "labelcover", "serve", "--host", "0.0.0.0", "--port", "0"]
+    options = {"cwd": tmp_path, "capture_output": True, "text": True, "timeout": 30}
+    refused = subprocess.run(command, env=clean_environment() | settings, **options)
+    assert (refused.returncode, mention in refused.stderr, "hunter2" in refused.stderr) == (1, True, False)
+    assert list(tmp_path.iterdir()) == []

@@ -1,0 +1,169 @@
+"""kill -9 at every level, and outages of the stores, against a real service."""
+
+import contextlib
+import shutil
+import signal
+import time
+
+import psutil
+
+import labelcover
+from tests.backends import Postgres
+from tests.harness import Command, Server, running, until
+from tests.samples import ASYNC, edge_file, path, power_law_edges, slow_request
+
+GRAPHS = [power_law_edges(500, seed) for seed in range(24)]
+SLOWISH = {"k": 5, "engine": "igraph", "r": 3}
+
+
+def start_batch(api):
+    files = [("files", (f"{at}.csv", edge_file(edges))) for at, edges in enumerate(GRAPHS)]
+    batch = f"/batches/{api.ok('POST /batches', files=files, data=SLOWISH)['id']}"
+    until(lambda: api.ok(f"GET {batch}")["done"] >= 2, pause=0.01)
+    return batch
+
+
+def check_batch(api, batch):
+    """Every item ended once, with the right answer."""
+    assert api.wait(batch).items() >= {"status": "succeeded", "done": len(GRAPHS), "failed": 0}.items()
+    items = api.items(f"{batch}/items")
+    stored = {one["id"]: one for one in api.items("/recommendations")}
+    assert sorted(stored) == sorted(item["recommendation_id"] for item in items)
+    assert sorted(graph["id"] for graph in api.items("/graphs")) == sorted(item["graph_id"] for item in items)
+    for item, edges in zip(items, GRAPHS, strict=True):
+        picks = [pick["id"] for pick in stored[item["recommendation_id"]]["nodes"]]
+        assert picks == labelcover.recommend(edges, k=5, r=3).ids == api.picks(item["graph_id"], k=5, r=3)
+        api.ok(f"DELETE /graphs/{item['graph_id']}")
+
+
+def kill(processes):
+    assert processes
+    for process in processes:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process.kill()
+
+
+def test_a_batch_survives_kill_9_of_a_job_a_worker_and_the_whole_service(tmp_path, database_url):
+    with Server(tmp_path, database_url=database_url) as server:
+        api = server.client()
+        batch = start_batch(api)
+        kill(server.children_of("labelcover.jobs"))
+        check_batch(api, batch)
+        assert "process was killed" in server.log
+
+        batch = start_batch(api)
+        orphans = server.part("labelcover.jobs").children(recursive=True)
+        server.part("labelcover.jobs").kill()
+        assert api.ok(f"GET {batch}")["status"] == "running"
+        check_batch(api, batch)
+        assert running(orphans) == []
+
+        batch = start_batch(api)
+        server.kill()
+        server.start()
+        check_batch(server.client(), batch)
+        assert "is gone" in server.log
+        until(lambda: not server.blobs())
+
+
+def test_the_supervisor_restarts_gunicorn_and_stops_cleanly(tmp_path):
+    with Server(tmp_path) as server:
+        api = server.client()
+        job = api.post("/recommend", json=slow_request(api), headers=ASYNC).headers["Location"]
+        api.wait(job, ["running"])
+        orphans = server.part("labelcover.api").children(recursive=True)
+        server.part("labelcover.api").kill()
+        until(lambda: not running(orphans))
+        assert server.client().ok(f"GET {job}")["status"] == "running"
+
+        everything = server.processes()
+        server.process.send_signal(signal.SIGTERM)
+        assert server.process.wait(30) == 0
+        until(lambda: not running(everything), 10)
+        assert "Traceback" not in server.log
+
+    with Server(tmp_path, "--no-worker") as server:
+        assert server.client().ok(f"GET {job}")["status"] == "queued"
+        everything = server.processes()
+        server.process.kill()
+        until(lambda: not running(everything), 40)
+
+
+def test_a_job_that_keeps_dying_fails_with_its_reason_and_harms_no_neighbour(tmp_path, database_url):
+    with Server(tmp_path, database_url=database_url, job_slots=1) as server:
+        api = server.client()
+        files = [edge_file(power_law_edges(30_000)), *[edge_file(path(9))] * 15]
+        sent = [("files", (f"{at}.csv", text)) for at, text in enumerate(files)]
+        batch = api.ok("POST /batches", files=sent, data={"g": 1, "r": 3, "engine": "igraph"})["id"]
+
+        def crashed_for_good():
+            for child in server.children_of("labelcover.jobs"):
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    if sum(child.cpu_times()[:2]) > 1.5:
+                        child.send_signal(signal.SIGSEGV)
+            return api.ok(f"GET /batches/{batch}")["failed"]
+
+        until(crashed_for_good)
+        assert api.wait(f"/batches/{batch}").items() >= {"done": 15, "failed": 1}.items()
+        error = api.items(f"/batches/{batch}/items")[0]["error"]
+        assert error == "Gave up after 4 attempts. Its process crashed (Segmentation fault)."
+
+
+def test_an_unwritable_blob_store_is_a_clear_error_and_then_recovers(tmp_path, database_url):
+    with Server(tmp_path, database_url=database_url) as server:
+        api = server.client()
+        # A file in a folder's place, since permissions do not stop root.
+        (server.data / "blobs" / "graphs").touch()
+        response = api.post("/graphs", json={"edges": path(3)})
+        assert (response.status_code, response.headers["Retry-After"]) == (503, "5")
+        assert "blob store cannot be written" in response.json()["detail"]
+        batch = api.ok("POST /batches", files={"files": ("e.csv", edge_file(path(3)))}, data={"k": 1})["id"]
+        assert "blob store" in until(lambda: api.items(f"/batches/{batch}/items")[0]["error"])
+        assert api.items("/graphs") == []
+
+        (server.data / "blobs" / "graphs").unlink()
+        assert api.wait(f"/batches/{batch}")["done"] == 1
+        assert api.picks(api.upload(path(5)), k=1) == ["2"]
+        shutil.rmtree(server.data / "blobs")
+        (server.data / "blobs").touch()
+        assert "blob store" in api.refused(503, "GET /ready")
+
+
+def test_a_restart_of_postgres_is_a_clear_error_and_then_recovers(tmp_path):
+    with (
+        contextlib.closing(Postgres()) as postgres,
+        Server(tmp_path, database_url=postgres.new_database()) as server,
+    ):
+        api = server.client()
+        batch = start_batch(api)
+        postgres.stop()
+        try:
+            for line in (f"GET {batch}", "GET /ready"):
+                assert "database does not answer" in api.refused(503, line)
+            assert api.get("/health").ok
+            assert api.get("/metrics").ok
+            time.sleep(2)
+        finally:
+            postgres.start()
+        check_batch(api, batch)
+
+
+def test_two_apis_and_two_workers_share_no_disk_and_one_takes_over(tmp_path, postgres, s3):
+    shared = {
+        "database_url": postgres.new_database(),
+        "blob_url": s3.new_bucket(),
+        "environment": s3.environment,
+    }
+    with contextlib.ExitStack() as stack:
+        workers = [stack.enter_context(Command(tmp_path / name, "worker", **shared)) for name in "ab"]
+        first, second = (
+            stack.enter_context(Server(tmp_path / name, "--no-worker", **shared)) for name in "cd"
+        )
+        until(lambda: first.client().ok("GET /ready")["workers"] == 2)
+        batch = start_batch(first.client())
+        until(lambda: workers[0].children_of("labelcover.jobs"), pause=0.01)
+        workers[0].kill()
+        check_batch(second.client(), batch)
+        workers[1].wait_for_log("is gone")
+        assert second.client().ok("GET /ready")["workers"] == 1
+        until(lambda: [key for key in s3.keys(shared["blob_url"]) if "/ready/" not in key] == [])

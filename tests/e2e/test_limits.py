@@ -1,0 +1,68 @@
+"""The limits of time, size and queue length, on a service where they are small."""
+
+import signal
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.harness import Server, running, until
+from tests.samples import ASYNC, path, slow_request
+
+
+@pytest.fixture(scope="module")
+def strict(tmp_path_factory):
+    limits = {"request_seconds": 2, "job_seconds": 4, "max_waiting_requests": 2, "max_queued_jobs": 1}
+    with Server(
+        tmp_path_factory.mktemp("strict"), max_upload_bytes=4_000_000, max_nodes=40_000, **limits
+    ) as server:
+        yield server
+
+
+def test_a_long_request_is_told_to_go_asynchronous_and_others_wait_or_get_429(strict):
+    api = strict.client()
+    body = slow_request(api)
+    with ThreadPoolExecutor(3) as pool:
+        sent = [pool.submit(strict.client().post, "/recommend", json=body) for _ in range(3)]
+        until(lambda: any(future.done() for future in sent))
+        assert api.get("/health").ok
+        assert sum(future.done() for future in sent) == 1
+    *slow, busy = sorted((future.result() for future in sent), key=lambda response: response.status_code)
+    assert (busy.status_code, busy.headers["Retry-After"]) == (429, "5")
+    assert all("`Prefer: respond-async`" in response.json()["detail"] for response in slow)
+    assert len(api.picks(body["graph_id"], k=1)) == 1
+
+
+def test_a_job_has_a_time_limit_and_a_full_queue_is_429(strict):
+    api = strict.client()
+    body = slow_request(api)
+    job = api.post("/recommend", json=body, headers=ASYNC).headers["Location"]
+    assert "LABELCOVER_MAX_QUEUED_JOBS" in api.refused(429, "POST /recommend", json=body, headers=ASYNC)
+    assert "time limit of 4 s" in api.wait(job)["error"]
+
+    job = api.post("/recommend", json=body, headers=ASYNC).headers["Location"]
+    api.wait(job, ["running"])
+    api.ok(f"DELETE /graphs/{body['graph_id']}")
+    until(lambda: not running(strict.children_of("labelcover.jobs")))
+    api.refused(404, f"GET {job}")
+
+
+def test_a_crash_of_native_code_fails_that_request_alone(strict):
+    api = strict.client()
+    with ThreadPoolExecutor(1) as pool:
+        sent = pool.submit(strict.client().post, "/recommend", json=slow_request(api))
+        time.sleep(0.5)
+        for child in strict.children_of("labelcover.api"):
+            child.send_signal(signal.SIGABRT)
+    assert (sent.result().status_code, "crashed (Aborted)" in sent.result().json()["detail"]) == (422, True)
+    assert api.picks(api.upload(path(5)), k=1) == ["2"]
+
+
+def test_input_past_a_limit_is_refused_and_leaves_no_file(strict):
+    api = strict.client()
+    assert "LABELCOVER_MAX_UPLOAD_BYTES" in api.refused(
+        413, "POST /graphs", files={"file": "a,b\n" * 1_100_000}
+    )
+    declared = {"file": ("big.net", "*Vertices 50000000\n*Edges\n1 2\n")}
+    assert "LABELCOVER_MAX_NODES" in api.refused(413, "POST /graphs", files=declared)
+    until(lambda: not list((strict.data / "scratch").iterdir()))

@@ -1,0 +1,108 @@
+import os
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pytest
+import sqlalchemy as sa
+from alembic import command
+from scipy import sparse
+
+from labelcover.errors import BadInput, Conflict, NotFound
+from labelcover.graph.build import build
+from labelcover.settings import Settings
+from labelcover.storage import arrays
+from labelcover.storage.database import lock
+from labelcover.storage.migrate import alembic_config, migrate
+from labelcover.storage.store import Store
+from labelcover.storage.tables import Base, Batch
+
+
+@pytest.fixture
+def store(tmp_path, database_url):
+    made = Store(Settings(data_dir=str(tmp_path), database_url=database_url))
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(migrate, [made] * 3))
+    yield made
+    made.engine.dispose()
+
+
+def test_the_migrations_make_the_tables_that_the_code_expects(store):
+    config = alembic_config()
+    with store.engine.connect() as config.attributes["connection"]:
+        command.check(config)
+    assert {name for name, table in Base.metadata.tables.items() if "workspace" not in table.c} == {"workers"}
+
+
+def test_a_database_from_a_later_release_is_refused(store):
+    with store.session() as session:
+        session.execute(sa.text("UPDATE alembic_version SET version_num = '9999'"))
+    with pytest.raises(Conflict, match="later release"):
+        migrate(store)
+
+
+def test_work_that_is_refused_leaves_no_row_blob_or_scratch_file(store):
+    with pytest.raises(BadInput), store.work("team") as work:
+        for file in (work.scratch(), work.scratch()):
+            file.write_text("x")
+        folder = work.put("batches/b", {"0": file})
+        work.add(Batch(id="b", request={}, reading={}))
+        assert store.blobs.path(f"{folder}/0").read_text() == "x"
+        raise BadInput("no")
+    with pytest.raises(NotFound), store.work("team") as work:
+        work.get(Batch, "b")
+    with pytest.raises(NotFound):
+        store.blobs.path(f"{folder}/0")
+    assert list(store.scratch.iterdir()) == []
+
+
+def test_a_lock_has_one_holder_at_a_time(store):
+    def can_take(name):
+        with store.engine.connect() as connection, lock(connection, name, wait=False) as taken:
+            return taken
+
+    with store.engine.connect() as connection, lock(connection, "a"):
+        assert (can_take("a"), can_take("b")) == (False, True)
+    assert can_take("a")
+
+
+def test_the_cache_of_s3_blobs_is_bounded(tmp_path, s3, monkeypatch):
+    for name, value in s3.environment.items():
+        monkeypatch.setenv(name, value)
+    blobs = Store(Settings(data_dir=str(tmp_path), blob_url=s3.new_bucket(), cache_bytes=2500)).blobs
+    for number in range(5):
+        (tmp_path / "file").write_text(str(number) * 1000)
+        blobs.put(f"graphs/g/{number}", tmp_path / "file")
+        os.utime(blobs.path(f"graphs/g/{number}"), (number, number))
+    assert len(list(blobs.cache.iterdir())) == 2
+    assert blobs.path("graphs/g/0").read_text() == "0" * 1000
+    blobs.remove("graphs/g")
+    assert list(blobs.cache.iterdir()) == []
+    with pytest.raises(NotFound):
+        blobs.path("graphs/g/0")
+
+
+def sample_graph():
+    data = pa.table({"text": ["x", None, "é"], "age": [1, 2, None], "new": [True, False, None]})
+    features = np.arange(6, dtype=np.float32).reshape(3, 2)
+    return build(pa.array(["b", "007", "a"]), np.array([0]), np.array([1]), features, data).graph
+
+
+@pytest.mark.parametrize("store_features", [np.array, sparse.csr_array, lambda features: None])
+def test_a_graph_reads_back_as_it_was_written(tmp_path, store_features):
+    graph = replace(sample_graph(), features=store_features(sample_graph().features))
+    arrays.write_graph(tmp_path / "graph", graph)
+    read = arrays.read_graph(tmp_path / "graph")
+    assert (read.ids, read.data, type(read.features)) == (graph.ids, graph.data, type(graph.features))
+    for name in ("indptr", "indices", "component"):
+        assert np.array_equal(getattr(read, name), getattr(graph, name))
+    assert read.features is None or (read.features != graph.features).sum() == 0
+
+
+def test_a_file_from_a_later_release_is_refused(tmp_path, monkeypatch):
+    with monkeypatch.context() as later:
+        later.setattr(arrays, "FORMAT_VERSION", arrays.FORMAT_VERSION + 1)
+        arrays.write_graph(tmp_path / "graph", sample_graph())
+    with pytest.raises(Conflict, match="later release"):
+        arrays.read_graph(tmp_path / "graph")

@@ -1,0 +1,66 @@
+import json
+import os
+import pty
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import pytest
+from click.testing import CliRunner
+
+from labelcover.cli import main
+from tests.samples import FIXTURES, csv_rows, edge_file, path
+
+EXPECTED = json.loads((FIXTURES / "inputs" / "expected.json").read_text(encoding="utf-8"))
+
+
+def run(*arguments):
+    return CliRunner().invoke(main, ["recommend", *map(str, arguments)], catch_exceptions=False)
+
+
+@pytest.fixture
+def line(tmp_path):
+    (tmp_path / "line.csv").write_text(edge_file(path(9)))
+    return tmp_path / "line.csv"
+
+
+@pytest.mark.parametrize("sample", EXPECTED, ids=lambda sample: sample["file"])
+def test_it_reads_every_sample_file(sample):
+    result = run(FIXTURES / "inputs" / sample["file"], "-g", 1, "-r", 0)
+    if "error" in sample:
+        assert (result.exit_code, sample["error"] in result.stderr) == (1, True)
+    else:
+        assert sorted(row["id"] for row in csv_rows(result.stdout)) == sample["nodes"]
+
+
+def test_json_table_and_curve(line, tmp_path):
+    answer = json.loads(run(line, "-g", 1, "-r", 1, "--optimize", "-o", "json").stdout)
+    assert (sorted(pick["id"] for pick in answer["nodes"]), answer["optimal"]) == (["1", "4", "7"], True)
+    table = run(line, "-k", 1, "-r", 4, "-o", "table", "--curve", tmp_path / "curve.svg").stdout.splitlines()
+    assert table[1].split() == ["1", "4", "9", "9", "100.0%"]
+    assert table[-1] == "Covers 9 of 9 (100.0%) at r = 4. That is proved optimal."
+    assert len(ElementTree.parse(tmp_path / "curve.svg").findall("{*}polyline")) == 4
+
+
+@pytest.mark.parametrize("listed", ["2\n", "id\n2\n", "rank,id,gain,covered\n1,2,5,5\n"])
+def test_a_list_of_nodes_can_be_earlier_output(line, tmp_path, listed):
+    (tmp_path / "done.csv").write_text(listed)
+    [row] = csv_rows(run(line, "-k", 1, "--labelled", tmp_path / "done.csv").stdout)
+    assert (row["gain"], row["covered"]) == ("4", "9")
+
+
+def test_a_bad_request_is_one_line(line):
+    assert (
+        run(line, "-g", 90).stderr
+        == "Error: `g` is a fraction above 0 and up to 1, not 90. For 90%, give 0.9.\n"
+    )
+
+
+def test_a_terminal_gets_progress_and_a_table_with_ids_as_text(tmp_path):
+    (tmp_path / "e.csv").write_text(edge_file([("\x1b[31mred", v) for v in range(200_000)]))
+    ours, theirs = pty.openpty()
+    command = [sys.executable, "-m", "labelcover", "recommend", tmp_path / "e.csv", "-k", "1", "-r", "1"]
+    subprocess.run(command, stdout=theirs, stderr=theirs, check=True, timeout=300)
+    shown = os.read(ours, 65536).decode()
+    assert "\r\x1b[K" in shown
+    assert "'\\x1b[31mred'  200,001" in shown

@@ -1,0 +1,75 @@
+"""The manual says what the product does."""
+
+import importlib.util
+import re
+import shutil
+import subprocess
+import sys
+from dataclasses import fields
+from pathlib import Path
+
+import pytest
+
+from labelcover.settings import Settings, variable
+from tests.backends import lacking
+from tests.harness import Server, clean_environment
+from tests.samples import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
+
+
+def test_every_setting_is_documented_and_every_one_named_exists():
+    table = (ROOT / "docs" / "deployment.md").read_text(encoding="utf-8")
+    for setting in fields(Settings):
+        assert re.search(
+            rf"`{variable(setting.name)}` \|.*\| {re.escape(setting.metadata['meaning'])} \|", table
+        )
+    files = [*PAGES, ROOT / "compose.yaml", ROOT / "Dockerfile", *(ROOT / "service").rglob("*.py")]
+    named = {
+        name for file in files for name in re.findall(r"LABELCOVER_(?!TEST_)[A-Z_]+", file.read_text("utf-8"))
+    }
+    assert named == {variable(setting.name) for setting in fields(Settings)}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
+    assert page == PAGES[0] or f"(docs/{page.name})" in PAGES[0].read_text(encoding="utf-8")
+
+
+def test_the_commands_work_as_written(tmp_path):
+    if not (all(map(shutil.which, ["bash", "curl", "jq"])) and importlib.util.find_spec("torch")):
+        lacking("bash, curl, jq and the `train` extra")
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    (tmp_path / ".venv").symlink_to(Path(sys.executable).parent.parent)
+
+    with Server(tmp_path) as server:
+
+        def run(script):
+            script = script.replace("localhost:8000", server.url.removeprefix("http://"))
+            command = [
+                "bash",
+                "-e",
+                "-o",
+                "pipefail",
+                "-c",
+                script.replace("curl ", "curl --fail-with-body "),
+            ]
+            return subprocess.check_output(
+                command, cwd=tmp_path, env=clean_environment(), text=True, timeout=300
+            )
+
+        [first] = [
+            line for block in blocks("README.md", "sh") for line in block.splitlines() if "curl" in line
+        ]
+        assert run(first) == blocks("README.md", "text")[0]
+        run("\n".join(blocks("docs/loop.md", "sh")))
+        api = server.client()
+        [trained], [batch] = api.items("/runs"), api.items("/batches")
+        assert (trained["metrics"]["held_out"], batch["done"]) == (60, 2)
+        assert (tmp_path / "curve.svg").exists()

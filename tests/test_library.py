@@ -1,0 +1,86 @@
+import doctest
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import igraph
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+
+import labelcover
+from labelcover import library
+
+KARATE = nx.karate_club_graph()
+
+
+@pytest.mark.parametrize(
+    "graph",
+    [
+        KARATE,
+        nx.MultiDiGraph(KARATE),
+        igraph.Graph(list(KARATE.edges)),
+        nx.to_scipy_sparse_array(KARATE),
+        np.array(KARATE.edges),
+        list(KARATE.edges),
+        nx.to_pandas_edgelist(KARATE)[["source", "target"]],
+    ],
+    ids=lambda graph: type(graph).__name__,
+)
+def test_every_kind_of_graph_gives_the_same_picks(graph):
+    answer = labelcover.recommend(graph, k=2, r=1, exclude=[np.int64(32)])
+    assert (answer.nodes, answer.ids, answer.gains, answer.coverage) == (
+        [33, 0],
+        ["33", "0"],
+        [18, 13],
+        31 / 34,
+    )
+
+
+def test_picks_are_the_graphs_own_nodes():
+    assert labelcover.recommend(nx.grid_2d_graph(3, 3), k=1, r=1).nodes == [(1, 1)]
+    assert labelcover.recommend(igraph.Graph.TupleList(["ab", "bc"]), g=1, r=1).nodes == ["b"]
+    assert labelcover.recommend(pd.DataFrame([["007", 7], [7, "x"]]), g=1, r=1).nodes == ["7"]
+
+
+def test_features_follow_the_graphs_own_order():
+    network = nx.empty_graph([f"n{v}" for v in range(30, 0, -1)])
+    features = np.repeat(np.eye(3), 10, axis=0) + np.random.default_rng(0).normal(0, 0.01, (30, 3))
+    picks = labelcover.recommend(network, k=3, strategy="soft_cover", features=features).nodes
+    assert sorted(list(network).index(node) // 10 for node in picks) == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("graph", "options", "mention"),
+    [
+        (KARATE, {"k": 2.5}, "whole number"),
+        (KARATE, {"g": 90}, "0.9"),
+        (KARATE, {"k": 1, "labelled": "12"}, "brackets"),
+        (KARATE, {"k": 1, "features": np.ones((3, 2))}, "34 nodes"),
+        (np.zeros((2, 9), int), {"k": 1}, "edge_index"),
+        (np.array([[0.5, 1]]), {"k": 1}, "string or an integer"),
+        (nx.Graph([(1, "1")]), {"k": 1}, "'1'"),
+        (nx.Graph(), {"k": 1}, "no nodes"),
+    ],
+)
+def test_bad_input_is_a_value_error(graph, options, mention):
+    with pytest.raises(ValueError, match=mention):
+        labelcover.recommend(graph, **options)
+
+
+def test_it_works_from_any_thread():
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(labelcover.recommend, KARATE, k=1, r=1).result().nodes == [33]
+        with pytest.raises(RuntimeError, match="main thread"):
+            pool.submit(labelcover.recommend, KARATE, k=1, engine="igraph").result()
+
+
+def test_the_docstring_is_true():
+    assert doctest.testmod(library) == (0, 1)
+
+
+def test_neither_the_library_nor_the_service_imports_torch():
+    modules = "labelcover.library, labelcover.cli, labelcover.api.app, labelcover.jobs.worker"
+    code = f"import sys, {modules}, labelcover.operations.preload; print('torch' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
