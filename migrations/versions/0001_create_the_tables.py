@@ -116,7 +116,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_recommendations")),
     )
     with op.batch_alter_table("recommendations", schema=None) as batch_op:
-        batch_op.create_index(batch_op.f("ix_recommendations_graph_id"), ["graph_id"], unique=False)
+        batch_op.create_index(
+            batch_op.f("ix_recommendations_graph_id_audit"), ["graph_id", "audit"], unique=False
+        )
+        batch_op.create_index(
+            batch_op.f("ix_recommendations_graph_id_reserved_until"),
+            ["graph_id", "reserved_until"],
+            unique=False,
+        )
         batch_op.create_index(batch_op.f("ix_recommendations_workspace"), ["workspace"], unique=False)
 
     op.create_table(

@@ -1,7 +1,10 @@
 """labelcover says which nodes of a graph to label: `labelcover.recommend(graph, k=10)`."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from labelcover.library import recommend
 
 __all__ = ["recommend"]
 

@@ -78,7 +78,7 @@ class Settings:
         return found
 
 
-def _parse(name: str, text: str, kind: object) -> str | int | bool:
+def _parse(name: str, text: str, kind: object) -> Any:
     if kind is int:
         if not text.isdecimal() or int(text) < 1:
             raise BadInput(f"{name} must be a whole number from 1 up, not {text!r}.")

@@ -41,17 +41,16 @@ def test_votes_are_repeated_corrected_and_retracted(any_api):
     assert standing(any_api, graph) == {"0": "c", "1": "b", "2": "c"}
     any_api.ok(f"DELETE /graphs/{graph}/labels?annotator=bo")
     assert standing(any_api, graph) == {"1": "b"}
-    assert "`node`" in any_api.refused(422, f"DELETE /graphs/{graph}/labels?node=&annotator=")
+    assert "`node`" in any_api.refused(422, f"DELETE /graphs/{graph}/labels")
     assert "No vote" in any_api.refused(404, f"DELETE /graphs/{graph}/labels?node=0")
 
 
 @pytest.mark.parametrize("query", ["node=1&annotator=", "node=&annotator=ann"])
-def test_an_empty_filter_is_no_filter(api, query):
+def test_an_empty_filter_retracts_nothing(api, query):
     graph = api.upload(path(3))
     api.label(graph, {1: "a"}, annotator="ann")
-    api.label(graph, {2: "a"}, annotator="bo")
-    api.ok(f"DELETE /graphs/{graph}/labels?{query}")
-    assert standing(api, graph) == {"2": "a"}
+    assert "empty" in api.refused(422, f"DELETE /graphs/{graph}/labels?{query}")
+    assert standing(api, graph) == {"1": "a"}
 
 
 def test_no_vote_is_lost_when_many_arrive_at_once(any_api):

@@ -1,4 +1,4 @@
-"""The web page in a real Chromium. Set LABELCOVER_TEST_SCREENSHOTS to a folder to keep a picture of each state."""
+"""The web page in a real Chromium. LABELCOVER_TEST_SCREENSHOTS names a folder for pictures of it."""
 
 import importlib.util
 import os
@@ -73,7 +73,7 @@ def test_from_upload_to_predictions(page, server, api):
     snapshot(page, "error")
 
     dropped = page.evaluate_handle(
-        "text => { const data = new DataTransfer(); data.items.add(new File([text], 'tickets.csv')); return data }",
+        "text => { const d = new DataTransfer(); d.items.add(new File([text], 'tickets.csv')); return d }",
         texts["edges"],
     )
     page.dispatch_event(".drop.main", "drop", {"dataTransfer": dropped})

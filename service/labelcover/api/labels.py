@@ -3,7 +3,7 @@
 from itertools import islice
 from typing import Any
 
-from flask import Response
+from flask import Response, request
 from marshmallow import fields
 
 from labelcover.api.common import PageQuery, download, page, page_of
@@ -23,6 +23,7 @@ from labelcover.api.fields import (
 from labelcover.api.graphs import TableOverrides
 from labelcover.api.problems import RejectedRow
 from labelcover.api.routing import Heavy, Routes
+from labelcover.errors import BadInput
 from labelcover.formats.ballots import LONGEST_NAME
 from labelcover.formats.export import write_csv
 from labelcover.formats.labels import STATUSES
@@ -138,4 +139,6 @@ def list_labels(work: Work, id: str, query: dict[str, Any]) -> dict[str, Any] | 
 @routes("DELETE /graphs/{id}/labels", {204: None}, query=Retraction())
 def retract_votes(work: Work, id: str, query: dict[str, Any]) -> None:
     """Retract the votes on a node, of a person, or both."""
+    if "" in request.args.values():  # An unset variable in a script must not widen what it deletes.
+        raise BadInput("`node` or `annotator` is empty. Leave it out to retract for every node, or everyone.")
     votes.retract(work, work.get(GraphRow, id).id, query.get("node"), query.get("annotator"))

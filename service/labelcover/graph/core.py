@@ -97,7 +97,7 @@ class Graph:
     def positions(self, names: Sequence[str], field: str) -> np.ndarray:
         """The position of each id that a request gave in `field`."""
         found = self.find(names)
-        if unknown := [names[place] for place in np.flatnonzero(found < 0)]:
+        if unknown := [names[place] for place in np.flatnonzero(found < 0).tolist()]:
             raise BadInput(
                 f"`{field}` names nodes that the graph does not have: {quoted(unknown)}. "
                 "Ids are text and must match exactly, so 007 is not 7."

@@ -29,8 +29,11 @@ class Child:
     def __init__(self) -> None:
         self._pipe, theirs = _context.Pipe()
         self._process = _context.Process(target=_serve, args=(theirs,), daemon=True)
-        self._process.start()
-        theirs.close()
+        with theirs:
+            try:
+                self._process.start()
+            except (OSError, EOFError) as error:  # As when the fork server dies. The next child restarts it.
+                raise Died(f"could not be started ({error})") from error
 
     @property
     def alive(self) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from labelcover.errors import BadInput, Busy
+from labelcover.errors import BadInput, Busy, Refusal, Unavailable
 from labelcover.jobs.child import Child, Died
 
 RETIRE_AFTER_SECONDS = 2.0
@@ -31,9 +31,10 @@ class Pool:
 
         Requests are served from then on, while it calls `afterwards`.
         """
-        self._idle.append(Child())
+        with suppress(Died):
+            self._idle.append(Child())
         self.is_warm = True
-        with suppress(BadInput, OutOfTime):
+        with suppress(Refusal, OutOfTime):
             self._call(600, afterwards, ())
 
     def call(self, seconds: float, function: Callable[..., Any], *args: Any) -> Any:
@@ -47,7 +48,10 @@ class Pool:
     def _call(self, seconds: float, function: Callable[..., Any], args: tuple) -> Any:
         with self._guard:
             child = self._idle.pop() if self._idle else None
-        child = child if child and child.alive else Child()
+        try:
+            child = child if child and child.alive else Child()
+        except Died as death:
+            raise Unavailable(f"The process for this request {death}. Try again shortly.") from None
         started = time.monotonic()
         try:
             child.start(function, *args)

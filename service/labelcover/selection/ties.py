@@ -10,7 +10,7 @@ def salt_of(seed: int) -> int:
 
 
 @kernel
-def priority(v: int, salt: int) -> int:
+def priority(v: int, salt: int) -> np.int64:
     """A 32-bit hash. Each step can be undone, so no two nodes share a priority."""
     x = (np.int64(v) ^ salt) * 0x2C1B3C6D & 0xFFFFFFFF
     x = (x ^ x >> 15) * 0x297A2D39 & 0xFFFFFFFF
@@ -18,7 +18,7 @@ def priority(v: int, salt: int) -> int:
 
 
 @kernel
-def heap_key(gain: int, v: int, salt: int) -> int:
+def heap_key(gain: int, v: int, salt: int) -> np.int64:
     """Smallest for the largest gain, and among equals for the highest priority."""
     return -(np.int64(gain) << 32 | priority(v, salt))
 

@@ -24,10 +24,10 @@ IN_USE_SECONDS = 60
 
 
 @contextmanager
-def _outage_as_refusal(doing: str, *errors: type[Exception]) -> Iterator[None]:
+def _outage_as_refusal(doing: str, failure: type[Exception] = OSError) -> Iterator[None]:
     try:
         yield
-    except (OSError, *errors) as error:
+    except (OSError, failure) as error:
         log.warning("The blob store cannot be %s: %s", doing, error)
         raise Unavailable(
             f"The blob store cannot be {doing}. Try again shortly; the service's log has the cause."

@@ -101,7 +101,8 @@ def _job_of(name: str) -> Any:
 
 class Recommendation(Resource, LongWork):
     __tablename__ = "recommendations"
-    graph_id: Mapped[str | None] = _part_of("graphs", index=True)
+    __table_args__ = (Index(None, "graph_id", "audit"), Index(None, "graph_id", "reserved_until"))
+    graph_id: Mapped[str | None] = _part_of("graphs")
     graph_version: Mapped[int | None]
     blob: Mapped[str | None]
     """The inline graph of an asynchronous request, kept until its job ends."""

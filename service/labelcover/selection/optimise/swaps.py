@@ -166,7 +166,7 @@ def _best_coverer(state: _Search, spared: int, rng: np.random.Generator) -> int:
     best = -1
     for row in holders[starts[column] : starts[column + 1]]:
         if best < 0 or best == spared or (row != spared and _before(state, row, best, 1)):
-            best = np.int64(row)
+            best = int(row)
     state.tally[2] += 20 + starts[column + 1] - starts[column]
     return best
 
