@@ -8,6 +8,8 @@ from labelcover.graph.core import Features, Graph
 MOSTLY_ZERO = 0.2
 """Features with fewer non-zero cells than this share are read as counts, however they are stored."""
 CLIP = 4
+MOST_COLUMNS = 200_000
+"""`weighted` keeps the commonest counts. Each column costs a dense row of weights, however rare it is."""
 
 
 def normalised(graph: Graph) -> sparse.csr_array:
@@ -73,4 +75,16 @@ def _standardised(table: np.ndarray) -> np.ndarray:
 def unit(rows: np.ndarray) -> np.ndarray:
     """Scale rows to length 1, in place. Rows of zeros, or of rounding errors, stay next to nothing."""
     rows /= np.maximum(np.sqrt(np.einsum("ij,ij->i", rows, rows)), 1e-4)[:, None]
+    return rows
+
+
+def weighted(features: Features | None) -> Features | None:
+    """`scaled`, and for counts a mild TF-IDF: rare columns count for more, and long rows for less."""
+    rows = scaled(features)
+    if isinstance(rows, sparse.csr_array):
+        if rows.shape[1] > MOST_COLUMNS:
+            rows = rows[:, np.sort(np.argsort(-np.bincount(rows.indices), kind="stable")[:MOST_COLUMNS])]
+        rarity = np.log((rows.shape[0] + 1) / np.bincount(rows.indices)) ** 0.7
+        rows.data *= rarity[rows.indices]
+        rows.data /= np.repeat(rows.power(2).sum(axis=1) ** 0.25 + 1e-12, np.diff(rows.indptr))
     return rows

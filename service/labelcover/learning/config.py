@@ -45,7 +45,7 @@ class Config:
     epochs: int
 
 
-AUTO = {"hidden": 64, "dropout": 0.2, "learning_rate": 0.01, "weight_decay": 5e-4, "epochs": 100}
+AUTO = {"hidden": 32, "dropout": 0.3, "learning_rate": 0.02, "weight_decay": 1e-3, "epochs": 50}
 PLAIN = {
     "layers": 2,
     "hidden": 64,

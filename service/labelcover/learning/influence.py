@@ -9,7 +9,7 @@ import numpy as np
 from labelcover.graph.core import Graph
 
 EDGES_PER_STEP = 500_000
-"""Past this, a step leaves out the nodes that send least along each edge, and the chances are lower bounds."""
+"""Past this, a step drops the nodes that send least along each edge, so chances become lower bounds."""
 
 
 def influence(

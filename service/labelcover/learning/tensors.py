@@ -9,8 +9,8 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from labelcover.graph.core import Graph
-from labelcover.graph.smoothing import normalised
+from labelcover.graph.core import Features, Graph
+from labelcover.graph.smoothing import normalised, walk
 
 
 class Constant:
@@ -54,6 +54,13 @@ def _csr(matrix: sparse.csr_array, device: torch.device) -> Tensor:
         )
 
 
+def rows_on(features: Features, device: torch.device) -> Any:
+    """Features as a `Constant` if they are sparse, and otherwise as a tensor."""
+    if isinstance(features, sparse.csr_array):
+        return Constant(features, device)
+    return torch.from_numpy(features).to(device)
+
+
 class Edges:
     """The forms of a graph's edges, each made when a layer first asks for it."""
 
@@ -68,6 +75,10 @@ class Edges:
     @cached_property
     def normalised(self) -> Constant:
         return Constant(normalised(self.graph), self.device, symmetric=True)
+
+    @cached_property
+    def walk(self) -> Constant:
+        return Constant(walk(self.graph), self.device)
 
     @cached_property
     def degrees(self) -> Tensor:

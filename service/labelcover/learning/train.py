@@ -2,14 +2,13 @@
 
 import math
 import os
-from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from importlib.metadata import version
 
 import numpy as np
 import safetensors.torch
 import torch
-from scipy import sparse
 from torch import Tensor
 from torch.nn import Module, functional
 
@@ -18,8 +17,9 @@ from labelcover.graph.core import Graph
 from labelcover.graph.embedding import embed
 from labelcover.graph.smoothing import scaled
 from labelcover.learning import models, pgnn
+from labelcover.learning.auto import Auto
 from labelcover.learning.config import Config
-from labelcover.learning.tensors import Constant, Edges
+from labelcover.learning.tensors import Edges, rows_on
 from labelcover.progress import Progress, part, silent
 
 LIBRARIES = ("labelcover", "torch", "torch-geometric", "safetensors", "numpy", "scipy")
@@ -30,7 +30,7 @@ PLAIN = {"gcn": models.GCN, "sage": models.GraphSAGE, "gat": models.GAT, "gin": 
 class Trained:
     probabilities: np.ndarray
     embedding: np.ndarray
-    """What the output layer reads of each node."""
+    """The last hidden layer."""
     losses: list[float]
     weights: bytes
     """As safetensors."""
@@ -58,7 +58,7 @@ class Plain:
         else:
             self.model = PLAIN[config.model](**arguments).to(device)
 
-    def loss(self, done: float) -> Tensor:
+    def loss(self) -> Tensor:
         return functional.cross_entropy(self.model(self.x, self.edges)[self.nodes], self.classes)
 
     def predict(self) -> tuple[Tensor, Tensor]:
@@ -70,11 +70,7 @@ def inputs(graph: Graph, device: torch.device) -> models.Rows:
     features = scaled(graph.features)
     if features is None:
         features = scaled(embed(graph))
-    if features is None:
-        return torch.ones(graph.n, 1, device=device)
-    if isinstance(features, sparse.csr_array):
-        return Constant(features, device)
-    return torch.from_numpy(features).to(device)
+    return rows_on(np.ones((graph.n, 1), np.float32) if features is None else features, device)
 
 
 def train(
@@ -85,11 +81,10 @@ def train(
     config: Config,
     progress: Progress = silent,
     embedding: np.ndarray | None = None,
-    watch: Callable[[Tensor], None] | None = None,
 ) -> Trained:
     """Fit `config.model` to the `classes` of `nodes`, and predict every node from the last epoch.
 
-    `embedding` spares `auto` a call of `embed(graph)`. `watch` is shown the logits after each epoch.
+    `embedding` spares `auto` a call of `embed(graph)`.
     """
     if len(np.unique(classes)) < 2:
         raise BadInput("Training needs labels of at least two classes. Label more nodes, then train again.")
@@ -101,20 +96,16 @@ def train(
     try:
         with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
             torch.manual_seed(config.seed)
-            from dataclasses import replace
-
-            task = Plain(
-                graph,
-                nodes,
-                classes,
-                class_count,
-                replace(config, model="gcn", layers=2) if config.model == "auto" else config,
-                device,
-            )
-            losses = _descend(task, config, part(progress, 0.1, 0.95), watch)
+            given = graph, nodes, classes, class_count, config, device
+            if config.model == "auto":
+                task: Auto | Plain = Auto(*given, embed(graph) if embedding is None else embedding)
+            else:
+                task = Plain(*given)
+            losses = descend(task, config, part(progress, 0.1, 0.95))
             logits, hidden = task.predict()
         if not (logits.isfinite().all() and hidden.isfinite().all()):
             raise _diverged(config, config.epochs)
+        progress(1.0)
         state = {name: value.cpu().contiguous().clone() for name, value in task.model.state_dict().items()}
         return Trained(
             probabilities=logits.softmax(dim=1).cpu().numpy(),
@@ -122,7 +113,7 @@ def train(
             losses=losses,
             weights=safetensors.torch.save(state, {"model": config.model}),
             device=device.type,
-            versions={name: version(name) for name in LIBRARIES},
+            versions=dict(_versions()),
         )
     except (MemoryError, RuntimeError) as error:
         # torch's CPU allocator and CUDA's libraries raise a bare RuntimeError, known only by its words.
@@ -132,20 +123,24 @@ def train(
         raise
 
 
+@cache
+def _versions() -> dict[str, str]:
+    return {name: version(name) for name in LIBRARIES}
+
+
 def choose_device(asked: str) -> torch.device:
     if asked != "cpu" and torch.cuda.is_available():
         return torch.device("cuda", torch.cuda.current_device())
     if asked == "cuda":
         raise Conflict(
-            f"`device` is cuda, but torch {torch.__version__} finds no GPU on this worker. Use `device: auto`, "
-            "or run `labelcover worker --queue gpu` on a machine with a GPU and a CUDA build of torch."
+            f"`device` is cuda, but torch {torch.__version__} finds no GPU on this worker. "
+            "Use `device: auto`, or run `labelcover worker --queue gpu` with a GPU and a CUDA build of torch."
         )
     return torch.device("cpu")
 
 
-def _descend(
-    task: Plain, config: Config, progress: Progress, watch: Callable[[Tensor], None] | None
-) -> list[float]:
+def descend(task: Auto | Plain, config: Config, progress: Progress = silent) -> list[float]:
+    """Train with Adam, and return the loss of each epoch."""
     optimiser = torch.optim.Adam(
         task.model.parameters(), config.learning_rate, weight_decay=config.weight_decay, fused=True
     )
@@ -153,14 +148,12 @@ def _descend(
     for epoch in range(config.epochs):
         task.model.train()
         optimiser.zero_grad()
-        loss = task.loss(epoch / config.epochs)
+        loss = task.loss()
         losses.append(loss.item())
         if not math.isfinite(losses[-1]):
             raise _diverged(config, epoch + 1)
         loss.backward()
         optimiser.step()
-        if watch:
-            watch(task.predict()[0])
         progress((epoch + 1) / config.epochs)
     return losses
 

@@ -1,9 +1,60 @@
-"""First version."""
+"""What to tell someone who asks for `cover`, when another strategy would likely give a better model."""
 
-from labelcover.graph.core import Graph
+import numpy as np
+from scipy import sparse
+
+from labelcover.graph.core import Features, Graph
+
+SMALL = 200
+"""Below this many nodes the strategies differ too little to mention."""
+SMALL_WITHOUT_FEATURES = 1_000
+EDGES = 400
+COLUMNS = 256
+
+COMMUNITIES = (
+    "`cover` favours hubs, and can miss whole communities. If the labels are to train a model, "
+    "the strategy `soft_cover` is likely to give a more accurate one."
+)
+FEATURES_AGREE = (
+    "`cover` ignores this graph's features, which neighbours tend to share. If the labels are to train a "
+    "model, the strategy `soft_cover` is likely to give a more accurate one."
+)
+FEATURES_DISAGREE = (
+    "In this graph, neighbours' features are hardly more alike than those of any two nodes. If their classes "
+    "differ too, picking by coverage may not beat random picks. The strategy `soft_cover` also uses features."
+)
 
 
 def advice(graph: Graph) -> list[str]:
-    if graph.n < 200 or graph.features is None:
+    """It reads a few hundred rows, whatever the size of the graph."""
+    if graph.features is None:
+        return [COMMUNITIES] if graph.n >= SMALL_WITHOUT_FEATURES and graph.edge_count else []
+    if graph.n < SMALL:
         return []
-    return ["`cover` ignores features: the strategy `soft_cover` is likely to give a better model."]
+    if not graph.edge_count:
+        return ["This graph has no edges, so `cover` picks at random. `soft_cover` would use its features."]
+    edges = np.random.default_rng(0).integers(len(graph.indices), size=EDGES, dtype=graph.indptr.dtype)
+    sources = np.searchsorted(graph.indptr, edges, side="right") - 1
+    rows = _rows(graph.features, np.concatenate([sources, graph.indices[edges]]))
+    lengths = np.sqrt((rows * rows).sum(axis=1)) + 1e-30
+    own, others = rows[:EDGES], EDGES + np.arange(EDGES)
+    joined, apart = (
+        (own * rows[ends]).sum(axis=1) / lengths[:EDGES] / lengths[ends]
+        for ends in (others, np.roll(others, 1))
+    )
+    excess = joined - apart
+    return [FEATURES_AGREE if excess.mean() > 3 * excess.std() / EDGES**0.5 else FEATURES_DISAGREE]
+
+
+def _rows(features: Features, nodes: np.ndarray) -> Features:
+    """Some rows, free of their columns' units."""
+    if isinstance(features, sparse.csr_array):
+        rows = features[nodes]
+        rows.sum_duplicates()
+        rows.data = np.sign(rows.data)
+        if rows.nnz < len(nodes) * rows.shape[1] / 2:
+            return rows
+        features, nodes = features[nodes].toarray(), np.arange(len(nodes))
+    table = features[nodes, :: -(-features.shape[1] // COLUMNS)].astype(np.float64)
+    table -= table.mean(axis=0)
+    return table / (table.std(axis=0) + 1e-30)

@@ -1,33 +1,133 @@
-"""First version."""
+"""Soft cover: the picks that leave least unknown about the targets, in the graph's embedding.
+
+A label tells about every node in proportion to the kernel exp(SHARPNESS * (cosine - 1)), less what earlier
+labels have told. Each pick is the one that most lowers the targets' summed variance under a Gaussian
+process with that kernel. Once classes are known, targets count for more where they are in doubt.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import solve_triangular
 
 from labelcover.progress import Progress
 from labelcover.selection.problem import Problem
 
+SHARPNESS = 1.8
+NOISE = 0.05
+"""The variance of a label that the embedding does not explain."""
+POOL = 4_000
+"""The most candidates, and the most targets, that are weighed. Beyond it they are sampled."""
+GREEDY = 1_000
+"""The most picks, and the most earlier labels, that the process tracks: its cost is their square."""
+BLOCK = 100
+MOST_LABELS = 20_000
+
 
 @dataclass(frozen=True)
 class Feedback:
+    """The labels so far, as positions and class numbers."""
+
     nodes: np.ndarray
     classes: np.ndarray
     probabilities: np.ndarray | None
+    """The latest run's. Not read: a fit to `classes` takes milliseconds, and is never out of date."""
 
 
 def pick(
     problem: Problem, k: int, embedding: np.ndarray, feedback: Feedback | None, progress: Progress
 ) -> tuple[np.ndarray, bool]:
+    """k eligible nodes in the order to label them, and whether they were found without sampling."""
     rng = np.random.default_rng(problem.seed)
-    candidates = rng.permutation(np.flatnonzero(problem.eligible))[: max(k, 2000)]
-    targets = embedding[rng.permutation(np.flatnonzero(problem.targets))[:2000]]
-    kernel = np.exp(2 * (embedding[candidates] @ targets.T - 1))
-    best = np.exp(2 * (embedding[problem.labelled] @ targets.T - 1)).max(axis=0, initial=0)
-    picks: list[int] = []
-    for _ in range(k):
-        gains = np.maximum(kernel - best, 0).sum(axis=1)
-        gains[picks] = -1
-        picks.append(int(gains.argmax()))
-        best = np.maximum(best, kernel[picks[-1]])
-        progress(len(picks) / k)
-    return candidates[picks], problem.graph.n <= 2000
+    eligible = rng.permutation(np.flatnonzero(problem.eligible))
+    targets = rng.permutation(np.flatnonzero(problem.targets))
+    labelled = rng.permutation(problem.labelled).astype(np.int64)
+    exact = max(len(eligible), len(targets)) <= POOL and max(k, len(labelled)) <= GREEDY
+
+    # A few targets in a large graph would have no candidate near them in a uniform sample.
+    eligible = eligible[np.argsort(~problem.targets[eligible], kind="stable")]
+    candidates, targets = eligible[:POOL], targets[:POOL]
+    doubt = _doubt(embedding, feedback, targets, rng)
+    process = _Process(embedding[candidates], embedding[targets], doubt, embedding[labelled[:GREEDY]])
+    first, count = [], min(k, GREEDY)
+    for done in range(count):
+        first.append(process.take_best())
+        progress((done + 1) / count)
+    # So many labels leave little to choose between nodes: the rest come at random, targets first.
+    taken = np.array(first, np.int64)
+    return np.concatenate([eligible[taken], np.delete(eligible, taken)[: k - count]]), exact
+
+
+def kernel(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    values = (SHARPNESS * rows) @ columns.T
+    values -= SHARPNESS
+    return np.exp(values, out=values)
+
+
+class _Process:
+    """The posterior covariance of candidates and targets, kept up to date as candidates are labelled.
+
+    It is `covariance - left.T @ right`, where each pick adds a row to both. A pick then only reads the large
+    matrix, once. The rows are folded into it every `BLOCK` picks, which also clears rounding errors.
+    """
+
+    def __init__(
+        self, candidates: np.ndarray, targets: np.ndarray, doubt: np.ndarray, labelled: np.ndarray
+    ) -> None:
+        self.candidates = candidates
+        factor = np.linalg.cholesky(kernel(labelled, labelled) + NOISE * np.eye(len(labelled)))
+        left, right = (
+            solve_triangular(factor, kernel(labelled, rows), lower=True).astype(np.float32)
+            for rows in (candidates, targets)
+        )
+        self.covariance = kernel(candidates, targets)
+        self.covariance *= np.sqrt(doubt)
+        self.left, self.right = left, right * np.sqrt(doubt)
+        own = np.exp(SHARPNESS * ((candidates**2).sum(axis=1, dtype=np.float64) - 1))
+        self.variance = own + NOISE - (left**2).sum(axis=0)
+        self.taken = np.zeros(len(candidates), bool)
+        self._fold()
+
+    def _fold(self) -> None:
+        if count := len(self.right):
+            self.covariance -= self.left[-count:].T @ self.right
+        self.right = self.right[:0]
+        self.told = np.einsum("ij,ij->i", self.covariance, self.covariance).astype(np.float64)
+
+    def take_best(self) -> int:
+        if len(self.right) == BLOCK:
+            self._fold()
+        variance = np.maximum(self.variance, NOISE)
+        best = int(np.where(self.taken, -np.inf, self.told / variance).argmax())
+        self.taken[best] = True
+
+        scale, recent = float(variance[best]) ** -0.5, self.left[len(self.left) - len(self.right) :]
+        u = scale * (kernel(self.candidates[best], self.candidates) - self.left[:, best] @ self.left)
+        v = scale * (self.covariance[best] - recent[:, best] @ self.right)
+        self.told += u * (u * (v @ v) - 2 * (self.covariance @ v - (self.right @ v) @ recent))
+        self.variance -= u * u
+        self.left, self.right = np.vstack([self.left, u]), np.vstack([self.right, v])
+        return best
+
+
+def _doubt(
+    embedding: np.ndarray, feedback: Feedback | None, targets: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """A weight for each target, highest where a ridge classifier's two best classes are closest.
+
+    That is on the borders between classes, and far from all labels, where the unseen classes are.
+    """
+    even = np.ones(len(targets), np.float32)
+    if feedback is None or not len(targets):
+        return even
+    some = rng.permutation(np.argsort(feedback.nodes))[:MOST_LABELS]
+    names, classes = np.unique(feedback.classes[some], return_inverse=True)
+    if len(names) < 2:
+        return even
+    rows = embedding[feedback.nodes[some]]
+    sums = np.zeros((len(names), rows.shape[1]))
+    np.add.at(sums, classes, rows)
+    head = np.linalg.solve(rows.T @ rows + 1.5 * np.eye(rows.shape[1]), sums.T)
+    second, best = np.partition(embedding[targets] @ head, -2, axis=1)[:, -2:].T
+    margin = best - second
+    return (0.05 + np.exp(-1.5 * margin / (margin.mean() + 1e-9))).astype(np.float32)
