@@ -17,10 +17,10 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-from scipy import stats
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks import accuracy_rivals as rivals
+from benchmarks.accuracy_tables import header, line, mean, reach
 from benchmarks.datasets import GENERATED, PUBLIC, load
 from labelcover.graph.embedding import embed
 from labelcover.learning.config import resolve
@@ -137,25 +137,6 @@ class Bench:
 
 
 Benches = Callable[[str], Bench]
-
-
-def reach(values: np.ndarray) -> float:
-    return stats.t.ppf(0.975, len(values) - 1) * stats.sem(values)
-
-
-def mean(values: Iterable[float]) -> str:
-    values = np.array(list(values))
-    return f"{values.mean():.1f} ± {reach(values):.1f}"
-
-
-def line(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def header(title: str, *cells: str) -> None:
-    print(f"\n{title}\n")
-    line(*cells)
-    print("|---" * len(cells) + "|")
 
 
 def table(bench: Benches, names: list[str], learners: Iterable[str] = LEARNERS) -> None:

@@ -25,6 +25,13 @@ class Dataset:
     split: dict[str, np.ndarray] = field(default_factory=dict)
     """Masks of the Planetoid `val` and `test` nodes."""
 
+    def largest_component(self) -> "Dataset":
+        graph = self.graph
+        kept = np.flatnonzero(graph.component == np.bincount(graph.component).argmax())
+        features = None if graph.features is None else graph.features[kept]
+        inner = numbered(len(kept), *graph.adjacency()[kept][:, kept].nonzero(), features)
+        return Dataset(self.name, inner, self.truth[kept])
+
 
 def load(name: str, data: Path | None) -> Dataset:
     """A generated graph, or a public one: from the folder `data/name`, or else downloaded through PyG."""

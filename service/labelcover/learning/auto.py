@@ -206,6 +206,6 @@ def _views(
     labelled = [view(which, nodes[some]) for which in range(3)]
     mix, ridge = start.choose(labelled, classes[some], class_count, own_share)
     views = np.empty((graph.n, np.count_nonzero(mix), own.shape[1]), np.float32)
-    for place, which in enumerate(np.flatnonzero(mix)):
+    for place, which in enumerate(np.flatnonzero(mix).tolist()):
         np.multiply(view(which, np.arange(graph.n)), float(mix[which]) ** 0.5, out=views[:, place])
     return mix, ridge, views.reshape(graph.n, -1)

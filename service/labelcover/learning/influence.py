@@ -19,7 +19,8 @@ def influence(
 
     It reads only the edges that the walk reaches.
     """
-    nodes, chances = np.array([node]), np.ones(1)
+    nodes = np.array([node])
+    chances: np.ndarray = np.ones(1)
     for _ in range(steps):
         degrees = graph.indptr[nodes + 1] - graph.indptr[nodes]
         shares = chances / (degrees + 1)

@@ -79,7 +79,7 @@ def fit(
 ) -> Head:
     """Fit the `labelled` rows, then also the guesses for a sample of `others`. Scores get unit variance."""
     # A few labels say nothing about the sizes of classes, so the intercept grows with their number.
-    constant = BIAS * min(1, len(classes) / class_count / 10 / trust(ridge))
+    constant = np.float32(BIAS * min(1, len(classes) / class_count / 10 / trust(ridge)))
     labelled, others = (
         np.pad(rows, ((0, 0), (0, 1)), constant_values=constant) for rows in (labelled, others)
     )

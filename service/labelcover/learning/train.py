@@ -23,7 +23,12 @@ from labelcover.learning.tensors import Edges, rows_on
 from labelcover.progress import Progress, part, silent
 
 LIBRARIES = ("labelcover", "torch", "torch-geometric", "safetensors", "numpy", "scipy")
-PLAIN = {"gcn": models.GCN, "sage": models.GraphSAGE, "gat": models.GAT, "gin": models.GIN}
+PLAIN: dict[str, type[Module]] = {
+    "gcn": models.GCN,
+    "sage": models.GraphSAGE,
+    "gat": models.GAT,
+    "gin": models.GIN,
+}
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,93 @@
+import numpy as np
+import pytest
+
+from labelcover.graph.build import numbered
+from labelcover.graph.smoothing import unit
+from labelcover.progress import silent
+from labelcover.selection import soft_cover
+from labelcover.selection.problem import Problem
+from labelcover.selection.soft_cover import NOISE, Feedback, kernel, pick
+
+
+def pose(n, labelled=(), eligible=None, targets=None, seed=0):
+    def mask(nodes):
+        return np.ones(n, bool) if nodes is None else np.isin(np.arange(n), nodes)
+
+    graph = numbered(n, np.empty(0, int), np.empty(0, int))
+    return Problem(graph, 2, seed, np.array(labelled, int), mask(eligible) & ~mask(labelled), mask(targets))
+
+
+def clusters(count, size):
+    """Node v is in cluster v // size."""
+    noise = np.random.default_rng(0).standard_normal((count * size, 16)) / 12
+    return unit((np.eye(16)[np.arange(count * size) // size] + noise).astype(np.float32))
+
+
+def unexplained(rows, known, targets):
+    """The targets' summed posterior variance, from its definition."""
+    prior = kernel(*[rows.astype(np.float64)] * 2)
+    across = prior[np.ix_(known, targets)]
+    told = across * np.linalg.solve(prior[np.ix_(known, known)] + NOISE * np.eye(len(known)), across)
+    return prior[targets, targets].sum() - told.sum()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_each_pick_lowers_the_variance_most(seed, monkeypatch):
+    monkeypatch.setattr(soft_cover, "BLOCK", 4)
+    rng = np.random.default_rng(seed)
+    rows = unit(rng.standard_normal((50, 5), np.float32))
+    rows[:2] = 0
+    targets, known = rng.choice(50, 30, replace=False), list(range(10, 10 + seed))
+    problem = pose(50, known, rng.choice(50, 40, replace=False), targets)
+    picks, exact = pick(problem, 14, rows, None, silent)
+    assert exact
+    for node in picks:
+        options = set(np.flatnonzero(problem.eligible)) - set(known)
+        left = {option: unexplained(rows, [*known, option], targets) for option in options}
+        assert left[node] == pytest.approx(min(left.values()), abs=1e-3)
+        known.append(node)
+
+
+def test_picks_go_to_clusters_that_are_targets_and_have_no_label():
+    picks, _ = pick(pose(300, labelled=[0, 50], targets=range(250)), 3, clusters(6, 50), None, silent)
+    assert sorted(picks // 50) == [2, 3, 4]
+
+
+def test_a_few_targets_are_served_when_candidates_are_sampled(monkeypatch):
+    monkeypatch.setattr(soft_cover, "POOL", 10)
+    picks, exact = pick(pose(1600, targets=[5, 1505]), 2, clusters(16, 100), None, silent)
+    assert (sorted(picks), exact) == ([5, 1505], False)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "rows", [clusters(4, 30), np.zeros((120, 2), np.float32), np.eye(2, dtype="f4")[[0] * 120]]
+)
+@pytest.mark.parametrize("targets", [None, [], [3]])
+@pytest.mark.parametrize("limits", [(4000, 1000), (40, 8)])
+def test_every_eligible_node_can_be_asked_for(rows, targets, limits, monkeypatch):
+    monkeypatch.setattr(soft_cover, "POOL", limits[0])
+    monkeypatch.setattr(soft_cover, "GREEDY", limits[1])
+    problem, shares = pose(120, range(10), range(115), targets), []
+    picks, exact = pick(problem, 105, rows, Feedback(np.arange(8), np.arange(8) % 2 * 5, None), shares.append)
+    assert sorted(picks) == list(range(10, 115))
+    assert exact == (limits[0] == 4000)
+    assert shares == sorted(shares) and shares[-1] == 1
+
+
+def test_the_seed_drives_the_sampling(monkeypatch):
+    monkeypatch.setattr(soft_cover, "POOL", 50)
+    first, again, other = (pick(pose(400, seed=s), 4, clusters(4, 100), None, silent)[0] for s in (1, 1, 2))
+    assert first.tolist() == again.tolist() != other.tolist()
+    assert sorted(first // 100) == sorted(other // 100) == [0, 1, 2, 3]
+
+
+def test_known_classes_draw_a_diverse_batch_to_where_they_disagree():
+    rows, labelled = clusters(4, 100), np.array([0, 1, 100, 101, 200, 201, 300, 301])
+    problem = pose(400, labelled)
+    blind = pick(problem, 8, rows, None, silent)[0]
+    told = pick(problem, 8, rows, Feedback(labelled, np.array([0, 0, 1, 1, 0, 1, 1, 0]), None), silent)[0]
+    assert np.bincount(blind // 100).max() <= 3
+    assert np.bincount(told // 100, minlength=4)[2:].min() >= 3
+    one_class = pick(problem, 8, rows, Feedback(labelled, np.zeros(8, int), None), silent)[0]
+    assert one_class.tolist() == blind.tolist()
