@@ -599,6 +599,14 @@ paths:
           - 'null'
         required: false
       - in: query
+        name: node
+        description: Only this node
+        schema:
+          type:
+          - string
+          - 'null'
+        required: false
+      - in: query
         name: status
         description: Only those with this status
         schema:
@@ -2405,6 +2413,7 @@ components:
           description: Votes that a Label Studio export showed to be deleted
         rejected:
           type: array
+          description: The bad rows that `partial` skipped, up to 1,000
           items:
             $ref: '#/components/schemas/RejectedRow'
         warnings:

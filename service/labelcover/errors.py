@@ -21,14 +21,9 @@ class TooLarge(BadInput):
 class BadRows(BadInput):
     """Rows that cannot be used, each with its `place` and `reason`."""
 
-    def __init__(self, rows: list[dict[str, str]], remedy: str) -> None:
-        super().__init__(rows, remedy)
-        self.rows, self.remedy = rows, remedy
-
-    def __str__(self) -> str:
-        named = " ".join(f"{row['place']}: {row['reason']}" for row in self.rows[:20])
-        more = f" {len(self.rows) - 20:,} more are in `rejected`." if len(self.rows) > 20 else ""
-        return f"{named}{more} Nothing was stored. {self.remedy}"
+    def __init__(self, message: str, rows: list[dict[str, str]]) -> None:
+        super().__init__(message)
+        self.rows = rows
 
 
 class NotFound(Refusal):

@@ -92,6 +92,48 @@ def test_an_older_export_does_not_undo_a_correction(project):
     assert project.labels == FULL | {"n42": "other"}
 
 
+def test_an_export_does_not_undo_a_retraction_and_our_own_export_adds_nothing(project):
+    project.upload("export.json")
+    project.api.ok(f"DELETE /graphs/{project.graph}/labels?node=n3&annotator=3")
+    project.upload("export.json")
+    assert project.labels == FULL | {"n3": "billing"}
+    ours = {"file": project.api.ok(f"GET /graphs/{project.graph}/labels?format=csv")}
+    assert project.api.ok(f"POST /graphs/{project.graph}/labels", files=ours)["added"] == 0
+
+
+@pytest.mark.parametrize("name", ["export.json", "export-min.json", "export.csv"])
+def test_reading_the_wrong_tag_is_refused(project, name):
+    options = {"files": {"file": (CAPTURES / name).read_bytes()}, "data": {"label_column": "topic"}}
+    assert "no choice under 'topic'" in project.api.refused(
+        422, f"POST /graphs/{project.graph}/labels", **options
+    )
+
+
+def test_a_vote_that_the_webhook_could_not_read_comes_with_the_export(project):
+    event = captured("webhook-annotation-created")["body"]
+    results = event["annotation"]["result"]
+    results.append(results[0] | {"from_name": "mood"})
+    assert "several choices" in project.send("webhook", event)["rejected"][0]["reason"]
+    project.upload(
+        "full.json", [event["task"] | {"annotations": [event["annotation"]]}], label_column="label"
+    )
+    assert project.labels == {"n42": "billing"}
+
+
+def test_a_bad_row_in_a_partial_export_deletes_nothing(project):
+    project.upload("export.json")
+    damaged = captured("export")
+    damaged[0]["annotations"][0]["result"] = None
+    assert project.upload("damaged.json", damaged, partial="true")["removed"] == 0
+    assert project.labels == FULL
+
+
+def test_a_csv_export_with_retyped_headers(project):
+    head, rest = (CAPTURES / "export.csv").read_text().split("\n", 1)
+    files = {"file": f"{head.replace('_', ' ').title()}\n{rest}"}
+    assert project.api.ok(f"POST /graphs/{project.graph}/labels", files=files)["added"] == 5
+
+
 def test_a_later_export_reconciles_missed_deletions(any_api):
     project = Project(any_api)
     project.upload("export.json")

@@ -94,7 +94,8 @@ def test_recommend_remembers(any_api):
 
 def test_audit_picks_are_held_out_and_not_picked_for_training(any_api):
     graph = any_api.upload([], range(10))
-    audited = any_api.picks(graph, k=4, strategy="random", audit=True)
+    plain, audited = (any_api.picks(graph, k=4, strategy="random", audit=audit) for audit in (False, True))
+    assert plain != audited
     assert set(any_api.picks(graph, k=10)) == set(map(str, range(10))) - set(audited)
     any_api.label(graph, dict.fromkeys(range(10), "x"))
     assert {item["node"] for item in any_api.items(f"/graphs/{graph}/labels") if item["holdout"]} == set(
@@ -159,6 +160,41 @@ def test_files_as_people_save_them(api, name):
     graph = api.upload([["007", "7"]], ["x"])
     api.ok(f"POST /graphs/{graph}/labels", files={"file": (name, FILES[name])})
     assert standing(api, graph) == {"007": "café", "7": "1"}
+
+
+@pytest.mark.parametrize(
+    ("table", "mention"),
+    [
+        ("node,notes\n0,ask Bo\n", "'notes' as the label"),
+        ("node,label,class\n0,Zero,a\n", "left out 'class'"),
+        ("node,label,test set\n0,a,yes\n", "left out 'test set'"),
+        ("node,label\n0,NA\n", "'NA' counts as a class"),
+        ("node,label\n0,1\n1,1.0\n", "'1', '1.0'"),
+    ],
+)
+def test_what_may_be_a_misreading_draws_a_warning(api, table, mention):
+    [warning] = api.ok(f"POST /graphs/{api.upload(path(2))}/labels", files={"file": table})["warnings"]
+    assert mention in warning
+
+
+def test_node_data_never_comes_back_as_a_vote(api):
+    graph = api.ok("POST /graphs", files={"nodes": "id,Held Out,label,data_label\na,yes,x,y\n"})["id"]
+    picks = api.ok("POST /recommend", json={"graph_id": graph, "k": 1})["id"]
+    head, row = api.ok(f"GET /recommendations/{picks}?format=csv").splitlines()
+    assert (head.split(",")[4:], row) == (
+        ["data_Held Out", "data_label", "data_data_label"],
+        "1,a,1,1,yes,x,y",
+    )
+    assert (
+        api.ok(f"POST /graphs/{graph}/labels", files={"file": f"{head},label\n{row},z\n"})["warnings"] == []
+    )
+    [label] = api.items(f"/graphs/{graph}/labels", node="a")
+    assert (label["label"], label["holdout"]) == ("z", False)
+
+
+def test_a_flood_of_bad_rows_is_counted(api):
+    problem = api.post(f"/graphs/{api.upload(path(2))}/labels", json={"labels": [0] * 5000}).json()
+    assert (len(problem["rejected"]), "5,000 rows are bad" in problem["detail"]) == (1000, True)
 
 
 def test_unclear_columns_are_refused_until_they_are_named(api):

@@ -159,6 +159,14 @@ def test_an_asynchronous_answer_is_the_same(any_api, stored):
     assert "'x'" in any_api.refused(422, "POST /recommend", json=body | {"exclude": ["x"]}, headers=ASYNC)
 
 
+def test_an_asynchronous_answer_says_how_its_file_was_read(api):
+    options = {"files": {"file": ("e.csv", "x,y\na,b\nb,c\n")}, "data": {"k": 1}}
+    now = api.ok("POST /recommend", **options)
+    later = api.wait(api.post("/recommend", headers=ASYNC, **options).headers["Location"])
+    assert "header" in now["warnings"][0]
+    assert (later["warnings"], later["read_as"]) == (now["warnings"], now["read_as"])
+
+
 def test_a_cancelled_job_stays_cancelled(any_api):
     place = any_api.post("/recommend", json=slow_request(any_api), headers=ASYNC).headers["Location"]
     any_api.wait(place, ["running"])

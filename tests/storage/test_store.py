@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from alembic import command
 from scipy import sparse
 
-from labelcover.errors import BadInput, Conflict, NotFound
+from labelcover.errors import BadInput, Busy, Conflict, NotFound
 from labelcover.graph.build import build
 from labelcover.settings import Settings
 from labelcover.storage import arrays
@@ -65,6 +65,14 @@ def test_a_lock_has_one_holder_at_a_time(store):
     with store.engine.connect() as connection, lock(connection, "a"):
         assert (can_take("a"), can_take("b")) == (False, True)
     assert can_take("a")
+
+
+def test_work_waits_for_a_lock_only_as_long_as_its_patience(store):
+    with store.work("team") as holder:
+        holder.lock("a")
+        with pytest.raises(Busy), store.work("team") as waiter:
+            waiter.patience = 0.05
+            waiter.lock("a")
 
 
 def test_the_cache_of_s3_blobs_is_bounded(tmp_path, s3, monkeypatch):

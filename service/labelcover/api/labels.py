@@ -24,9 +24,8 @@ from labelcover.api.graphs import TableOverrides
 from labelcover.api.problems import RejectedRow
 from labelcover.api.routing import Heavy, Routes
 from labelcover.errors import BadInput
-from labelcover.formats.ballots import LONGEST_NAME
+from labelcover.formats.ballots import LONGEST_NAME, STATUSES
 from labelcover.formats.export import write_csv
-from labelcover.formats.labels import STATUSES
 from labelcover.operations import labels, votes
 from labelcover.storage.store import Work
 from labelcover.storage.tables import GraphRow
@@ -72,7 +71,7 @@ class Stored(Output):
     changed = fields.Integer()
     unchanged = fields.Integer()
     removed = fields.Integer(**about("Votes that a Label Studio export showed to be deleted"))
-    rejected = Rows(RejectedRow)
+    rejected = Rows(RejectedRow, **about("The bad rows that `partial` skipped, up to 1,000"))
     warnings = strings("Such as class names that differ only in case")
 
 
@@ -80,6 +79,9 @@ class Vote(Output):
     annotator = fields.String()
     status = fields.String(metadata={"enum": list(STATUSES)})
     label = fields.String(allow_none=True)
+
+
+_SHOWN = tuple(Vote().fields)
 
 
 class Label(Output):
@@ -91,6 +93,7 @@ class Label(Output):
 
 
 class LabelQuery(PageQuery):
+    node = Text("Only this node", None)
     status = Choice("Only those with this status", labels.STATUSES)
     format = Choice("`csv` gives all their votes in one file, which can be uploaded again", ("json", "csv"))
 
@@ -123,17 +126,21 @@ def add_votes(work: Work, id: str, body: dict[str, Any], query: dict[str, Any]) 
     return votes.store(work, id, ballots, partial, prune)
 
 
-@routes("GET /graphs/{id}/labels", {200: page_of(Label)}, query=LabelQuery(), media=("text/csv",))
+@routes("GET /graphs/{id}/labels", {200: page_of(Label, ready=True)}, query=LabelQuery(), media=("text/csv",))
 def list_labels(work: Work, id: str, query: dict[str, Any]) -> dict[str, Any] | Response:
     """List the nodes that have votes, and what those add up to."""
-    found = labels.stored(work, work.get(GraphRow, id).id, query.get("after"))
+    found = labels.stored(work, work.get(GraphRow, id).id, query.get("after"), query.get("node"))
     chosen = (label for label in found if query.get("status") in (None, label.status))
     if query.get("format") == "csv":
         rows = [(one.node, v.label, v.annotator, v.status, one.holdout) for one in chosen for v in one.votes]
         return download(
             write_csv(("node", "label", "annotator", "status", "holdout"), rows), f"labels-{id}.csv"
         )
-    return page(list(islice(chosen, query["limit"] + 1)), query["limit"], lambda label: {"after": label.node})
+    items = [
+        label._asdict() | {"votes": [{name: getattr(vote, name) for name in _SHOWN} for vote in label.votes]}
+        for label in islice(chosen, query["limit"] + 1)
+    ]
+    return page(items, query["limit"], lambda item: {"after": item["node"]})
 
 
 @routes("DELETE /graphs/{id}/labels", {204: None}, query=Retraction())

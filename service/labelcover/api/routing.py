@@ -108,6 +108,7 @@ class Route:
             if self.json or self.form:
                 given["body"] = parsing.body(self.json, self.form, running.settings)
             work = stack.enter_context(running.store.work(g.workspace))
+            work.patience = running.settings.request_seconds
             if self.heavy:
                 work.compute = self.heavy.compute(running)
 

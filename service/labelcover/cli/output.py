@@ -11,15 +11,14 @@ import click
 
 def show(answer: dict[str, Any], style: str) -> None:
     from labelcover.formats.export import write_csv
+    from labelcover.formats.labels import PICK_COLUMNS
 
     if style == "json":
         click.echo(json.dumps(answer))
         return
     rows = [[rank, pick["id"], pick["gain"], pick["covered"]] for rank, pick in enumerate(answer["nodes"], 1)]
     if style == "csv":
-        sys.stdout.buffer.writelines(
-            chunk.encode() for chunk in write_csv(["rank", "id", "gain", "covered"], rows)
-        )
+        sys.stdout.buffer.writelines(chunk.encode() for chunk in write_csv(PICK_COLUMNS, rows))
     else:
         _table(rows, answer["total"])
         click.echo(f"\n{_summary(answer)}")

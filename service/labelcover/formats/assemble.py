@@ -167,7 +167,7 @@ class Draft:
     def _text_features(self, graph: Graph, column: str) -> Features:
         from labelcover.graph.text import tf_idf
 
-        names = [] if graph.data is None else graph.data.column_names
+        names = graph.data_columns
         name = column if column in names else next((n for n in names if n.lower() == column.lower()), None)
         if graph.data is None or name is None:
             raise BadInput(

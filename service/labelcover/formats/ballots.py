@@ -5,9 +5,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from labelcover.errors import BadInput
+from labelcover.errors import BadInput, BadRows
 from labelcover.formats.jsonedges import brief
 
+STATUSES = ("labelled", "skipped", "unlabelable")
+MOST_REJECTED = 1000
+"""Bad rows past this many are only counted."""
 LONGEST_NAME = 200
 """Characters in a label or an annotator's name."""
 
@@ -19,7 +22,7 @@ class Ballot:
     node: str
     annotator: str
     status: str
-    """`labelled`, `skipped`, `unlabelable`, or `void` for an annotation that is nobody's vote."""
+    """One of `STATUSES`. A Label Studio annotation that is no vote is `empty` or `withdrawn`."""
     label: str | None = None
     holdout: bool | None = None
     """None keeps what an earlier vote said."""
@@ -32,6 +35,7 @@ class Ballot:
 class Ballots:
     votes: list[Ballot] = field(default_factory=list)
     rejected: list[dict[str, str]] = field(default_factory=list)
+    bad_rows: int = 0
     warnings: list[str] = field(default_factory=list)
     whole_tasks: set[int] = field(default_factory=set)
     """Label Studio tasks for which `votes` holds every annotation that they had at the time `as_of`."""
@@ -46,7 +50,15 @@ class Ballots:
             self.reject(place, str(error))
 
     def reject(self, place: str, reason: str) -> None:
-        self.rejected.append({"place": place, "reason": reason})
+        self.bad_rows += 1
+        if self.bad_rows <= MOST_REJECTED:
+            self.rejected.append({"place": place, "reason": reason})
+
+    def refuse_bad_rows(self, remedy: str) -> None:
+        if self.bad_rows:
+            named = " ".join(f"{row['place']}: {row['reason']}" for row in self.rejected[:20])
+            more = f" In all, {self.bad_rows:,} rows are bad; see `rejected`." if self.bad_rows > 20 else ""
+            raise BadRows(f"{named}{more} Nothing was stored. {remedy}", self.rejected)
 
 
 def text_of(value: Any, name: str) -> str:

@@ -25,11 +25,27 @@ def read_tasks(tasks: Sequence[tuple[str, Any]], tag: str | None = None) -> Ball
     ballots = Ballots()
     for place, task in tasks:
         with ballots.row(place):
+            bad_rows = ballots.bad_rows
             for annotation in part(task, "annotations", list):
                 add_annotation(ballots, place, task, annotation, tag)
-            ballots.whole_tasks.add(number(task, "id"))
+            if ballots.bad_rows == bad_rows:
+                ballots.whole_tasks.add(number(task, "id"))
             ballots.as_of = max(ballots.as_of, _time(task) or 0)
     ballots.as_of = max([ballots.as_of, *(vote.updated_at or 0 for vote in ballots.votes)])
+    return _with_choices(ballots, tag)
+
+
+def _with_choices(ballots: Ballots, tag: str | None) -> Ballots:
+    """Make sure that annotations are not passed over in silence, as when the wrong tag is read."""
+    empty = sum(vote.status == "empty" for vote in ballots.votes) - ballots.bad_rows
+    if empty > 0:
+        problem = f"{empty:,} annotations have no choice" + (f" under {tag!r}" if tag else "")
+        if not any(vote.label for vote in ballots.votes):
+            raise BadInput(
+                f"{problem}, and none has one. Labels are read from a <Choices> tag. "
+                "Check the project's config, or name the tag exactly in `label_column`."
+            )
+        ballots.warnings.append(f"{problem}, so they are no votes.")
     return ballots
 
 
@@ -38,7 +54,7 @@ def add_annotation(
 ) -> None:
     """Add one annotation's vote. `guess` says that it was copied from a prediction, with nobody looking."""
     with ballots.row(place):
-        vote = _void(place, part(task, "data", dict), number(task, "id"), annotation, "completed_by", "id")
+        vote = _blank(place, part(task, "data", dict), number(task, "id"), annotation, "completed_by", "id")
         # A person who accepts a prediction leaves a lead time. The bulk action that copies them does not.
         guess |= bool(annotation.get("parent_prediction")) and annotation.get("lead_time") is None
         choices = [
@@ -49,8 +65,10 @@ def add_annotation(
         ]
         if annotation.get("was_cancelled"):
             ballots.votes.append(replace(vote, status="skipped"))
+        elif guess:
+            ballots.votes.append(replace(vote, status="withdrawn"))
         else:
-            _add_choices(ballots, vote, [] if guess else choices)
+            _add_choices(ballots, vote, choices)
 
 
 def read_flat(rows: Sequence[tuple[str, Any]], tag: str | None, shown: Collection[str]) -> Ballots:
@@ -59,8 +77,6 @@ def read_flat(rows: Sequence[tuple[str, Any]], tag: str | None, shown: Collectio
     spare = sorted(names - OWN_COLUMNS - {*TASK_COLUMNS, *shown})
     if tag is None and "label" not in spare and len(spare) > 1:
         raise BadInput(f"The labels could be in any of {quoted(spare)}. Name one in `label_column`.")
-    if tag is not None and tag not in names:
-        raise BadInput(f"`label_column` is {tag!r}, but the export has only {quoted(sorted(names), 20)}.")
     tag = tag or (spare[0] if len(spare) == 1 else "label")
 
     ballots = Ballots()
@@ -68,9 +84,9 @@ def read_flat(rows: Sequence[tuple[str, Any]], tag: str | None, shown: Collectio
         with ballots.row(place):
             task_id = number(row, "id")
             if row.get("annotation_id") not in (None, ""):
-                vote = _void(place, row, task_id, row, "annotator", "annotation_id")
+                vote = _blank(place, row, task_id, row, "annotator", "annotation_id")
                 _add_choices(ballots, vote, _flat_choices(row.get(tag)))
-    return ballots
+    return _with_choices(ballots, tag)
 
 
 def _flat_choices(cell: Any) -> list[Any]:
@@ -82,7 +98,7 @@ def _flat_choices(cell: Any) -> list[Any]:
     return [] if cell in (None, "") else [cell]
 
 
-def _void(place: str, data: Any, task_id: int, annotation: Any, who: str, which: str) -> Ballot:
+def _blank(place: str, data: Any, task_id: int, annotation: Any, who: str, which: str) -> Ballot:
     """An annotation's vote, so far without its choice."""
     if "node_id" not in data:
         raise BadInput("the task's data has no `node_id`. Import the tasks that labelcover exports.")
@@ -93,7 +109,7 @@ def _void(place: str, data: Any, task_id: int, annotation: Any, who: str, which:
         annotator=text_of(
             (person.get("id") if isinstance(person, dict) else person) or "unknown", "annotator"
         ),
-        status="void",
+        status="empty",
         annotation_id=annotation_id,
         task_id=task_id,
         updated_at=_time(annotation),

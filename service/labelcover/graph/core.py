@@ -51,6 +51,10 @@ class Graph:
     def component_count(self) -> int:
         return int(self.component.max(initial=-1)) + 1
 
+    @property
+    def data_columns(self) -> list[str]:
+        return [] if self.data is None else self.data.column_names
+
     @cached_property
     def degrees(self) -> np.ndarray:
         return np.diff(self.indptr)

@@ -3,7 +3,6 @@
 A job's row is the truth about it. DBOS only makes sure that some worker looks at it, at least once.
 """
 
-import time
 from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -71,8 +70,6 @@ def enqueue(work: Work, jobs: Sequence[Job], queue: str = "cpu") -> None:
 
 def change(session: Session, which: sa.ColumnElement[bool], **values: Any) -> bool:
     """Update the chosen jobs that are unfinished, and say whether there were any. An end is final."""
-    if values.get("status", "queued") not in UNFINISHED:
-        values["finished_at"] = time.time()
     update = sa.update(Job).where(which, Job.status.in_(UNFINISHED)).values(values)
     return session.connection().execute(update).rowcount > 0
 

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from labelcover.errors import BadInput
 from labelcover.formats import archive
 from labelcover.formats.export import write_csv
+from labelcover.formats.labels import PICK_COLUMNS
 from labelcover.formats.source import Source
 from labelcover.formats.upload import Upload
 from labelcover.jobs import queue
@@ -99,7 +100,7 @@ def describe(work: Work, batch: Batch) -> dict[str, Any]:
 
 def results(work: Work, id: str) -> Iterator[str]:
     """The picks of the items that have succeeded so far, as CSV. It outlives the work."""
-    columns = ("name", "graph_id", "recommendation_id", "rank", "id", "gain", "covered")
+    columns = ("name", "graph_id", "recommendation_id", *PICK_COLUMNS)
     return write_csv(columns, _picks(work.store, work.get(Batch, id).id))
 
 

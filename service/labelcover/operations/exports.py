@@ -7,7 +7,8 @@ from typing import Any
 from labelcover.errors import Conflict
 from labelcover.formats.export import write_csv
 from labelcover.formats.label_studio import Choices
-from labelcover.operations import graphs, label_studio, predictions, votes
+from labelcover.formats.labels import PICK_COLUMNS, export_names
+from labelcover.operations import graphs, label_studio, predictions
 from labelcover.operations.recommendations import Order
 from labelcover.selection.answer import present
 from labelcover.selection.layout import layout
@@ -22,7 +23,7 @@ def as_csv(work: Work, row: Recommendation) -> Iterator[str]:
         [rank, pick["id"], pick["gain"], pick["covered"], *cells.values()]
         for rank, (pick, cells) in enumerate(zip(picks, data, strict=True), 1)
     )
-    return write_csv(["rank", "id", "gain", "covered", *columns], rows)
+    return write_csv([*PICK_COLUMNS, *columns], rows)
 
 
 def as_tasks(work: Work, row: Recommendation, choices: Choices) -> list[dict[str, Any]]:
@@ -59,7 +60,7 @@ def _picks(work: Work, row: Recommendation) -> tuple[list[dict], list[str], list
     if row.graph_id is None:
         return picks, [], [{} for _ in picks]
     graph = graphs.load(work, work.get(GraphRow, row.graph_id).blob)
-    names = votes.shown_columns(graph)
+    names = export_names(graph.data_columns)
     rows = graph.rows(graph.find([pick["id"] for pick in picks]))
     return (
         picks,

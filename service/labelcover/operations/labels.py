@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import groupby
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from labelcover.formats import ballots
 from labelcover.storage.store import Work
 from labelcover.storage.tables import Recommendation, Vote
 
@@ -16,8 +16,15 @@ STATUSES = ("labelled", "conflict", "skipped", "unlabelable")
 _NODES_AT_ONCE = 5000
 
 
-@dataclass(frozen=True)
-class Label:
+class Cast(NamedTuple):
+    node: str
+    annotator: str
+    status: str
+    label: str | None
+    holdout: bool
+
+
+class Label(NamedTuple):
     node: str
     status: str
     label: str | None
@@ -29,33 +36,43 @@ class Label:
 def tally(votes: Iterable[Any], audited: set[str]) -> Iterator[Label]:
     """The label of each node, from votes that are in the order of their nodes, and then of time."""
     for node, cast in groupby(votes, attrgetter("node")):
-        # Label Studio can show one person a node twice. Their last label counts, even beside a later skip.
-        latest = {vote.annotator: vote for vote in sorted(cast, key=lambda vote: vote.status != "skipped")}
-        counted = sorted(latest.values(), key=attrgetter("annotator"))
-        leaders = Counter(vote.label for vote in counted if vote.status == "labelled").most_common(2)
-        if any(vote.status == "unlabelable" for vote in counted):
-            status = "unlabelable"
-        elif not leaders:
-            status = "skipped"
-        else:
-            status = "conflict" if len(leaders) == 2 and leaders[0][1] == leaders[1][1] else "labelled"
-        holdout = node in audited or any(vote.holdout for vote in counted)
-        yield Label(node, status, leaders[0][0] if status == "labelled" else None, holdout, counted)
+        counted = list(cast)
+        status, label = counted[0].status, counted[0].label
+        if len(counted) > 1:
+            # Label Studio can show one person a node twice. Their last label counts, even before a skip.
+            latest = {vote.annotator: vote for vote in sorted(counted, key=lambda v: v.status != "skipped")}
+            counted = sorted(latest.values(), key=attrgetter("annotator"))
+            status, label = _outcome(counted)
+        yield Label(node, status, label, node in audited or any(vote.holdout for vote in counted), counted)
 
 
-def stored(work: Work, graph_id: str, after: str | None = None) -> Iterator[Label]:
+def _outcome(votes: list[Any]) -> tuple[str, str | None]:
+    leaders = Counter(vote.label for vote in votes if vote.status == "labelled").most_common(2)
+    if any(vote.status == "unlabelable" for vote in votes):
+        return "unlabelable", None
+    if not leaders:
+        return "skipped", None
+    return (
+        ("conflict", None) if leaders[1:] and leaders[0][1] == leaders[1][1] else ("labelled", leaders[0][0])
+    )
+
+
+def stored(work: Work, graph_id: str, after: str | None = None, only: str | None = None) -> Iterator[Label]:
     """A graph's labels, in the order of their nodes. They are read only as far as they are used."""
     audited = audit_picks(work, graph_id)
     while True:
-        chosen = [Vote.graph_id == graph_id, Vote.status != "void"]
+        chosen = [Vote.graph_id == graph_id, Vote.status.in_(ballots.STATUSES)]
+        if only is not None:
+            chosen.append(Vote.node == only)
         if after is not None:
             chosen.append(Vote.node > after)
         nodes = sa.select(Vote.node).where(*chosen).distinct().order_by(Vote.node)
         after = work.session.scalar(nodes.offset(_NODES_AT_ONCE - 1).limit(1))
         if after is not None:
             chosen.append(Vote.node <= after)
-        votes = sa.select(Vote.__table__).where(*chosen).order_by(Vote.node, Vote.updated_at)
-        yield from tally(work.session.execute(votes).all(), audited)
+        votes = sa.select(*(getattr(Vote, name) for name in Cast._fields)).where(*chosen)
+        rows = work.session.connection().execute(votes.order_by(Vote.node, Vote.updated_at)).all()
+        yield from tally(map(Cast._make, rows), audited)  # A tuple's fields are far quicker than a row's.
         if after is None:
             return
 

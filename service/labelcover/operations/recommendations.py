@@ -14,6 +14,7 @@ from labelcover.jobs import queue
 from labelcover.operations import graphs, labels, predictions
 from labelcover.progress import Progress, silent
 from labelcover.selection.answer import present
+from labelcover.selection.request import LARGEST_SEED
 from labelcover.selection.select import Known, Request, select
 from labelcover.selection.soft_cover import Feedback
 from labelcover.settings import Settings
@@ -75,12 +76,13 @@ def submit(work: Work, graph: str | graphs.Sent, fields: dict[str, Any]) -> Reco
     if isinstance(graph, str):
         row.graph_id, blob = graph, work.get(GraphRow, graph).blob
     else:
-        blob = row.blob = graphs.prepare(work, graph, f"recommendations/{row.id}")["blob"]
+        row.sent = graphs.prepare(work, graph, f"recommendations/{row.id}")
+        blob = row.sent["blob"]
     loaded = graphs.load(work, blob)
     for name in ("labelled", "exclude", "candidates", "targets"):
         loaded.positions(fields.get(name, ()), name)  # An unknown node is refused now, not in the job.
     work.add(row)
-    if row.blob:
+    if row.sent:
         work.discard(f"recommendations/{row.id}", after_owner_id=row.id)
     queue.enqueue(work, [Job(id=row.id, kind="recommendation", owner_id=row.id, graph_id=row.graph_id)])
     return row
@@ -99,9 +101,9 @@ def _order_for(graph: str | graphs.Sent, fields: dict[str, Any], seconds: int, r
 
 def run_job(work: Work, job: Job, progress: Progress) -> None:
     row = work.get(Recommendation, job.id)
-    if row.blob:
-        answer = _answer(graphs.load(work, row.blob), Order.of(row.request).request, _Memory(), progress)
-        done = Recommendation(answer=answer)
+    if sent := row.sent:
+        answer = _answer(graphs.load(work, sent["blob"]), Order.of(row.request).request, _Memory(), progress)
+        done = Recommendation(answer=_with_reading(answer, sent["read_as"], sent["warnings"]))
     else:
         done = draft(work, work.get(GraphRow, str(row.graph_id)), row.request, progress)
     queue.succeed(work, job)
@@ -114,7 +116,9 @@ def draft(work: Work, graph: GraphRow, fields: dict[str, Any], progress: Progres
     if order.reserve:
         work.lock(f"reserve {graph.id}")
     memory = _remember(work, graph, order)
-    answer = work.compute(_answer_stored, graphs.path(work, graph.blob), order.request, memory, progress)
+    # An audit draws apart from the plain random picks of its seed, which may be on their way to training.
+    request = replace(order.request, seed=order.request.seed ^ LARGEST_SEED) if order.audit else order.request
+    answer = work.compute(_answer_stored, graphs.path(work, graph.blob), request, memory, progress)
     return Recommendation(
         graph_id=graph.id,
         graph_version=graph.version,
@@ -150,7 +154,11 @@ def _remember(work: Work, graph: GraphRow, order: Order) -> _Memory:
 def _answer_sent(sent: graphs.Sent, settings: Settings, request: Request) -> dict[str, Any]:
     reading = graphs.read(sent, settings)
     answer = _answer(reading.graph, request, _Memory(), silent)
-    return answer | {"warnings": reading.warnings + answer["warnings"], "read_as": reading.read_as}
+    return _with_reading(answer, reading.read_as, reading.warnings)
+
+
+def _with_reading(answer: dict[str, Any], read_as: dict[str, Any], warnings: list[str]) -> dict[str, Any]:
+    return answer | {"read_as": read_as, "warnings": warnings + answer["warnings"]}
 
 
 def _answer_stored(file: Path, request: Request, memory: _Memory, progress: Progress) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import sqlalchemy as sa
 
-from labelcover.errors import BadInput, BadRows, Conflict, quoted
+from labelcover.errors import BadInput, Conflict, quoted
 from labelcover.graph.search import distances
 from labelcover.jobs import queue
 from labelcover.learning import locality, metrics
@@ -40,7 +40,7 @@ def submit(work: Work, graph_id: str, given: dict[str, Any], inline: list[Any] |
         )
     if len(classes) > MOST_CLASSES:
         raise BadInput(f"The labels have {len(classes):,} classes, past the limit of {MOST_CLASSES:,}.")
-    warnings = votes.lookalike_warnings(classes)
+    warnings = votes.class_warnings(classes)
     if tied := [one.node for one in found if one.status == "conflict"]:
         warnings.append(f"The votes on {quoted(tied)} are tied, so they were left out. Another vote decides.")
 
@@ -55,9 +55,8 @@ def submit(work: Work, graph_id: str, given: dict[str, Any], inline: list[Any] |
 
 def _inline_labels(work: Work, graph: GraphRow, rows: list[Any]) -> list[labels.Label]:
     ballots = votes.from_rows(rows)
-    good = votes.checked(graphs.load(work, graph.blob), ballots, partial=True)
-    if ballots.rejected:
-        raise BadRows(ballots.rejected, "Mend these rows.")
+    good = votes.checked(graphs.load(work, graph.blob), ballots)
+    ballots.refuse_bad_rows("Mend these rows.")
     return list(labels.tally(sorted(good, key=attrgetter("node")), labels.audit_picks(work, graph.id)))
 
 

@@ -3,14 +3,15 @@
 import time
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 
-from labelcover.errors import BadInput, BadRows, NotFound, quoted
+from labelcover.errors import BadInput, NotFound, quoted
 from labelcover.formats import labels
-from labelcover.formats.ballots import Ballot, Ballots
+from labelcover.formats.ballots import STATUSES, Ballot, Ballots
 from labelcover.formats.source import Source
 from labelcover.graph.core import Graph
 from labelcover.operations import graphs
@@ -21,6 +22,10 @@ from labelcover.storage.tables import GraphRow, Vote
 
 _KEY = ("node", "annotator", "annotation_id")
 _IN_ONE_QUERY = 5000
+_MISSING = ("na", "n/a", "#n/a", "nan", "null")
+_WEIGHT = {"empty": -1, "withdrawn": 1}
+"""Between readings of one version of an annotation, a vote beats a reading that found no choice. A
+retraction, or knowing it to be a copied prediction, beats the vote, until someone edits the annotation."""
 
 
 def from_rows(rows: list[Any], annotator: str | None = None) -> Ballots:
@@ -33,75 +38,75 @@ def from_file(work: Work, graph_id: str, source: Source, **overrides: Any) -> Ba
 
 
 def _read_file(graph: Path, source: Source, settings: Settings, overrides: dict[str, Any]) -> Ballots:
-    return labels.read_file(source, settings, shown_columns(arrays.read_graph(graph)).values(), **overrides)
+    shown = labels.export_names(arrays.read_graph(graph).data_columns).values()
+    return labels.read_file(source, settings, shown, **overrides)
 
 
-def shown_columns(graph: Graph) -> dict[str, str]:
-    """The name that exports give each column of node data, such that none is read back as a vote's field."""
-    taken = labels.RESERVED | {"rank", "gain", "covered"}
-    names = graph.data.column_names if graph.data is not None else []
-    return {name: f"data_{name}" if name.lower() in taken else name for name in names}
-
-
-def checked(graph: Graph, ballots: Ballots, partial: bool) -> list[Ballot]:
-    """The good votes, each once. Unless `partial`, any bad row refuses them all."""
+def checked(graph: Graph, ballots: Ballots) -> list[Ballot]:
+    """The good votes, each once. The others are rejected."""
     kept: dict[tuple, Ballot] = {}
     for ballot, found in zip(ballots.votes, graph.find([vote.node for vote in ballots.votes]), strict=True):
-        if found < 0:
-            reason = (
-                f"the graph has no node {quoted([ballot.node])}. Ids must match exactly, so 007 is not 7."
-            )
-            ballots.reject(ballot.place, reason)
-            continue
-        first = kept.setdefault(_key(ballot), ballot)
-        if (first.status, first.label) != (ballot.status, ballot.label):
-            reason = (
-                f"node {quoted([ballot.node])} has another vote by {ballot.annotator!r} at {first.place}."
-            )
+        first = kept.setdefault(_key(ballot), ballot) if found >= 0 else None
+        if first is None:
+            reason = f"the graph has no node {quoted([ballot.node])}."
+            ballots.reject(ballot.place, f"{reason} Ids must match exactly, in case, accents and zeros.")
+        elif (first.status, first.label, first.holdout) != (ballot.status, ballot.label, ballot.holdout):
+            reason = f"{ballot.annotator!r} votes differently on {quoted([ballot.node])} at {first.place}."
             ballots.reject(ballot.place, f"{reason} Keep one, or give each its `annotator`.")
-    if ballots.rejected and not partial:
-        raise BadRows(ballots.rejected, "Mend these rows, or set `partial=true` to skip them.")
     return list(kept.values())
 
 
 def store(work: Work, graph_id: str, ballots: Ballots, partial: bool = False, prune: bool = False) -> dict:
     """Add votes. A person's new vote on a node replaces their earlier one."""
-    if prune and not ballots.whole_tasks:
-        raise BadInput("`prune` goes with Label Studio's full JSON export only. Leave it out.")
+    if prune and (partial or not ballots.whole_tasks):
+        raise BadInput("`prune` goes with Label Studio's full JSON export only, and not with `partial`.")
     work.lock(f"votes {graph_id}")
-    votes = checked(graphs.load(work, work.get(GraphRow, graph_id).blob), ballots, partial)
-    stored = {_key(vote): vote for vote in _votes_on(work, graph_id, {vote.node for vote in votes})}
+    votes = checked(graphs.load(work, work.get(GraphRow, graph_id).blob), ballots)
+    if not partial:
+        ballots.refuse_bad_rows("Mend these rows, or set `partial=true` to skip them.")
     gone, absent = _missing_from_export(work, graph_id, ballots, prune)
-
-    counts = {"added": 0, "changed": 0, "unchanged": 0}
-    inserts, updates, now = [], [], time.time()
-    for ballot in votes:
-        old = stored.get(_key(ballot))
-        row = {name: getattr(ballot, name) for name in (*_KEY, "task_id", "status", "label")}
-        row |= {"graph_id": graph_id, "workspace": work.workspace, "updated_at": ballot.updated_at or now}
-        row["holdout"] = bool(old and old.holdout) if ballot.holdout is None else ballot.holdout
-        if old is None:
-            inserts.append(row)
-            counts["added"] += ballot.status != "void"
-        elif _is_stale(ballot, old):
-            counts["unchanged"] += 1
-        else:
-            updates.append(row)
-            same = all(getattr(old, name) == row[name] for name in ("status", "label", "holdout"))
-            counts["unchanged" if same else "changed"] += 1
-    for statement, rows in ((sa.insert(Vote), inserts), (sa.update(Vote), updates)):
-        if rows:
-            work.session.execute(statement, rows)
+    counts = _write(work, graph_id, votes)
     for vote in gone:
         work.session.delete(vote)
 
-    warnings = ballots.warnings + _lookalikes(work, graph_id)
+    names = sa.select(Vote.label).where(Vote.graph_id == graph_id, Vote.status == "labelled").distinct()
+    warnings = ballots.warnings + class_warnings(list(map(str, work.session.scalars(names))))
+    if ballots.bad_rows > len(ballots.rejected):
+        warnings.append(f"In all, {ballots.bad_rows:,} bad rows were skipped. `rejected` has the first.")
     if absent:
         warnings.append(
             f"{absent:,} stored votes are on Label Studio tasks that this export does not list. They were "
             "kept. If those tasks or annotations were deleted, upload it again with `prune=true`."
         )
     return counts | {"removed": len(gone), "rejected": ballots.rejected, "warnings": warnings}
+
+
+def _write(work: Work, graph_id: str, votes: list[Ballot]) -> dict[str, int]:
+    earlier = sorted(_votes_on(work, graph_id, {vote.node for vote in votes}), key=attrgetter("updated_at"))
+    stored = {_key(vote): vote for vote in earlier}
+    standing = {(vote.node, vote.annotator): vote for vote in earlier if vote.status in STATUSES}
+    counts = {"added": 0, "changed": 0, "unchanged": 0}
+    inserts: list[dict] = []
+    updates: list[dict] = []
+    now = time.time()
+    for ballot in votes:
+        old = stored.get(_key(ballot))
+        # One of our own votes may repeat what the same person said in Label Studio, and then adds nothing.
+        before = old if ballot.annotation_id else standing.get((ballot.node, ballot.annotator))
+        row = {name: getattr(ballot, name) for name in (*_KEY, "task_id", "status", "label")}
+        row |= {"graph_id": graph_id, "workspace": work.workspace, "updated_at": ballot.updated_at or now}
+        row["holdout"] = bool(before and before.holdout) if ballot.holdout is None else ballot.holdout
+        same = before and all(getattr(before, name) == row[name] for name in ("status", "label", "holdout"))
+        if (old and _is_stale(ballot, old)) or (same and not ballot.annotation_id):
+            counts["unchanged"] += 1
+            continue
+        (updates if old else inserts).append(row)
+        if before or ballot.status in STATUSES:
+            counts["unchanged" if same else "changed" if before else "added"] += 1
+    for statement, rows in ((sa.insert(Vote), inserts), (sa.update(Vote), updates)):
+        if rows:
+            work.session.execute(statement, rows)
+    return counts
 
 
 def _key(vote: Ballot | Vote) -> tuple:
@@ -119,10 +124,7 @@ def _is_stale(ballot: Ballot, old: Vote) -> bool:
     """Whether Label Studio has already told us better, as when an old export follows a webhook."""
     if ballot.updated_at is None:
         return False
-    # A flat export shows a copied prediction as a label. Only a later edit makes it one.
-    return ballot.updated_at < old.updated_at or (
-        ballot.updated_at == old.updated_at and old.status == "void"
-    )
+    return (ballot.updated_at, _WEIGHT.get(ballot.status, 0)) < (old.updated_at, _WEIGHT.get(old.status, 0))
 
 
 def _missing_from_export(work: Work, graph_id: str, ballots: Ballots, prune: bool) -> tuple[list[Vote], int]:
@@ -138,29 +140,34 @@ def _missing_from_export(work: Work, graph_id: str, ballots: Ballots, prune: boo
     return gone, len(missing) - len(gone)
 
 
-def _lookalikes(work: Work, graph_id: str) -> list[str]:
-    names = sa.select(Vote.label).where(Vote.graph_id == graph_id, Vote.label.is_not(None)).distinct()
-    return lookalike_warnings([name for name in work.session.scalars(names) if name])
-
-
-def lookalike_warnings(classes: Collection[str]) -> list[str]:
+def class_warnings(classes: Collection[str]) -> list[str]:
+    """Class names are kept as typed, so say which ones look like mistakes."""
     alike = defaultdict(list)
     for name in sorted(classes):
-        alike["".join(name.casefold().split())].append(name)
-    return [
-        f"The classes {quoted(names)} differ only in case or spacing, and count as different. "
+        alike["".join(name.casefold().split()).removesuffix(".0")].append(name)
+    warnings = [
+        f"The classes {quoted(names)} differ only in case, spacing or a final .0, and count as different. "
         "If they are one class, send those labels again with one spelling."
         for names in alike.values()
         if len(names) > 1
     ]
+    if missing := [name for mark in _MISSING for name in alike.get(mark, ())]:
+        warnings.append(
+            f"{quoted(missing)} counts as a class. If it stands for no label, retract those votes."
+        )
+    return warnings
 
 
 def retract(work: Work, graph_id: str, node: str | None, annotator: str | None) -> None:
     if node is None and annotator is None:
         raise BadInput("Say whose votes to retract: give `node`, `annotator` or both.")
     given = {"node": node, "annotator": annotator}
-    which = [getattr(Vote, name) == value for name, value in given.items() if value is not None]
-    if not remove(work, graph_id, sa.and_(Vote.status != "void", *which)):
+    named = [getattr(Vote, name) == value for name, value in given.items() if value is not None]
+    which = sa.and_(Vote.graph_id == graph_id, Vote.status.in_(STATUSES), *named)
+    count = remove(work, graph_id, which & (Vote.annotation_id == 0))
+    # Label Studio still has its annotations, and its next export must not bring them back.
+    withdraw = sa.update(Vote).where(which).values(status="withdrawn", label=None)
+    if not count + work.session.connection().execute(withdraw).rowcount:
         raise NotFound("No vote matches. GET the graph's labels to see each vote's node and annotator.")
 
 

@@ -1,6 +1,7 @@
 """The database and the blob store together, and the unit of work on them."""
 
 import logging
+import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -10,7 +11,7 @@ from typing import Any, TypeVar
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from labelcover.errors import BadInput, Conflict, NotFound, Unavailable
+from labelcover.errors import BadInput, Busy, Conflict, NotFound, Unavailable
 from labelcover.settings import Settings
 from labelcover.storage import database
 from labelcover.storage.blobs import open_blobs
@@ -26,7 +27,7 @@ REPLY_SECONDS = 7 * 86400
 SCRATCH_SECONDS = 86400
 
 
-def here(function: Callable[..., Any], *args: Any) -> Any:
+def _here(function: Callable[..., Any], *args: Any) -> Any:
     """The `Compute` of a process that is itself meant for heavy work."""
     return function(*args)
 
@@ -50,10 +51,10 @@ class Store:
             session.commit()
 
     @contextmanager
-    def work(self, workspace: str, compute: Compute = here) -> Iterator["Work"]:
+    def work(self, workspace: str) -> Iterator["Work"]:
         """Everything that the block stores is kept if it ends well, and nothing otherwise."""
         with ExitStack() as held, self.session() as session:
-            work = Work(self, session, workspace, compute, held)
+            work = Work(self, session, workspace, held)
             try:
                 with _deletion_as_refusal():
                     yield work
@@ -102,11 +103,14 @@ class Work:
     Take locks first, then compute, then store blobs, and write rows last: SQLite has a single writer.
     """
 
-    def __init__(self, store: Store, session: Session, workspace: str, compute: Compute, held: ExitStack):
+    def __init__(self, store: Store, session: Session, workspace: str, held: ExitStack):
         self.store, self.settings, self.blobs = store, store.settings, store.blobs
-        self.session, self.workspace, self.compute = session, workspace, compute
+        self.session, self.workspace = session, workspace
+        self.compute: Compute = _here
         self.new_folders: list[str] = []
         self.has_trash = False
+        self.patience = math.inf
+        """Seconds to wait for a lock."""
         self._held = held
 
     def select(self, table: type[R]) -> sa.Select:
@@ -134,7 +138,16 @@ class Work:
 
     def lock(self, name: str) -> None:
         """Keep out everyone else who asks for this name, until the work has been committed."""
-        self._held.enter_context(database.lock(self.session.connection(), f"{self.workspace} {name}"))
+        connection, started = self.session.connection(), time.monotonic()
+        while True:
+            with ExitStack() as attempt:
+                if attempt.enter_context(database.lock(connection, f"{self.workspace} {name}", wait=False)):
+                    self._held.push(attempt.pop_all())
+                    return
+            waited = time.monotonic() - started
+            if waited > self.patience:
+                raise Busy("Another request or job on the same thing is still running. Try again shortly.")
+            time.sleep(min(0.002 + waited / 100, 0.1))
 
     def scratch(self) -> Path:
         """A free path on the local disk. Whatever is still there at the end is removed."""

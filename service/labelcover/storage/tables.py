@@ -73,7 +73,6 @@ class Job(Resource):
     error: Mapped[str | None]
     attempts: Mapped[int] = mapped_column(default=0)
     worker_id: Mapped[str | None]
-    finished_at: Mapped[float | None]
 
 
 class LongWork:
@@ -104,8 +103,8 @@ class Recommendation(Resource, LongWork):
     __table_args__ = (Index(None, "graph_id", "audit"), Index(None, "graph_id", "reserved_until"))
     graph_id: Mapped[str | None] = _part_of("graphs")
     graph_version: Mapped[int | None]
-    blob: Mapped[str | None]
-    """The inline graph of an asynchronous request, kept until its job ends."""
+    sent: Mapped[dict[str, Any] | None]
+    """For a graph that came with an asynchronous request: its `blob`, `read_as` and `warnings`."""
     request: Mapped[dict[str, Any]]
     answer: Mapped[dict[str, Any] | None]
     audit: Mapped[bool] = mapped_column(default=False)
@@ -123,7 +122,7 @@ class Vote(Base):
     task_id: Mapped[int | None]
     workspace: Mapped[str]
     status: Mapped[str]
-    """`labelled`, `skipped` or `unlabelable`; or `void`, for an annotation that is nobody's vote."""
+    """`labelled`, `skipped` or `unlabelable`; `empty` or `withdrawn` is an annotation that is no vote."""
     label: Mapped[str | None]
     holdout: Mapped[bool]
     updated_at: Mapped[float]

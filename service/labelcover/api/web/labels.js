@@ -11,12 +11,17 @@ let saving = Promise.resolve();
 
 const annotator = () => $("#annotator").value.trim() || "anonymous";
 
-/** Resolves once every typed label has reached the service. */
-export const saved = () => saving;
+/** Resolves once every typed label has reached the service, and fails if one has not. */
+export async function saved() {
+  await saving;
+  const input = $('#pick-rows [aria-invalid="true"]');
+  if (input) throw new Error(`The label of ${input.node} is not saved yet. Press Enter in its field to try again.`);
+}
 
 export async function showLabels(chosen) {
   graph = chosen;
   $("#picked").hidden = true;
+  $("#pick-rows").replaceChildren();
   await loadLabels();
   const [last] = (await call("GET", `/recommendations?graph_id=${graph.id}&limit=1`)).items;
   if (last?.status === "succeeded") await showPicks(last);
@@ -98,7 +103,10 @@ function save(input) {
       else if (input.matches(".saved")) await call("DELETE", `${path}?${new URLSearchParams(vote)}`);
       input.ariaInvalid = "false";
       input.classList.toggle("saved", Boolean(label));
-      await loadLabels();
+      const [current] = (await call("GET", `${path}?${new URLSearchParams({ node: vote.node })}`)).items;
+      if (current) labels.set(vote.node, current);
+      else labels.delete(vote.node);
+      showCounts();
     }),
   );
 }
@@ -106,6 +114,11 @@ function save(input) {
 async function loadLabels() {
   const items = await all(`/graphs/${graph.id}/labels?limit=10000`);
   labels = new Map(items.map((item) => [item.node, item]));
+  showCounts();
+}
+
+function showCounts() {
+  const items = [...labels.values()];
   const classes = [...new Set(items.map((item) => item.label).filter(Boolean))].sort();
   $("#classes").replaceChildren(...classes.map((name) => new Option(name)));
   const counts = new Map();
