@@ -49,7 +49,7 @@ services:
 
   # SeaweedFS creates the bucket on the first write.
   s3:
-    image: chrislusf/seaweedfs
+    image: chrislusf/seaweedfs:4.18
     restart: unless-stopped
     command: [server, -dir=/data, -s3, -master.telemetry=false]
     environment:

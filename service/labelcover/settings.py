@@ -78,6 +78,11 @@ class Settings:
         return found
 
 
+def unknown_variables(environ: Mapping[str, str] = os.environ) -> list[str]:
+    known = {variable(setting.name) for setting in fields(Settings)}
+    return sorted(name for name in environ if name.startswith("LABELCOVER_") and name not in known)
+
+
 def _parse(name: str, text: str, kind: object) -> Any:
     if kind is int:
         if not text.isdecimal() or int(text) < 1:

@@ -102,7 +102,8 @@ def test_unknown_paths_and_methods_are_problems(api):
 
 
 def test_without_keys_only_this_machine_is_served(tmp_path):
-    with Server(tmp_path, "--no-worker") as server:
+    with Server(tmp_path, "--no-worker", api_key="misspelt") as server:
+        assert "no setting LABELCOVER_API_KEY." in server.log
         api = server.client()
         for headers in [{}, {"Host": "localhost:1"}, {"Host": "[::1]"}, {"Origin": server.url}]:
             assert api.get("/graphs", headers=headers).ok

@@ -73,7 +73,7 @@ def test_webhooks_store_correct_and_retract_votes(any_api):
         project.send("webhook", f"webhook-annotation-{name}")
     for name in ["webhook-annotations-created-from-predictions", "ml-webhook-tasks-created"]:
         project.send("webhook", name)
-    assert project.send("webhook", {"action": "SOMETHING_NEW"}) == {"status": "ok"}
+    assert project.send("webhook?from=studio", {"action": "SOMETHING_NEW"}) == {"status": "ok"}
     assert project.labels == {"n42": "billing", "007": "bug", "n3": "bug", "n19": "skipped", "12": "skipped"}
 
     project.send("webhook", captured("webhook-annotations-deleted")["body"] | {"annotations": [{"id": 41}]})

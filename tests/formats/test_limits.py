@@ -154,3 +154,9 @@ def test_a_broken_or_encrypted_entry(saved, tmp_path):
             extract(saved(broken), 0, tmp_path / "entry", Settings())
     with pytest.raises(BadInput, match="zip"):
         entries(saved(data[:40]), Settings())
+
+
+def test_far_too_many_lines_are_refused_before_they_are_read(read):
+    with pytest.raises(TooLarge, match="number of lines"):
+        read("1,2\r\n\r\n" * 1_100_000, limits={"max_edges": 10})
+    assert read("1,2\n" + " \n" * 2_000_000, limits={"max_edges": 10}).graph.n == 2

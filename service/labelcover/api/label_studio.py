@@ -67,7 +67,13 @@ def label_studio_predict(work: Work, id: str, body: dict[str, Any]) -> dict[str,
     return {"model_version": version, "results": [guess or [] for guess in guesses]}
 
 
-@routes("POST /graphs/{id}/label-studio/webhook", {200: Handled()}, json=Event(unknown=INCLUDE))
-def label_studio_webhook(work: Work, id: str, body: dict[str, Any]) -> dict[str, Any]:
+@routes(
+    "POST /graphs/{id}/label-studio/webhook",
+    {200: Handled()},
+    json=Event(unknown=INCLUDE),
+    query=Input(unknown=EXCLUDE),
+)
+def label_studio_webhook(work: Work, id: str, body: dict[str, Any], query: dict) -> dict[str, Any]:
     """Store an annotation as a vote before answering, retract a deleted one, or queue a run."""
+    # A stray query is let through: Label Studio would show nobody the refusal, and the label would be lost.
     return {"status": "ok", **label_studio.handle(work, id, body)}

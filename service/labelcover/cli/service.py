@@ -11,7 +11,7 @@ import click
 
 from labelcover import logs
 from labelcover.errors import BadInput
-from labelcover.settings import Settings, variable
+from labelcover.settings import Settings, unknown_variables, variable
 from labelcover.supervisor import Program, supervise
 
 
@@ -75,6 +75,8 @@ def worker(queues: tuple[str, ...]) -> None:
 
 def _migrate_apart() -> None:
     """In a process of its own, so that the supervisor stays small."""
+    if unknown := unknown_variables():
+        click.echo(f"Warning: there is no setting {', '.join(unknown)}. Check the spelling.", err=True)
     if status := subprocess.call([sys.executable, "-P", "-m", "labelcover", "migrate", "--quiet"]):
         sys.exit(status)
 

@@ -12,6 +12,7 @@ from labelcover.formats.content import Content
 from labelcover.formats.ids import check_ids
 from labelcover.formats.parsed import Parsed
 from labelcover.formats.values import from_values
+from labelcover.graph.grow import spread
 
 _MOST_ATTRIBUTES = 1000
 
@@ -109,9 +110,7 @@ class Collector:
         data = {}
         for name, values in self.attributes.items():
             if any(value != ids[node] for node, value in values.items()):  # Tools repeat the id as a label.
-                rows = np.full(n, -1)
-                rows[position[list(values)]] = np.arange(len(values))
-                column = from_values(list(values.values())).take(pa.array(rows, mask=rows < 0))
+                column = spread(from_values(list(values.values())), position[list(values)], n)
                 data[name.encode(errors="replace").decode()] = column
         return Parsed(found, ends[0::2], ends[1::2], data, len(self.declared) == n, read_as, self.warnings)
 

@@ -5,9 +5,11 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
 
+import numpy as np
+
 from labelcover.errors import BadInput
-from labelcover.formats.cells import Rows, split, split_blocks
-from labelcover.formats.content import Content
+from labelcover.formats.cells import CR, LF, SPACE, Rows, split, split_blocks
+from labelcover.formats.content import BLOCK, Content
 from labelcover.formats.export import unescaped
 from labelcover.formats.layout import HEAD, is_number, recognised, usual
 
@@ -28,6 +30,8 @@ class Delimited:
 
 def read_delimited(content: Content, known: Collection[str], delimiter: str | None, pairs: bool) -> Delimited:
     """`pairs` says that the table has two columns at least, so that spaces are likely to part them."""
+    if pairs:
+        _refuse_too_many_lines(content)
     blocks = content.blocks()
     text, line, comment, comment_line, declared = "", 1, "", 0, None
     for block in blocks:
@@ -78,6 +82,19 @@ def read_delimited(content: Content, known: Collection[str], delimiter: str | No
             )
     restored = (replace(block, cells=unescaped(block.cells)) for block in rows)
     return Delimited(restored, separator, text.startswith('"'), warnings)
+
+
+def _refuse_too_many_lines(content: Content) -> None:
+    """Counting lines takes a tenth of the time of reading them, and no memory."""
+    most = content.settings.max_edges + _MOST_COMMENTS
+    content.file.seek(0)
+    lines = 0
+    # A row has three bytes at least. Within quotes a line may not be a row, so they end the count.
+    while content.size > 3 * most and (block := content.file.read(BLOCK)) and b'"' not in block:
+        data = np.frombuffer(block, np.uint8)
+        lines += np.count_nonzero(((data[1:] == LF) | (data[1:] == CR)) & (data[:-1] > SPACE))
+        if lines > most:
+            content.settings.check("max_edges", lines, f"The number of lines in {content.name}, so far,")
 
 
 def _checked(delimiter: str | None) -> str | None:

@@ -13,6 +13,7 @@ from labelcover.formats.layout import is_number, key
 from labelcover.formats.parsed import Parsed
 from labelcover.formats.table import Table, Wanted, load_table
 from labelcover.formats.values import flat
+from labelcover.graph.grow import spread
 from labelcover.settings import Settings
 
 _ENDS = [("source", "target"), (":start_id", ":end_id"), ("src", "dst"), ("from", "to")]
@@ -114,10 +115,9 @@ def _with_nodes(table: Table, settings: Settings) -> Parsed:
         [table.text(2).filter(is_node), *(table.text(end).filter(~is_node) for end in (0, 1))]
     )
     check_ids(ids, settings, lambda node: table.place(rows[np.argmax(numbers == node)]))
-    node_rows = np.full(len(ids), -1)
-    node_rows[numbers[:n]] = rows[:n]
-    picks = pa.array(node_rows, mask=node_rows < 0)
-    columns = (flat(column, table.name).take(picks) for column in table.columns[3:])
+    columns = (
+        spread(flat(column, table.name).take(rows[:n]), numbers[:n], len(ids)) for column in table.columns[3:]
+    )
     data = {name: c for name, c in zip(table.names[3:], columns, strict=True) if c.null_count < len(c)}
     sources, targets = np.split(numbers[n:], 2)
     read_as = table.read_as | {"source": table.names[0], "target": table.names[1], "id_column": "_id"}

@@ -15,11 +15,10 @@ from labelcover.formats.ids import from_savetxt
 from labelcover.formats.layout import key
 from labelcover.formats.nodetable import ID_NAMES, Options, id_column, is_numeric, keys, load_keyed
 from labelcover.formats.table import Table
-from labelcover.formats.values import flat, is_list, is_text
+from labelcover.formats.values import PLAIN_NUMBER, flat, is_list, is_text
 from labelcover.graph.build import buffers
 from labelcover.graph.core import Features
 
-_NUMBER = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
 _GROUPED = r"^[+-]?[1-9][0-9]{0,2},[0-9]{3}$"
 _COMMA = r"^[+-]?[0-9]*,[0-9]+([eE][+-]?[0-9]+)?$"
 _MEANT_AS_NUMBER = r"^([-+(\[.,$€£]*[0-9][^ ]*( [^ ]*)?|\[.*|nan?|inf|true|false)$"
@@ -208,4 +207,4 @@ def _parse(cells: pa.ChunkedArray) -> pa.ChunkedArray:
         cells = pc.utf8_lower(pc.utf8_trim_whitespace(cells))
         for word, digit in (("true", "1"), ("false", "0")):
             cells = pc.if_else(pc.equal(cells, word), digit, cells)
-        return pc.if_else(pc.match_substring_regex(cells, _NUMBER), cells, None).cast(pa.float32())
+        return pc.if_else(pc.match_substring_regex(cells, PLAIN_NUMBER), cells, None).cast(pa.float32())

@@ -13,10 +13,10 @@ from labelcover.formats.cells import Rows, split_blocks
 from labelcover.formats.content import Content
 from labelcover.formats.ids import counted
 from labelcover.formats.parsed import Parsed
+from labelcover.formats.values import PLAIN_NUMBER
 
 _BANNER = re.compile(r"\s*%+\s*matrixmarket\s+matrix\s+(coordinate|array)\s+(\w+)\s*([\w-]*)")
 _COMMENT = re.compile(r"[%#][^\r\n]*")
-_NUMBER = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
 
 
 def read_matrix_market(content: Content) -> Parsed:
@@ -100,7 +100,7 @@ def _indices(block: Rows, column: int, n: int, name: str) -> np.ndarray:
 
 def _nonzero(block: Rows, name: str) -> np.ndarray:
     cells = block.column(0)
-    if (wrong := pc.match_substring_regex(cells, _NUMBER).index(False).as_py()) >= 0:
+    if (wrong := pc.match_substring_regex(cells, PLAIN_NUMBER).index(False).as_py()) >= 0:
         raise BadInput(
             f"{name}, line {block.lines[wrong]}: {quoted([cells[wrong].as_py()])} is not a number."
         )

@@ -4,7 +4,6 @@ import re
 from array import array
 
 import numpy as np
-import pyarrow as pa
 
 from labelcover.errors import BadInput, quoted
 from labelcover.formats.content import Content
@@ -12,6 +11,7 @@ from labelcover.formats.ids import check_ids, counted
 from labelcover.formats.layout import is_number
 from labelcover.formats.parsed import Parsed
 from labelcover.formats.values import from_values
+from labelcover.graph.grow import spread
 
 _WORD = re.compile(r'"(.*?)"(?=\s|$)|(\S+)')
 _SHAPES = {"ellipse", "box", "diamond", "triangle", "cross", "empty", "house", "man", "woman"}
@@ -154,9 +154,7 @@ class _Reader:
         parsed = Parsed(counted(1, self.n), ends[0::2], ends[1::2], ordered=True)
         for name, values in self.columns.items():
             if values:
-                rows = np.full(self.n, -1, np.int32)
-                rows[list(values)] = np.arange(len(values))
-                parsed.data[name] = from_values(list(values.values())).take(pa.array(rows, mask=rows < 0))
+                parsed.data[name] = spread(from_values(list(values.values())), list(values), self.n)
         if "label" in parsed.data:
             names = parsed.data["label"].fill_null(parsed.ids)
             if len(names.unique()) == self.n:

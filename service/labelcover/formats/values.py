@@ -11,6 +11,8 @@ import pyarrow.compute as pc
 from labelcover.errors import BadInput
 from labelcover.formats.content import damaged
 
+PLAIN_NUMBER = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
+
 Column: TypeAlias = pa.Array | pa.ChunkedArray
 
 

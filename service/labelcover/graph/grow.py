@@ -10,17 +10,19 @@ from scipy import sparse
 from labelcover.graph.core import Features
 
 
+def spread(column: pa.Array, nodes: np.ndarray | list[int], n: int) -> pa.Array:
+    """A column of `n` cells, in which `nodes` have those of `column` and the others are empty."""
+    rows = np.full(n, -1, np.int32)
+    rows[nodes] = np.arange(len(nodes))
+    return column.take(pa.array(rows, mask=rows < 0))
+
+
 def merge_data(n: int, layers: Sequence[tuple[np.ndarray, Mapping[str, pa.Array]]]) -> pa.Table | None:
     """One table of `n` rows. A layer is some nodes and their columns, and its filled cells win."""
     merged: dict[str, pa.Array] = {}
     for nodes, columns in layers:
-        if not columns:
-            continue
-        rows = np.full(n, -1, np.int32)
-        rows[nodes] = np.arange(len(nodes))
-        picks = pa.array(rows, mask=rows < 0)
         for name, column in columns.items():
-            new = column.take(picks)
+            new = spread(column, nodes, n)
             merged[name] = pc.coalesce(*_alike(new, merged[name])) if name in merged else new
     return pa.table(merged) if merged else None
 
