@@ -2103,7 +2103,9 @@ components:
           - 'null'
           description: Why it failed, or what it is waiting out
         created_at:
-          type: string
+          type:
+          - string
+          - 'null'
           format: date-time
         graph_id:
           type:

@@ -1,6 +1,7 @@
 """The manual says what the product does."""
 
 import importlib.util
+import json
 import re
 import shutil
 import subprocess
@@ -67,7 +68,7 @@ def test_the_commands_work_as_written(tmp_path):
         [first] = [
             line for block in blocks("README.md", "sh") for line in block.splitlines() if "curl" in line
         ]
-        assert run(first) == blocks("README.md", "text")[0]
+        assert json.loads(run(first)) == json.loads(blocks("README.md", "json")[0])
         run("\n".join(blocks("docs/loop.md", "sh")))
         api = server.client()
         [trained], [batch] = api.items("/runs"), api.items("/batches")

@@ -75,6 +75,7 @@ class Pick(Output):
 
 class Recommendation(LongWork):
     id = fields.String(allow_none=True, **about("Null where nothing was stored"))
+    created_at = Time(allow_none=True)
     graph_id = fields.String(allow_none=True)
     graph_version = fields.Integer(allow_none=True)
     strategy = fields.String()

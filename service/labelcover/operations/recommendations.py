@@ -65,7 +65,7 @@ def recommend(work: Work, graph: str | graphs.Sent, fields: dict[str, Any]) -> R
     if isinstance(graph, str):
         return work.add(draft(work, work.get(GraphRow, graph), fields))
     answer = work.compute(_answer_sent, graph, work.settings, order.request)
-    return Recommendation(request=fields, answer=answer, audit=False, created_at=time.time())
+    return Recommendation(request=fields, answer=answer, audit=False)
 
 
 def submit(work: Work, graph: str | graphs.Sent, fields: dict[str, Any]) -> Recommendation:

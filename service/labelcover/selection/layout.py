@@ -39,7 +39,7 @@ def layout(graph: Graph, picks: np.ndarray, r: int) -> dict[str, Any]:
     edges = rng.permutation(edges)[:MOST_EDGES]
     random.seed(0)  # igraph draws from this generator, and the same picks should give the same drawing.
     view = igraph.Graph(n=len(nodes), edges=edges)
-    places = np.array(view.layout_fruchterman_reingold(niter=300, grid=False).coords)
+    places = np.array(view.layout_fruchterman_reingold(niter=150, grid=False).coords)
     places = ((places - places.min(axis=0) + 1e-9) / (np.ptp(places, axis=0) + 2e-9)).round(4).tolist()
 
     placed = []
