@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -51,6 +53,13 @@ def test_each_pick_lowers_the_variance_most(seed, monkeypatch):
 def test_picks_go_to_clusters_that_are_targets_and_have_no_label():
     picks, _ = pick(pose(300, labelled=[0, 50], targets=range(250)), 3, clusters(6, 50), None, silent)
     assert sorted(picks // 50) == [2, 3, 4]
+
+
+def test_the_better_linked_node_is_picked_unless_only_another_can_tell():
+    graph = numbered(100, *np.triu_indices(60, 1))  # Nodes 60 to 99 have no edges.
+    picks, _ = pick(replace(pose(100), graph=graph), 4, clusters(4, 25), None, silent)
+    assert sorted(picks // 25) == [0, 1, 2, 3]
+    assert 50 <= sorted(picks)[2] < 60
 
 
 def test_a_few_targets_are_served_when_candidates_are_sampled(monkeypatch):

@@ -16,6 +16,8 @@ from labelcover.selection.problem import Problem
 SHARPNESS = 1.8
 NOISE = 0.05
 """The variance of a label that the embedding does not explain."""
+FRINGE = 0.7
+"""A node with fewer neighbours than most is placed on less evidence, so its gain counts for this share."""
 POOL = 4_000
 """The most candidates, and the most targets, that are weighed. Beyond it they are sampled."""
 GREEDY = 1_000
@@ -39,23 +41,31 @@ def pick(
 ) -> tuple[np.ndarray, bool]:
     """k eligible nodes in the order to label them, and whether they were found without sampling."""
     rng = np.random.default_rng(problem.seed)
-    eligible = rng.permutation(np.flatnonzero(problem.eligible))
+    eligible, worth = _by_promise(problem, rng)
     targets = rng.permutation(np.flatnonzero(problem.targets))
     labelled = rng.permutation(problem.labelled).astype(np.int64)
     exact = max(len(eligible), len(targets)) <= POOL and max(k, len(labelled)) <= GREEDY
 
-    # A few targets in a large graph would have no candidate near them in a uniform sample.
-    eligible = eligible[np.argsort(~problem.targets[eligible], kind="stable")]
     candidates, targets = eligible[:POOL], targets[:POOL]
     doubt = _doubt(embedding, feedback, targets, rng)
     process = _Process(embedding[candidates], embedding[targets], doubt, embedding[labelled[:GREEDY]])
     first, count = [], min(k, GREEDY)
     for done in range(count):
-        first.append(process.take_best())
+        first.append(process.take_best(worth[:POOL]))
         progress((done + 1) / count)
-    # So many labels leave little to choose between nodes: the rest come at random, targets first.
+    # So many labels leave little to choose between nodes: the rest come in the order of the sample.
     taken = np.array(first, np.int64)
     return np.concatenate([eligible[taken], np.delete(eligible, taken)[: k - count]]), exact
+
+
+def _by_promise(problem: Problem, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """The eligible nodes in the order in which to sample them, and the share of its gain that each keeps."""
+    eligible = np.flatnonzero(problem.eligible)
+    degrees, outside = problem.graph.degrees[eligible], ~problem.targets[eligible]
+    worth = np.where(degrees < np.median(degrees if outside.all() else degrees[~outside]), FRINGE, 1)
+    # Targets go first: a few of them in a large graph would have no candidate near them in a uniform sample.
+    order = np.lexsort((rng.exponential(size=len(eligible)) / worth**4, outside))
+    return eligible[order], worth[order]
 
 
 def kernel(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -94,11 +104,11 @@ class _Process:
         self.right = self.right[:0]
         self.told = np.einsum("ij,ij->i", self.covariance, self.covariance).astype(np.float64)
 
-    def take_best(self) -> int:
+    def take_best(self, worth: np.ndarray) -> int:
         if len(self.right) == BLOCK:
             self._fold()
         variance = np.maximum(self.variance, NOISE)
-        best = int(np.where(self.taken, -np.inf, self.told / variance).argmax())
+        best = int(np.where(self.taken, -np.inf, worth * self.told / variance).argmax())
         self.taken[best] = True
 
         scale, recent = float(variance[best]) ** -0.5, self.left[len(self.left) - len(self.right) :]
