@@ -1,5 +1,6 @@
 """The limits of time, size and queue length, on a service where they are small."""
 
+import http.client
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -58,11 +59,22 @@ def test_a_crash_of_native_code_fails_that_request_alone(strict):
     assert api.picks(api.upload(path(5)), k=1) == ["2"]
 
 
+@pytest.mark.parametrize(("declared", "sent"), [(50_000_000, 50_000_000), (10**12, 0)])
+def test_a_refusal_reaches_a_client_however_much_it_sends_first(strict, declared, sent):
+    connection = http.client.HTTPConnection(strict.url.removeprefix("http://"), timeout=30)
+    headers = {"Content-Type": "multipart/form-data; boundary=x", "Content-Length": str(declared)}
+    connection.request("POST", "/graphs", bytes(sent), headers)
+    with connection.getresponse() as response:
+        assert (response.status, b"LABELCOVER_MAX_UPLOAD_BYTES" in response.read()) == (413, True)
+
+
 def test_input_past_a_limit_is_refused_and_leaves_no_file(strict):
     api = strict.client()
     assert "LABELCOVER_MAX_UPLOAD_BYTES" in api.refused(
         413, "POST /graphs", files={"file": "a,b\n" * 1_100_000}
     )
+    chunked = {"data": iter([b" " * 4_100_000, b"{}"]), "headers": {"Content-Type": "application/json"}}
+    assert "LABELCOVER_MAX_UPLOAD_BYTES" in api.refused(413, "POST /graphs", **chunked)
     declared = {"file": ("big.net", "*Vertices 50000000\n*Edges\n1 2\n")}
     assert "LABELCOVER_MAX_NODES" in api.refused(413, "POST /graphs", files=declared)
     until(lambda: not list((strict.data / "scratch").iterdir()))

@@ -2,12 +2,16 @@
 
 import json
 import logging
+import math
 import resource
 import sys
+import time
+from contextlib import suppress
 from typing import Any
 
 from gunicorn import util
 from gunicorn.app.base import BaseApplication
+from gunicorn.http.errors import ParseException
 
 from labelcover import logs
 from labelcover.settings import Settings
@@ -15,6 +19,9 @@ from labelcover.supervisor import STOP_SECONDS, stop_with_supervisor
 
 LIGHT_THREADS = 16
 """Threads beyond those that heavy requests can fill, for /health, webhooks and the like."""
+SILENCE_SECONDS = 120
+"""A client that stalls this long in mid-request gives up its thread."""
+LINGER_SECONDS = 10
 
 
 class Server(BaseApplication):
@@ -36,6 +43,8 @@ class Server(BaseApplication):
             "control_socket_disable": True,
             "loglevel": "warning",
             "on_starting": _log_as_json,
+            "pre_request": _before,
+            "post_request": _after,
         }
         for name, value in options.items():
             self.cfg.set(name, value)
@@ -56,6 +65,22 @@ def _write_problem(client: Any, status: int, reason: str, message: str) -> None:
     )
     headers = f"Connection: close\r\nContent-Type: {problems.MEDIA_TYPE}\r\nContent-Length: {len(body)}"
     util.write_nonblock(client, f"HTTP/1.1 {status} {reason}\r\n{headers}\r\n\r\n{body}".encode())
+
+
+def _before(worker: Any, request: Any) -> None:
+    request.unreader.sock.settimeout(SILENCE_SECONDS)
+    # gunicorn drops a connection that has much left unread, as after a refusal. So promise nothing.
+    if getattr(request.body.reader, "length", math.inf) > 1 << 16:
+        request.force_close()
+
+
+def _after(worker: Any, request: Any, environ: dict, response: Any) -> None:
+    """Take in the rest of a refused upload for a while: many clients read no answer before it is sent."""
+    deadline = time.monotonic() + LINGER_SECONDS
+    with suppress(OSError, ParseException):
+        request.unreader.sock.settimeout(1)
+        while time.monotonic() < deadline and request.body.read(1 << 20):
+            pass
 
 
 def _log_as_json(arbiter: Any) -> None:

@@ -1,11 +1,14 @@
 """Putting the Flask application together."""
 
+import io
 import tempfile
 import threading
+from functools import cached_property
 from typing import IO, Any
 
 from flask import Flask, Request, Response
 from flask.json.provider import DefaultJSONProvider
+from werkzeug.wsgi import get_input_stream
 
 from labelcover.api import observe, problems
 from labelcover.api.pages import pages
@@ -15,10 +18,17 @@ from labelcover.operations import health
 from labelcover.settings import Settings
 from labelcover.storage.store import Store
 
+_READ_AHEAD = 1 << 20
 _POLICY = "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'"
 
 
 class _Request(Request):
+    @cached_property
+    def stream(self) -> IO[bytes]:
+        """gunicorn copies all that it has received for each read, so small reads make uploads slow."""
+        raw: Any = get_input_stream(self.environ, max_content_length=self.max_content_length)
+        return io.BufferedReader(raw, min(self.content_length or _READ_AHEAD, _READ_AHEAD))
+
     def _get_file_stream(self, *args: Any, **kwargs: Any) -> IO[bytes]:
         """Uploads go to named files, which the processes that read them can open."""
         return tempfile.NamedTemporaryFile(dir=service().store.scratch, delete=True)

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +43,8 @@ def _json(settings: Settings) -> dict[str, Any]:
     settings.check("max_json_bytes", request.content_length or 0, "The size of the JSON body in bytes")
     request.max_content_length = min(settings.max_json_bytes, settings.max_upload_bytes)
     try:
-        text = request.get_data(cache=False).decode("utf-8-sig")
+        # Piece by piece, because reading it whole cuts a chunked body short at the limit, with no error.
+        text = b"".join(iter(partial(request.stream.read, 1 << 20), b"")).decode("utf-8-sig")
     except UnicodeDecodeError:
         raise Refusal("The body is not UTF-8, which JSON must be.") from None
     value = parse_json(text, "The body", settings, object_pairs_hook=_unique)

@@ -92,7 +92,7 @@ def _refuse_too_many_lines(content: Content) -> None:
     # A row has three bytes at least. Within quotes a line may not be a row, so they end the count.
     while content.size > 3 * most and (block := content.file.read(BLOCK)) and b'"' not in block:
         data = np.frombuffer(block, np.uint8)
-        lines += np.count_nonzero(((data[1:] == LF) | (data[1:] == CR)) & (data[:-1] > SPACE))
+        lines += int(np.count_nonzero(((data[1:] == LF) | (data[1:] == CR)) & (data[:-1] > SPACE)))
         if lines > most:
             content.settings.check("max_edges", lines, f"The number of lines in {content.name}, so far,")
 
