@@ -45,7 +45,8 @@ class Rows:
 
     def head(self, count: int) -> list[list[str]]:
         bounds = self.starts[: count + 1]
-        return [self.cells[start:end].to_pylist() for start, end in pairwise(bounds)]
+        cells = self.cells[bounds[0] : bounds[-1]].to_pylist()
+        return [cells[start:end] for start, end in pairwise((bounds - bounds[0]).tolist())]
 
     def column(self, index: int) -> pa.StringArray:
         """One cell of each row, empty where the row is too short."""

@@ -1,5 +1,6 @@
 """What the votes on a graph add up to."""
 
+import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby
@@ -59,28 +60,34 @@ def _outcome(votes: list[Any]) -> tuple[str, str | None]:
 
 def stored(work: Work, graph_id: str, after: str | None = None, only: str | None = None) -> Iterator[Label]:
     """A graph's labels, in the order of their nodes. They are read only as far as they are used."""
-    audited = audit_picks(work, graph_id)
     while True:
         chosen = [Vote.graph_id == graph_id, Vote.status.in_(ballots.STATUSES)]
         if only is not None:
             chosen.append(Vote.node == only)
         if after is not None:
             chosen.append(Vote.node > after)
-        nodes = sa.select(Vote.node).where(*chosen).distinct().order_by(Vote.node)
-        after = work.session.scalar(nodes.offset(_NODES_AT_ONCE - 1).limit(1))
-        if after is not None:
-            chosen.append(Vote.node <= after)
+        nodes = sa.select(Vote.node).where(*chosen).distinct().order_by(Vote.node).limit(_NODES_AT_ONCE)
+        some = work.session.scalars(nodes).all()
+        if not some:
+            return
+        after = some[-1]
+        chosen.append(Vote.node <= after)
         votes = sa.select(*(getattr(Vote, name) for name in Cast._fields)).where(*chosen)
         rows = work.session.connection().execute(votes.order_by(Vote.node, Vote.updated_at)).all()
-        yield from tally(map(Cast._make, rows), audited)  # A tuple's fields are far quicker than a row's.
-        if after is None:
+        # A tuple's fields are far quicker to read than a row's.
+        yield from tally(map(Cast._make, rows), audit_picks(work, graph_id))
+        if len(some) < _NODES_AT_ONCE:
             return
 
 
 def audit_picks(work: Work, graph_id: str) -> set[str]:
-    return picks_of(work, graph_id, Recommendation.audit == sa.true())
+    return _picks_of(work, graph_id, Recommendation.audit == sa.true())
 
 
-def picks_of(work: Work, graph_id: str, which: sa.ColumnElement[bool]) -> set[str]:
+def reserved_picks(work: Work, graph_id: str) -> set[str]:
+    return _picks_of(work, graph_id, Recommendation.reserved_until > time.time())
+
+
+def _picks_of(work: Work, graph_id: str, which: sa.ColumnElement[bool]) -> set[str]:
     answers = sa.select(Recommendation.answer).where(Recommendation.graph_id == graph_id, which)
     return {node for answer in work.session.scalars(answers) if answer for node in answer["ids"]}

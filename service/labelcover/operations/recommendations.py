@@ -1,4 +1,4 @@
-"""Recommending nodes, with what the service remembers of a graph: its labels, reservations and runs."""
+"""Recommending nodes, with what the service remembers of a graph: its labels and reservations."""
 
 import time
 from dataclasses import dataclass, field, replace
@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from labelcover.errors import BadInput
 from labelcover.graph.core import Graph
 from labelcover.jobs import queue
-from labelcover.operations import graphs, labels, predictions
+from labelcover.operations import graphs, labels
 from labelcover.progress import Progress, silent
 from labelcover.selection.answer import present
 from labelcover.selection.request import LARGEST_SEED
@@ -56,7 +56,6 @@ class _Memory:
     unavailable: list[str] = field(default_factory=list)
     reserved: list[str] = field(default_factory=list)
     embedding: Path | None = None
-    predictions: Path | None = None
 
 
 def recommend(work: Work, graph: str | graphs.Sent, fields: dict[str, Any]) -> Recommendation:
@@ -115,7 +114,10 @@ def draft(work: Work, graph: GraphRow, fields: dict[str, Any], progress: Progres
     order = Order.of(fields)
     if order.reserve:
         work.lock(f"reserve {graph.id}")
-    memory = _remember(work, graph, order)
+    is_new = sa.inspect(graph).transient  # As a batch's graph is, which nobody can have labelled yet.
+    memory = _Memory() if is_new else _remember(work, graph, order)
+    if order.request.strategy == "soft_cover":
+        memory = replace(memory, embedding=graphs.embedding_path(work, graph.blob))
     # An audit draws apart from the plain random picks of its seed, which may be on their way to training.
     request = replace(order.request, seed=order.request.seed ^ LARGEST_SEED) if order.audit else order.request
     answer = work.compute(_answer_stored, graphs.path(work, graph.blob), request, memory, progress)
@@ -136,19 +138,10 @@ def _remember(work: Work, graph: GraphRow, order: Order) -> _Memory:
             classes[label.node] = label.label
         if label.status != "skipped" or any(vote.annotator == order.annotator for vote in label.votes):
             settled.add(label.node)
-    held = Recommendation.reserved_until > time.time()
-    reserved = labels.picks_of(work, graph.id, held) - settled
+    reserved = labels.reserved_picks(work, graph.id) - settled
     audited = labels.audit_picks(work, graph.id)
     unavailable = settled | reserved | (set() if order.audit else audited)
-    memory = _Memory(classes, list(unavailable), list(reserved - audited))
-    if order.request.strategy != "soft_cover":
-        return memory
-    run = predictions.latest_run(work, graph.id)
-    return replace(
-        memory,
-        embedding=graphs.embedding_path(work, graph.blob),
-        predictions=predictions.path(work, run) if run and run.graph_version == graph.version else None,
-    )
+    return _Memory(classes, list(unavailable), list(reserved - audited))
 
 
 def _answer_sent(sent: graphs.Sent, settings: Settings, request: Request) -> dict[str, Any]:
@@ -174,9 +167,8 @@ def _answer(graph: Graph, request: Request, memory: _Memory, progress: Progress)
     labelled, feedback = positions[positions >= 0], None
     if len(labelled) and request.strategy == "soft_cover":
         classes = np.unique(list(memory.classes.values()), return_inverse=True)[1][positions >= 0]
-        earlier = arrays.read_arrays(memory.predictions)["probabilities"] if memory.predictions else None
         order = np.argsort(labelled)
-        feedback = Feedback(labelled[order], classes[order], earlier)
+        feedback = Feedback(labelled[order], classes[order], None)
     embedding = arrays.read_arrays(memory.embedding)["embedding"] if memory.embedding else None
     known = Known(labelled, existing(memory.unavailable), existing(memory.reserved), embedding, feedback)
     return select(graph, request, known, progress).as_dict()
