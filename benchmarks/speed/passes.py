@@ -15,6 +15,7 @@ REQUESTS = {
     "r = 2, k = 100": Request(k=100),
     "r = 2, g = 1": Request(g=1),
     "r = 3, k = 100": Request(k=100, r=3),
+    "r = 5, k = 100": Request(k=100, r=5),
 }
 
 

@@ -17,6 +17,7 @@ from labelcover.storage.database import lock
 from labelcover.storage.migrate import alembic_config, migrate
 from labelcover.storage.store import Store
 from labelcover.storage.tables import Base, Batch
+from tests.samples import FIXTURES
 
 
 @pytest.fixture
@@ -106,6 +107,13 @@ def test_a_graph_reads_back_as_it_was_written(tmp_path, store_features):
     for name in ("indptr", "indices", "component"):
         assert np.array_equal(getattr(read, name), getattr(graph, name))
     assert read.features is None or (read.features != graph.features).sum() == 0
+
+
+@pytest.mark.parametrize("version", range(1, arrays.FORMAT_VERSION + 1))
+def test_a_graph_from_every_release_still_opens(version):
+    read, graph = arrays.read_graph(FIXTURES / "stored" / f"graph-{version}.arrow"), sample_graph()
+    assert (read.ids, read.data, read.features.tolist()) == (graph.ids, graph.data, graph.features.tolist())
+    assert [ends.tolist() for ends in read.edges()] == [[1], [2]]
 
 
 def test_a_file_from_a_later_release_is_refused(tmp_path, monkeypatch):

@@ -8,6 +8,8 @@ from labelcover.graph.jit import kernel
 Csr = tuple[np.ndarray, np.ndarray]
 
 UNREACHABLE = np.iinfo(np.int32).max
+WIDE_FRONTIER = 12
+"""Once a frontier has one node in this many, a pass over all nodes costs less than jumping between rows."""
 
 
 def distances(graph: Graph, nodes: np.ndarray, r: int = UNREACHABLE - 1) -> np.ndarray:
@@ -56,6 +58,8 @@ def ball(csr: Csr, centre: int, r: int, marks: np.ndarray, queue: np.ndarray) ->
         if len(frontier) == 0:
             break
         head = tail
+        if len(frontier) * WIDE_FRONTIER > len(marks):
+            _sort(frontier, marks)
         for v in frontier:
             for edge in range(indptr[v], indptr[v + 1]):
                 # Always write, and advance only for a new node: a branch here is mispredicted often.
@@ -66,3 +70,16 @@ def ball(csr: Csr, centre: int, r: int, marks: np.ndarray, queue: np.ndarray) ->
     for v in queue[:tail]:
         marks[v] = 0
     return queue[:tail]
+
+
+@kernel
+def _sort(frontier: np.ndarray, marks: np.ndarray) -> None:
+    """Sort marked nodes in one pass over the marks."""
+    for v in frontier:
+        marks[v] = 2
+    place = 0
+    for v in range(len(marks)):
+        if marks[v] == 2:
+            marks[v] = 1
+            frontier[place] = v
+            place += 1
