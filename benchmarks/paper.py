@@ -68,7 +68,7 @@ def selection(options: argparse.Namespace) -> None:
     for name in options.graphs:
         dataset = load(name, options.data)
         exclude = dataset.graph.names(np.flatnonzero(dataset.truth < 0))
-        for strategy in STRATEGIES:
+        for strategy in options.strategies:
             requests = [
                 Request(k=BUDGETS[name], r=2, strategy=strategy, seed=seed, exclude=exclude)
                 for seed in range(options.seeds)
@@ -134,6 +134,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path)
     parser.add_argument("--graphs", nargs="+", choices=BUDGETS, default=list(BUDGETS))
     parser.add_argument("--models", nargs="+", choices=MODELS, default=MODELS)
+    parser.add_argument("--strategies", nargs="+", choices=STRATEGIES, default=STRATEGIES)
     parser.add_argument("--seeds", type=int, default=5)
     options = parser.parse_args()
     if unknown := set(options.parts) - set(parts):
