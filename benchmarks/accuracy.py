@@ -127,7 +127,7 @@ class Bench:
         nodes, feedback = np.empty(0, int), None
         for _ in range(rounds):
             nodes = np.r_[nodes, self.pick("soft_cover", 40 // rounds, seed, self.eligible, feedback)]
-            feedback = Feedback(nodes, (self.truth[nodes] + shifts[: len(nodes)]) % class_count, None)
+            feedback = Feedback(nodes, (self.truth[nodes] + shifts[: len(nodes)]) % class_count)
         return self.score(nodes, feedback.classes, "auto", seed)["accuracy"]
 
     def on_split(self, k: int, seed: int) -> float:

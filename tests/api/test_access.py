@@ -98,7 +98,7 @@ def test_metrics_count_the_requests_of_every_process(scaled_server):
 def test_unknown_paths_and_methods_are_problems(api):
     assert "/docs" in api.refused(404, "GET /nothing")
     assert "POST" in api.refused(405, "GET /recommend")
-    assert "too large" in api.refused(400, f"GET /graphs?after={'a' * 9000}")
+    assert "too large" in api.refused(414, f"GET /graphs?after={'a' * 9000}")
 
 
 def test_without_keys_only_this_machine_is_served(tmp_path):

@@ -78,7 +78,7 @@ def test_every_eligible_node_can_be_asked_for(rows, targets, limits, monkeypatch
     monkeypatch.setattr(soft_cover, "POOL", limits[0])
     monkeypatch.setattr(soft_cover, "GREEDY", limits[1])
     problem, shares = pose(120, range(10), range(115), targets), []
-    picks, exact = pick(problem, 105, rows, Feedback(np.arange(8), np.arange(8) % 2 * 5, None), shares.append)
+    picks, exact = pick(problem, 105, rows, Feedback(np.arange(8), np.arange(8) % 2 * 5), shares.append)
     assert sorted(picks) == list(range(10, 115))
     assert exact == (limits[0] == 4000)
     assert shares == sorted(shares) and shares[-1] == 1
@@ -95,8 +95,8 @@ def test_known_classes_draw_a_diverse_batch_to_where_they_disagree():
     rows, labelled = clusters(4, 100), np.array([0, 1, 100, 101, 200, 201, 300, 301])
     problem = pose(400, labelled)
     blind = pick(problem, 8, rows, None, silent)[0]
-    told = pick(problem, 8, rows, Feedback(labelled, np.array([0, 0, 1, 1, 0, 1, 1, 0]), None), silent)[0]
+    told = pick(problem, 8, rows, Feedback(labelled, np.array([0, 0, 1, 1, 0, 1, 1, 0])), silent)[0]
     assert np.bincount(blind // 100).max() <= 3
     assert np.bincount(told // 100, minlength=4)[2:].min() >= 3
-    one_class = pick(problem, 8, rows, Feedback(labelled, np.zeros(8, int), None), silent)[0]
+    one_class = pick(problem, 8, rows, Feedback(labelled, np.zeros(8, int)), silent)[0]
     assert one_class.tolist() == blind.tolist()

@@ -168,7 +168,7 @@ def _answer(graph: Graph, request: Request, memory: _Memory, progress: Progress)
     if len(labelled) and request.strategy == "soft_cover":
         classes = np.unique(list(memory.classes.values()), return_inverse=True)[1][positions >= 0]
         order = np.argsort(labelled)
-        feedback = Feedback(labelled[order], classes[order], None)
+        feedback = Feedback(labelled[order], classes[order])
     embedding = arrays.read_arrays(memory.embedding)["embedding"] if memory.embedding else None
     known = Known(labelled, existing(memory.unavailable), existing(memory.reserved), embedding, feedback)
     return select(graph, request, known, progress).as_dict()

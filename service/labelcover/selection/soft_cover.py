@@ -32,8 +32,6 @@ class Feedback:
 
     nodes: np.ndarray
     classes: np.ndarray
-    probabilities: np.ndarray | None
-    """The latest run's. Not read: a fit to `classes` takes milliseconds, and is never out of date."""
 
 
 def pick(
