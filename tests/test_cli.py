@@ -5,9 +5,11 @@ import subprocess
 import sys
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
+from benchmarks.graphs import uniform
 from labelcover.cli import main
 from tests.samples import FIXTURES, csv_rows, edge_file, path
 
@@ -57,10 +59,12 @@ def test_a_bad_request_is_one_line(line):
 
 
 def test_a_terminal_gets_progress_and_a_table_with_ids_as_text(tmp_path):
-    (tmp_path / "e.csv").write_text(edge_file([("\x1b[31mred", v) for v in range(200_000)]))
+    # Nothing proves an optimum on a random graph this large, so the search takes all of its time.
+    edges = np.column_stack(uniform(5000)).tolist() + [("\x1b[31mred", v) for v in range(100)]
+    (tmp_path / "e.csv").write_text(edge_file(edges))
     ours, theirs = pty.openpty()
-    command = [sys.executable, "-m", "labelcover", "recommend", tmp_path / "e.csv", "-k", "1", "-r", "1"]
-    subprocess.run(command, stdout=theirs, stderr=theirs, check=True, timeout=300)
+    command = [sys.executable, "-m", "labelcover", "recommend", tmp_path / "e.csv", "-k", "20"]
+    subprocess.run([*command, "--optimize", "--time-limit", "2"], stdout=theirs, stderr=theirs, check=True)
     shown = os.read(ours, 65536).decode()
-    assert "\r\x1b[K" in shown
-    assert "'\\x1b[31mred'  200,001" in shown
+    assert "Picking [#" in shown
+    assert "1  '\\x1b[31mred'" in shown

@@ -12,7 +12,7 @@ from tests.backends import Postgres
 from tests.harness import Command, Server, running, until
 from tests.samples import ASYNC, edge_file, path, power_law_edges, slow_request
 
-GRAPHS = [power_law_edges(500, seed) for seed in range(24)]
+GRAPHS = [power_law_edges(650, seed) for seed in range(24)]
 SLOWISH = {"k": 5, "engine": "igraph", "r": 3}
 
 

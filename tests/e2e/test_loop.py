@@ -20,7 +20,7 @@ def test_the_loop_survives_kill_9_during_training(tmp_path):
         graph = api.ok("POST /graphs", files=files)["id"]
         first = api.picks(graph, k=9, strategy="soft_cover")
         api.label(graph, {node: truth[node] for node in first})
-        settings = {"model": "gcn", "epochs": 1500, "device": "cpu"}
+        settings = {"model": "gcn", "epochs": 2000, "device": "cpu"}
         place = api.post("/train", json={"graph_id": graph, **settings}).headers["Location"]
         assert until(lambda: (run := api.ok(f"GET {place}"))["progress"] > 0 and run)["status"] == "running"
         server.kill()
