@@ -140,7 +140,7 @@ def test_an_accent_far_down_sets_the_encoding(read):
         ("source,target\nAnsa,b\nansa,c\n", "letter case"),
         ("source,target\nZo\u00eb,b\nZoe\u0308,c\n", "accents"),
         ("source,target\n1.73E+18,b\n", "rounded"),
-        ("from,to\n1,2\n3,4\n5,6\n6,NA\n", "missing values"),
+        ("from,to\n1,2\n3,4\n5,6\n6,NA\n", "integers but 'NA'"),
         ("source,target\na,b\nsource,target\nb,c\n", "line 3 repeats the header"),
         ("source,target\n-,-\na,b\n", "line 2"),
         ("source,target\na,b\nTotal,1\n", "totals"),
@@ -232,3 +232,31 @@ def test_a_workbook_with_notes_titles_and_an_offset_table(read, edges, refusal):
     assert "'Links'" in refusal(book.save, sheet="nowhere")
     sheet.append([None, "b"])
     assert "row 8" in refusal(book.save)
+
+
+def test_the_default_names_of_pandas(read, edges):
+    frame = pd.DataFrame([[0, 2], [1, 3], [2, 1], [3, 0]])
+    clean = {("0", "2"), ("1", "3"), ("1", "2"), ("0", "3")}
+    assert edges(read(frame.to_csv())) == edges(read(frame.to_csv(index=False), header=True)) == clean
+    assert "header that pandas writes" in read(frame.to_csv(index=False)).warnings[0]
+    assert read("0,1\n1,2\n1,0\n").warnings == []
+
+
+@pytest.mark.parametrize(
+    ("content", "told"),
+    [
+        ("New York Los Angeles {}\nSan Jose New York {}\n", "spaces both in and between"),
+        ("Oslo Bern {'weight': 2}\nSan Jose Oslo {'weight': 1}\n", "spaces both in and between"),
+        (pd.DataFrame(1 - np.eye(5)).rename(columns=str), "adjacency matrix"),
+        (pd.DataFrame(1 - np.eye(4), index=list("abcd"), columns=list("abcd")), "adjacency matrix"),
+        (np.array([[0.0, 1], [1, 2], [2, 3]]), "astype(int)"),
+        (lambda file: np.savez(file, edge_index=np.eye(2, 3), x=np.eye(3)), "each in a file of its own"),
+    ],
+)
+def test_what_only_looks_like_an_edge_list_is_refused(refusal, content, told):
+    assert told in refusal(content)
+
+
+def test_an_archive_of_one_array_of_edges(read, edges):
+    saved = read(lambda file: np.savez_compressed(file, edge_index=np.array([[0, 1, 2], [1, 2, 3]])))
+    assert edges(saved) == {("0", "1"), ("1", "2"), ("2", "3")}

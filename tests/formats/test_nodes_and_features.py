@@ -212,3 +212,56 @@ def test_a_neighbour_graph_grows_as_it_was_made(read, edges):
     grown = read(nodes="id,TEXT\nlast,masts\n", base=grown)
     assert edges(grown) == edges(base) | {("new", "s2"), ("last", "new")}
     assert grown.graph.features.shape == (6, 9)
+
+
+NUMBERED = pd.DataFrame(ROWS, columns=["x", "y"])
+SHUFFLED = "id\n2\n0\n1\n"
+
+
+@pytest.mark.parametrize(
+    ("file", "nodes", "features", "told"),
+    [
+        ("1,2\n2,0\n", SHUFFLED, NUMBERED, "order in which the nodes are listed: '2', '0', '1'"),
+        ("1,2\n2,0\n", SHUFFLED, NUMBERED.to_csv(), "unnamed first column was taken as the ids"),
+        ("*Vertices 3\n1 2\n2 0\n3 1\n*Edges\n1 2\n", None, ROWS, "order in which the nodes are listed"),
+    ],
+)
+def test_rows_that_could_follow_the_list_or_the_numbers_are_told(read, file, nodes, features, told):
+    assert told in " ".join(read(file, nodes, features).warnings)
+
+
+def test_rows_whose_order_is_plain_draw_no_warning(read):
+    for nodes, features in ((SHUFFLED, ROWS), ("id\n0\n1\n2\n", NUMBERED.to_csv())):
+        assert read("from,to\n1,2\n2,0\n", nodes, features).warnings == []
+
+
+def test_row_numbers_that_are_no_ids_follow_the_node_table(read):
+    assert read(EDGES, NODES, NUMBERED.to_csv()).graph.features.tolist() == IN_ORDER
+    base = read("0,1\n1,2\n", features=ROWS)
+    grown = read("2,3\n3,4\n", "id\n4\n3\n", NUMBERED[:2].to_csv(), base=base)
+    assert grown.graph.features.tolist() == ROWS[[0, 1, 2, 1, 0]].tolist()
+
+
+@pytest.mark.parametrize("save", [pd.DataFrame.to_csv, lambda frame: frame, np.asarray, sparse.csr_array])
+def test_rows_without_ids_are_added_once_and_overwrite_nothing(read, save):
+    base, new = read(features=save(NUMBERED)), pd.DataFrame([[7.5, 8], [9, 1]], columns=["x", "y"])
+    whole = pd.concat([NUMBERED, new], ignore_index=True)
+    for sent, told in ((new, "as the nodes 3 to 4"), (whole, "only the 2 after them")):
+        grown = read(features=save(sent), base=base)
+        assert sparse.csr_array(grown.graph.features).toarray().tolist() == whole.to_numpy().tolist()
+        assert told in " ".join(grown.warnings)
+
+
+def test_growth_refuses_other_columns_however_far_along(read, refusal):
+    frame = pd.DataFrame(np.eye(3, 12), index=list("abc")).add_prefix("f").rename_axis("id")
+    base = read(EDGES, features=frame.to_csv())
+    base = read("c,d\n", features=np.ones((1, 12)), base=base)  # An array has no names, and keeps them.
+    for columns in ([*frame.columns[:10], "f11", "f10"], [*frame.columns[:11], "age"]):
+        other = frame.set_axis(columns, axis=1)
+        assert "other columns" in refusal(features=other.to_csv(), base=base)
+    assert read(features=frame.rename(columns=str.upper).to_csv(), base=base).graph.n == 4
+    assert read(features="id,age\na,1\nb,2\nc,3\nd,4\n", base=base).graph.features.shape == (4, 1)
+
+
+def test_ids_left_in_the_default_index_of_parquet_are_told(read):
+    assert "reset_index" in " ".join(read("1,2\n2,0\n", pd.DataFrame({"text": list("xyz")})).warnings)

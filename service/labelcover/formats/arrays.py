@@ -3,6 +3,7 @@
 import math
 import warnings
 import zipfile
+from collections.abc import Callable
 from typing import IO
 
 import numpy as np
@@ -33,11 +34,16 @@ def read_edge_array(content: Content) -> Parsed:
     """Integer ids with a row for each edge, or a column for each as in PyTorch Geometric."""
     content.file.seek(0)
     with damaged(content.name, "a NumPy array"):
-        array = _array(content.file, content.size, content)
-    if array.dtype.kind not in "iu" or array.ndim != 2 or 2 not in array.shape:
+        return _edges(_array(content.file, content.size, content), content)
+
+
+def _edges(array: np.ndarray, content: Content) -> Parsed:
+    paired = array.ndim == 2 and 2 in array.shape
+    if array.dtype.kind not in "iu" or not paired:
+        remedy = "Convert them with `astype(int)`, save other ids as CSV, or send" if paired else "Send"
         raise BadInput(
             f"{content.name} is a {array.dtype} array of shape {array.shape}, but edges are integers in "
-            "two columns or two rows. Send embeddings as `features`."
+            f"two columns or two rows. {remedy} embeddings as `features`."
         )
     ends = array.T if array.shape[1] == 2 else array
     content.settings.check("max_edges", ends.shape[1], f"The number of edges in {content.name}")
@@ -50,7 +56,11 @@ def read_edge_array(content: Content) -> Parsed:
 
 
 def read_adjacency(content: Content) -> Parsed:
-    """A square sparse matrix, whose nodes count from 0."""
+    """A square sparse matrix, whose nodes count from 0. An archive of one array holds edges instead."""
+    with damaged(content.name, "a NumPy archive"):
+        entries, part = _parts(content)
+        if len(entries) == 1:
+            return _edges(part(entries[0]), content)
     matrix = read_npz(content, "max_nodes")
     if not isinstance(matrix, sparse.csr_array) or matrix.shape[0] != matrix.shape[1]:
         raise BadInput(
@@ -62,25 +72,32 @@ def read_adjacency(content: Content) -> Parsed:
     return Parsed(counted(0, matrix.shape[0]), sources, targets, ordered=True)
 
 
+def _parts(content: Content) -> tuple[list[str], Callable[[str], np.ndarray]]:
+    """The names of an archive's arrays, and a function that reads one."""
+    archive = zipfile.ZipFile(content.file)
+    entries = {entry.filename.removesuffix(".npy"): entry for entry in archive.infolist()}
+    size = sum(entry.file_size for entry in entries.values())
+    check_unpacked(size, content.size, content.name, content.settings)
+
+    def part(key: str) -> np.ndarray:
+        check_packing(entries[key], content.name)
+        with archive.open(entries[key]) as file:
+            return _array(file, entries[key].file_size, content)
+
+    return list(entries), part
+
+
 def read_npz(content: Content, width_limit: str = "max_feature_width") -> Features:
     name = content.name
     with damaged(name, "a NumPy archive"):
-        archive = zipfile.ZipFile(content.file)
-        entries = {entry.filename.removesuffix(".npy"): entry for entry in archive.infolist()}
-        size = sum(entry.file_size for entry in entries.values())
-        check_unpacked(size, content.size, name, content.settings)
-
-        def part(key: str) -> np.ndarray:
-            check_packing(entries[key], name)
-            with archive.open(entries[key]) as file:
-                return _array(file, entries[key].file_size, content)
-
+        entries, part = _parts(content)
         if len(entries) == 1:
-            return _dense(part(next(iter(entries))), content)
+            return _dense(part(entries[0]), content)
         if not {"format", "shape", "data"} <= set(entries):
             raise BadInput(
-                f"{name} holds the arrays {quoted(list(entries))}. "
-                "Save the features alone, with numpy.save or scipy.sparse.save_npz."
+                f"{name} holds the arrays {quoted(entries)}. "
+                "Save the edges and the features each in a file of its own, with numpy.save or "
+                "scipy.sparse.save_npz."
             )
         shape = tuple(map(int, part("shape")))
         _check_shape(shape, content, width_limit)

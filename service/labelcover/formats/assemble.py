@@ -8,8 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from labelcover.errors import BadInput, quoted
+from labelcover.formats import matching
 from labelcover.formats.features import FeatureRows
-from labelcover.formats.ids import NO_IDS, counted, doubts, encode
+from labelcover.formats.ids import NO_IDS, doubts, encode, some
 from labelcover.formats.parsed import Parsed
 from labelcover.graph.build import build
 from labelcover.graph.core import Features, Graph
@@ -37,6 +38,7 @@ class Draft:
     features: Features | None = None
     listed: np.ndarray | None = None
     """The nodes in the order that a feature array follows."""
+    listed_by_table: bool = False
     read_as: dict[str, Any] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
 
@@ -75,64 +77,36 @@ class Draft:
         """`makes_nodes` says that the features are all there is, so that their rows are the nodes."""
         count, width = rows.matrix.shape
         if makes_nodes:
-            ids = counted(self.old, count) if rows.ids is None else rows.ids
-            if rows.ids is None and self.old and not self.ids.equals(counted(0, self.old)):
-                raise BadInput(f"{name} has no ids. Send `nodes` with it, to name its rows.")
-            nodes = self.add(Parsed(ids))
-        elif rows.ids is None:
-            nodes = self._row_order(count, name)
+            nodes = self.add(Parsed(matching.as_nodes(rows, name, self.base)))
         else:
-            found = pc.index_in(rows.ids, self.ids)
-            if found.null_count:
-                unknown = _some(rows.ids.filter(found.is_null()))
-                raise BadInput(
-                    f"{name} has unknown ids, which the graph lacks: {unknown}. "
-                    "Ids must match exactly. To keep nodes that have no edges, list them in `nodes`."
-                )
-            nodes = found.to_numpy()
+            nodes = matching.to_nodes(rows, name, self.ids, self.old, self.listed, self.listed_by_table)
 
         lacking = np.ones(len(self.ids), bool)
         lacking[nodes] = False
-        old = self.features if lacking.any() else None
+        old, before = self.features if lacking.any() else None, self.read_as.get("features", {})
         if old is not None:
             if old.shape[1] != width:
                 raise BadInput(
                     f"{name} has {width:,} feature columns, but the graph has {old.shape[1]:,}. "
                     "Send the same width, or new features for every node."
                 )
+            columns = {key: before[key] for key in ("first_columns", "columns_digest") if key in before}
+            if columns and rows.read_as.get("columns_digest") not in (None, columns["columns_digest"]):
+                raise BadInput(
+                    f"{name} has other columns than the graph's features, or has them in another order. "
+                    f"Those start {quoted(columns['first_columns'])}. Use the same names in the same order, "
+                    "or send new features for every node."
+                )
+            rows.read_as |= columns
             lacking[: self.old] = False
         if lacking.any():
             raise BadInput(
-                f"{name} has {count:,} rows, and none for the nodes {_some(self.ids.filter(lacking))}. "
+                f"{name} has {count:,} rows, and none for the nodes {some(self.ids.filter(lacking))}. "
                 "Every node needs features: add their rows (and list them in `nodes`), or remove their edges."
             )
         self.features = merge_features(len(self.ids), nodes, rows.matrix, old)
         self.read_as["features"] = rows.read_as
         self.warnings += rows.warnings
-
-    def _row_order(self, count: int, name: str) -> np.ndarray:
-        """The nodes that the rows of a bare array belong to."""
-        n = len(self.ids)
-        if self.listed is not None:
-            if count != len(self.listed):
-                raise BadInput(
-                    f"{name} has {count:,} rows, but {len(self.listed):,} nodes are listed. "
-                    "It needs one row for each, in the same order."
-                )
-            return self.listed
-        if count == 1 == n - self.old:
-            return np.array([self.old])
-        for first in (0, 1) if count == n else (self.old, self.old + 1) if count == n - self.old else ():
-            if not (found := pc.index_in(counted(first, count), self.ids)).null_count:
-                self.warnings.append(
-                    f"{name}: its rows were taken as the nodes {first} to {first + count - 1}, in order. "
-                    "For another order, send `nodes`."
-                )
-                return found.to_numpy()
-        raise BadInput(
-            f"{name} has {count:,} rows and no ids, and the graph has {n:,} nodes. Send `nodes`, a table "
-            "that lists the ids in the order of the rows, or send a feature table with an id column."
-        )
 
     def finish(self, text_column: str | None = None, neighbours: int | None = None) -> Reading:
         """Make features of `text_column`, and link each new node to its nearest `neighbours`."""
@@ -141,7 +115,7 @@ class Draft:
             raise BadInput("The graph has no nodes. Send at least one edge or node.")
         if text_column is None and self.features is not None and self.features.shape[0] < n:
             raise BadInput(
-                f"The graph has features, so its new nodes need them too: {_some(self.ids[self.old :])}. "
+                f"The graph has features, so its new nodes need them too: {some(self.ids[self.old :])}. "
                 f"Send `features` of width {self.features.shape[1]:,} with them."
             )
         sources, targets = (
@@ -192,14 +166,9 @@ class Draft:
         if len(alone := queries[(found < 0).all(axis=1)]) and graph.n > 1:
             self.warnings.append(
                 f"Some nodes have features that are all zero or like no other node's, and so no neighbours: "
-                f"{_some(graph.ids.take(alone))}."
+                f"{some(graph.ids.take(alone))}."
             )
         sources, targets = graph.edges()
         sources = np.concatenate([sources, np.repeat(queries, (found >= 0).sum(axis=1))])
         linked = build(graph.ids, sources, np.concatenate([targets, found[found >= 0]])).graph
         return replace(linked, features=graph.features, data=graph.data)
-
-
-def _some(ids: pa.Array) -> str:
-    shown = quoted(ids[:5].to_pylist())
-    return shown if len(ids) <= 5 else f"{shown} and {len(ids) - 5:,} more"

@@ -99,6 +99,11 @@ def read_edge_list(
             f"{table.place(0)}: {quoted([ids[end[0]].as_py() for end in (sources, targets)])} was taken as "
             "an edge, though neither name comes again. If it is a header, set `header` to true."
         )
+    elif table.guessed and _could_be_pandas_names(table, ids, sources, targets):
+        table.warnings.append(
+            f"{table.place(0)}: '0', '1' was taken as an edge. If it is the header that pandas writes for "
+            "unnamed columns, set `header` to true."
+        )
     if table.header and count:
         _note_second_header(table, ids, sources, targets)
         _note_units(table, ids, sources, targets)
@@ -128,6 +133,16 @@ def _is_header(rows: list[list[str]]) -> bool:
     names = {key(cell) for cell in rows[0]}
     below = {key(cell) for row in rows[1:] for cell in row[:10]}
     return any(names >= set(pair) and below.isdisjoint(pair) for pair in _SHORT) and len(rows) > 1
+
+
+def _could_be_pandas_names(table: Table, ids: pa.Array, sources: np.ndarray, targets: np.ndarray) -> bool:
+    """Whether the first row is 0 and 1, and it matters: no other row is that edge."""
+    if len(sources) < 2 or table.read_as.get("delimiter") == " ":
+        return False
+    a, b = sources[0], targets[0]
+    if ids.take([a, b]).to_pylist() != ["0", "1"]:
+        return False
+    return np.count_nonzero(((sources == a) & (targets == b)) | ((sources == b) & (targets == a))) == 1
 
 
 def _note_second_header(table: Table, ids: pa.Array, sources: np.ndarray, targets: np.ndarray) -> None:
@@ -184,6 +199,12 @@ def _ends(table: Table, body: list[list[str]], source: str | None, target: str |
             + (f", only {quoted(table.names, 20)}" if table.header else "")
             + ". Name them in `source` and `target`. A table of nodes goes in `nodes`."
         )
+    spaced = table.read_as.get("delimiter") == " "
+    if spaced and any(len(row) > 3 and row[-1][:1] + row[-1][-1:] == "{}" for row in body):
+        raise BadInput(
+            f"{table.name} has spaces both in and between its ids. Write it with tabs between them, as with "
+            "NetworkX's `delimiter='\\t'`."
+        )
     ends = _sharing_names(body, candidates[:3]) or candidates[:2]
     _refuse_matrix(table, body)
     weights = (
@@ -201,6 +222,7 @@ def _ends(table: Table, body: list[list[str]], source: str | None, target: str |
         table.warnings.append(
             f"{table.name}: {quoted([table.label(column) for column in ends])} were taken as the edges' "
             "ends. If they are not, set `source` and `target`."
+            + (" If ids hold spaces, write the file with tabs between them." if spaced else "")
         )
     return ends
 
@@ -247,7 +269,9 @@ def _refuse_matrix(table: Table, body: list[list[str]]) -> None:
     """An adjacency matrix would pass for a list of edges between the nodes 0 and 1."""
     names = table.names
     labelled = (
-        table.header and len(body) > 1 and all(row[0] == n for row, n in zip(body, names[1:], strict=False))
+        table.header
+        and 1 < len(body) < len(names)
+        and all(row[0] == n for row, n in zip(body, names[1:], strict=False))
     )
     cells = [cell for row in body for cell in row[:200]]
     square = len(names) > 3 and len(body) >= min(len(names), 199) and len(body) <= len(names)
@@ -256,9 +280,9 @@ def _refuse_matrix(table: Table, body: list[list[str]]) -> None:
         and all(map(is_number, cells))
         and 3 * sum(not cell.strip("0.e+") for cell in cells) > len(cells)
     )
-    if (
-        labelled and len(names) > 2 and all(is_number(c) or not c for row in body for c in row[1:200])
-    ) or zeros:
+    labelled = labelled and all(is_number(c) or not c for row in body for c in row[1:200])
+    unseen = not body and len(table) > 3 and len(names) - len(table) in (0, 1)  # Parquet shows no rows yet.
+    if labelled or zeros or unseen:
         raise BadInput(
             f"{table.name} looks like an adjacency matrix. Save it as a list of edges, or as Matrix Market. "
             "If it is an edge list, set `source` and `target`."

@@ -1,5 +1,7 @@
 """Features: an array with a row for each node, or a table keyed by id."""
 
+import hashlib
+import json
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +13,7 @@ from scipy import sparse
 from labelcover.errors import BadInput, quoted
 from labelcover.formats.arrays import is_npz, read_npy, read_npz
 from labelcover.formats.content import Content, damaged
-from labelcover.formats.ids import from_savetxt
+from labelcover.formats.ids import counted, from_savetxt
 from labelcover.formats.layout import key
 from labelcover.formats.nodetable import ID_NAMES, Options, id_column, is_numeric, keys, load_keyed
 from labelcover.formats.table import Table
@@ -32,8 +34,8 @@ class FeatureRows:
     """None where the rows are in the order of the nodes."""
     read_as: dict[str, Any]
     warnings: list[str] = field(default_factory=list)
-    names: list[str] = field(default_factory=list)
-    """Of the columns, where a table has them."""
+    numbered: bool = False
+    """Whether `ids` may be no ids at all: an unnamed column that counts the rows, as pandas and R write."""
 
 
 def read_features(content: Content, options: Options, graph_ids: pa.Array) -> FeatureRows:
@@ -83,9 +85,14 @@ def _from_table(content: Content, options: Options, graph_ids: pa.Array) -> Feat
     parts = [_numbers(table, other, comma) for other in kept]
     width = sum(part.shape[1] for part in parts)
     content.settings.check("max_feature_width", width, f"The number of feature columns in {table.name}")
-    names = [table.label(other) for other in kept] if table.header else []
-    read_as = table.read_as | {"first_columns": names[:10]} | ({"decimal": ","} if comma else {})
-    return FeatureRows(np.hstack(parts), ids, read_as, table.warnings, names)
+    read_as = table.read_as | ({"decimal": ","} if comma else {})
+    if table.header:
+        names = [table.names[other] for other in kept]
+        digest = hashlib.sha256(json.dumps(list(map(key, names))).encode()).hexdigest()[:16]
+        read_as |= {"first_columns": [table.label(other) for other in kept[:10]], "columns_digest": digest}
+    unnamed = ids is not None and column == 0 and table.header and not table.names[0] and not wanted
+    numbered = unnamed and any(counted(first, len(table)).equals(ids) for first in (0, 1))
+    return FeatureRows(np.hstack(parts), ids, read_as, table.warnings, numbered)
 
 
 def _is_feature(table: Table, column: int) -> bool:

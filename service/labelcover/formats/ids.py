@@ -77,6 +77,12 @@ def counted(first: int, count: int) -> pa.LargeStringArray:
     return pa.array(np.arange(first, first + count)).cast(pa.large_string())
 
 
+def some(ids: pa.Array) -> str:
+    """The first few, for a message."""
+    shown = quoted(ids[:5].to_pylist())
+    return shown if len(ids) <= 5 else f"{shown} and {len(ids) - 5:,} more"
+
+
 def check_ids(ids: pa.Array, settings: Settings, place: Callable[[int], str]) -> None:
     """Refuse distinct ids that are too many, too long, empty or hold NUL. `place` locates one."""
     settings.check("max_nodes", len(ids), "The number of nodes")
@@ -111,7 +117,12 @@ def from_savetxt(ids: pa.Array) -> pa.Array:
 def doubts(ids: pa.Array) -> list[str]:
     """Warnings about ids that are kept exactly, but that the user may not have meant."""
     notes = []
-    if len(odd := _damaged(ids)):
+    if len(odd := _among_integers(ids)):
+        notes.append(
+            f"All ids are integers but {quoted(odd.to_pylist())}. If that stands for a missing value, remove "
+            "its rows: it was kept as a node."
+        )
+    elif len(odd := _damaged(ids)):
         notes.append(
             f"Some ids look like missing values or a spreadsheet's rounded numbers, or hold line breaks: "
             f"{quoted(odd[:3].to_pylist())}. They were kept as written. "
@@ -126,11 +137,15 @@ def doubts(ids: pa.Array) -> list[str]:
     return notes
 
 
-def _damaged(ids: pa.Array) -> pa.Array:
+def _among_integers(ids: pa.Array) -> pa.Array:
     integers = pc.ascii_is_decimal(ids)
     if 0 < integers.false_count <= 3 and integers.true_count > 3 * integers.false_count + 2:
         others = ids.filter(pc.invert(integers))  # As the NA that R writes for a missing number.
         return others.filter(pc.invert(pc.match_substring_regex(others, r"^-[0-9]+$")))
+    return NO_IDS
+
+
+def _damaged(ids: pa.Array) -> pa.Array:
     data = buffers(ids)[1]
     if any((data == mark).any() for mark in b"+#\n\x1b"):
         return ids.filter(pc.match_substring_regex(ids, _MANGLED))

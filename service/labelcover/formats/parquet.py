@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -19,9 +19,9 @@ _VARIABLE = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
 
 
 def read_parquet(
-    content: Content, limit: str, select: Callable[[list[str]], list[int]]
+    content: Content, limit: str, select: Callable[[list[str], int], list[int]]
 ) -> list[pa.ChunkedArray]:
-    """The columns that `select` picks by name. pandas' index comes first and unnamed, as in CSV."""
+    """The columns that `select` picks by their names and length. pandas' index comes first, as in CSV."""
     from pyarrow.parquet import ParquetFile
 
     name, settings = content.name, content.settings
@@ -34,9 +34,8 @@ def read_parquet(
         fields = [*ranges, *fields]
         settings.check(limit, file.metadata.num_rows, f"The number of rows in {name}")
         settings.check("max_feature_width", len(fields) - 1, f"The width of {name}")
-        kept = [
-            fields[place] for place in select(["" if f.startswith("__index_level_") else f for f in fields])
-        ]
+        names = ["" if field.startswith("__index_level_") else field for field in fields]
+        kept = [fields[place] for place in select(names, file.metadata.num_rows)]
         stored = [field for field in kept if field not in ranges]
         schema = file.schema_arrow
         nested = {field.partition(".")[0] for field in stored if pa.types.is_nested(schema.field(field).type)}
@@ -56,6 +55,12 @@ def read_parquet(
             raise ValueError("its row count is wrong")
         made = {field: np.arange(r.start, r.stop, r.step) for field, r in ranges.items()}
         return [pa.chunked_array([made[field]]) if field in made else table[field] for field in kept]
+
+
+def index_advice(read_as: dict[str, Any]) -> str:
+    """The end of a message about a table whose ids were not found."""
+    is_parquet = read_as["format"] == "parquet"
+    return " If the ids are pandas' default index, save with `reset_index(names='id')`." if is_parquet else ""
 
 
 def _range_indices(metadata: dict[bytes, bytes] | None, rows: int, fields: list[str]) -> dict[str, range]:

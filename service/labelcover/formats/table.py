@@ -120,12 +120,11 @@ def load_table(content: Content, wanted: Wanted) -> Table:
     if content.kind == "parquet":
         table.read_as = {"format": "parquet"}
 
-        def select(names: list[str]) -> list[int]:
-            table.names = names
+        def select(names: list[str], rows: int) -> list[int]:
+            table.names, table.lines = names, [range(1, rows + 1)]
             return _selected(table, wanted, [])
 
         table.columns = read_parquet(content, wanted.limit, select)
-        table.lines = [range(1, len(table.columns[0]) + 1)]
     elif content.kind == "zip":
         sheet, blocks, table.warnings = read_sheet(content, wanted.known, wanted.sheet)
         table.read_as = {"format": "xlsx", "sheet": sheet}

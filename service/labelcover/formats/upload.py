@@ -15,6 +15,7 @@ from labelcover.formats.features import read_features
 from labelcover.formats.ids import NO_IDS
 from labelcover.formats.jsonedges import read_pairs
 from labelcover.formats.nodetable import Options, read_nodes
+from labelcover.formats.parquet import index_advice
 from labelcover.formats.parsed import Parsed
 from labelcover.formats.source import Source
 from labelcover.graph.core import Graph
@@ -74,7 +75,7 @@ def read_graph(
         options = replace(options, text_column=None if upload.file else text_column if neighbours else None)
         with opened(upload.nodes, settings, upload.encoding) as content:
             table = read_nodes(content, options, known, draft.old)
-        listed = draft.add(table)
+        listed, draft.listed_by_table = draft.add(table), True
         draft.read_as["nodes"] = table.read_as
         text_column = table.read_as.get("text_column", text_column)
         if linked is not None:
@@ -84,7 +85,6 @@ def read_graph(
         alone = not upload.file and not upload.nodes and neighbours is not None
         with opened(upload.features, settings, upload.encoding) as content:
             rows = read_features(content, options, NO_IDS if alone else draft.ids)
-        _check_columns(rows.names, base_read_as or {}, upload.features.name)
         draft.add_features(rows, upload.features.name, makes_nodes=alone)
         del rows
     return draft.finish(text_column, neighbours)
@@ -135,16 +135,6 @@ def _read_file(source: Source, upload: Upload, settings: Settings) -> Parsed:
         return parsed
 
 
-def _check_columns(names: list[str], before: dict[str, Any], name: str) -> None:
-    """Features are matched by position, so a later table must keep the order of the first."""
-    first = before.get("features", {}).get("first_columns", [])
-    if set(first) <= set(names) and first != names[: len(first)]:
-        raise BadInput(
-            f"{name} has its columns in another order than the graph's features, which start "
-            f"{quoted(first)}. Put them in that order."
-        )
-
-
 def _compare(draft: Draft, linked: np.ndarray, listed: np.ndarray, name: str) -> None:
     """Warn where the node table lacks nodes of the graph file, as when the two spell ids differently."""
     lacking = np.zeros(len(draft.ids), bool)
@@ -156,4 +146,5 @@ def _compare(draft: Draft, linked: np.ndarray, listed: np.ndarray, name: str) ->
         if len(extra := listed[listed > max(linked.max(), draft.old - 1)]):
             note += f", and adds {len(extra):,} without edges, such as "
             note += quoted(draft.ids.take(extra[:3]).to_pylist())
-        draft.warnings.append(f"{note}. Ids must match exactly, and `id_column` picks their column.")
+        note += ". Ids must match exactly, and `id_column` picks their column."
+        draft.warnings.append(note + index_advice(draft.read_as["nodes"]))
