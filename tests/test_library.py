@@ -24,6 +24,8 @@ KARATE = nx.karate_club_graph()
         nx.to_scipy_sparse_array(KARATE),
         np.array(KARATE.edges),
         list(KARATE.edges),
+        KARATE.edges(data=True),
+        zip(*np.array(KARATE.edges).T, strict=True),
         nx.to_pandas_edgelist(KARATE)[["source", "target"]],
     ],
     ids=lambda graph: type(graph).__name__,
@@ -49,6 +51,8 @@ def test_features_follow_the_graphs_own_order():
     features = np.repeat(np.eye(3), 10, axis=0) + np.random.default_rng(0).normal(0, 0.01, (30, 3))
     picks = labelcover.recommend(network, k=3, strategy="soft_cover", features=features).nodes
     assert sorted(list(network).index(node) // 10 for node in picks) == [0, 1, 2]
+    shuffled = pd.DataFrame(features, index=list(network)).sample(frac=1, random_state=0)
+    assert labelcover.recommend(network, k=3, strategy="soft_cover", features=shuffled).nodes == picks
 
 
 @pytest.mark.parametrize(
@@ -58,6 +62,9 @@ def test_features_follow_the_graphs_own_order():
         (KARATE, {"g": 90}, "0.9"),
         (KARATE, {"k": 1, "labelled": "12"}, "brackets"),
         (KARATE, {"k": 1, "features": np.ones((3, 2))}, "34 nodes"),
+        (KARATE, {"k": 1, "labelled": 33}, "brackets"),
+        (KARATE, {"k": 1, "features": pd.DataFrame(np.eye(34), index=range(1, 35))}, "lacks the nodes '0'"),
+        ("edges.csv", {"k": 1}, "is a path"),
         (np.zeros((2, 9), int), {"k": 1}, "edge_index"),
         (np.array([[0.5, 1]]), {"k": 1}, "string or an integer"),
         (nx.Graph([(1, "1")]), {"k": 1}, "'1'"),

@@ -1,5 +1,6 @@
 """`labelcover.recommend`, for graphs that are already in Python."""
 
+import os
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -43,7 +44,8 @@ def recommend(
 
     `graph` is an igraph or NetworkX graph, a square SciPy sparse matrix, or pairs of node ids, such as an
     (m, 2) array. `features`, for `soft_cover`, has a row for each node in the graph's own order; for pairs,
-    in the sorted order of the ids. The rest is as in POST /recommend. Bad input raises `ValueError`.
+    in the sorted order of the ids. A DataFrame's index may name the nodes instead. The rest is as in
+    POST /recommend. Bad input raises `ValueError`.
 
     >>> recommend([("a", "b"), ("b", "c"), ("c", "d"), ("d", "e")], k=1).nodes
     ['c']
@@ -60,14 +62,14 @@ def recommend(
     if len(by_id) < len(nodes):
         alike = [str(node) for node in nodes if by_id[str(node)] is not node]
         raise BadInput(f"Ids are compared as text, and several nodes read {quoted(alike)}. Rename them.")
-    rows = None if features is None else _features(features, len(nodes))
+    rows = None if features is None else _features(features, list(by_id))
     answer = select(build(pa.array(list(by_id)), edges[:, 0], edges[:, 1], rows).graph, request)
     return Recommendation(**vars(answer), nodes=[by_id[id] for id in answer.ids])
 
 
 def _ids(name: str, nodes: Iterable[Any]) -> list[str]:
-    if isinstance(nodes, str):
-        raise BadInput(f"`{name}` must be a list of nodes, not one string. Put it in brackets.")
+    if isinstance(nodes, str) or not isinstance(nodes, Iterable):
+        raise BadInput(f"`{name}` must be a list of nodes, not a single one. Put it in brackets.")
     return [str(node) for node in nodes]
 
 
@@ -85,7 +87,11 @@ def _nodes_and_edges(graph: Any) -> tuple[list[Any], np.ndarray]:
             raise BadInput(f"An adjacency matrix must be square, but this one has the shape {graph.shape}.")
         return list(range(graph.shape[0])), np.column_stack(graph.nonzero())
 
-    ends = np.asarray(graph) if hasattr(graph, "__array__") else np.array(graph, dtype=object)
+    if isinstance(graph, str | os.PathLike):
+        raise BadInput("`graph` is a path. Load the graph first, or run `labelcover recommend FILE`.")
+    if not hasattr(graph, "__array__") and isinstance(graph, Iterable):
+        graph = np.array([edge[:2] if _has_attributes(edge) else edge for edge in graph], dtype=object)
+    ends = np.asarray(graph)
     if ends.ndim != 2 or ends.shape[1] != 2:
         raise BadInput(
             "Give an igraph or NetworkX graph, a SciPy sparse matrix, or pairs of ids with the shape (m, 2), "
@@ -100,6 +106,11 @@ def _nodes_and_edges(graph: Any) -> tuple[list[Any], np.ndarray]:
     return nodes.tolist(), _pairs(places)
 
 
+def _has_attributes(edge: Any) -> bool:
+    """As in NetworkX's `edges(data=True)`."""
+    return isinstance(edge, tuple) and len(edge) == 3 and isinstance(edge[2], dict)
+
+
 def _is(graph: Any, library: str) -> bool:
     return library in sys.modules and isinstance(graph, sys.modules[library].Graph)
 
@@ -108,7 +119,15 @@ def _pairs(edges: Any) -> np.ndarray:
     return np.asarray(edges, np.int32).reshape(-1, 2)
 
 
-def _features(given: Any, n: int) -> Features:
+def _features(given: Any, ids: list[str]) -> Features:
+    n = len(ids)
+    if hasattr(given, "iloc"):
+        row_of = {str(label): row for row, label in enumerate(given.index)}
+        if not (lacking := [id for id in ids if id not in row_of]) and len(row_of) == len(given):
+            given = given.iloc[[row_of[id] for id in ids]]
+        elif list(given.index) != list(range(len(given))):
+            fault = f"lacks the nodes {quoted(lacking)}" if lacking else "names a node twice"
+            raise BadInput(f"The index of `features` {fault}. To go by position, pass its `.to_numpy()`.")
     rows = (
         sparse.csr_array(given, dtype=np.float32) if sparse.issparse(given) else np.asarray(given, np.float32)
     )
