@@ -2397,7 +2397,7 @@ components:
           type:
           - boolean
           - 'null'
-          description: 'With Label Studio''s full JSON export: drop its earlier votes on tasks that are not listed'
+          description: 'With Label Studio''s full JSON export: drop the project''s votes on unlisted tasks'
       required:
       - file
       additionalProperties: false

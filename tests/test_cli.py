@@ -68,3 +68,25 @@ def test_a_terminal_gets_progress_and_a_table_with_ids_as_text(tmp_path):
     shown = os.read(ours, 65536).decode()
     assert "Picking [#" in shown
     assert "1  '\\x1b[31mred'" in shown
+
+
+@pytest.mark.parametrize(
+    "votes",
+    [
+        "rank,id,gain,covered,label\n1,0,2,2,a\n2,4,3,5,\n",
+        "node,label,annotator,status\n0,a,ann,labelled\n4,,ann,skipped\n",
+        '{"node": 0, "label": "a"}\n{"node": 4, "status": "skipped"}\n',
+    ],
+)
+def test_only_rows_with_a_label_count_as_labelled(line, tmp_path, votes):
+    (tmp_path / "votes").write_text(votes)
+    rows = csv_rows(run(line, "-k", 9, "-r", 0, "--labelled", tmp_path / "votes").stdout)
+    assert sorted(row["id"] for row in rows) == list("12345678")
+
+
+def test_ties_and_held_out_labels_are_neither_covered_nor_picked(line, tmp_path):
+    (tmp_path / "votes").write_text(
+        "node,label,annotator,holdout\n0,a,ann,\n1,a,ann,\n1,b,bo,\n2,a,bo,true\n"
+    )
+    rows = csv_rows(run(line, "-k", 9, "-r", 0, "--labelled", tmp_path / "votes").stdout)
+    assert (sorted(row["id"] for row in rows), rows[-1]["covered"]) == (list("345678"), "7")

@@ -159,6 +159,7 @@ def upgrade() -> None:
         sa.Column("annotator", sa.Text(), nullable=False),
         sa.Column("annotation_id", sa.BigInteger(), autoincrement=False, nullable=False),
         sa.Column("task_id", sa.BigInteger(), nullable=True),
+        sa.Column("project_id", sa.BigInteger(), nullable=True),
         sa.Column("workspace", sa.Text(), nullable=False),
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("label", sa.Text(), nullable=True),

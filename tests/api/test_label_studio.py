@@ -213,3 +213,22 @@ def test_training_and_predicting(project, server):
         for file in server.data.glob("labelcover.db*")
         if file.is_file()
     )
+
+
+def test_an_export_says_nothing_of_other_projects(project):
+    first = captured("export")
+    other = copy.deepcopy(first[0])
+    other |= {"id": 900, "project": 77, "updated_at": "2099-01-01T00:00:00Z"}
+    other["data"]["node_id"], other["annotations"][0]["id"] = "n8", 901
+    project.upload("first.json", first)
+    project.upload("export.csv")  # It names no project, and must not make us forget them.
+    answer = project.upload("other.json", [other], prune="true")
+    assert (answer["removed"], answer["warnings"], project.labels) == (0, [], FULL | {"n8": "billing"})
+    assert project.upload("first.json", first[1:], prune="true")["removed"] == 1
+
+
+def test_a_retracted_annotation_that_comes_again_is_told(project):
+    project.upload("export.json")
+    project.api.ok(f"DELETE /graphs/{project.graph}/labels?node=n42")
+    [warning] = project.upload("export.json")["warnings"]
+    assert "'n42' do not count" in warning

@@ -219,3 +219,27 @@ def test_exported_votes_upload_again_the_same(api):
         files={"file": ("v.csv", api.ok(f"GET /graphs/{first}/labels?format=csv"))},
     )
     assert api.items(f"/graphs/{second}/labels") == api.items(f"/graphs/{first}/labels")
+
+
+def test_votes_that_may_be_two_peoples_or_one_are_told(any_api):
+    graph = any_api.upload(path(3))
+    any_api.label(graph, {0: "a", 1: "a"})
+    assert "labels of '1' replaced others" in any_api.label(graph, {0: "a", 1: "b"})["warnings"][0]
+    assert any_api.label(graph, {2: "a"}, annotator="ann")["warnings"] == []
+    assert "'Ann', 'ann'" in any_api.label(graph, {2: "a"}, annotator="Ann")["warnings"][0]
+
+
+def test_a_name_that_is_not_filled_down_is_told(api):
+    files = {"file": ("v.csv", "annotator,node,label\nann,0,a\n,1,a\nbo,2,b\n")}
+    [warning] = api.ok(f"POST /graphs/{api.upload(path(3))}/labels", files=files)["warnings"]
+    assert "name no annotator" in warning
+    assert "v.csv, line 3" in warning
+
+
+def test_an_audit_tells_of_picks_that_are_out_for_training(api):
+    graph = api.upload(path(3))
+    [pick] = api.picks(graph, k=1)
+    audit = {"graph_id": graph, "k": 3, "strategy": "random", "audit": True}
+    assert f"also picked {pick!r}" in api.ok("POST /recommend", json=audit)["warnings"][-1]
+    api.label(graph, {pick: "a"})
+    assert "also picked" not in " ".join(api.ok("POST /recommend", json=audit)["warnings"])

@@ -115,3 +115,12 @@ def test_a_run_shows_progress_and_can_be_cancelled(api):
     assert "running" in api.refused(409, f"GET {place}/predictions")
     assert api.ok(f"POST {place}/cancel")["status"] == "cancelled"
     assert "cancelled" in api.refused(409, f"GET {place}/report")
+
+
+def test_a_node_added_after_the_run_asks_for_another(api):
+    graph = api.upload(path(4))
+    api.label(graph, {0: "a", 3: "b"})
+    run = api.train(graph, **QUICK)["id"]
+    api.ok(f"PATCH /graphs/{graph}", json={"edges": [[3, "new"]]})
+    for form in ("json", "csv"):
+        assert "train again" in api.refused(422, f"GET /runs/{run}/predictions?node=new&format={form}")

@@ -24,6 +24,7 @@ from labelcover.api.graphs import TableOverrides
 from labelcover.api.problems import RejectedRow
 from labelcover.api.routing import Heavy, Routes
 from labelcover.errors import BadInput
+from labelcover.formats import tally
 from labelcover.formats.ballots import LONGEST_NAME, STATUSES
 from labelcover.formats.export import write_csv
 from labelcover.operations import labels, votes
@@ -63,7 +64,7 @@ class VotesForm(Partial, TableOverrides):
     annotator = Text("For the rows that name none (default `anonymous`)", LONGEST_NAME)
     id_column = Text("The column of the nodes")
     label_column = Text("The column of the labels, or the name of Label Studio's Choices tag")
-    prune = Flag("With Label Studio's full JSON export: drop its earlier votes on tasks that are not listed")
+    prune = Flag("With Label Studio's full JSON export: drop the project's votes on unlisted tasks")
 
 
 class Stored(Output):
@@ -87,14 +88,14 @@ _SHOWN = tuple(Vote().fields)
 class Label(Output):
     node = fields.String()
     label = fields.String(allow_none=True, **about("The class with the most votes"))
-    status = fields.String(metadata={"enum": list(labels.STATUSES)})
+    status = fields.String(metadata={"enum": list(tally.STATUSES)})
     holdout = fields.Boolean()
     votes = fields.List(fields.Nested(Vote))
 
 
 class LabelQuery(PageQuery):
     node = Text("Only this node", None)
-    status = Choice("Only those with this status", labels.STATUSES)
+    status = Choice("Only those with this status", tally.STATUSES)
     format = Choice("`csv` gives all their votes in one file, which can be uploaded again", ("json", "csv"))
 
 

@@ -24,7 +24,7 @@ _REQUEST = ("k", "g", "r", "strategy", "seed", "engine", "optimize", "time_limit
     "--strategy",
     help="cover (default), soft_cover, median, random, degree, pagerank, centrality or clustering.",
 )
-@click.option("--labelled", type=_FILE, help="A table or list of nodes that are already labelled.")
+@click.option("--labelled", type=_FILE, help="A list of nodes that are already labelled, or a file of votes.")
 @click.option("--exclude", type=_FILE, help="A table or list of nodes never to pick.")
 @click.option("--candidates", type=_FILE, help="A table or list of the only nodes to pick from.")
 @click.option("--targets", type=_FILE, help="A table or list of the only nodes that need covering.")
@@ -59,6 +59,7 @@ _REQUEST = ("k", "g", "r", "strategy", "seed", "engine", "optimize", "time_limit
 def recommend(style: str | None, curve: Path | None, **options: Any) -> None:
     """Print the nodes of FILE to label. Give -k or -g."""
     from labelcover.formats import plots
+    from labelcover.formats.nodelists import read_lists
     from labelcover.formats.source import Source
     from labelcover.formats.upload import Upload, read_graph
     from labelcover.selection import score
@@ -83,9 +84,7 @@ def recommend(style: str | None, curve: Path | None, **options: Any) -> None:
         status.begin("Reading")
         reading = read_graph(Upload(**given), settings)
         graph = reading.graph
-        ids: dict[str, Any] = {
-            name: _node_list(source, settings, given.get("encoding")) for name, source in lists.items()
-        }
+        ids: dict[str, Any] = read_lists(lists, graph, settings, given.get("encoding"))
         status.begin("Picking")
         answer = select(graph, Request(**asked, **ids), progress=status.progress)
         if curve:
@@ -100,11 +99,3 @@ def recommend(style: str | None, curve: Path | None, **options: Any) -> None:
     shown = {"strategy": "cover", **asked, **present(answer.as_dict()), "read_as": reading.read_as}
     shown["warnings"] = reading.warnings + answer.warnings
     output.show(shown, style or ("table" if sys.stdout.isatty() else "csv"))
-
-
-def _node_list(source: Any, settings: Settings, encoding: str | None) -> list[str]:
-    from labelcover.formats.table import read_table
-
-    known = ("node_id", "node", "id")
-    table = read_table(source, settings, known=known, encoding=encoding)
-    return table.columns[table.find(known) or 0].to_pylist()

@@ -28,6 +28,8 @@ class Ballot:
     """None keeps what an earlier vote said."""
     annotation_id: int = 0
     task_id: int | None = None
+    project_id: int | None = None
+    """Only the full export and the webhook tell it."""
     updated_at: float | None = None
 
 
@@ -40,6 +42,8 @@ class Ballots:
     whole_tasks: set[int] = field(default_factory=set)
     """Label Studio tasks for which `votes` holds every annotation that they had at the time `as_of`."""
     as_of: float = 0.0
+    projects: set[int] = field(default_factory=set)
+    """Those that `whole_tasks` belong to."""
 
     @contextmanager
     def row(self, place: str) -> Iterator[None]:

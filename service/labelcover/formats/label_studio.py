@@ -30,6 +30,8 @@ def read_tasks(tasks: Sequence[tuple[str, Any]], tag: str | None = None) -> Ball
                 add_annotation(ballots, place, task, annotation, tag)
             if ballots.bad_rows == bad_rows:
                 ballots.whole_tasks.add(number(task, "id"))
+                if project := _project(task):
+                    ballots.projects.add(project)
             ballots.as_of = max(ballots.as_of, _time(task) or 0)
     ballots.as_of = max([ballots.as_of, *(vote.updated_at or 0 for vote in ballots.votes)])
     return _with_choices(ballots, tag)
@@ -55,6 +57,7 @@ def add_annotation(
     """Add one annotation's vote. `guess` says that it was copied from a prediction, with nobody looking."""
     with ballots.row(place):
         vote = _blank(place, part(task, "data", dict), number(task, "id"), annotation, "completed_by", "id")
+        vote = replace(vote, project_id=_project(task))
         # A person who accepts a prediction leaves a lead time. The bulk action that copies them does not.
         guess |= bool(annotation.get("parent_prediction")) and annotation.get("lead_time") is None
         choices = [
@@ -134,6 +137,10 @@ def node_of(task: Any) -> str:
         return text_of(part(task, "data", dict).get("node_id"), "node")
     except BadInput:
         return ""
+
+
+def _project(task: dict[str, Any]) -> int | None:
+    return None if task.get("project") is None else number(task, "project")
 
 
 def _time(record: dict[str, Any]) -> float | None:

@@ -12,6 +12,7 @@ from labelcover.formats.content import first_character, read_text
 from labelcover.formats.jsonedges import brief
 from labelcover.formats.jsontext import parse_json
 from labelcover.formats.layout import key
+from labelcover.formats.parquet import index_advice
 from labelcover.formats.source import Source
 from labelcover.formats.table import Table, read_table
 from labelcover.settings import Settings
@@ -19,14 +20,14 @@ from labelcover.settings import Settings
 ANONYMOUS = "anonymous"
 PICK_COLUMNS = ("rank", "id", "gain", "covered")
 """What our CSV of picks starts with. Filled in, it comes back as votes."""
-_COLUMNS = {
+COLUMNS = {
     "node": ("node_id", "node", "id", "name"),
     "label": ("label", "class", "labels", "category"),
     "annotator": ("annotator", "labeller", "labeler", "rater"),
     "holdout": ("holdout", "held_out", "hold_out", "is_holdout"),
     "status": ("status",),
 }
-RESERVED = label_studio.OWN_COLUMNS.union(PICK_COLUMNS, *_COLUMNS.values()) - {"name"}
+RESERVED = label_studio.OWN_COLUMNS.union(PICK_COLUMNS, *COLUMNS.values()) - {"name"}
 """Column names that mean something in a file of votes."""
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
@@ -54,8 +55,8 @@ def read_rows(rows: Iterable[tuple[str, Any]], annotator: str | None = None) -> 
 def _ballot(place: str, row: Any, annotator: str) -> Ballot:
     if not isinstance(row, dict):
         raise BadInput(f'{brief(row)} is not a row such as {{"node": "a", "label": "spam"}}.')
-    if unknown := [name for name in row if name not in _COLUMNS]:
-        raise BadInput(f"a row has no field {quoted(unknown)}. Its fields are {', '.join(_COLUMNS)}.")
+    if unknown := [name for name in row if name not in COLUMNS]:
+        raise BadInput(f"a row has no field {quoted(unknown)}. Its fields are {', '.join(COLUMNS)}.")
     status = "labelled" if row.get("status") is None else row["status"]
     if status not in STATUSES:
         raise BadInput(f"`status` is {brief(status)}, not one of {', '.join(STATUSES)}.")
@@ -108,6 +109,12 @@ def read_file(
     ballots.warnings += table.warnings
     if empty := len(table) - len(filled):
         ballots.warnings.append(f"{source.name}: {empty:,} rows have no label, and were left out.")
+    unsigned = [place for place, row in filled if "annotator" not in row]
+    if 0 < len(unsigned) < len(filled) and not annotator:
+        ballots.warnings.append(
+            f"{len(unsigned):,} rows name no annotator, and count as {ANONYMOUS!r}; the first is "
+            f"{unsigned[0]}. If a name, or a merged cell, stands for the rows below it, fill it down."
+        )
     if table.guessed and not table.header and filled:
         place = f"{filled[0][0]} (if that is a header, set `header` to true)"
         ballots.votes = [replace(v, place=place) if v.place == filled[0][0] else v for v in ballots.votes]
@@ -122,7 +129,7 @@ def _rows(table: Table, names: dict[int, str]) -> Iterator[tuple[str, dict[str, 
 
 def _fields(table: Table, shown: Collection[str], id_column: str | None, label_column: str | None) -> dict:
     """The field of a vote that each column holds. A guess, and a column left out, add a warning."""
-    columns = {field: table.find(names) for field, names in _COLUMNS.items()}
+    columns = {field: table.find(names) for field, names in COLUMNS.items()}
     if id_column:
         columns["node"] = table.chosen(id_column, "id_column")
     if label_column:
@@ -139,13 +146,14 @@ def _fields(table: Table, shown: Collection[str], id_column: str | None, label_c
         raise BadInput(
             f"{table.name} has {has}, so its nodes and labels cannot be told. "
             "Name the columns `node` and `label`, or set `id_column` and `label_column`."
+            + index_advice(table.read_as)
         )
     unused = [table.names[at] for at in spare if at not in fields and table.names[at]]
     if table.header and (guessed or unused):
         used = ", ".join(f"{table.label(at)!r} as the {field}" for at, field in fields.items())
         table.warnings.append(
             f"{table.name}: took {used}{f', and left out {quoted(unused)}' if unused else ''}. "
-            f"If that is wrong, name the columns {', '.join(_COLUMNS)}."
+            f"If that is wrong, name the columns {', '.join(COLUMNS)}."
         )
     return fields
 

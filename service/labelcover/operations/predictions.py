@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from labelcover.errors import Conflict
+from labelcover.errors import BadInput, Conflict, quoted
 from labelcover.formats.export import write_csv
 from labelcover.graph.search import UNREACHABLE
 from labelcover.learning.influence import influence
 from labelcover.operations import graphs
 from labelcover.storage import arrays
 from labelcover.storage.store import Work
-from labelcover.storage.tables import Job, LongWork, Run
+from labelcover.storage.tables import GraphRow, Job, LongWork, Run
 
 FILE = "predictions.arrow"
 AUTO_STEPS = 4
@@ -46,6 +46,7 @@ class Predictions:
         self.probabilities, self.hops = stored["probabilities"], stored["hops"]
         self.graph = graphs.load(work, run.graph_blob)
         self.run = run
+        self.outgrown = work.get(GraphRow, run.graph_id).version > run.graph_version
 
     def of(self, nodes: np.ndarray) -> list[dict[str, Any]]:
         classes, rows = self.run.classes, self.probabilities[nodes]
@@ -65,9 +66,17 @@ class Predictions:
     def page(self, start: int, count: int) -> list[dict[str, Any]]:
         return self.of(np.arange(start, min(start + count, self.graph.n)))
 
+    def _position(self, name: str) -> np.ndarray:
+        if self.outgrown and self.graph.find([name])[0] < 0:
+            raise BadInput(
+                f"The run was trained on version {self.run.graph_version} of the graph, which has no node "
+                f"{quoted([name])}. If the node was added since, train again."
+            )
+        return self.graph.positions([name], "node")
+
     def explained(self, name: str) -> dict[str, Any]:
         """One node's prediction, with the labelled nodes that influence it most."""
-        node = self.graph.positions([name], "node")
+        node = self._position(name)
         label_of = {row["node"]: row["label"] for row in self.run.labels if not row["holdout"]}
         steps = self.run.settings.get("layers") or AUTO_STEPS
         found = influence(self.graph, int(node[0]), self.graph.find(list(label_of)), steps)
@@ -81,7 +90,7 @@ class Predictions:
     def csv(self, only: str | None = None) -> Iterator[str]:
         pages: Iterable[list[dict[str, Any]]] = (self.page(at, 5000) for at in range(0, self.graph.n, 5000))
         if only is not None:
-            pages = [self.of(self.graph.positions([only], "node"))]
+            pages = [self.of(self._position(only))]
         fields = ("node", "label", "confidence", "hops")
         rows = (
             [*(row[name] for name in fields), *row["probabilities"].values()]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import sqlalchemy as sa
 
-from labelcover.errors import BadInput
+from labelcover.errors import BadInput, quoted
 from labelcover.graph.core import Graph
 from labelcover.jobs import queue
 from labelcover.operations import graphs, labels
@@ -121,6 +121,11 @@ def draft(work: Work, graph: GraphRow, fields: dict[str, Any], progress: Progres
     # An audit draws apart from the plain random picks of its seed, which may be on their way to training.
     request = replace(order.request, seed=order.request.seed ^ LARGEST_SEED) if order.audit else order.request
     answer = work.compute(_answer_stored, graphs.path(work, graph.blob), request, memory, progress)
+    if order.audit and not is_new and (taken := labels.recent_picks(work, graph.id) & {*answer["ids"]}):
+        answer["warnings"].append(
+            f"Earlier recommendations also picked {quoted(sorted(taken))}. As audit picks, their labels will "
+            "be held out of training. To avoid that, store a round's labels before you ask for an audit."
+        )
     return Recommendation(
         graph_id=graph.id,
         graph_version=graph.version,

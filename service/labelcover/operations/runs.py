@@ -10,6 +10,8 @@ import numpy as np
 import sqlalchemy as sa
 
 from labelcover.errors import BadInput, Conflict, quoted
+from labelcover.formats import spelling
+from labelcover.formats.tally import Label, tally
 from labelcover.graph.search import distances
 from labelcover.jobs import queue
 from labelcover.learning import locality, metrics
@@ -30,17 +32,18 @@ def submit(work: Work, graph_id: str, given: dict[str, Any], inline: list[Any] |
     config, graph = resolve(**given), work.get(GraphRow, graph_id)
     found = list(labels.stored(work, graph_id)) if inline is None else _inline_labels(work, graph, inline)
     used = [{"node": one.node, "label": one.label, "holdout": one.holdout} for one in found if one.label]
-    classes = sorted({one.label for one in found if one.label and not one.holdout})
+    sizes = Counter(one.label for one in found if one.label and not one.holdout)
+    classes = sorted(sizes)
     if len(classes) < 2:
         counts = Counter("held out" if one.label and one.holdout else one.status for one in found)
-        tally = ", ".join(f"{count:,} {status}" for status, count in counts.items())
-        has = (f"only {quoted(classes)}" if classes else "none") + (f" ({tally})" if tally else "")
+        kinds = ", ".join(f"{count:,} {status}" for status, count in counts.items())
+        has = (f"only {quoted(classes)}" if classes else "none") + (f" ({kinds})" if kinds else "")
         raise BadInput(
             f"Training needs labels of at least two classes, but has {has}. Label more nodes first."
         )
     if len(classes) > MOST_CLASSES:
         raise BadInput(f"The labels have {len(classes):,} classes, past the limit of {MOST_CLASSES:,}.")
-    warnings = votes.class_warnings(classes)
+    warnings = spelling.of_classes(sizes)
     if tied := [one.node for one in found if one.status == "conflict"]:
         warnings.append(f"The votes on {quoted(tied)} are tied, so they were left out. Another vote decides.")
 
@@ -53,11 +56,11 @@ def submit(work: Work, graph_id: str, given: dict[str, Any], inline: list[Any] |
     return run
 
 
-def _inline_labels(work: Work, graph: GraphRow, rows: list[Any]) -> list[labels.Label]:
+def _inline_labels(work: Work, graph: GraphRow, rows: list[Any]) -> list[Label]:
     ballots = votes.from_rows(rows)
     good = votes.checked(graphs.load(work, graph.blob), ballots)
     ballots.refuse_bad_rows("Mend these rows.")
-    return list(labels.tally(sorted(good, key=attrgetter("node")), labels.audit_picks(work, graph.id)))
+    return list(tally(sorted(good, key=attrgetter("node")), labels.audit_picks(work, graph.id)))
 
 
 def _queue_for(work: Work, device: str) -> str:

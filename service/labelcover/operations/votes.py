@@ -1,7 +1,7 @@
 """Storing and retracting votes."""
 
 import time
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterator
 from operator import attrgetter
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from labelcover.errors import BadInput, NotFound, quoted
-from labelcover.formats import labels
+from labelcover.formats import labels, spelling
 from labelcover.formats.ballots import STATUSES, Ballot, Ballots
 from labelcover.formats.source import Source
 from labelcover.graph.core import Graph
@@ -22,7 +22,6 @@ from labelcover.storage.tables import GraphRow, Vote
 
 _KEY = ("node", "annotator", "annotation_id")
 _IN_ONE_QUERY = 5000
-_MISSING = ("na", "n/a", "#n/a", "nan", "null")
 _WEIGHT = {"empty": -1, "withdrawn": 1}
 """Between readings of one version of an annotation, a vote beats a reading that found no choice. A
 retraction, or knowing it to be a copied prediction, beats the vote, until someone edits the annotation."""
@@ -65,12 +64,11 @@ def store(work: Work, graph_id: str, ballots: Ballots, partial: bool = False, pr
     if not partial:
         ballots.refuse_bad_rows("Mend these rows, or set `partial=true` to skip them.")
     gone, absent = _missing_from_export(work, graph_id, ballots, prune)
-    counts = _write(work, graph_id, votes)
+    counts, notes = _write(work, graph_id, votes)
     for vote in gone:
         work.session.delete(vote)
 
-    names = sa.select(Vote.label).where(Vote.graph_id == graph_id, Vote.status == "labelled").distinct()
-    warnings = ballots.warnings + class_warnings(list(map(str, work.session.scalars(names))))
+    warnings = ballots.warnings + notes + _spelling_warnings(work, graph_id)
     if ballots.bad_rows > len(ballots.rejected):
         warnings.append(f"In all, {ballots.bad_rows:,} bad rows were skipped. `rejected` has the first.")
     if absent:
@@ -81,13 +79,26 @@ def store(work: Work, graph_id: str, ballots: Ballots, partial: bool = False, pr
     return counts | {"removed": len(gone), "rejected": ballots.rejected, "warnings": warnings}
 
 
-def _write(work: Work, graph_id: str, votes: list[Ballot]) -> dict[str, int]:
+def _spelling_warnings(work: Work, graph_id: str) -> list[str]:
+    named = Vote.label, Vote.annotator
+    tallied = sa.select(*named, sa.func.count()).where(Vote.graph_id == graph_id, Vote.status == "labelled")
+    classes: Counter[str] = Counter()
+    people = set()
+    for label, annotator, count in work.session.execute(tallied.group_by(*named)):
+        classes[str(label)] += count
+        people.add(annotator)
+    return spelling.of_classes(classes) + spelling.of_annotators(people)
+
+
+def _write(work: Work, graph_id: str, votes: list[Ballot]) -> tuple[dict[str, int], list[str]]:
+    """Gives the counts of votes by what became of them, and warnings where that may surprise."""
     earlier = sorted(_votes_on(work, graph_id, {vote.node for vote in votes}), key=attrgetter("updated_at"))
     stored = {_key(vote): vote for vote in earlier}
     standing = {(vote.node, vote.annotator): vote for vote in earlier if vote.status in STATUSES}
     counts = {"added": 0, "changed": 0, "unchanged": 0}
     inserts: list[dict] = []
     updates: list[dict] = []
+    overruled, barred = [], []
     now = time.time()
     for ballot in votes:
         old = stored.get(_key(ballot))
@@ -95,18 +106,34 @@ def _write(work: Work, graph_id: str, votes: list[Ballot]) -> dict[str, int]:
         before = old if ballot.annotation_id else standing.get((ballot.node, ballot.annotator))
         row = {name: getattr(ballot, name) for name in (*_KEY, "task_id", "status", "label")}
         row |= {"graph_id": graph_id, "workspace": work.workspace, "updated_at": ballot.updated_at or now}
+        row["project_id"] = ballot.project_id or (old.project_id if old else None)
         row["holdout"] = bool(before and before.holdout) if ballot.holdout is None else ballot.holdout
         same = before and all(getattr(before, name) == row[name] for name in ("status", "label", "holdout"))
         if (old and _is_stale(ballot, old)) or (same and not ballot.annotation_id):
             counts["unchanged"] += 1
+            if old and old.status == "withdrawn" and ballot.status in STATUSES:
+                barred.append(ballot.node)
             continue
+        if before and ballot.annotator == labels.ANONYMOUS and before.label not in (None, ballot.label):
+            overruled.append(ballot.node)
         (updates if old else inserts).append(row)
         if before or ballot.status in STATUSES:
             counts["unchanged" if same else "changed" if before else "added"] += 1
     for statement, rows in ((sa.insert(Vote), inserts), (sa.update(Vote), updates)):
         if rows:
             work.session.execute(statement, rows)
-    return counts
+    warnings = []
+    if overruled:
+        warnings.append(
+            f"The labels of {quoted(overruled)} replaced others, since neither named an annotator. If they "
+            "are different people's votes, send both again, each with its `annotator`."
+        )
+    if barred:
+        warnings.append(
+            f"The annotations on {quoted(barred)} do not count: they were retracted here, or copied from "
+            "predictions. To make one count, update it in Label Studio, or send it as a vote of your own."
+        )
+    return counts, warnings
 
 
 def _key(vote: Ballot | Vote) -> tuple:
@@ -136,26 +163,10 @@ def _missing_from_export(work: Work, graph_id: str, ballots: Ballots, prune: boo
     )
     present = {vote.annotation_id for vote in ballots.votes}
     missing = [vote for vote in work.session.scalars(older) if vote.annotation_id not in present]
-    gone = [vote for vote in missing if prune or vote.task_id in ballots.whole_tasks]
-    return gone, len(missing) - len(gone)
-
-
-def class_warnings(classes: Collection[str]) -> list[str]:
-    """Class names are kept as typed, so say which ones look like mistakes."""
-    alike = defaultdict(list)
-    for name in sorted(classes):
-        alike["".join(name.casefold().split()).removesuffix(".0")].append(name)
-    warnings = [
-        f"The classes {quoted(names)} differ only in case, spacing or a final .0, and count as different. "
-        "If they are one class, send those labels again with one spelling."
-        for names in alike.values()
-        if len(names) > 1
-    ]
-    if missing := [name for mark in _MISSING for name in alike.get(mark, ())]:
-        warnings.append(
-            f"{quoted(missing)} counts as a class. If it stands for no label, retract those votes."
-        )
-    return warnings
+    gone = [vote for vote in missing if vote.task_id in ballots.whole_tasks]
+    # An export speaks for its own project alone, and several projects may label one graph.
+    absent = [v for v in missing if v.task_id not in ballots.whole_tasks and v.project_id in ballots.projects]
+    return (gone + absent, 0) if prune else (gone, len(absent))
 
 
 def retract(work: Work, graph_id: str, node: str | None, annotator: str | None) -> None:

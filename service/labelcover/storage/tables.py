@@ -120,6 +120,7 @@ class Vote(Base):
     annotation_id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
     """Label Studio's id for the annotation, or 0. Its deletions name only annotations or tasks."""
     task_id: Mapped[int | None]
+    project_id: Mapped[int | None]
     workspace: Mapped[str]
     status: Mapped[str]
     """`labelled`, `skipped` or `unlabelable`; `empty` or `withdrawn` is an annotation that is no vote."""

@@ -1,0 +1,27 @@
+import pytest
+
+from labelcover.formats import spelling
+
+
+@pytest.mark.parametrize("slip", ["biling", "billling", "billnig", "Billimg"])
+def test_a_rare_class_near_a_common_one_is_told(slip):
+    [warning] = spelling.of_classes({"billing": 6, slip: 1, "bug": 4})
+    assert f"{slip!r} is one letter from 'billing'" in warning
+
+
+@pytest.mark.parametrize(
+    "votes",
+    [
+        {"class_1": 9, "class_2": 1},
+        {"type a": 9, "type b": 1},
+        {"bug": 9, "bag": 1},
+        {"relevant": 9, "irrelevant": 1},
+        {"billing": 9, "filling": 5},
+    ],
+)
+def test_classes_that_are_meant_to_differ_draw_no_warning(votes):
+    assert spelling.of_classes(votes) == []
+
+
+def test_marks_for_no_label_are_told():
+    assert "'?', '-' counts as a class" in spelling.of_classes({"?": 1, "-": 1, "bug": 3})[0]
