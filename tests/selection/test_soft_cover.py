@@ -8,7 +8,7 @@ from labelcover.graph.smoothing import unit
 from labelcover.progress import silent
 from labelcover.selection import soft_cover
 from labelcover.selection.problem import Problem
-from labelcover.selection.soft_cover import NOISE, Feedback, kernel, pick
+from labelcover.selection.soft_cover import Feedback, kernel, label_noise, pick
 
 
 def pose(n, labelled=(), eligible=None, targets=None, seed=0):
@@ -19,17 +19,21 @@ def pose(n, labelled=(), eligible=None, targets=None, seed=0):
     return Problem(graph, 2, seed, np.array(labelled, int), mask(eligible) & ~mask(labelled), mask(targets))
 
 
+def ring(n):
+    return numbered(n, np.arange(n), (np.arange(n) + 1) % n)
+
+
 def clusters(count, size):
     """Node v is in cluster v // size."""
     noise = np.random.default_rng(0).standard_normal((count * size, 16)) / 12
     return unit((np.eye(16)[np.arange(count * size) // size] + noise).astype(np.float32))
 
 
-def unexplained(rows, known, targets):
+def unexplained(rows, noise, known, targets):
     """The targets' summed posterior variance, from its definition."""
     prior = kernel(*[rows.astype(np.float64)] * 2)
     across = prior[np.ix_(known, targets)]
-    told = across * np.linalg.solve(prior[np.ix_(known, known)] + NOISE * np.eye(len(known)), across)
+    told = across * np.linalg.solve(prior[np.ix_(known, known)] + np.diag(noise[known]), across)
     return prior[targets, targets].sum() - told.sum()
 
 
@@ -41,11 +45,14 @@ def test_each_pick_lowers_the_variance_most(seed, monkeypatch):
     rows[:2] = 0
     targets, known = rng.choice(50, 30, replace=False), list(range(10, 10 + seed))
     problem = pose(50, known, rng.choice(50, 40, replace=False), targets)
+    problem = replace(problem, graph=ring(50))
+    weighed, noise = np.r_[np.flatnonzero(problem.eligible), problem.labelled], np.zeros(50)
+    noise[weighed] = label_noise(problem.graph, rows, weighed)
     picks, exact = pick(problem, 14, rows, None, silent)
     assert exact
     for node in picks:
         options = set(np.flatnonzero(problem.eligible)) - set(known)
-        left = {option: unexplained(rows, [*known, option], targets) for option in options}
+        left = {option: unexplained(rows, noise, [*known, option], targets) for option in options}
         assert left[node] == pytest.approx(min(left.values()), abs=1e-3)
         known.append(node)
 
@@ -60,6 +67,15 @@ def test_the_better_linked_node_is_picked_unless_only_another_can_tell():
     picks, _ = pick(replace(pose(100), graph=graph), 4, clusters(4, 25), None, silent)
     assert sorted(picks // 25) == [0, 1, 2, 3]
     assert 50 <= sorted(picks)[2] < 60
+
+
+def test_nodes_with_a_neighbour_in_another_cluster_are_the_noisiest_and_are_not_picked():
+    # Only the edges tell a cluster's nodes apart.
+    rows = np.repeat(np.eye(4, 8, dtype=np.float32), 3, axis=0)
+    border = 0.05 + 0.2 / 3
+    assert label_noise(ring(12), rows, np.arange(12)) == pytest.approx([border, 0.05, border] * 4)
+    picks, _ = pick(replace(pose(12), graph=ring(12)), 4, rows, None, silent)
+    assert sorted(picks) == [1, 4, 7, 10]
 
 
 def test_a_few_targets_are_served_when_candidates_are_sampled(monkeypatch):

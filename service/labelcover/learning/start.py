@@ -24,6 +24,8 @@ MIXES = np.array(
 """Weights to try for the three views: the context, the node's own features, and its neighbours' mean."""
 RIDGES = np.array([0.1, 0.4, 1.2, 4, 12])
 USUAL_RIDGE = 1.2
+LEAST_OWN = 0.15
+"""Smoothing blurs borders, and only a node's own half can say on which side it lies."""
 MOST_LABELS = 500
 """Enough to choose a mix: the cost is their cube."""
 SHARPNESS = 2
@@ -65,6 +67,7 @@ def choose(
     scores -= 3 * np.log(RIDGES / USUAL_RIDGE) ** 2
     posterior = softmax(scores)
     mix = posterior.sum(axis=1) @ MIXES
+    mix[1] = max(mix[1], LEAST_OWN)
     mix[mix < 0.1] = 0  # A faint view is not worth its memory.
     return mix / mix.sum(), float(np.exp(posterior.sum(axis=0) @ np.log(RIDGES)))
 
@@ -111,12 +114,12 @@ def _accuracy(left_out: np.ndarray, classes: np.ndarray, alone: np.ndarray, scor
     """The mean confidence in `scores`, at the temperatures that explain each label when it is `left_out`.
 
     Counting the left-out labels that come out right would be too harsh: good picks lie far apart, so each is
-    harder than the nodes around it. The only label of a class cannot come out right, and counts for less.
+    harder than the nodes around it. The only label of a class cannot come out right, and does not count.
     """
     scales = np.geomspace(0.5, 40, 25)
-    own, weights = (np.arange(len(classes)), classes), np.where(alone, 0.3, 1)
-    fits = np.array([log_softmax(scale * left_out, axis=1)[own] @ weights for scale in scales])
+    own = np.flatnonzero(~alone), classes[~alone]
+    fits = np.array([log_softmax(scale * left_out, axis=1)[own].sum() for scale in scales])
     fits -= 2 * np.log(scales / (5 * np.log(scores.shape[1] + 1))) ** 2
     confidence = softmax(fits) @ [softmax(scale * scores, axis=1).max(axis=1).mean() for scale in scales]
     # Good picks are also typical of their class, so a few that agree prove less than they seem to.
-    return float(min(confidence, expit(logit(min(confidence, 0.999)) * (1 - 18 / (30 + len(classes))))))
+    return float(min(confidence, expit(logit(min(confidence, 0.999)) * (1 - 12 / (30 + len(classes))))))

@@ -10,12 +10,18 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import solve_triangular
 
+from labelcover.graph.core import Graph
+from labelcover.graph.embedding import halves
+from labelcover.graph.smoothing import unit
 from labelcover.progress import Progress
 from labelcover.selection.problem import Problem
 
 SHARPNESS = 1.8
 NOISE = 0.05
 """The variance of a label that the embedding does not explain."""
+BORDER_NOISE = 0.2
+"""Added to it for the node that is least like its neighbours, and in proportion to rank for the others."""
+BROAD_AXES = 10
 FRINGE = 0.7
 """A node with fewer neighbours than most is placed on less evidence, so its gain counts for this share."""
 POOL = 4_000
@@ -44,9 +50,10 @@ def pick(
     labelled = rng.permutation(problem.labelled).astype(np.int64)
     exact = max(len(eligible), len(targets)) <= POOL and max(k, len(labelled)) <= GREEDY
 
-    candidates, targets = eligible[:POOL], targets[:POOL]
+    candidates, targets, labelled = eligible[:POOL], targets[:POOL], labelled[:GREEDY]
+    noise = label_noise(problem.graph, embedding, np.concatenate([candidates, labelled]))
     doubt = _doubt(embedding, feedback, targets, rng)
-    process = _Process(embedding[candidates], embedding[targets], doubt, embedding[labelled[:GREEDY]])
+    process = _Process(embedding[candidates], embedding[targets], doubt, embedding[labelled], noise)
     first, count = [], min(k, GREEDY)
     for done in range(count):
         first.append(process.take_best(worth[:POOL]))
@@ -66,6 +73,17 @@ def _by_promise(problem: Problem, rng: np.random.Generator) -> tuple[np.ndarray,
     return eligible[order], worth[order]
 
 
+def label_noise(graph: Graph, embedding: np.ndarray, nodes: np.ndarray) -> np.ndarray:
+    """The variance of each node's label. A node between two regions is a poor witness for either."""
+    context = halves(embedding)[0]
+    broad = unit(context[:, :BROAD_AXES].copy())
+    around = graph.adjacency()[nodes] @ broad / np.maximum(graph.degrees[nodes, None], 1)
+    unlike = -(broad[nodes] * around).sum(axis=1)
+    rank = np.searchsorted(np.sort(unlike), unlike) / len(nodes)
+    # The context weighs little where edges say little about classes, and then borders matter little too.
+    return NOISE + BORDER_NOISE * rank * (context[nodes] ** 2).sum(axis=1)
+
+
 def kernel(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     values = (SHARPNESS * rows) @ columns.T
     values -= SHARPNESS
@@ -80,10 +98,16 @@ class _Process:
     """
 
     def __init__(
-        self, candidates: np.ndarray, targets: np.ndarray, doubt: np.ndarray, labelled: np.ndarray
+        self,
+        candidates: np.ndarray,
+        targets: np.ndarray,
+        doubt: np.ndarray,
+        labelled: np.ndarray,
+        noise: np.ndarray,
     ) -> None:
+        """`noise` is that of the candidates, followed by that of the labelled nodes."""
         self.candidates = candidates
-        factor = np.linalg.cholesky(kernel(labelled, labelled) + NOISE * np.eye(len(labelled)))
+        factor = np.linalg.cholesky(kernel(labelled, labelled) + np.diag(noise[len(candidates) :]))
         left, right = (
             solve_triangular(factor, kernel(labelled, rows), lower=True).astype(np.float32)
             for rows in (candidates, targets)
@@ -92,7 +116,7 @@ class _Process:
         self.covariance *= np.sqrt(doubt)
         self.left, self.right = left, right * np.sqrt(doubt)
         own = np.exp(SHARPNESS * ((candidates**2).sum(axis=1, dtype=np.float64) - 1))
-        self.variance = own + NOISE - (left**2).sum(axis=0)
+        self.variance = own + noise[: len(candidates)] - (left**2).sum(axis=0)
         self.taken = np.zeros(len(candidates), bool)
         self._fold()
 
