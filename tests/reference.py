@@ -11,6 +11,10 @@ from hypothesis import strategies as st
 from labelcover.graph.build import numbered
 
 
+def ring(n, features=None):
+    return numbered(n, np.arange(n), (np.arange(n) + 1) % n, features)
+
+
 def graph_of(network):
     """A NetworkX graph on the nodes 0 to n - 1, as ours."""
     edges = np.array(network.edges, np.int32).reshape(-1, 2)

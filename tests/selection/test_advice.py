@@ -4,12 +4,9 @@ from scipy import sparse
 
 from labelcover.graph.build import numbered
 from labelcover.selection.advice import COMMUNITIES, FEATURES_AGREE, FEATURES_DISAGREE, advice
+from tests.reference import ring
 
 N = 1000
-
-
-def ring(features=None, n=N):
-    return numbered(n, np.arange(n), (np.arange(n) + 1) % n, features)
 
 
 def features_of(classes, kind):
@@ -28,20 +25,20 @@ def features_of(classes, kind):
 @pytest.mark.parametrize("kind", ["words", "dense words", "table", "sparse table"])
 def test_the_advice_follows_whether_neighbours_are_alike(kind):
     classes = np.arange(N) * 4 // N
-    assert advice(ring(features_of(classes, kind))) == [FEATURES_AGREE]
-    assert advice(ring(features_of(np.random.default_rng(1).permutation(classes), kind))) == [
+    assert advice(ring(N, features_of(classes, kind))) == [FEATURES_AGREE]
+    assert advice(ring(N, features_of(np.random.default_rng(1).permutation(classes), kind))) == [
         FEATURES_DISAGREE
     ]
 
 
 def test_toy_graphs_get_none():
-    assert advice(ring(n=34)) == advice(ring(np.eye(34, dtype=np.float32), n=34)) == []
+    assert advice(ring(34)) == advice(ring(34, np.eye(34, dtype=np.float32))) == []
 
 
 @pytest.mark.filterwarnings("error")
 def test_graphs_that_lack_features_or_edges():
     none = np.empty(0, int)
-    assert advice(ring()) == [COMMUNITIES]
+    assert advice(ring(N)) == [COMMUNITIES]
     assert advice(numbered(N, none, none)) == []
     assert "no edges" in advice(numbered(N, none, none, np.ones((N, 2), np.float32)))[0]
-    assert advice(ring(sparse.csr_array((N, 2**31 - 1), dtype=np.float32))) == [FEATURES_DISAGREE]
+    assert advice(ring(N, sparse.csr_array((N, 2**31 - 1), dtype=np.float32))) == [FEATURES_DISAGREE]

@@ -9,6 +9,7 @@ from labelcover.progress import silent
 from labelcover.selection import soft_cover
 from labelcover.selection.problem import Problem
 from labelcover.selection.soft_cover import Feedback, kernel, label_noise, pick
+from tests.reference import ring
 
 
 def pose(n, labelled=(), eligible=None, targets=None, seed=0):
@@ -17,10 +18,6 @@ def pose(n, labelled=(), eligible=None, targets=None, seed=0):
 
     graph = numbered(n, np.empty(0, int), np.empty(0, int))
     return Problem(graph, 2, seed, np.array(labelled, int), mask(eligible) & ~mask(labelled), mask(targets))
-
-
-def ring(n):
-    return numbered(n, np.arange(n), (np.arange(n) + 1) % n)
 
 
 def clusters(count, size):

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from labelcover.graph.core import Features, Graph
-from labelcover.graph.smoothing import unit, walk, weighted
+from labelcover.graph.smoothing import neighbour_mean, unit, walk, weighted
 
 VERSION = 3
 """Raise it with any change to what `embed` returns: stored embeddings are keyed on it."""
@@ -123,7 +123,7 @@ def _agreement(graph: Graph, own: np.ndarray) -> tuple[float, float]:
     linked = np.flatnonzero(graph.degrees)[:: 1 + graph.n // SAMPLE]
     if not len(linked):
         return 0.0, 0.0
-    rows, around = own[linked], graph.adjacency()[linked] @ own / graph.degrees[linked, None]
+    rows, around = own[linked], neighbour_mean(graph, own, linked)
     variance, across = (rows * rows).mean(axis=0, dtype=np.float64), (rows * around).mean(axis=0)
     signal = np.maximum(variance - np.median(variance), 0.1 * variance)
     figures = across.sum() / (variance.sum() + 1e-20), signal @ across / (signal @ signal + 1e-20)

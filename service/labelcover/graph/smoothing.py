@@ -27,6 +27,11 @@ def walk(graph: Graph) -> sparse.csr_array:
     return matrix
 
 
+def neighbour_mean(graph: Graph, rows: np.ndarray, nodes: np.ndarray) -> np.ndarray:
+    """For each of `nodes`, the mean of its neighbours' rows: zeros if it has none."""
+    return graph.adjacency()[nodes] @ rows / np.maximum(graph.degrees[nodes, None], 1)
+
+
 def _looped(graph: Graph) -> sparse.csr_array:
     return graph.adjacency() + sparse.eye_array(graph.n, dtype=np.float32, format="csr")
 

@@ -12,7 +12,7 @@ from scipy.linalg import solve_triangular
 
 from labelcover.graph.core import Graph
 from labelcover.graph.embedding import halves
-from labelcover.graph.smoothing import unit
+from labelcover.graph.smoothing import neighbour_mean, unit
 from labelcover.progress import Progress
 from labelcover.selection.problem import Problem
 
@@ -77,8 +77,7 @@ def label_noise(graph: Graph, embedding: np.ndarray, nodes: np.ndarray) -> np.nd
     """The variance of each node's label. A node between two regions is a poor witness for either."""
     context = halves(embedding)[0]
     broad = unit(context[:, :BROAD_AXES].copy())
-    around = graph.adjacency()[nodes] @ broad / np.maximum(graph.degrees[nodes, None], 1)
-    unlike = -(broad[nodes] * around).sum(axis=1)
+    unlike = -(broad[nodes] * neighbour_mean(graph, broad, nodes)).sum(axis=1)
     rank = np.searchsorted(np.sort(unlike), unlike) / len(nodes)
     # The context weighs little where edges say little about classes, and then borders matter little too.
     return NOISE + BORDER_NOISE * rank * (context[nodes] ** 2).sum(axis=1)
