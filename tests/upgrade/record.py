@@ -12,6 +12,8 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+import time
+import zlib
 from pathlib import Path
 
 import psycopg
@@ -24,6 +26,8 @@ from tests.upgrade.releases import FOLDER, outcome, read
 
 KEYS = {"team": "team-key", "other": "other-key"}
 YEAR_2200 = 7_258_118_400
+HOLDS = [("recommendations", "reserved_until"), ("picks", "held_until"), ("leases", "until")]
+"""The columns that say when a hold ends, in the release that is recorded."""
 TEXTS = "id,text\nt1,red apple\nt2,red pear\nt3,green pear\nt4,brown owl\nt5,black crow\nt6,black owl\n"
 
 
@@ -66,6 +70,40 @@ def fill(api):
     return {"tickets": graph, "texts": texts, "table": table, "studio": studio}
 
 
+def fill_team(api):
+    """A team at work: classes, rulings, a model's votes, a merge, two acceptances, invitations and leases.
+
+    Returns the graphs' ids, and each annotator's token.
+    """
+    files, truth = communities(60)
+    files["nodes"] = "id,text,label\n" + "".join(f"{v},note {v},{truth[v]}\n" for v in truth)
+    graph = api.ok("POST /graphs", files=files)["id"]
+    items = [{"name": name, "description": f"About {name}"} for name in ("billing", "bug", "other")]
+    api.ok(f"PUT /graphs/{graph}/classes", json={"items": items, "guidelines": "Read it twice."})
+    api.label(graph, {node: truth[node] for node in map(str, range(0, 180, 6))}, annotator="ann")
+    api.label(graph, {0: "bug", 6: "billing", 61: "bugs", 62: "bug"}, annotator="bo")
+    api.label(graph, {0: "billing"}, annotator="lead", final=True)
+    api.label(graph, {1: "billing", 6: "other", 121: "other"}, annotator="rules", source="model")
+    api.ok(f"DELETE /graphs/{graph}/labels", params={"node": 62})
+    api.ok(f"POST /graphs/{graph}/classes/merge", json={"from": ["bugs"], "to": "bug"})
+    asked = {"run_id": api.train(graph)["id"], "max_error": 0.2, "audit_size": 30}
+    for answered in (30, 26):
+        audit = api.ok("POST /acceptances", json=asked)["recommendation_id"]
+        nodes = [pick["id"] for pick in api.ok(f"GET /recommendations/{audit}")["nodes"]]
+        api.label(graph, {node: truth[node] for node in nodes[:answered]}, annotator="cy")
+    api.ok(f"PUT /graphs/{graph}/queue", json={"overlap": 0.2, "lease": 3600})
+    tokens = {}
+    for name in ("ann", "bo"):
+        tokens[name] = api.ok(f"POST /graphs/{graph}/invitations", json={"annotator": name})["token"]
+        api.ok(f"POST /graphs/{graph}/next", json={"annotator": name, "k": 5})
+
+    several = api.upload(path(6))
+    api.ok(f"PUT /graphs/{several}/classes", json={"multi_label": True})
+    rows = [{"node": 0, "labels": ["a", "b"]}, {"node": 1, "labels": []}, {"node": 2, "labels": ["b"]}]
+    api.ok(f"POST /graphs/{several}/labels", json={"labels": rows})
+    return {"team": graph, "several": several}, tokens
+
+
 def start_batch(api):
     files = [("files", ("line.csv", edge_file(path(9)))), ("files", ("broken.csv", "source,target\na\n"))]
     return api.ok("POST /batches", files=files, data={"k": 2, "header": "true"})["id"]
@@ -76,13 +114,20 @@ def queue_jobs(api, graph):
     requests = [{"graph_id": graph, "k": 2, "reserve": 3600}, {"edges": path(7), "g": 1, "r": 1}]
     replies = [api.post("/recommend", json=body, headers=ASYNC) for body in requests]
     replies.append(api.post("/train", json={"graph_id": graph, "epochs": 2}))
+    texts = {"files": {"nodes": ("texts.csv", TEXTS)}, "data": {"text_column": "text", "header": "true"}}
+    replies.append(api.post("/graphs", **texts, headers=ASYNC))
     return [*(reply.headers["Location"] for reply in replies), f"/batches/{start_batch(api)}"]
 
 
 def everything(api):
-    paths = ["/graphs", "/recommendations", "/runs", "/batches"]
+    paths = ["/graphs", "/recommendations", "/runs", "/batches", "/acceptances", "/uploads"]
     parts = {
-        "/graphs": ["/nodes", "/labels", "/labels?format=csv", "/labels?status=conflict"],
+        "/graphs": [
+            *("/nodes", "/labels", "/labels?format=csv", "/labels?status=conflict", "/labels/history"),
+            *("/classes", "/queue", "/invitations", "/dataset"),
+        ],
+        "/acceptances": [],
+        "/uploads": [],
         "/recommendations": ["?format=csv", "?format=label-studio"],
         "/runs": ["/predictions", "/predictions?format=csv", "/predictions?node=6", "/report", "/model"],
         "/batches": ["/items", "/results"],
@@ -97,10 +142,19 @@ def everything(api):
 def prolong_reservations(data, url):
     """Or they would end within a year, and the tests with them."""
     with psycopg.connect(url) if url else sqlite3.connect(data / "labelcover.db") as connection:
-        connection.execute(
-            f"UPDATE recommendations SET reserved_until = {YEAR_2200} WHERE reserved_until > created_at + 60"
-        )
+        for table, column in HOLDS:
+            connection.execute(
+                f"UPDATE {table} SET {column} = {YEAR_2200} WHERE {column} > {time.time() + 60}"
+            )
     connection.close()
+
+
+def empty_models(data):
+    """The repository holds no model's weights."""
+    for file in [*data.rglob("model.safetensors"), *data.rglob("model.arrow")]:
+        stand_in = safetensors.numpy.save({}, {"stands for": file.parent.name})
+        file.write_bytes(stand_in)
+        Path(f"{file}.crc32").write_bytes(b"%08x %d\n" % (zlib.crc32(stand_in), len(stand_in)))
 
 
 def record(source, folder, postgres):
@@ -113,12 +167,11 @@ def record(source, folder, postgres):
     }
     with Server(folder, **options) as server:
         graphs = fill(server.client(KEYS["team"]))
+        more, tokens = fill_team(server.client(KEYS["team"]))
         other = server.client(KEYS["other"])
         other.label(other.upload(path(3)), {0: "a"})
     prolong_reservations(server.data, url)
-    for weights in server.data.rglob("*.safetensors"):  # The repository holds no model's weights.
-        weights.write_bytes(safetensors.numpy.save({}, {"stands for": weights.parent.name}))
-
+    empty_models(server.data)
     with Server(folder, "--no-worker", **options) as server:
         jobs = queue_jobs(server.client(KEYS["team"]), graphs["tickets"])
         reads = {key: everything(server.client(key)) for key in KEYS.values()}
@@ -141,7 +194,8 @@ def record(source, folder, postgres):
         ]
         answers = {
             "keys": KEYS,
-            "graphs": graphs,
+            "graphs": graphs | more,
+            "tokens": tokens,
             "reads": reads,
             "jobs": {
                 job: outcome(end) if "nodes" in end else {"status": end["status"]}
