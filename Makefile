@@ -53,7 +53,7 @@ lock:
 		| sed -E 's/^(faiss-cpu|setuptools|torch)==(.*)/&; sys_platform != "darwin"\n\1<=\2/' > constraints.txt
 
 $(BIN)/pip:
-	@$(PYTHON) -I service/labelcover/platforms.py
+	@$(PYTHON) -I service/labelcover/runtime/platforms.py
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.installed-%: pyproject.toml constraints.txt | $(BIN)/pip

@@ -191,58 +191,6 @@ paths:
           $ref: '#/components/responses/Problem'
         '503':
           $ref: '#/components/responses/Problem'
-  /graphs/{id}/nodes:
-    get:
-      operationId: list_nodes
-      tags:
-      - Graphs
-      summary: List a graph's nodes, or get one with its neighbours.
-      parameters:
-      - in: path
-        name: id
-        schema:
-          type: string
-        required: true
-      - in: query
-        name: limit
-        description: Items on a page
-        schema:
-          type:
-          - integer
-          - 'null'
-          default: 1000
-          minimum: 1
-          maximum: 10000
-        required: false
-      - in: query
-        name: offset
-        description: Items to skip; `next` has it filled in
-        schema:
-          type:
-          - integer
-          - 'null'
-          minimum: 0
-          maximum: 2147483647
-        required: false
-      - in: query
-        name: node
-        description: Only this node, with up to `limit` of its neighbours
-        schema:
-          type:
-          - string
-          - 'null'
-        required: false
-      responses:
-        '200':
-          description: OK
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/NodePage'
-        4XX:
-          $ref: '#/components/responses/Problem'
-        '503':
-          $ref: '#/components/responses/Problem'
   /graphs/{id}/curve:
     get:
       operationId: get_curve
@@ -345,6 +293,58 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Scores'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /graphs/{id}/nodes:
+    get:
+      operationId: list_nodes
+      tags:
+      - Graphs
+      summary: List a graph's nodes, or get one with its neighbours.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      - in: query
+        name: limit
+        description: Items on a page
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: 1000
+          minimum: 1
+          maximum: 10000
+        required: false
+      - in: query
+        name: offset
+        description: Items to skip; `next` has it filled in
+        schema:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+          maximum: 2147483647
+        required: false
+      - in: query
+        name: node
+        description: Only this node, with up to `limit` of its neighbours
+        schema:
+          type:
+          - string
+          - 'null'
+        required: false
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/NodePage'
         4XX:
           $ref: '#/components/responses/Problem'
         '503':
@@ -2419,17 +2419,33 @@ components:
     RejectedRow:
       type: object
       properties:
+        code:
+          type: string
+          description: Stable, unlike the sentence
+        values:
+          type: object
+          description: What the sentence was made of. Long lists and texts are cut short
+          additionalProperties: {}
         place:
           type: string
         reason:
           type: string
       required:
+      - code
       - place
       - reason
+      - values
       additionalProperties: false
     Problem:
       type: object
       properties:
+        code:
+          type: string
+          description: Stable, unlike the sentence
+        values:
+          type: object
+          description: What the sentence was made of. Long lists and texts are cut short
+          additionalProperties: {}
         type:
           type: string
         title:
@@ -2448,10 +2464,12 @@ components:
           items:
             $ref: '#/components/schemas/RejectedRow'
       required:
+      - code
       - detail
       - status
       - title
       - type
+      - values
       additionalProperties: false
     GraphJson:
       type: object
@@ -2632,9 +2650,34 @@ components:
           maxLength: 1000
           description: A name for people; by default, the file's
       additionalProperties: false
+    Code:
+      type: object
+      properties:
+        code:
+          type: string
+          description: Stable, unlike the sentence
+        values:
+          type: object
+          description: What the sentence was made of. Long lists and texts are cut short
+          additionalProperties: {}
+      required:
+      - code
+      - values
+      additionalProperties: false
     Graph:
       type: object
       properties:
+        warnings:
+          type: array
+          description: What else to know, or to check
+          items:
+            type: string
+        warning_codes:
+          type: array
+          readOnly: true
+          description: The code and the values of each of `warnings`
+          items:
+            $ref: '#/components/schemas/Code'
         id:
           type: string
         name:
@@ -2656,11 +2699,6 @@ components:
           type: object
           description: What was assumed in reading it, and what was dropped
           additionalProperties: {}
-        warnings:
-          type: array
-          description: What to check in how it was read
-          items:
-            type: string
         created_at:
           type: string
           format: date-time
@@ -2675,6 +2713,7 @@ components:
       - nodes
       - read_as
       - version
+      - warning_codes
       - warnings
       additionalProperties: false
     Upload:
@@ -2726,59 +2765,6 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Graph'
-        next:
-          type:
-          - string
-          - 'null'
-          description: The URL of the next page
-      required:
-      - items
-      - next
-      additionalProperties: false
-    Neighbour:
-      type: object
-      properties:
-        id:
-          type: string
-        degree:
-          type: integer
-        data:
-          type: object
-          description: Its row of the node table, or its attributes
-          additionalProperties: {}
-      required:
-      - data
-      - degree
-      - id
-      additionalProperties: false
-    Node:
-      type: object
-      properties:
-        id:
-          type: string
-        degree:
-          type: integer
-        data:
-          type: object
-          description: Its row of the node table, or its attributes
-          additionalProperties: {}
-        neighbours:
-          type: array
-          description: With `node`
-          items:
-            $ref: '#/components/schemas/Neighbour'
-      required:
-      - data
-      - degree
-      - id
-      additionalProperties: false
-    NodePage:
-      type: object
-      properties:
-        items:
-          type: array
-          items:
-            $ref: '#/components/schemas/Node'
         next:
           type:
           - string
@@ -2910,6 +2896,59 @@ components:
       - items
       - next
       additionalProperties: false
+    Neighbour:
+      type: object
+      properties:
+        id:
+          type: string
+        degree:
+          type: integer
+        data:
+          type: object
+          description: Its row of the node table, or its attributes
+          additionalProperties: {}
+      required:
+      - data
+      - degree
+      - id
+      additionalProperties: false
+    Node:
+      type: object
+      properties:
+        id:
+          type: string
+        degree:
+          type: integer
+        data:
+          type: object
+          description: Its row of the node table, or its attributes
+          additionalProperties: {}
+        neighbours:
+          type: array
+          description: With `node`
+          items:
+            $ref: '#/components/schemas/Neighbour'
+      required:
+      - data
+      - degree
+      - id
+      additionalProperties: false
+    NodePage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Node'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The URL of the next page
+      required:
+      - items
+      - next
+      additionalProperties: false
     UploadPage:
       type: object
       properties:
@@ -3006,6 +3045,17 @@ components:
     Preview:
       type: object
       properties:
+        warnings:
+          type: array
+          description: What else to know, or to check
+          items:
+            type: string
+        warning_codes:
+          type: array
+          readOnly: true
+          description: The code and the values of each of `warnings`
+          items:
+            $ref: '#/components/schemas/Code'
         role:
           type: string
           description: The upload's field that it is for
@@ -3034,11 +3084,6 @@ components:
           type: object
           description: What was assumed in reading it
           additionalProperties: {}
-        warnings:
-          type: array
-          description: What to check in how it was read
-          items:
-            type: string
         error:
           type:
           - string
@@ -3051,6 +3096,7 @@ components:
       - role
       - rows
       - text_column
+      - warning_codes
       - warnings
       additionalProperties: false
     Class:
@@ -3075,6 +3121,17 @@ components:
     ClassList:
       type: object
       properties:
+        warnings:
+          type: array
+          description: What else to know, or to check
+          items:
+            type: string
+        warning_codes:
+          type: array
+          readOnly: true
+          description: The code and the values of each of `warnings`
+          items:
+            $ref: '#/components/schemas/Code'
         items:
           type: array
           items:
@@ -3094,11 +3151,6 @@ components:
           type: object
           description: The present name of each class that was merged away
           additionalProperties: {}
-        warnings:
-          type: array
-          description: Such as classes that have votes, and are not listed
-          items:
-            type: string
       required:
       - aliases
       - closed
@@ -3106,6 +3158,7 @@ components:
       - guidelines
       - items
       - multi_label
+      - warning_codes
       - warnings
       additionalProperties: false
     ClassInput:
@@ -3167,6 +3220,8 @@ components:
           description: Ignored, so that what GET gives can be sent back
         warnings:
           description: Ignored, so that what GET gives can be sent back
+        warning_codes:
+          description: Ignored, so that what GET gives can be sent back
       additionalProperties: false
     Merging:
       type: object
@@ -3190,6 +3245,17 @@ components:
     Merged:
       type: object
       properties:
+        warnings:
+          type: array
+          description: What else to know, or to check
+          items:
+            type: string
+        warning_codes:
+          type: array
+          readOnly: true
+          description: The code and the values of each of `warnings`
+          items:
+            $ref: '#/components/schemas/Code'
         items:
           type: array
           items:
@@ -3209,11 +3275,6 @@ components:
           type: object
           description: The present name of each class that was merged away
           additionalProperties: {}
-        warnings:
-          type: array
-          description: Such as classes that have votes, and are not listed
-          items:
-            type: string
         changed:
           type: integer
           description: The votes that now have the new name
@@ -3225,6 +3286,7 @@ components:
       - guidelines
       - items
       - multi_label
+      - warning_codes
       - warnings
       additionalProperties: false
     RecommendJson:
@@ -3768,6 +3830,17 @@ components:
           - string
           - 'null'
           format: date-time
+        warnings:
+          type: array
+          description: What else to know, or to check
+          items:
+            type: string
+        warning_codes:
+          type: array
+          readOnly: true
+          description: The code and the values of each of `warnings`
+          items:
+            $ref: '#/components/schemas/Code'
         graph_id:
           type:
           - string
@@ -3869,11 +3942,6 @@ components:
           - string
           - 'null'
           format: date-time
-        warnings:
-          type: array
-          description: What else to know of this answer
-          items:
-            type: string
         read_as:
           type: object
           description: How a graph that came with the request was read
@@ -3901,6 +3969,7 @@ components:
       - stopped
       - strategy
       - total
+      - warning_codes
       - warnings
       additionalProperties: false
     RecommendationPage:
@@ -4170,6 +4239,17 @@ components:
     Stored:
       type: object
       properties:
+        warnings:
+          type: array
+          description: What else to know, or to check
+          items:
+            type: string
+        warning_codes:
+          type: array
+          readOnly: true
+          description: The code and the values of each of `warnings`
+          items:
+            $ref: '#/components/schemas/Code'
         added:
           type: integer
         changed:
@@ -4184,11 +4264,6 @@ components:
           description: The bad rows that `partial` skipped, up to 1,000
           items:
             $ref: '#/components/schemas/RejectedRow'
-        warnings:
-          type: array
-          description: Such as class names that differ only in case
-          items:
-            type: string
         labels_changed:
           type: integer
           description: How many nodes' labels this changes, first labels included
@@ -4208,6 +4283,7 @@ components:
       - rejected
       - removed
       - unchanged
+      - warning_codes
       - warnings
       additionalProperties: false
     Vote:
@@ -4480,6 +4556,17 @@ components:
     Queue:
       type: object
       properties:
+        warnings:
+          type: array
+          description: What else to know, or to check
+          items:
+            type: string
+        warning_codes:
+          type: array
+          readOnly: true
+          description: The code and the values of each of `warnings`
+          items:
+            $ref: '#/components/schemas/Code'
         strategy:
           type: string
         class:
@@ -4503,11 +4590,6 @@ components:
           description: Who holds what
           items:
             $ref: '#/components/schemas/Lease'
-        warnings:
-          type: array
-          description: What the strategy said of its last picks
-          items:
-            type: string
       required:
       - acceptance
       - class
@@ -4517,6 +4599,7 @@ components:
       - overlap
       - review
       - strategy
+      - warning_codes
       - warnings
       additionalProperties: false
     QueueInput:
@@ -4583,6 +4666,8 @@ components:
           description: Ignored, so that what GET gives can be sent back
         warnings:
           description: Ignored, so that what GET gives can be sent back
+        warning_codes:
+          description: Ignored, so that what GET gives can be sent back
       additionalProperties: false
     Annotator:
       type: object
@@ -4623,6 +4708,17 @@ components:
     Annotators:
       type: object
       properties:
+        warnings:
+          type: array
+          description: What else to know, or to check
+          items:
+            type: string
+        warning_codes:
+          type: array
+          readOnly: true
+          description: The code and the values of each of `warnings`
+          items:
+            $ref: '#/components/schemas/Code'
         items:
           type: array
           description: The most reliable first
@@ -4640,16 +4736,12 @@ components:
         shared:
           type: integer
           description: The nodes that several people have labelled
-        warnings:
-          type: array
-          description: Why a figure is null
-          items:
-            type: string
       required:
       - alpha
       - items
       - next
       - shared
+      - warning_codes
       - warnings
       additionalProperties: false
     Inviting:
@@ -5124,6 +5216,17 @@ components:
         created_at:
           type: string
           format: date-time
+        warnings:
+          type: array
+          description: What else to know, or to check
+          items:
+            type: string
+        warning_codes:
+          type: array
+          readOnly: true
+          description: The code and the values of each of `warnings`
+          items:
+            $ref: '#/components/schemas/Code'
         graph_id:
           type: string
         graph_version:
@@ -5151,11 +5254,6 @@ components:
           anyOf:
           - $ref: '#/components/schemas/Metrics'
           - type: 'null'
-        warnings:
-          type: array
-          description: What else to know of this run
-          items:
-            type: string
         labels:
           type: array
           description: The exact labels used
@@ -5183,6 +5281,7 @@ components:
       - settings
       - status
       - versions
+      - warning_codes
       - warnings
       additionalProperties: false
     RunSummary:
@@ -5209,6 +5308,17 @@ components:
         created_at:
           type: string
           format: date-time
+        warnings:
+          type: array
+          description: What else to know, or to check
+          items:
+            type: string
+        warning_codes:
+          type: array
+          readOnly: true
+          description: The code and the values of each of `warnings`
+          items:
+            $ref: '#/components/schemas/Code'
         graph_id:
           type: string
         graph_version:
@@ -5236,11 +5346,6 @@ components:
           anyOf:
           - $ref: '#/components/schemas/Metrics'
           - type: 'null'
-        warnings:
-          type: array
-          description: What else to know of this run
-          items:
-            type: string
       required:
       - classes
       - created_at
@@ -5254,6 +5359,7 @@ components:
       - settings
       - status
       - versions
+      - warning_codes
       - warnings
       additionalProperties: false
     RunSummaryPage:
@@ -5422,6 +5528,17 @@ components:
     Report:
       type: object
       properties:
+        warnings:
+          type: array
+          description: What else to know, or to check
+          items:
+            type: string
+        warning_codes:
+          type: array
+          readOnly: true
+          description: The code and the values of each of `warnings`
+          items:
+            $ref: '#/components/schemas/Code'
         by_hops:
           type: array
           description: Confidence and held-out accuracy by hops from the training set
@@ -5447,11 +5564,6 @@ components:
           type: object
           description: The estimated share of edges within a class, beside chance
           additionalProperties: {}
-        warnings:
-          type: array
-          description: Such as that coverage is unlikely to help
-          items:
-            type: string
         plots:
           type: object
           description: Each plot's name and its SVG
@@ -5464,6 +5576,7 @@ components:
       - loss
       - loss_on
       - plots
+      - warning_codes
       - warnings
       additionalProperties: false
     Accepting:
@@ -5532,6 +5645,17 @@ components:
     Acceptance:
       type: object
       properties:
+        warnings:
+          type: array
+          description: What else to know, or to check
+          items:
+            type: string
+        warning_codes:
+          type: array
+          readOnly: true
+          description: The code and the values of each of `warnings`
+          items:
+            $ref: '#/components/schemas/Code'
         id:
           type:
           - string
@@ -5622,11 +5746,6 @@ components:
           description: What changed after the first decision
           items:
             $ref: '#/components/schemas/Reopening'
-        warnings:
-          type: array
-          description: Such as skipped nodes that hold the decision
-          items:
-            type: string
       required:
       - accepted
       - audit_open
@@ -5652,6 +5771,7 @@ components:
       - state
       - threshold
       - unlabelled
+      - warning_codes
       - warnings
       additionalProperties: false
     AcceptancePage:

@@ -19,8 +19,8 @@ from sklearn.preprocessing import normalize
 from benchmarks import projects
 from benchmarks.datasets import load
 from benchmarks.measure import megabytes, print_row, timed
-from labelcover.learning.evaluation import acceptance
-from labelcover.learning.evaluation.acceptance import Target
+from labelcover.project.finish import risk
+from labelcover.project.finish.risk import Target
 from tests.harness import Server
 
 LABELS = {"cora": 140, "photo": 80, "coauthor": 150, "facebook": 100, "banking77": 300}
@@ -39,11 +39,11 @@ def simulate(
     """The mean number of rows marked `accepted`, and the audits whose promise about them is broken."""
     rng = np.random.default_rng(seed)
     order = np.lexsort([rng.random(len(wrong)), -confidence])
-    plan, wrong = acceptance.plan(target, 1 - confidence[order], total, AUDIT), wrong[order]
+    plan, wrong = risk.plan(target, 1 - confidence[order], total, AUDIT), wrong[order]
     before, accepted, broken = np.r_[0, np.cumsum(wrong)], 0, 0
     for _ in range(AUDITS):
         audit = plan.draw(rng)
-        share = acceptance.decide(plan, target, total, audit, wrong[audit]).share
+        share = risk.decide(plan, target, total, audit, wrong[audit]).share
         rest, errors = share - np.sum(audit < share), before[share] - wrong[audit[audit < share]].sum()
         broken += errors > target.max_error * (rest if target.scope == "accepted" else total)
         accepted += rest

@@ -95,8 +95,8 @@ def name_vectors(names: Sequence[str]) -> np.ndarray:
     """Class names under the default encoder, which is the one that made the features of the texts."""
     import pyarrow as pa
 
-    from labelcover.learning import encoder
-    from labelcover.settings import Settings
+    from labelcover.features import encoder
+    from labelcover.runtime.settings import Settings
 
     phrases = pa.array([name.replace("_", " ") for name in names])
     return encoder.encode(encoder.resolve("default", Settings()), phrases, Settings())[0]

@@ -12,7 +12,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 from benchmarks.measure import print_row, timed
-from labelcover.settings import Settings
+from labelcover.runtime.settings import Settings
 from tests.harness import Server
 from tests.samples import path, power_law_edges
 

@@ -23,9 +23,9 @@ import numpy as np
 from scipy import sparse
 
 from labelcover.features.neighbours import nearest
-from labelcover.formats.source import Source
+from labelcover.ingest.formats.source import Source
 from labelcover.ingest.upload import Upload, read_graph
-from labelcover.settings import Settings
+from labelcover.runtime.settings import Settings
 
 K, CHECKED, TOPICS = 10, 2000, 1000
 

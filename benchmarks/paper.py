@@ -18,7 +18,7 @@ from benchmarks.datasets import Dataset, load
 from labelcover.features.embedding import embed
 from labelcover.learning.config import Config, resolve
 from labelcover.learning.learner import TrainingSet
-from labelcover.learning.table import MODELS as TABLE
+from labelcover.learning.registry import MODELS as TABLE
 from labelcover.learning.train import descend
 from labelcover.selection.request import Request
 from labelcover.selection.score import evaluate

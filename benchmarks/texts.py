@@ -18,8 +18,8 @@ import numpy as np
 
 from benchmarks import projects
 from benchmarks.measure import largest_process, print_row, timed
-from labelcover.formats.tables.export import write_csv
-from labelcover.learning.encoder import BUILT_IN
+from labelcover.features.encoder import BUILT_IN
+from labelcover.ingest.formats.tables.export import write_csv
 from tests.harness import Client, Server
 from tests.samples import ASYNC, csv_rows
 

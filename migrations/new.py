@@ -1,4 +1,4 @@
-"""Draft the next migration from the changes to `labelcover.storage.tables`.
+"""Draft the next migration from the changes to the tables.
 
 python migrations/new.py "What it changes"
 """
@@ -9,9 +9,9 @@ from pathlib import Path
 
 from alembic import command
 
-from labelcover.settings import Settings
-from labelcover.storage.migrate import alembic_config, migrate
-from labelcover.storage.store import Store
+from labelcover.runtime.settings import Settings
+from labelcover.runtime.storage.migrate import alembic_config, migrate
+from labelcover.runtime.storage.store import Store
 
 if __name__ == "__main__":
     number = len(list(Path(__file__).parent.glob("versions/*.py"))) + 1

@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from hypothesis import HealthCheck, settings
 
-from labelcover.settings import Settings
-from labelcover.storage.migrate import migrate
-from labelcover.storage.store import Store
+from labelcover.runtime.settings import Settings
+from labelcover.runtime.storage.migrate import migrate
+from labelcover.runtime.storage.store import Store
 from tests.backends import S3, Postgres
 from tests.harness import Server
 

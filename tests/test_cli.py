@@ -12,8 +12,8 @@ from click.testing import CliRunner
 from benchmarks.graphs import uniform
 from labelcover import recommend
 from labelcover.cli import main
-from labelcover.learning.table import MODELS
-from labelcover.selection.table import STRATEGIES
+from labelcover.learning.registry import MODELS
+from labelcover.selection.registry import STRATEGIES
 from tests.samples import FIXTURES, csv_rows, edge_file, path
 
 EXPECTED = json.loads((FIXTURES / "inputs" / "expected.json").read_text(encoding="utf-8"))

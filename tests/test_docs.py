@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from labelcover.settings import Settings, variable
+from labelcover.runtime.settings import Settings, variable
 from tests.backends import lacking
 from tests.harness import Server, clean_environment
 from tests.samples import ROOT, csv_rows

@@ -11,8 +11,8 @@ import pandas as pd
 import pytest
 
 import labelcover
-from labelcover.errors import BadRows
 from labelcover.library import picking
+from labelcover.runtime.errors import BadRows
 
 KARATE = nx.karate_club_graph()
 
@@ -90,8 +90,8 @@ def test_the_docstring_is_true():
 
 
 def test_neither_the_library_nor_the_service_imports_torch():
-    modules = "labelcover.library, labelcover.cli, labelcover.api.app, labelcover.worker"
-    code = f"import sys, {modules}, labelcover.operations.preload; print('torch' in sys.modules)"
+    modules = "labelcover.library, labelcover.cli, labelcover.api.app, labelcover.worker.__main__"
+    code = f"import sys, {modules}, labelcover.project.preload; print('torch' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
 
 

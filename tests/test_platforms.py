@@ -3,8 +3,8 @@ import re
 import pytest
 from click.testing import CliRunner
 
-from labelcover import machine, platforms
 from labelcover.cli import main
+from labelcover.runtime import machine, platforms
 from tests.samples import ROOT
 
 

@@ -3,20 +3,20 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from labelcover.errors import Gone
-from labelcover.turns import Line, Together
+from labelcover.runtime.errors import Gone
+from labelcover.runtime.waiting import FairSemaphore, SingleFlight
 from tests.harness import until
 
 
 def test_one_workspace_gets_the_size_and_newcomers_their_share_up_to_twice_that():
-    line = Line(4)
+    line = FairSemaphore(4)
     assert [line.take("a") for _ in range(5)] == [True] * 4 + [False]
     assert [line.take("b") for _ in range(3)] == [True, True, False]
     assert [line.take(name) for name in "cde"] == [True, True, False]
 
 
 def test_the_next_turn_goes_to_whoever_has_fewest_and_then_to_the_first_comer():
-    line, order = Line(1), []
+    line, order = FairSemaphore(1), []
     assert line.take("a") and line.take("x")
 
     def wait(name):
@@ -40,7 +40,7 @@ def test_whoever_gives_up_leaves_the_line():
     def gone():
         raise Gone
 
-    line = Line(1)
+    line = FairSemaphore(1)
     assert line.take("a")
     with pytest.raises(Gone):
         line.take("a", 30, gone)
@@ -49,7 +49,7 @@ def test_whoever_gives_up_leaves_the_line():
 
 
 def test_threads_that_want_one_result_share_it_and_take_over_from_one_that_fails():
-    together, calls, waiting = Together(), [], set()
+    together, calls, waiting = SingleFlight(), [], set()
 
     def make():
         calls.append(threading.get_ident())

@@ -6,7 +6,7 @@ import json
 
 import pytest
 
-from labelcover.formats.votes.label_config import read_config
+from labelcover.ingest.formats.votes.label_config import read_config
 from tests.samples import FIXTURES
 
 CAPTURES = FIXTURES / "label-studio"

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import labelcover
-from labelcover.selection.table import STRATEGIES
+from labelcover.selection.registry import STRATEGIES
 from tests.samples import ASYNC, communities, csv_rows, edge_file, path, power_law_edges, slow_request
 
 PLAIN = [name for name, one in STRATEGIES.items() if not (one.needs_class or one.revisits)]

@@ -12,9 +12,9 @@ import pyarrow as pa
 import pytest
 
 import labelcover
-from labelcover.errors import Refusal
-from labelcover.learning import encoder
-from labelcover.settings import Settings
+from labelcover.features import encoder
+from labelcover.runtime.errors import Refusal
+from labelcover.runtime.settings import Settings
 from tests.backends import free_port, lacking
 from tests.harness import clean_environment, until
 from tests.samples import ASYNC, ROOT, communities, csv_rows, path

@@ -12,9 +12,9 @@ import threading
 import pytest
 import sqlalchemy as sa
 
-from labelcover.errors import Broken, Unavailable
-from labelcover.settings import Settings
-from labelcover.storage.store import Store
+from labelcover.runtime.errors import Broken, Unavailable
+from labelcover.runtime.settings import Settings
+from labelcover.runtime.storage.store import Store
 from tests.harness import Server, until
 from tests.samples import ASYNC, path
 
@@ -90,8 +90,8 @@ def test_check_finds_damage_orphans_and_wrong_labels_and_repairs_what_it_can(own
 def test_a_blob_whose_process_was_killed_before_the_commit_is_swept(own):
     script = """if True:
         import os
-        from labelcover.settings import Settings
-        from labelcover.storage.store import Store
+        from labelcover.runtime.settings import Settings
+        from labelcover.runtime.storage.store import Store
         with Store(Settings.from_env()).work("default") as work:
             (file := work.scratch()).write_text("x")
             print(work.put("graphs/killed", {"graph.arrow": file}), flush=True)

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from benchmarks.datasets import load
-from labelcover import sharing
 from labelcover.features import updating
 from labelcover.features.embedding import embed
 from labelcover.graph import threads
 from labelcover.graph.build import numbered
 from labelcover.learning import core
+from labelcover.runtime import sharing
 
 
 @pytest.fixture(autouse=True)

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from labelcover.errors import BadInput
-from labelcover.formats.source import Source
+from labelcover.ingest.formats.source import Source
 from labelcover.ingest.upload import Upload, read_graph
-from labelcover.settings import Settings
+from labelcover.runtime.errors import BadInput
+from labelcover.runtime.settings import Settings
 
 
 def as_bytes(content):

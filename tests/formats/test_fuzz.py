@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from labelcover.errors import BadInput
+from labelcover.runtime.errors import BadInput
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 40))
 FOLDER = Path(__file__).parents[1] / "fixtures" / "inputs"

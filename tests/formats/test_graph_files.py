@@ -3,9 +3,9 @@ import json
 import networkx as nx
 import pytest
 
-from labelcover.errors import BadInput
 from labelcover.ingest.upload import Edges, read_graph
-from labelcover.settings import Settings
+from labelcover.runtime.errors import BadInput
+from labelcover.runtime.settings import Settings
 
 
 def graphml(body):

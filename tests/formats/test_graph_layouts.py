@@ -10,9 +10,9 @@ import pytest
 from scipy import io as scipy_io
 from scipy import sparse
 
-from labelcover.errors import TooLarge
 from labelcover.ingest.upload import Upload, read_graph
-from labelcover.settings import Settings
+from labelcover.runtime.errors import TooLarge
+from labelcover.runtime.settings import Settings
 
 INDEX = np.array([range(7), range(1, 8)])
 PATH = {(str(a), str(b)) for a, b in INDEX.T}

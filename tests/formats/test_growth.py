@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from labelcover.storage import arrays
+from labelcover.project.items import graph_file
 
 TEXTS = "id,text\nf1,apple pear\nf2,apple plum\nf3,pear plum fig\nb1,owl crow jay\nb2,owl wren\nb3,jay wren\n"
 POINTS = np.array([[1, 0.1], [0.1, 1], [9, 0], [0, 2], [1, 0.3]])
@@ -16,8 +16,8 @@ POINTS = np.array([[1, 0.1], [0.1, 1], [9, 0], [0, 2], [1, 0.3]])
 def stored(tmp_path):
     def stored(reading):
         path = tmp_path / f"{len(list(tmp_path.iterdir()))}.arrow"
-        arrays.write_graph(path, reading.graph)
-        return replace(reading, graph=arrays.read_graph(path))
+        graph_file.write_graph(path, reading.graph)
+        return replace(reading, graph=graph_file.read_graph(path))
 
     return stored
 

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from labelcover.errors import BadInput
-from labelcover.formats.votes.checks import checked
-from labelcover.formats.votes.files import read_file
+from labelcover.ingest.formats.votes.checks import checked
+from labelcover.ingest.formats.votes.files import read_file
 from labelcover.labels.classes import ClassList
-from labelcover.settings import Settings
+from labelcover.runtime.errors import BadInput
+from labelcover.runtime.settings import Settings
 
 TEXTS = ["lamp flickers", "door squeaks", "tap drips", "roof leaks", "fan rattles", "key stuck"]
 

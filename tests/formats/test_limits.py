@@ -9,12 +9,12 @@ import pyarrow.parquet as pq
 import pytest
 from scipy import sparse
 
-from labelcover.errors import BadInput, TooLarge
-from labelcover.formats import content
-from labelcover.formats.archive import entries, extract
-from labelcover.formats.jsontext import parse_json
-from labelcover.formats.tables import cells
-from labelcover.settings import Settings, variable
+from labelcover.ingest.formats import content
+from labelcover.ingest.formats.archive import entries, extract
+from labelcover.ingest.formats.jsontext import parse_json
+from labelcover.ingest.formats.tables import cells
+from labelcover.runtime.errors import BadInput, TooLarge
+from labelcover.runtime.settings import Settings, variable
 
 PATH = pd.DataFrame({"source": ["a", "b", "c"], "target": ["b", "c", "dddd"]})
 XML = "".join(f'<edge source="{a}" target="{b}"/>' for a, b in PATH.values)

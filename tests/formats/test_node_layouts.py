@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from labelcover.formats.nodes.columns import digest
+from labelcover.ingest.formats.nodes.screening import digest
 from labelcover.ingest.recipe import Recipe
 
 EDGES = "source,target\na,b\nb,c\n"

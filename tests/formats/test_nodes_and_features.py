@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from labelcover.errors import BadInput
 from labelcover.ingest.upload import Edges, read_graph
-from labelcover.settings import Settings
+from labelcover.runtime.errors import BadInput
+from labelcover.runtime.settings import Settings
 
 EDGES = "source,target\na,b\nb,c\n"
 NODES = "id\nc\na\nb\n"

@@ -15,11 +15,11 @@ from hypothesis import strategies as st
 from scipy import io as scipy_io
 from scipy import sparse
 
-from labelcover.formats import content, ids
-from labelcover.formats.tables.cells import split_blocks
-from labelcover.formats.tables.export import write_csv
-from labelcover.formats.tables.table import read_table
-from labelcover.settings import Settings
+from labelcover.ingest.formats import content, ids
+from labelcover.ingest.formats.tables.cells import split_blocks
+from labelcover.ingest.formats.tables.export import write_csv
+from labelcover.ingest.formats.tables.table import read_table
+from labelcover.runtime.settings import Settings
 
 TRICKY = st.sampled_from(
     ["007", "7", "2.10", "NA", "nan", "true", "-5", "R&D", "1" * 20, "1e5", "#a", "%b", "<i>"]

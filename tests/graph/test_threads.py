@@ -5,10 +5,10 @@ import threading
 import numpy as np
 import pytest
 
-from labelcover import sharing
 from labelcover.graph import threads
+from labelcover.runtime import sharing
 
-SITTER = "from labelcover import sharing\nwith sharing.seat():\n    print(flush=True)\n    input()"
+SITTER = "from labelcover.runtime import sharing\nwith sharing.seat():\n    print(flush=True)\n    input()"
 
 
 @pytest.fixture

@@ -7,16 +7,21 @@ from contextlib import suppress
 import numpy as np
 import sqlalchemy as sa
 
-from labelcover.errors import NotFound
-from labelcover.formats.votes.submission import Submission
+from labelcover.ingest.formats.votes.submission import Submission
 from labelcover.ingest.upload import Edges
 from labelcover.labels.consensus import Consensus, tally
-from labelcover.labels.on_graph import OnGraph
+from labelcover.labels.node_labels import NodeLabels
 from labelcover.labels.state import LabelState
 from labelcover.labels.votes import Vote
-from labelcover.operations import graphs, known, labels, recommendations, votes
+from labelcover.project.assignments.tables import PickRow
+from labelcover.project.items import graphs
+from labelcover.project.items.tables import GraphRow
+from labelcover.project.picks import recommendations
+from labelcover.project.picks.tables import RecommendationRow
+from labelcover.project.votes import known, labels, votes
+from labelcover.project.votes.tables import VoteRow
+from labelcover.runtime.errors import NotFound
 from labelcover.selection.request import Request
-from labelcover.storage.tables import GraphRow, PickRow, RecommendationRow, VoteRow
 from tests.reference import ring
 
 NODES = ["a", "b", 'c"', "d\\", "é"]
@@ -76,7 +81,7 @@ def test_remembered_labels_follow_growth_and_not_work_that_is_rolled_back(store)
 
     def seen(work):
         loaded = graphs.load(work, work.get(GraphRow, graph).blob)
-        found = known.on_graph(work, graph, loaded)
+        found = known.node_labels(work, graph, loaded)
         return [kind and kind.label for kind in found.kinds], loaded.names(np.flatnonzero(found.which))
 
     with store.work("team") as work:
@@ -106,7 +111,7 @@ def test_the_state_tells_what_may_be_learnt_from_and_picked():
     }
     state = LabelState.of(
         ring(12),
-        OnGraph.of(ring(12), groups),
+        NodeLabels.of(ring(12), groups),
         voted=["7"],
         reserved=["0", "8", "9"],
         audited=["2", "9", "10"],

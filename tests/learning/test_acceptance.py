@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from labelcover.learning.evaluation import acceptance
-from labelcover.learning.evaluation.acceptance import Decision, Plan, Target
+from labelcover.project.finish import risk
+from labelcover.project.finish.risk import Decision, Plan, Target
 
 AUDITS = 1000
 MOST_BROKEN = 73
@@ -28,7 +28,7 @@ def worst_cases():
 
 
 def broken_promises(decide, target, doubts, wrong, size):
-    plan, rng = acceptance.plan(target, doubts, len(wrong), size), np.random.default_rng(1)
+    plan, rng = risk.plan(target, doubts, len(wrong), size), np.random.default_rng(1)
     before, broken, accepted = np.r_[0, np.cumsum(wrong)], 0, 0
     for _ in range(AUDITS):
         audit = plan.draw(rng)
@@ -42,7 +42,7 @@ def broken_promises(decide, target, doubts, wrong, size):
 @pytest.mark.parametrize("scope", ["accepted", "dataset"])
 @pytest.mark.parametrize("case", [*worst_cases()], ids=lambda case: case[0])
 def test_the_promise_holds_in_the_worst_cases(case, scope):
-    assert broken_promises(acceptance.decide, Target(0.05, scope), *case[1:])[0] <= MOST_BROKEN
+    assert broken_promises(risk.decide, Target(0.05, scope), *case[1:])[0] <= MOST_BROKEN
 
 
 def best_passing_share(plan, target, total, audit, is_wrong):
@@ -58,10 +58,10 @@ def test_taking_the_best_passing_share_would_break_it():
 def test_a_focused_audit_accepts_more_than_a_uniform_one_and_about_what_was_forecast():
     doubts = np.r_[np.linspace(0.002, 0.04, 3000), np.linspace(0.04, 0.6, 7000)]
     wrong, target = np.random.default_rng(0).random(10_000) < doubts, Target(0.05)
-    plan = acceptance.plan(target, doubts, 10_000, 300)
-    accepted = broken_promises(acceptance.decide, target, doubts, wrong, 300)[1]
+    plan = risk.plan(target, doubts, 10_000, 300)
+    accepted = broken_promises(risk.decide, target, doubts, wrong, 300)[1]
     assert plan.frame < 5000 and plan.forecast[0] <= accepted <= plan.forecast[2]
-    assert accepted > 1.5 * broken_promises(acceptance.decide, target, doubts / 1000, wrong, 300)[1]
+    assert accepted > 1.5 * broken_promises(risk.decide, target, doubts / 1000, wrong, 300)[1]
 
 
 def test_the_risk_is_exact():
@@ -71,7 +71,7 @@ def test_the_risk_is_exact():
         any(np.sum(audit <= r + k) <= k for k, r in zip(plan.counts, plan.bounds, strict=True))
         for audit in audits
     ]
-    assert acceptance.risk(plan) == pytest.approx(np.mean(fails))
+    assert risk.risk(plan) == pytest.approx(np.mean(fails))
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -79,11 +79,11 @@ def test_any_plan_keeps_within_its_confidence(seed):
     rng = np.random.default_rng(seed)
     n = int(10 ** rng.uniform(1, 4.5))
     target = Target(rng.choice([0.01, 0.1, 0.5]), ["accepted", "dataset"][seed % 2], rng.choice([0.8, 0.99]))
-    plan = acceptance.plan(target, np.sort(rng.random(n)) ** 4, n + 5, int(rng.integers(1, min(n, 500))))
-    assert acceptance.risk(plan) <= 1 - target.confidence + 1e-9
+    plan = risk.plan(target, np.sort(rng.random(n)) ** 4, n + 5, int(rng.integers(1, min(n, 500))))
+    assert risk.risk(plan) <= 1 - target.confidence + 1e-9
     assert list(plan.bounds) == sorted(plan.bounds)
 
 
 def test_the_smallest_audit_is_the_textbook_one():
-    assert acceptance.smallest_audit(Target(0.05), 10**6, 10**6) == 59
-    assert acceptance.smallest_audit(Target(0.05), 10, 10) is None
+    assert risk.smallest_audit(Target(0.05), 10**6, 10**6) == 59
+    assert risk.smallest_audit(Target(0.05), 10, 10) is None

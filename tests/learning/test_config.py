@@ -5,9 +5,9 @@ from dataclasses import asdict
 
 import pytest
 
-from labelcover.errors import BadInput
 from labelcover.learning.config import Config, resolve
-from labelcover.learning.table import MODELS
+from labelcover.learning.registry import MODELS
+from labelcover.runtime.errors import BadInput
 
 
 def test_the_default_is_auto_and_none_means_left_out():

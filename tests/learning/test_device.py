@@ -9,10 +9,11 @@ import torch
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves
 
-from labelcover.errors import Refusal
-from labelcover.learning import device, train
+from labelcover.learning import train
 from labelcover.learning.config import resolve
-from labelcover.learning.table import MODELS
+from labelcover.learning.registry import MODELS
+from labelcover.runtime import device
+from labelcover.runtime.errors import Refusal
 from tests.harness import clean_environment
 from tests.learning.test_train import fit, planted
 

@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from labelcover.errors import Refusal
 from labelcover.features.embedding import embed
 from labelcover.labels.state import LabelState
 from labelcover.learning import current, unseen
 from labelcover.learning.config import resolve
 from labelcover.learning.learner import TrainingSet
-from labelcover.learning.table import MODELS
+from labelcover.learning.registry import MODELS
 from labelcover.learning.train import train
+from labelcover.runtime.errors import Refusal
 from labelcover.selection.request import Request
 from labelcover.selection.select import select
 from tests.learning.test_core import named_blobs

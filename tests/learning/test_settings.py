@@ -1,6 +1,6 @@
 import pytest
 
-from labelcover.learning.table import MODELS
+from labelcover.learning.registry import MODELS
 from tests.learning.test_train import fit, planted
 
 OTHER = {"hidden": 6, "dropout": 0.1, "learning_rate": 0.05, "weight_decay": 0.5, "epochs": 4, "layers": 3}

@@ -13,7 +13,7 @@ from labelcover.features.embedding import embed
 from labelcover.graph.build import numbered
 from labelcover.graph.weights import laid
 from labelcover.learning.models import plain
-from labelcover.learning.table import MODELS
+from labelcover.learning.registry import MODELS
 from tests.learning.test_train import CPU, TRUTH, N, accuracy, fit, planted, training_set
 
 

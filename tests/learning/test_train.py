@@ -8,7 +8,6 @@ from scipy import sparse
 from torch_geometric import nn
 
 from benchmarks.datasets import load
-from labelcover.errors import Refusal
 from labelcover.features.embedding import embed
 from labelcover.graph.build import numbered
 from labelcover.learning import core
@@ -16,9 +15,10 @@ from labelcover.learning.config import resolve
 from labelcover.learning.learner import TrainingSet
 from labelcover.learning.models import auto, plain
 from labelcover.learning.models.plain import Plain
-from labelcover.learning.table import MODELS
+from labelcover.learning.registry import MODELS
 from labelcover.learning.tensors import rows_on
 from labelcover.learning.train import train
+from labelcover.runtime.errors import Refusal
 
 CPU = torch.device("cpu")
 N = 240

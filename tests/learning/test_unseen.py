@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from labelcover.errors import Refusal
 from labelcover.features import placing
 from labelcover.features.embedding import VIEWS, embed
 from labelcover.graph.build import numbered
 from labelcover.learning import unseen
+from labelcover.runtime.errors import Refusal
 from tests.learning.test_train import TRUTH, N, fit, planted
 
 KEPT = 200

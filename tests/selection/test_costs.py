@@ -12,15 +12,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.graphs import power_law
-from labelcover.errors import BadInput
 from labelcover.graph.build import numbered
+from labelcover.runtime.errors import BadInput
 from labelcover.selection import score
 from labelcover.selection.cover.engines import weighted_engine
 from labelcover.selection.cover.optimise import improve, integer, lagrange
+from labelcover.selection.registry import STRATEGIES
 from labelcover.selection.request import Request
 from labelcover.selection.select import select
 from labelcover.selection.strategies import soft_cover
-from labelcover.selection.table import STRATEGIES
 from tests.reference import Case, cases, graph_of
 
 COLUMNS = {"cost_column": "cost", "importance_column": "importance"}

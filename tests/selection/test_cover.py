@@ -4,9 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.graphs import grid, power_law, uniform
-from labelcover import sharing
 from labelcover.graph import threads, waves
 from labelcover.graph.build import numbered
+from labelcover.runtime import sharing
 from labelcover.selection.cover import greedy
 from labelcover.selection.cover.engines import compiled_engine
 from labelcover.selection.request import Request

@@ -3,9 +3,9 @@ import pytest
 
 from benchmarks.datasets import linked
 from labelcover import recommend
-from labelcover.errors import BadInput
 from labelcover.features.embedding import embed
 from labelcover.labels.state import LabelState
+from labelcover.runtime.errors import BadInput
 from labelcover.selection.request import Request
 from labelcover.selection.select import select
 from tests.learning.test_core import blob_table

@@ -8,7 +8,7 @@ from labelcover.features.scaling import unit
 from labelcover.graph.build import numbered
 from labelcover.labels.state import LabelState
 from labelcover.learning.kernel import NOISE, kernel
-from labelcover.progress import silent
+from labelcover.runtime.progress import silent
 from labelcover.selection.problem import Problem
 from labelcover.selection.request import Request
 from labelcover.selection.strategies import soft_cover

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from benchmarks.graphs import power_law
 from labelcover.graph.build import build, numbered
 from labelcover.labels.state import LabelState
+from labelcover.selection.registry import STRATEGIES
 from labelcover.selection.request import Request
 from labelcover.selection.select import select
-from labelcover.selection.table import STRATEGIES
 from tests.reference import cases
 
 # Those that revisit pick among other nodes than these tests expect, and are in test_review.py.

@@ -8,15 +8,17 @@ import sqlalchemy as sa
 from alembic import command
 from scipy import sparse
 
-from labelcover.errors import BadInput, Busy, Conflict, Damaged, NotFound
 from labelcover.graph.build import build
+from labelcover.project.batches.tables import BatchRow
+from labelcover.project.items import graph_file
+from labelcover.runtime.errors import BadInput, Busy, Conflict, Damaged, NotFound
+from labelcover.runtime.settings import Settings
+from labelcover.runtime.storage import arrays
+from labelcover.runtime.storage.base import Base
+from labelcover.runtime.storage.database import lock
+from labelcover.runtime.storage.migrate import alembic_config, migrate
+from labelcover.runtime.storage.store import Store
 from labelcover.selection.request import Request
-from labelcover.settings import Settings
-from labelcover.storage import arrays
-from labelcover.storage.database import lock
-from labelcover.storage.migrate import alembic_config, migrate
-from labelcover.storage.store import Store
-from labelcover.storage.tables import Base, BatchRow
 from tests.samples import FIXTURES
 
 
@@ -41,7 +43,7 @@ def test_work_that_is_refused_leaves_no_row_blob_or_scratch_file(store):
         folder = work.put("batches/b", {"0": file})
         work.add(BatchRow(id="b", request=Request(k=1), overrides={}))
         assert store.blobs.path(f"{folder}/0").read_text() == "x"
-        raise BadInput("no")
+        raise BadInput("did_you_mean", name="no")
     with pytest.raises(NotFound), store.work("team") as work:
         work.get(BatchRow, "b")
     assert store.blobs.backend.listing() == []
@@ -91,8 +93,8 @@ def sample_graph():
 @pytest.mark.parametrize("store_features", [np.array, sparse.csr_array, lambda features: None])
 def test_a_graph_reads_back_as_it_was_written(tmp_path, store_features):
     graph = replace(sample_graph(), features=store_features(sample_graph().features))
-    arrays.write_graph(tmp_path / "graph", graph)
-    read = arrays.read_graph(tmp_path / "graph")
+    graph_file.write_graph(tmp_path / "graph", graph)
+    read = graph_file.read_graph(tmp_path / "graph")
     assert (read.ids, read.data, type(read.features)) == (graph.ids, graph.data, type(graph.features))
     for name in ("indptr", "indices", "component"):
         assert np.array_equal(getattr(read, name), getattr(graph, name))
@@ -101,7 +103,7 @@ def test_a_graph_reads_back_as_it_was_written(tmp_path, store_features):
 
 @pytest.mark.parametrize("version", range(1, arrays.FORMAT_VERSION + 1))
 def test_a_graph_from_every_release_still_opens(version):
-    read, graph = arrays.read_graph(FIXTURES / "stored" / f"graph-{version}.arrow"), sample_graph()
+    read, graph = graph_file.read_graph(FIXTURES / "stored" / f"graph-{version}.arrow"), sample_graph()
     assert (read.ids, read.data, read.features.tolist()) == (graph.ids, graph.data, graph.features.tolist())
     assert [ends.tolist() for ends in read.edges()] == [[1], [2]]
 
@@ -109,6 +111,6 @@ def test_a_graph_from_every_release_still_opens(version):
 def test_a_file_from_a_later_release_is_refused(tmp_path, monkeypatch):
     with monkeypatch.context() as later:
         later.setattr(arrays, "FORMAT_VERSION", arrays.FORMAT_VERSION + 1)
-        arrays.write_graph(tmp_path / "graph", sample_graph())
+        graph_file.write_graph(tmp_path / "graph", sample_graph())
     with pytest.raises(Conflict, match="later release"):
-        arrays.read_graph(tmp_path / "graph")
+        graph_file.read_graph(tmp_path / "graph")

@@ -16,9 +16,9 @@ pytestmark = pytest.mark.server
 
 KILLED_MIGRATION = """
 import os, sys, sqlalchemy as sa
-from labelcover.settings import Settings
-from labelcover.storage.migrate import migrate
-from labelcover.storage.store import Store
+from labelcover.runtime.settings import Settings
+from labelcover.runtime.storage.migrate import migrate
+from labelcover.runtime.storage.store import Store
 
 store, left = Store(Settings(*sys.argv[2:])), [int(sys.argv[1])]
 

@@ -13,12 +13,12 @@ from typing import Any
 
 from gunicorn.app.base import BaseApplication
 
-from labelcover import logs
 from labelcover.api.connections import Worker
-from labelcover.jobs import child
-from labelcover.operations import PRELOAD
-from labelcover.settings import Settings
-from labelcover.supervisor import STOP_SECONDS, stop_with_supervisor
+from labelcover.project import PRELOAD
+from labelcover.runtime import logs
+from labelcover.runtime.jobs import child
+from labelcover.runtime.settings import Settings
+from labelcover.runtime.supervisor import STOP_SECONDS, stop_with_supervisor
 
 CONNECTIONS = 1000
 """Those that can be in mid-request at once, beside the heavy ones. Each has a thread, made when needed."""
@@ -51,7 +51,7 @@ class Server(BaseApplication):
 
     def load(self) -> Any:
         child.preload(PRELOAD)
-        from labelcover.api.app import create_app  # After the fork: an S3 client would not survive one.
+        from labelcover.api.app import create_app
 
         return create_app(self.settings, self._say_warm)
 

@@ -4,13 +4,13 @@ import hashlib
 import ipaddress
 from urllib.parse import urlsplit
 
-from flask import request
+from flask import g, request
 from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import Forbidden, Unauthorized
 
-from labelcover.operations import invitations
-from labelcover.storage.store import Store
-from labelcover.storage.tables import InvitationRow
+from labelcover.project.annotators import invitations
+from labelcover.project.annotators.tables import InvitationRow
+from labelcover.runtime.storage.store import Store
 
 OPEN_WORKSPACE = "default"
 
@@ -80,6 +80,11 @@ def check_invitation(invitation: InvitationRow, route_allows: bool, graph_id: st
             "An invitation allows only its annotator's `next` and votes, and reading its graph's classes and "
             "nodes. GET /me names the graph. All else needs the workspace's key."
         )
+
+
+def invited() -> str | None:
+    """The annotator, where the caller has an invitation and not the workspace's key."""
+    return g.invitation and g.invitation.annotator
 
 
 def annotator(invited: str | None, named: object) -> str | None:

@@ -16,9 +16,9 @@ from labelcover.api import observe, problems, proxy
 from labelcover.api.pages import pages
 from labelcover.api.routing import Service, service
 from labelcover.api.spec import RESOURCES
-from labelcover.operations import health
-from labelcover.settings import Settings
-from labelcover.storage.store import Store
+from labelcover.project.upkeep import health
+from labelcover.runtime.settings import Settings
+from labelcover.runtime.storage.store import Store
 
 _READ_AHEAD = 1 << 20
 _POLICY = "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'"

@@ -12,10 +12,11 @@ from labelcover.api.graphs import READING, ReadingFields
 from labelcover.api.recommendations import RequestFields
 from labelcover.api.routing import Reply, Routes
 from labelcover.ingest.recipe import Overrides
-from labelcover.operations import batches
+from labelcover.project.batches import batches
+from labelcover.project.batches.tables import BatchItemRow, BatchRow
+from labelcover.runtime.storage.base import JOB_STATUSES
+from labelcover.runtime.storage.store import UnitOfWork
 from labelcover.selection.request import Request
-from labelcover.storage import tables
-from labelcover.storage.store import UnitOfWork
 
 routes = Routes("Batches")
 
@@ -32,14 +33,14 @@ class BatchSchema(LongWorkSchema):
 
 class Item(Output):
     name = fields.String()
-    status = fields.String(metadata={"enum": list(tables.JOB_STATUSES)})
+    status = fields.String(metadata={"enum": list(JOB_STATUSES)})
     graph_id = fields.String(allow_none=True)
     recommendation_id = fields.String(allow_none=True)
     error = fields.String(allow_none=True)
 
 
 class ItemQuery(PageQuery):
-    status = Choice("Only those with this status", tables.JOB_STATUSES)
+    status = Choice("Only those with this status", JOB_STATUSES)
 
 
 @routes("POST /batches", {202: BatchSchema()}, form=BatchForm(), heavy=READING, creates=True)
@@ -55,23 +56,23 @@ def create_batch(work: UnitOfWork, body: dict[str, Any]) -> Reply:
 @routes("GET /batches", {200: page_of(BatchSchema)}, query=PageQuery())
 def list_batches(work: UnitOfWork, query: dict[str, Any]) -> dict[str, Any]:
     """List batches, newest first."""
-    page = row_page(work, tables.BatchRow, query)
+    page = row_page(work, BatchRow, query)
     return page | {"items": [batches.describe(work, batch) for batch in page["items"]]}
 
 
 @routes("GET /batches/{id}", {200: BatchSchema()})
 def get_batch(work: UnitOfWork, id: str) -> batches.BatchState:
     """Get a batch's state. It has succeeded once every item has ended, unless they all failed."""
-    return batches.describe(work, work.get(tables.BatchRow, id))
+    return batches.describe(work, work.get(BatchRow, id))
 
 
 @routes("GET /batches/{id}/items", {200: page_of(Item)}, query=ItemQuery())
 def list_items(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict[str, Any]:
     """List a batch's items, in the order sent."""
-    which = [tables.BatchItemRow.batch_id == work.get(tables.BatchRow, id).id]
+    which = [BatchItemRow.batch_id == work.get(BatchRow, id).id]
     if "status" in query:
-        which.append(tables.BatchItemRow.job.has(status=query["status"]))
-    return row_page(work, tables.BatchItemRow, query, *which, newest_first=False)
+        which.append(BatchItemRow.job.has(status=query["status"]))
+    return row_page(work, BatchItemRow, query, *which, newest_first=False)
 
 
 @routes("GET /batches/{id}/results", {200: None}, media=("text/csv",))

@@ -12,15 +12,16 @@ from labelcover.api.fields import (
     Output,
     ReadyList,
     Text,
+    Warned,
     about,
     ignored,
     mapping,
-    strings,
 )
 from labelcover.api.routing import Heavy, Routes
 from labelcover.labels.classes import MOST_CLASSES, Class, Rule
-from labelcover.operations import classes, queue
-from labelcover.storage.store import UnitOfWork
+from labelcover.project.queue import serving
+from labelcover.project.votes import classes
+from labelcover.runtime.storage.store import UnitOfWork
 
 routes = Routes("Classes")
 
@@ -52,6 +53,7 @@ class ClassListInput(Input):
     )
     aliases = ignored()
     warnings = ignored()
+    warning_codes = ignored()
 
 
 class ClassSchema(Output):
@@ -61,14 +63,13 @@ class ClassSchema(Output):
     listed = fields.Boolean(**about("False for a class that only votes name"))
 
 
-class ClassListSchema(Output):
+class ClassListSchema(Warned):
     items = ReadyList(ClassSchema)
     guidelines = fields.String()
     closed = fields.Boolean()
     multi_label = fields.Boolean()
     consensus = fields.String(metadata={"enum": list(get_args(Rule))})
     aliases = mapping("The present name of each class that was merged away")
-    warnings = strings("Such as classes that have votes, and are not listed")
 
 
 class Merging(Input):
@@ -98,13 +99,15 @@ def set_classes(work: UnitOfWork, id: str, body: dict[str, Any]) -> dict[str, An
 
     A field that is left out stays as it is. Taking a class off the list keeps its votes.
     """
-    given = {name: value for name, value in body.items() if name not in ("aliases", "warnings")}
+    given = {
+        name: value for name, value in body.items() if name not in ("aliases", "warnings", "warning_codes")
+    }
     if "items" in given:
         given["items"] = [
             Class(name=one["name"], description=one.get("description") or "") for one in body["items"]
         ]
     classes.update(work, id, **given)
-    queue.refresh_later(work, id)
+    serving.refresh_later(work, id)
     return classes.describe(work, id)
 
 
@@ -115,5 +118,5 @@ def merge_classes(work: UnitOfWork, id: str, body: dict[str, Any]) -> dict[str, 
     An old name stays an alias, so late votes and old exports land right. Earlier runs stay as they were.
     """
     changed = classes.merge(work, id, body["names"], body["to"])
-    queue.refresh_later(work, id)
+    serving.refresh_later(work, id)
     return classes.describe(work, id) | {"changed": changed}

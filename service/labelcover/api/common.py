@@ -11,10 +11,11 @@ from marshmallow import Schema, fields
 
 from labelcover.api.fields import Input, Output, ReadyList, Text, Time, Whole, about
 from labelcover.api.routing import service
-from labelcover.errors import Conflict
-from labelcover.jobs import queue
-from labelcover.storage.store import UnitOfWork
-from labelcover.storage.tables import JOB_STATUSES, GraphRow
+from labelcover.project.items.tables import GraphRow
+from labelcover.runtime.errors import Conflict
+from labelcover.runtime.jobs import durable
+from labelcover.runtime.storage.base import JOB_STATUSES
+from labelcover.runtime.storage.store import UnitOfWork
 
 ASYNC = "respond-async"
 PREFER = {"Prefer": f"`{ASYNC}` answers 202 at once, and leaves the work to a job"}
@@ -89,7 +90,7 @@ class LongWorkSchema(Output):
 def cancel(work: UnitOfWork, id: str, status: str) -> None:
     if status in ("succeeded", "failed"):
         raise Conflict(f"It cannot be cancelled, because it has already {status}.")
-    queue.cancel(work, id)
+    durable.cancel(work, id)
 
 
 def download(content: Iterable[str] | Iterable[bytes], name: str, mimetype: str = "text/csv") -> Response:

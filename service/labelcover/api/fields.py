@@ -8,11 +8,11 @@ import marshmallow
 from marshmallow import ValidationError, fields, validate
 
 from labelcover.api.streaming import LongList
-from labelcover.errors import brief
-from labelcover.formats.source import Source
-from labelcover.formats.votes.submission import is_storable
+from labelcover.ingest.formats.source import Source
+from labelcover.ingest.formats.votes.submission import is_storable
 from labelcover.labels.sets import SEPARATOR
 from labelcover.labels.votes import LONGEST_NAME
+from labelcover.messages import brief, code_of
 
 
 class Input(marshmallow.Schema):
@@ -174,6 +174,27 @@ def several() -> fields.List:
     return fields.List(
         fields.String(), allow_none=True, **about("With `multi_label`: the classes", sometimes=True)
     )
+
+
+class CodeSchema(Output):
+    code = fields.String(**about("Stable, unlike the sentence"))
+    values = fields.Dict(**about("What the sentence was made of. Long lists and texts are cut short"))
+
+
+class Codes(fields.List):
+    """The codes of the messages in another field."""
+
+    def __init__(self, of: str) -> None:
+        described = about(f"The code and the values of each of `{of}`")
+        super().__init__(fields.Nested(CodeSchema), attribute=of, dump_only=True, **described)
+
+    def _serialize(self, value: Any, *args: Any, **kwargs: Any) -> Any:
+        return list(map(code_of, value))
+
+
+class Warned(Output):
+    warnings = strings("What else to know, or to check")
+    warning_codes = Codes("warnings")
 
 
 def mapping(description: str, **options: Any) -> fields.Dict:

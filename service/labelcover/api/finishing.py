@@ -15,21 +15,22 @@ from labelcover.api.fields import (
     ReadyList,
     Text,
     Time,
+    Warned,
     Whole,
     about,
     mapping,
     several,
-    strings,
 )
 from labelcover.api.routing import Heavy, Reply, Routes
 from labelcover.api.runs import MetricsSchema
-from labelcover.formats.tables.streams import write_json_lines
-from labelcover.labels import advice
-from labelcover.learning.evaluation.acceptance import LARGEST_AUDIT, Scope, Target
-from labelcover.operations import acceptances, dataset, queue, standing, verdicts
+from labelcover.ingest.formats.tables.streams import write_json_lines
+from labelcover.project.export import dataset
+from labelcover.project.finish import acceptances, advice, standing, verdicts
+from labelcover.project.finish.risk import LARGEST_AUDIT, Scope, Target
+from labelcover.project.finish.tables import AcceptanceRow
+from labelcover.project.queue import serving
+from labelcover.runtime.storage.store import UnitOfWork
 from labelcover.selection.request import LARGEST_SEED
-from labelcover.storage.store import UnitOfWork
-from labelcover.storage.tables import AcceptanceRow
 
 routes = Routes("Finishing")
 
@@ -56,7 +57,7 @@ class Reopening(Output):
     reason = fields.String()
 
 
-class AcceptanceSchema(Output):
+class AcceptanceSchema(Warned):
     id = fields.String(allow_none=True, **about("Null for a dry run"))
     created_at = Time()
     graph_id = fields.String()
@@ -87,7 +88,6 @@ class AcceptanceSchema(Output):
     error_bound = fields.Float(allow_none=True, **about("The share that the audit bounds the errors by"))
     promise = fields.String(allow_none=True)
     reopened = fields.List(fields.Nested(Reopening), **about("What changed after the first decision"))
-    warnings = strings("Such as skipped nodes that hold the decision")
 
 
 class DatasetQuery(NodePageQuery):
@@ -185,7 +185,7 @@ def delete_acceptance(work: UnitOfWork, id: str) -> None:
     """Delete an acceptance. Its audit's labels stay, and can then be learnt from."""
     graph_id = work.get(AcceptanceRow, id).graph_id
     acceptances.delete(work, id)
-    queue.refresh_later(work, graph_id)
+    serving.refresh_later(work, graph_id)
 
 
 @routes(

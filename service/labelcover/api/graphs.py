@@ -1,7 +1,6 @@
 """/graphs"""
 
 from dataclasses import fields as dataclass_fields
-from functools import partial
 from typing import Any
 
 from marshmallow import fields, validate
@@ -10,9 +9,7 @@ from labelcover.api.common import (
     ASYNC,
     PREFER,
     LongWorkSchema,
-    NodePageQuery,
     PageQuery,
-    node_page,
     page_of,
     prefers_async,
     row_page,
@@ -30,19 +27,19 @@ from labelcover.api.fields import (
     ReadyList,
     Text,
     Time,
+    Warned,
     Whole,
     about,
     mapping,
-    strings,
 )
 from labelcover.api.routing import Heavy, Reply, Routes
-from labelcover.errors import BadInput
-from labelcover.formats.graphs.detect import FORMATS
+from labelcover.ingest.formats.graphs.detect import FORMATS
 from labelcover.ingest.upload import Edges, GraphInput, Upload
-from labelcover.operations import graphs, uploads
+from labelcover.project.items import graphs, uploads
+from labelcover.project.items.tables import GraphRow, UploadRow
+from labelcover.runtime.errors import BadInput
+from labelcover.runtime.storage.store import UnitOfWork
 from labelcover.selection.request import LARGEST, WEIGHING
-from labelcover.storage.store import UnitOfWork
-from labelcover.storage.tables import GraphRow, UploadRow
 
 routes = Routes("Graphs")
 
@@ -108,7 +105,7 @@ class GraphForm(GraphFiles):
     name = Text("A name for people; by default, the file's")
 
 
-class GraphSchema(Output):
+class GraphSchema(Warned):
     id = fields.String()
     name = fields.String()
     version = fields.Integer()
@@ -118,27 +115,12 @@ class GraphSchema(Output):
     isolated = fields.Integer()
     features = fields.Integer(**about("The width of the features, or 0"))
     read_as = mapping("What was assumed in reading it, and what was dropped")
-    warnings = strings("What to check in how it was read")
     created_at = Time()
 
 
 class UploadSchema(LongWorkSchema):
     name = fields.String(allow_none=True)
     graph_id = fields.String(allow_none=True, **about("The graph that it adds to, or has made"))
-
-
-class NodeQuery(NodePageQuery):
-    node = Text("Only this node, with up to `limit` of its neighbours", None)
-
-
-class NeighbourSchema(Output):
-    id = fields.String()
-    degree = fields.Integer()
-    data = mapping("Its row of the node table, or its attributes")
-
-
-class NodeSchema(NeighbourSchema):
-    neighbours = ReadyList(NeighbourSchema, **about("With `node`", sometimes=True))
 
 
 class WeighingFields(Input):
@@ -252,15 +234,6 @@ def _accepted(upload: UploadRow) -> Reply:
 def delete_graph(work: UnitOfWork, id: str) -> None:
     """Delete a graph with its labels, recommendations and runs."""
     graphs.delete(work, id)
-
-
-@routes("GET /graphs/{id}/nodes", {200: page_of(NodeSchema, ready=True)}, query=NodeQuery(), invited=True)
-def list_nodes(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict[str, Any]:
-    """List a graph's nodes, or get one with its neighbours."""
-    row = work.get(GraphRow, id)
-    if "node" in query:
-        return {"items": [graphs.node(work, row, query["node"], query["limit"])], "next": None}
-    return node_page(partial(graphs.nodes, work, row), row.nodes, query)
 
 
 @routes("GET /graphs/{id}/curve", {200: Curves()}, query=CurveQuery(), heavy=SCORING)

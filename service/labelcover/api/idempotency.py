@@ -7,10 +7,11 @@ from typing import Any
 
 from flask import Response, request
 
-from labelcover.errors import BadInput
-from labelcover.formats.source import Source
-from labelcover.storage.store import UnitOfWork
-from labelcover.storage.tables import ReplyRow
+from labelcover.api import access
+from labelcover.ingest.formats.source import Source
+from labelcover.runtime.errors import BadInput
+from labelcover.runtime.storage.store import UnitOfWork
+from labelcover.runtime.storage.tables import ReplyRow
 
 LONGEST_KEY = 255
 
@@ -24,7 +25,9 @@ def once(work: UnitOfWork, given: dict[str, Any], answer: Callable[[], Response]
         raise BadInput(f"The Idempotency-Key has more than {LONGEST_KEY} characters. A UUID will do.")
     asked = json.dumps([request.method, request.path, given], sort_keys=True, default=_file_digest)
     fingerprint = hashlib.sha256(asked.encode()).hexdigest()
-    key = hashlib.sha256((key if work.invited is None else f"{work.invited}\0{key}").encode()).hexdigest()
+    key = hashlib.sha256(
+        (key if access.invited() is None else f"{access.invited()}\0{key}").encode()
+    ).hexdigest()
 
     work.lock(f"reply {key}")  # A twin that arrives at once waits here, then finds the reply.
     if reply := work.session.get(ReplyRow, (work.workspace, key)):

@@ -8,12 +8,14 @@ from marshmallow import EXCLUDE, INCLUDE, fields
 from labelcover.api.fields import Input, Items, Output, ReadyList, Text, about
 from labelcover.api.problems import RejectedRow
 from labelcover.api.routing import Routes
-from labelcover.errors import Conflict
-from labelcover.formats.votes.label_config import Choices, read_config, write_config
-from labelcover.formats.votes.label_studio import node_of
-from labelcover.operations import classes, label_studio, labels, queue
-from labelcover.storage.store import UnitOfWork
-from labelcover.storage.tables import GraphRow
+from labelcover.ingest.formats.votes.label_config import Choices, read_config, write_config
+from labelcover.ingest.formats.votes.label_studio import node_of
+from labelcover.project.items.tables import GraphRow
+from labelcover.project.label_studio import label_studio
+from labelcover.project.queue import serving
+from labelcover.project.votes import classes, labels
+from labelcover.runtime.errors import Conflict
+from labelcover.runtime.storage.store import UnitOfWork
 
 routes = Routes("Label Studio")
 
@@ -96,5 +98,5 @@ def label_studio_webhook(work: UnitOfWork, id: str, body: dict[str, Any], query:
     """Store an annotation as a vote before answering, retract a deleted one, or queue a run."""
     # A stray query is let through: Label Studio would show nobody the refusal, and the label would be lost.
     handled = label_studio.handle(work, id, body)
-    queue.refresh_later(work, id)
+    serving.refresh_later(work, id)
     return {"status": "ok", **handled}

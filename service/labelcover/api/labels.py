@@ -20,25 +20,27 @@ from labelcover.api.fields import (
     ReadyList,
     Text,
     Time,
+    Warned,
     Whole,
     about,
     iso_time,
     several,
-    strings,
 )
 from labelcover.api.graphs import TableOverrides
 from labelcover.api.problems import RejectedRow
 from labelcover.api.routing import Heavy, Reply, Routes
-from labelcover.errors import BadInput
-from labelcover.formats.tables.export import write_csv
-from labelcover.formats.votes.columns import EXPORT_COLUMNS
+from labelcover.ingest.formats.tables.export import write_csv
+from labelcover.ingest.formats.votes.headings import EXPORT_COLUMNS
 from labelcover.labels import sets
 from labelcover.labels.consensus import LABEL_STATUSES
 from labelcover.labels.history import ACTIONS, Event
 from labelcover.labels.votes import LONGEST_NAME, SOURCES, VOTE_STATUSES, Vote
-from labelcover.operations import graphs, history, labels, queue, votes
-from labelcover.storage.store import UnitOfWork
-from labelcover.storage.tables import GraphRow
+from labelcover.project.items.nodes import with_data
+from labelcover.project.items.tables import GraphRow
+from labelcover.project.queue import serving
+from labelcover.project.votes import history, labels, votes
+from labelcover.runtime.errors import BadInput
+from labelcover.runtime.storage.store import UnitOfWork
 
 routes = Routes("Labels")
 
@@ -96,13 +98,12 @@ class ChangeSchema(Output):
     previous_labels = several()
 
 
-class Stored(Output):
+class Stored(Warned):
     added = fields.Integer()
     changed = fields.Integer()
     unchanged = fields.Integer()
     removed = fields.Integer(**about("Votes that a Label Studio export showed to be deleted"))
     rejected = ReadyList(RejectedRow, **about("The bad rows that `partial` skipped, up to 1,000"))
-    warnings = strings("Such as class names that differ only in case")
     labels_changed = fields.Integer(**about("How many nodes' labels this changes, first labels included"))
     changes = ReadyList(
         ChangeSchema, **about(f"Up to {MOST_CHANGES:,} of them; those that had a label first")
@@ -182,20 +183,20 @@ def add_votes(work: UnitOfWork, id: str, body: dict[str, Any], query: dict[str, 
     """
     given = query | body
     partial, prune, dry_run = (given.pop(flag, False) for flag in ("partial", "prune", "dry_run"))
-    if work.invited:
-        _check_ordinary(work.invited, given, dry_run)
+    if access.invited():
+        _check_ordinary(access.invited(), given, dry_run)
     if "labels" in given:
-        submission = votes.from_rows(work, id, given["labels"], work.invited or given.get("annotator"))
+        submission = votes.from_rows(work, id, given["labels"], access.invited() or given.get("annotator"))
     else:
         submission = votes.from_file(work, id, given.pop("file"), **given)
-    submission.by_invitation = bool(work.invited)
+    submission.by_invitation = bool(access.invited())
     receipt = votes.store(work, id, submission, partial, prune)
     if dry_run:
         work.session.rollback()
     else:
-        queue.refresh_later(work, id)
+        serving.refresh_later(work, id)
     # What others have said would tell an annotator which items are second opinions.
-    moved, warnings = ([], []) if work.invited else (receipt.changes, receipt.warnings)
+    moved, warnings = ([], []) if access.invited() else (receipt.changes, receipt.warnings)
     changes = [
         {"node": node, **_both(old and old.label, new and new.label, receipt.multi_label)}
         for node, old, new in moved[:MOST_CHANGES]
@@ -265,7 +266,7 @@ def list_labels(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict[str, A
         for node, one, cast in islice(found, query["limit"] + 1)
     ]
     if query.get("with_data"):
-        items = list(graphs.with_data(work, graph.blob, items))
+        items = list(with_data(work, graph.blob, items))
     return page(items, query["limit"], lambda item: {"after": item["node"]})
 
 
@@ -298,8 +299,15 @@ def retract_votes(work: UnitOfWork, id: str, query: dict[str, Any]) -> None:
     """Retract the votes on a node, of a person, for a class, or those that match several of these."""
     if "" in request.args.values():  # An unset variable in a script must not widen what it deletes.
         raise BadInput("`node`, `annotator` or `label` is empty. Leave it out to retract for all of them.")
-    if work.invited and "node" not in query:
+    if access.invited() and "node" not in query:
         raise Forbidden("An invitation retracts one vote at a time. Give `node`.")
-    annotator = access.annotator(work.invited, query.get("annotator"))
-    votes.retract(work, work.get(GraphRow, id).id, query.get("node"), annotator, query.get("label"))
-    queue.refresh_later(work, id)
+    annotator = access.annotator(access.invited(), query.get("annotator"))
+    votes.retract(
+        work,
+        work.get(GraphRow, id).id,
+        query.get("node"),
+        annotator,
+        query.get("label"),
+        bool(access.invited()),
+    )
+    serving.refresh_later(work, id)

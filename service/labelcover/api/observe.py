@@ -14,11 +14,11 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
-from labelcover import logs
-from labelcover.errors import Unavailable
-from labelcover.jobs.queue import QUEUES
-from labelcover.operations import health
-from labelcover.storage.store import Store
+from labelcover.project.upkeep import health
+from labelcover.runtime import logs
+from labelcover.runtime.errors import Unavailable
+from labelcover.runtime.jobs.durable import QUEUES
+from labelcover.runtime.storage.store import Store
 
 log = logging.getLogger(__name__)
 

@@ -18,11 +18,12 @@ from werkzeug.datastructures import MultiDict
 from werkzeug.exceptions import UnsupportedMediaType
 
 from labelcover.api.fields import Items
-from labelcover.errors import BadInput, Refusal, quoted
-from labelcover.formats.jsontext import parse_json
-from labelcover.formats.source import Source
-from labelcover.settings import Settings
-from labelcover.storage.store import Store
+from labelcover.ingest.formats.jsontext import parse_json
+from labelcover.ingest.formats.source import Source
+from labelcover.messages import quoted
+from labelcover.runtime.errors import BadInput, Refusal
+from labelcover.runtime.settings import Settings
+from labelcover.runtime.storage.store import Store
 
 BULKY_BYTES = 1 << 20
 _FLAGS = {"true": True, "1": True, "false": False, "0": False}

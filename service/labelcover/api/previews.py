@@ -4,12 +4,12 @@ from typing import Any, cast, get_args
 
 from marshmallow import fields
 
-from labelcover.api.fields import Choice, File, Output, about, mapping, strings
+from labelcover.api.fields import Choice, File, Warned, about, mapping, strings
 from labelcover.api.graphs import OverrideFields
 from labelcover.api.routing import Heavy, Routes
 from labelcover.ingest.recipe import Overrides
-from labelcover.operations import previews
-from labelcover.storage.store import UnitOfWork
+from labelcover.project.items import previews
+from labelcover.runtime.storage.store import UnitOfWork
 
 routes = Routes("Graphs")
 
@@ -19,13 +19,12 @@ class PreviewForm(OverrideFields):
     role = Choice("The upload's field that it is for. By default this is guessed", get_args(previews.Role))
 
 
-class PreviewSchema(Output):
+class PreviewSchema(Warned):
     role = fields.String(**about("The upload's field that it is for", enum=list(get_args(previews.Role))))
     columns = strings(f"A table's first {previews.COLUMNS}: each one's name, or else its number from 1")
     rows = fields.List(fields.List(fields.String()), **about(f"The first {previews.ROWS}, cut short"))
     text_column = fields.String(allow_none=True, **about("The column that seems to hold texts"))
     read_as = mapping("What was assumed in reading it")
-    warnings = strings("What to check in how it was read")
     error = fields.String(allow_none=True, **about("Why it would be refused as a graph's `file`"))
 
 

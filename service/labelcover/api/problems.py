@@ -14,20 +14,21 @@ from werkzeug.exceptions import (
     RequestEntityTooLarge,
 )
 
-from labelcover.api.fields import Output, ReadyList, about
-from labelcover.errors import NO_ROOM, BadRows, Refusal, Unavailable, disk_full
+from labelcover.api.fields import CodeSchema, ReadyList, about
+from labelcover.messages import code_of
+from labelcover.runtime.errors import NO_ROOM, BadRows, Refusal, Unavailable, disk_full
 
 log = logging.getLogger(__name__)
 
 MEDIA_TYPE = "application/problem+json"
 
 
-class RejectedRow(Output):
+class RejectedRow(CodeSchema):
     place = fields.String()
     reason = fields.String()
 
 
-class Problem(Output):
+class Problem(CodeSchema):
     type = fields.String()
     title = fields.String()
     status = fields.Integer()
@@ -43,7 +44,7 @@ def respond(error: Exception) -> Response:
         error = disk_full() if error.errno in NO_ROOM else unusable
     if isinstance(error, Refusal):
         extra = {"rejected": error.rows} if isinstance(error, BadRows) else {}
-        response = _problem(error.status, str(error), **extra)
+        response = _problem(error.status, error.message, **extra)
         if error.retry_after:
             response.headers["Retry-After"] = str(error.retry_after)
         return response
@@ -76,7 +77,8 @@ def _detail(error: HTTPException) -> str:
 
 
 def document(status: int, detail: str) -> dict[str, Any]:
-    return {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "detail": detail}
+    title = HTTPStatus(status).phrase
+    return {"type": "about:blank", "title": title, "status": status, "detail": detail, **code_of(detail)}
 
 
 def _problem(status: int, detail: str, **extra: Any) -> Response:

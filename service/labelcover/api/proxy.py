@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from flask import Flask, Response, request
 from werkzeug.middleware.proxy_fix import ProxyFix
 
-from labelcover.settings import Settings
+from labelcover.runtime.settings import Settings
 
 
 def install(app: Flask, settings: Settings) -> None:

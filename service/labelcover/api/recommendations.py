@@ -26,24 +26,26 @@ from labelcover.api.fields import (
     ReadyList,
     Text,
     Time,
+    Warned,
     Whole,
     about,
     mapping,
-    strings,
 )
 from labelcover.api.graphs import SCORING, EdgeFields, GraphFiles, ShapeFields, WeighingFields, take_graph
 from labelcover.api.label_studio import Tags
 from labelcover.api.routing import Heavy, Reply, Routes
 from labelcover.api.streaming import LongList, json_response
-from labelcover.errors import BadInput
-from labelcover.formats.votes.label_config import Choices
-from labelcover.operations import exports, picks, recommendations
+from labelcover.ingest.formats.votes.label_config import Choices
+from labelcover.project.assignments import assignments
+from labelcover.project.export import exports
+from labelcover.project.picks import recommendations
+from labelcover.project.picks.tables import RecommendationRow
+from labelcover.project.queue.settings import SCORES
 from labelcover.reports.drawing import Drawing
-from labelcover.selection.queue import SCORES
+from labelcover.runtime.errors import BadInput
+from labelcover.runtime.storage.store import UnitOfWork
+from labelcover.selection.registry import DEFAULT_STRATEGY, STRATEGIES
 from labelcover.selection.request import ENGINES, LARGEST, LARGEST_SEED, Request
-from labelcover.selection.table import DEFAULT_STRATEGY, STRATEGIES
-from labelcover.storage import tables
-from labelcover.storage.store import UnitOfWork
 
 routes = Routes("Recommendations")
 
@@ -96,7 +98,7 @@ class PickSchema(Output):
     weighted_covered = _weighted("The running total of `weighted_gain`")
 
 
-class RecommendationSchema(LongWorkSchema):
+class RecommendationSchema(Warned, LongWorkSchema):
     id = fields.String(allow_none=True, **about("Null where nothing was stored"))
     created_at = Time(allow_none=True)
     graph_id = fields.String(allow_none=True)
@@ -132,7 +134,6 @@ class RecommendationSchema(LongWorkSchema):
     weighted_bound = _weighted("Proved: the most importance that can be covered; for `g`, the least cost")
     audit = fields.Boolean()
     reserved_until = Time(allow_none=True)
-    warnings = strings("What else to know of this answer")
     read_as = fields.Dict(**about("How a graph that came with the request was read", sometimes=True))
 
 
@@ -167,7 +168,7 @@ class Layout(Output):
 _FIGURES = ("covered", "total", "coverage", "stopped", "exact", "bound", "optimal")
 
 
-def describe(row: tables.RecommendationRow) -> dict[str, Any]:
+def describe(row: RecommendationRow) -> dict[str, Any]:
     """What is not yet known is null."""
     names = ("id", "graph_id", "graph_version", "status", "progress", "error", "created_at")
     return {
@@ -214,7 +215,7 @@ def recommend(work: UnitOfWork, body: dict[str, Any]) -> Reply:
 @routes("GET /recommendations", {200: page_of(RecommendationSchema)}, query=GraphPageQuery())
 def list_recommendations(work: UnitOfWork, query: dict[str, Any]) -> dict[str, Any]:
     """List recommendations, newest first."""
-    page = row_page(work, tables.RecommendationRow, query)
+    page = row_page(work, RecommendationRow, query)
     return page | {"items": list(map(describe, page["items"]))}
 
 
@@ -226,7 +227,7 @@ def list_recommendations(work: UnitOfWork, query: dict[str, Any]) -> dict[str, A
 )
 def get_recommendation(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict[str, Any] | Response:
     """Get a stored recommendation, or export its picks."""
-    row = work.get(tables.RecommendationRow, id)
+    row = work.get(RecommendationRow, id)
     if query.get("format") == "csv":
         return download(exports.as_csv(work, row, query.get("fill_in", False)), f"picks-{row.id}.csv")
     if query.get("format") == "label-studio":
@@ -243,13 +244,13 @@ def get_recommendation(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict
 @routes("GET /recommendations/{id}/layout", {200: Layout()}, heavy=SCORING)
 def get_layout(work: UnitOfWork, id: str) -> Drawing:
     """Get a drawing of the graph with the picks and their balls. Of a large graph it is a sample."""
-    return exports.as_drawing(work, work.get(tables.RecommendationRow, id))
+    return exports.as_drawing(work, work.get(RecommendationRow, id))
 
 
 @routes("POST /recommendations/{id}/cancel", {200: RecommendationSchema()})
 def cancel_recommendation(work: UnitOfWork, id: str) -> dict[str, Any]:
     """Stop an asynchronous recommendation."""
-    row = work.get(tables.RecommendationRow, id)
+    row = work.get(RecommendationRow, id)
     common.cancel(work, id, row.status)
     return describe(row)
 
@@ -257,7 +258,7 @@ def cancel_recommendation(work: UnitOfWork, id: str) -> dict[str, Any]:
 @routes("DELETE /recommendations/{id}/reservation", {204: None})
 def release_reservation(work: UnitOfWork, id: str) -> None:
     """Free a recommendation's reserved picks."""
-    picks.release(work, work.get(tables.RecommendationRow, id))
+    assignments.release(work, work.get(RecommendationRow, id))
 
 
 @routes("DELETE /recommendations/{id}", {204: None})

@@ -15,12 +15,13 @@ from marshmallow import Schema
 from labelcover.api import access, idempotency, parsing
 from labelcover.api.fields import Input
 from labelcover.api.streaming import json_response
-from labelcover.errors import BadInput, Busy, Gone
-from labelcover.jobs.background import Background, NotYet, not_yet
-from labelcover.jobs.pool import Caller, OutOfTime, Pool
-from labelcover.settings import Settings, variable
-from labelcover.storage.store import Compute, Store, UnitOfWork
-from labelcover.turns import LOOK_SECONDS, Line, never_gone
+from labelcover.project.annotators.tables import InvitationRow
+from labelcover.runtime.errors import BadInput, Busy, Gone
+from labelcover.runtime.jobs.background import Background, NotYet, not_yet
+from labelcover.runtime.jobs.pool import Caller, OutOfTime, Pool
+from labelcover.runtime.settings import Settings, variable
+from labelcover.runtime.storage.store import Compute, Store, UnitOfWork
+from labelcover.runtime.waiting import LOOK_SECONDS, FairSemaphore, never_gone
 
 LIGHT_PLACES = 32
 """Requests that do not compute and may use the database at once. The others wait."""
@@ -34,7 +35,10 @@ class Service:
         self.pool = Pool(self.settings.compute_processes, self.settings.idle_seconds)
         self.background = Background(store, self.pool)
         self.access = access.Access(store)
-        self._heavy, self._light = Line(self.settings.max_waiting_requests), Line(LIGHT_PLACES)
+        self._heavy, self._light = (
+            FairSemaphore(self.settings.max_waiting_requests),
+            FairSemaphore(LIGHT_PLACES),
+        )
 
     @contextmanager
     def admitted(self, workspace: str, heavy: bool) -> Iterator[None]:
@@ -138,12 +142,12 @@ class Route:
         )
         with receiving as received:
             deadline = time.monotonic() + running.settings.request_seconds
+            g.waits = 0  # A view may settle for less once it has waited.
             while True:
                 try:
-                    return self._attempt(
-                        running, g.invitation and g.invitation.annotator, path, query, received
-                    )
+                    return self._attempt(running, g.invitation, path, query, received)
                 except NotYet as lacking:
+                    g.waits += 1
                     self._wait(
                         running.background.start(g.workspace, lacking.name, lacking.task, True), deadline
                     )
@@ -187,12 +191,12 @@ class Route:
     def serve(
         self,
         work: UnitOfWork,
-        invited: str | None,
+        invitation: InvitationRow | None,
         path: dict[str, str],
         query: dict[str, Any],
         received: parsing.Received | None,
     ) -> Response:
-        work.patience, work.invited = work.settings.request_seconds, invited
+        work.patience, g.invitation = work.settings.request_seconds, invitation
         given = {"query": query} if self.query else {}
         if received:
             given["body"] = parsing.body(received, self.json, self.form, work.settings)

@@ -25,6 +25,7 @@ from labelcover.api.fields import (
     Output,
     ReadyList,
     Text,
+    Warned,
     Whole,
     about,
     mapping,
@@ -34,10 +35,11 @@ from labelcover.api.fields import (
 from labelcover.api.labels import VOTE
 from labelcover.api.routing import Heavy, Reply, Routes
 from labelcover.learning.config import CHOICES, RANGES, resolve
-from labelcover.operations import graphs, predictions, runs, unseen
+from labelcover.project.items.nodes import with_data
+from labelcover.project.runs import predictions, runs, unseen
+from labelcover.project.runs.tables import RunRow
 from labelcover.reports import plots
-from labelcover.storage import tables
-from labelcover.storage.store import UnitOfWork
+from labelcover.runtime.storage.store import UnitOfWork
 
 routes = Routes("Training")
 
@@ -124,7 +126,7 @@ class UsedLabelSchema(Output):
     holdout = fields.Boolean()
 
 
-class RunSummary(LongWorkSchema):
+class RunSummary(Warned, LongWorkSchema):
     graph_id = fields.String()
     graph_version = fields.Integer()
     settings = mapping("The model, the seed and the hyperparameters", attribute="config.__dict__")
@@ -132,7 +134,6 @@ class RunSummary(LongWorkSchema):
     device = fields.String(allow_none=True)
     versions = mapping("Of the libraries that trained it", allow_none=True)
     metrics = fields.Nested(MetricsSchema, allow_none=True)
-    warnings = strings("What else to know of this run")
 
 
 class RunSchema(RunSummary):
@@ -200,7 +201,7 @@ class NewPredictions(Output):
     items = ReadyList(NewPrediction)
 
 
-class ReportSchema(Output):
+class ReportSchema(Warned):
     by_hops = fields.List(
         fields.Dict(), **about("Confidence and held-out accuracy by hops from the training set")
     )
@@ -210,7 +211,6 @@ class ReportSchema(Output):
         **about("`held_out`, or `predicted` where the loss is against the model's own guess")
     )
     homophily = mapping("The estimated share of edges within a class, beside chance")
-    warnings = strings("Such as that coverage is unlikely to help")
     plots = fields.Dict(fields.String(), fields.String(), **about("Each plot's name and its SVG"))
 
 
@@ -230,25 +230,25 @@ def train(work: UnitOfWork, body: dict[str, Any]) -> Reply:
 @routes("GET /runs", {200: page_of(RunSummary)}, query=GraphPageQuery())
 def list_runs(work: UnitOfWork, query: dict[str, Any]) -> dict[str, Any]:
     """List runs, newest first."""
-    return row_page(work, tables.RunRow, query)
+    return row_page(work, RunRow, query)
 
 
 @routes("GET /runs/{id}", {200: RunSchema()})
-def get_run(work: UnitOfWork, id: str) -> tables.RunRow:
+def get_run(work: UnitOfWork, id: str) -> RunRow:
     """Get a run's state, settings, labels and metrics."""
-    return work.get(tables.RunRow, id)
+    return work.get(RunRow, id)
 
 
 @routes("GET /runs/{id}/summary", {200: RunSummary()})
-def get_run_summary(work: UnitOfWork, id: str) -> tables.RunRow:
+def get_run_summary(work: UnitOfWork, id: str) -> RunRow:
     """Get a run without its labels and losses, which can be long. Poll this while it trains."""
-    return work.get(tables.RunRow, id)
+    return work.get(RunRow, id)
 
 
 @routes("POST /runs/{id}/cancel", {200: RunSchema()})
-def cancel_run(work: UnitOfWork, id: str) -> tables.RunRow:
+def cancel_run(work: UnitOfWork, id: str) -> RunRow:
     """Stop a run."""
-    run = work.get(tables.RunRow, id)
+    run = work.get(RunRow, id)
     common.cancel(work, id, run.status)
     return run
 
@@ -267,7 +267,7 @@ def delete_run(work: UnitOfWork, id: str) -> None:
 )
 def list_predictions(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict[str, Any] | Response:
     """List a run's prediction for each node."""
-    run = work.get(tables.RunRow, id)
+    run = work.get(RunRow, id)
     stored = predictions.Predictions(work, run)
     filters = {
         name: query[name] for name in ("label", "min_confidence", "max_confidence", "order") if name in query
@@ -282,7 +282,7 @@ def list_predictions(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict[s
     else:
         page = node_page(lambda start, count: stored.page(nodes[start : start + count]), len(nodes), query)
     if query.get("with_data"):
-        page["items"] = graphs.with_data(work, run.graph_blob, page["items"])
+        page["items"] = with_data(work, run.graph_blob, page["items"])
     return page
 
 
@@ -297,13 +297,13 @@ def predict(work: UnitOfWork, id: str, body: dict[str, Any]) -> dict[str, Any]:
 
     Without `neighbours`, an item is linked to the nodes that are most like it.
     """
-    return {"items": unseen.predict(work, work.get(tables.RunRow, id), body["items"])}
+    return {"items": unseen.predict(work, work.get(RunRow, id), body["items"])}
 
 
 @routes("GET /runs/{id}/report", {200: ReportSchema()}, query=ReportQuery(), media=("image/svg+xml",))
 def get_report(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict[str, Any] | Response:
     """Get the locality report, as data and as plots."""
-    run = work.get(tables.RunRow, id)
+    run = work.get(RunRow, id)
     predictions.require_succeeded(run, "run")
     report = run.report
     assert report
@@ -314,7 +314,7 @@ def get_report(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict[str, An
 @routes("GET /runs/{id}/model", {200: None}, media=("application/octet-stream",))
 def get_model(work: UnitOfWork, id: str) -> Response:
     """Download the weights as safetensors."""
-    weights = predictions.path(work, work.get(tables.RunRow, id), runs.WEIGHTS)
+    weights = predictions.path(work, work.get(RunRow, id), runs.WEIGHTS)
     name = f"{id}.safetensors"
     return send_file(
         weights, "application/octet-stream", as_attachment=True, download_name=name, conditional=False

@@ -15,6 +15,7 @@ from labelcover.api import (
     graphs,
     label_studio,
     labels,
+    nodes,
     previews,
     problems,
     recommendations,
@@ -29,6 +30,7 @@ RESOURCES = [
     module.routes
     for module in (
         graphs,
+        nodes,
         uploads,
         previews,
         classes,

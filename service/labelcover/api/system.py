@@ -11,12 +11,12 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from labelcover.api import observe
 from labelcover.api.fields import Output, about
 from labelcover.api.routing import Routes, service
-from labelcover.errors import Unavailable
-from labelcover.learning import encoder
-from labelcover.learning.table import MODELS
-from labelcover.operations import health
-from labelcover.selection.table import STRATEGIES
-from labelcover.storage.store import UnitOfWork
+from labelcover.features import encoder
+from labelcover.learning.registry import MODELS
+from labelcover.project.upkeep import health
+from labelcover.runtime.errors import Unavailable
+from labelcover.runtime.storage.store import UnitOfWork
+from labelcover.selection.registry import STRATEGIES
 
 routes = Routes("Service")
 

@@ -16,29 +16,33 @@ from labelcover.api.fields import (
     ReadyList,
     Text,
     Time,
+    Warned,
     Whole,
     about,
     ignored,
     mapping,
     several,
-    strings,
 )
 from labelcover.api.routing import Reply, Routes
-from labelcover.errors import BadInput
-from labelcover.labels import annotators, weighted
+from labelcover.labels import weighted
 from labelcover.labels.consensus import counted
-from labelcover.operations import invitations, labels, picks, queue
-from labelcover.selection.queue import SCORES
-from labelcover.selection.table import STRATEGIES
-from labelcover.storage.store import UnitOfWork
-from labelcover.storage.tables import GraphRow, InvitationRow
+from labelcover.project.annotators import agreement, invitations
+from labelcover.project.annotators.tables import InvitationRow
+from labelcover.project.assignments import assignments
+from labelcover.project.items.tables import GraphRow
+from labelcover.project.queue import serving
+from labelcover.project.queue.settings import SCORES
+from labelcover.project.votes import labels
+from labelcover.runtime.errors import BadInput
+from labelcover.runtime.storage.store import UnitOfWork
+from labelcover.selection.registry import STRATEGIES
 
 routes = Routes("Team")
 
 
 class Asking(Input):
     annotator = Name("Who asks. An invitation says it itself")
-    k = Whole("How many items to hold", 1, queue.MOST_AT_ONCE, load_default=1)
+    k = Whole("How many items to hold", 1, serving.MOST_AT_ONCE, load_default=1)
 
 
 class Suggestion(Output):
@@ -74,6 +78,7 @@ class QueueInput(Input):
     )
     leases = ignored()
     warnings = ignored()
+    warning_codes = ignored()
 
 
 class LeaseSchema(Output):
@@ -82,7 +87,7 @@ class LeaseSchema(Output):
     until = Time()
 
 
-class QueueSchema(Output):
+class QueueSchema(Warned):
     strategy = fields.String()
     wanted = fields.String(data_key="class", allow_none=True)
     overlap = fields.Float()
@@ -91,7 +96,6 @@ class QueueSchema(Output):
     acceptance = fields.String(allow_none=True)
     label_studio_score = fields.String()
     leases = fields.List(fields.Nested(LeaseSchema), **about("Who holds what"))
-    warnings = strings("What the strategy said of its last picks")
 
 
 class LeaseQuery(Input):
@@ -107,14 +111,13 @@ class AnnotatorSchema(Output):
     interval = fields.List(fields.Float(), allow_none=True, **about("Its 95% interval"))
 
 
-class Annotators(Output):
+class Annotators(Warned):
     items = ReadyList(AnnotatorSchema, **about("The most reliable first"))
     next = fields.String(allow_none=True, dump_default=None)
     alpha = fields.Float(
         allow_none=True, **about("Krippendorff's: 1 is full agreement, and 0 that of chance")
     )
     shared = fields.Integer(**about("The nodes that several people have labelled"))
-    warnings = strings("Why a figure is null")
 
 
 class Inviting(Input):
@@ -145,9 +148,9 @@ def next_items(work: UnitOfWork, id: str, body: dict[str, Any]) -> dict[str, Any
 
     They are that person's until they vote, skip, or the lease ends. Asking again gives the same ones.
     """
-    if (annotator := access.annotator(work.invited, body.get("annotator"))) is None:
+    if (annotator := access.annotator(access.invited(), body.get("annotator"))) is None:
         raise BadInput("`annotator` is required: items are held for one person.")
-    items = queue.next_items(work, id, annotator, body["k"])
+    items = serving.next_items(work, id, annotator, body["k"])
     note = "Nothing more is left for you: every other node is labelled, held by someone, or has your vote."
     return {"items": items, "note": note if len(items) < body["k"] else None}
 
@@ -155,7 +158,7 @@ def next_items(work: UnitOfWork, id: str, body: dict[str, Any]) -> dict[str, Any
 @routes("GET /graphs/{id}/queue", {200: QueueSchema()})
 def get_queue(work: UnitOfWork, id: str) -> dict[str, Any]:
     """Get what `next` serves, and who holds what."""
-    return queue.describe(work, id)
+    return serving.describe(work, id)
 
 
 @routes("PUT /graphs/{id}/queue", {200: QueueSchema()}, json=QueueInput())
@@ -164,23 +167,29 @@ def set_queue(work: UnitOfWork, id: str, body: dict[str, Any]) -> dict[str, Any]
 
     Open audits and conflicts always come first. A field that is left out stays as it is.
     """
-    queue.update(
-        work, id, **{name: value for name, value in body.items() if name not in ("leases", "warnings")}
+    serving.update(
+        work,
+        id,
+        **{
+            name: value for name, value in body.items() if name not in ("leases", "warnings", "warning_codes")
+        },
     )
-    return queue.describe(work, id)
+    return serving.describe(work, id)
 
 
 @routes("DELETE /graphs/{id}/leases", {204: None}, query=LeaseQuery(), invited=True)
 def free_leases(work: UnitOfWork, id: str, query: dict[str, Any]) -> None:
     """Give held items back to the queue, as when someone stops work. Votes on them are still taken."""
-    picks.free_leases(work, work.get(GraphRow, id).id, access.annotator(work.invited, query.get("annotator")))
+    assignments.free_leases(
+        work, work.get(GraphRow, id).id, access.annotator(access.invited(), query.get("annotator"))
+    )
 
 
 @routes("GET /graphs/{id}/annotators", {200: Annotators()})
-def list_annotators(work: UnitOfWork, id: str) -> annotators.Team:
+def list_annotators(work: UnitOfWork, id: str) -> agreement.Team:
     """Get how well each annotator agrees with the others."""
     totals = labels.vote_counts(work, work.get(GraphRow, id).id)["annotator"]
-    return annotators.assess(totals, weighted.overlapping(counted(labels.shared_votes(work, id)).values()))
+    return agreement.assess(totals, weighted.overlapping(counted(labels.shared_votes(work, id)).values()))
 
 
 @routes("POST /graphs/{id}/invitations", {201: NewInvitation()}, json=Inviting(), creates=True)
@@ -217,4 +226,4 @@ def get_me(work: UnitOfWork) -> dict[str, Any]:
     """Say whose key this is: a workspace's, or an annotator's of one graph."""
     graph = g.invitation and work.get(GraphRow, g.invitation.graph_id)
     where = {"graph_id": graph and graph.id, "graph_name": graph and graph.name}
-    return {"workspace": work.workspace, **where, "annotator": work.invited}
+    return {"workspace": work.workspace, **where, "annotator": access.invited()}

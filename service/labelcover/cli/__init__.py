@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from labelcover.cli import methods, recommend, service
-from labelcover.errors import Refusal
+from labelcover.runtime.errors import Refusal
 
 
 class _Commands(click.Group):

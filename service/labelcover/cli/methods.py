@@ -2,8 +2,8 @@
 
 import click
 
-from labelcover.learning.table import MODELS
-from labelcover.selection.table import STRATEGIES
+from labelcover.learning.registry import MODELS
+from labelcover.selection.registry import STRATEGIES
 
 
 @click.command()

@@ -11,8 +11,8 @@ import click
 
 def show(answer: dict[str, Any], style: str, weighted: list[str]) -> None:
     """`weighted` names the columns that each pick has beyond the usual ones."""
-    from labelcover.formats.tables.export import write_csv
-    from labelcover.formats.votes.columns import PICK_COLUMNS
+    from labelcover.ingest.formats.tables.export import write_csv
+    from labelcover.ingest.formats.votes.headings import PICK_COLUMNS
 
     if style == "json":
         click.echo(json.dumps(answer, default=list))

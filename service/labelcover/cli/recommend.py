@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from labelcover.cli import output
-from labelcover.errors import BadInput
-from labelcover.formats.source import Source
+from labelcover.ingest.formats.source import Source
+from labelcover.runtime.errors import BadInput
+from labelcover.runtime.settings import Settings
+from labelcover.selection.registry import DEFAULT_STRATEGY, STRATEGIES
 from labelcover.selection.request import ENGINES, NODE_LISTS, WEIGHING, Request
-from labelcover.selection.table import DEFAULT_STRATEGY, STRATEGIES
-from labelcover.settings import Settings
 
 if TYPE_CHECKING:
     from labelcover.graph.core import Graph
@@ -85,7 +85,7 @@ _REQUEST = ("k", "g", "r", "strategy", "seed", "engine", "optimize", "time_limit
 )
 def recommend(style: str | None, curve: Path | None, multi_label: bool, **options: Any) -> None:
     """Print the nodes of FILE to label. Give -k, -g or --budget."""
-    from labelcover.formats.nodes.nodelists import read_ids
+    from labelcover.ingest.formats.nodes.nodelists import read_ids
     from labelcover.ingest.texts import with_names
     from labelcover.ingest.upload import Upload, read_graph
     from labelcover.labels.classes import Class
@@ -143,8 +143,8 @@ def _votes(
     source: Source, reading: "Reading", settings: Settings, encoding: str | None, multi_label: bool
 ) -> "LabelState | None":
     """A file of votes counts as in the service, and adds its warnings. None for a plain list of nodes."""
-    from labelcover.formats.nodes.nodelists import holds_votes
-    from labelcover.formats.votes.files import read_file
+    from labelcover.ingest.formats.nodes.nodelists import holds_votes
+    from labelcover.ingest.formats.votes.files import read_file
     from labelcover.labels.classes import ClassList
     from labelcover.labels.state import LabelState
 

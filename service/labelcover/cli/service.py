@@ -13,10 +13,10 @@ from pathlib import Path
 
 import click
 
-from labelcover import logs, platforms, sharing
-from labelcover.errors import BadInput
-from labelcover.settings import Settings, unknown_variables, variable
-from labelcover.supervisor import Program, supervise
+from labelcover.runtime import logs, platforms, sharing
+from labelcover.runtime.errors import BadInput
+from labelcover.runtime.settings import Settings, unknown_variables, variable
+from labelcover.runtime.supervisor import Program, supervise
 
 
 @click.command()
@@ -92,7 +92,7 @@ def _listen(host: str, port: int, anywhere: bool) -> socket.socket:
 def worker(queues: tuple[str, ...]) -> None:
     """Run one more worker, and restart it if it dies."""
     _require_unix()
-    probe = [sys.executable, "-P", "-m", "labelcover.learning.device"]
+    probe = [sys.executable, "-P", "-m", "labelcover.runtime.device"]
     if "gpu" in queues and (fault := subprocess.check_output(probe, text=True)):
         raise BadInput(f"This worker cannot take the gpu queue, because {fault}. Leave out `--queue gpu`.")
     _migrate_apart()
@@ -115,14 +115,16 @@ def _migrate_apart() -> None:
 def migrate(quiet: bool) -> None:
     """Bring the database up to this release."""
     _require_unix()
-    from labelcover.jobs.queue import migrate_queue
-    from labelcover.storage import migrate
-    from labelcover.storage.store import Store
+    from labelcover.project.upkeep.upgrade import upgrade
+    from labelcover.runtime.jobs.durable import migrate_queue
+    from labelcover.runtime.storage import migrate
+    from labelcover.runtime.storage.store import Store
 
     store = Store(Settings.from_env())
     store.headroom.release_if_full()
     migrate.migrate(store)
     migrate_queue(store)
+    upgrade(store)
     store.headroom.keep()
     if not quiet:
         click.echo("The database is up to date.")
@@ -133,8 +135,8 @@ def migrate(quiet: bool) -> None:
 def check(repair: bool) -> None:
     """Verify the database and every stored file. The service may be running."""
     _require_unix()
-    from labelcover.operations.verify import verify
-    from labelcover.storage.store import Store
+    from labelcover.project.upkeep.verify import verify
+    from labelcover.runtime.storage.store import Store
 
     settings = Settings.from_env()
     if not settings.database_url and not Path(settings.data_dir, "labelcover.db").exists():

@@ -27,7 +27,7 @@ from labelcover.features.scaling import BLOCK, Scaling, lengths, unit
 from labelcover.features.twins import first_twins
 from labelcover.graph.core import Features, Graph
 from labelcover.graph.threads import over_blocks, steady
-from labelcover.progress import Progress, silent
+from labelcover.runtime.progress import Progress, silent
 
 VERSION = 4
 """Raise it with any change to what `embed` returns: stored embeddings are keyed on it."""

@@ -2,7 +2,7 @@
 
 import threading
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -11,7 +11,8 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from labelcover.errors import BadInput, quoted
+from labelcover.messages import quoted
+from labelcover.runtime.errors import BadInput
 
 if TYPE_CHECKING:
     import igraph
@@ -141,12 +142,15 @@ class Graph:
     def names(self, nodes: np.ndarray) -> list[str]:
         return self.ids.take(nodes).to_pylist()
 
-    def rows(self, nodes: np.ndarray) -> list[dict[str, Any]]:
-        """The `data` of some nodes, without their empty cells."""
+    def rows(self, nodes: np.ndarray, hidden: Collection[str] = ()) -> list[dict[str, Any]]:
+        """The `data` of some nodes, without their empty cells and the `hidden` columns."""
         if self.data is None:
             return [{} for _ in nodes]
         rows = self.data.take(nodes).to_pylist()
-        return [{name: value for name, value in row.items() if value is not None} for row in rows]
+        return [
+            {name: value for name, value in row.items() if value is not None and name not in hidden}
+            for row in rows
+        ]
 
     def find(self, names: Sequence[str]) -> np.ndarray:
         """The position of each id, or -1 where the graph has no such node."""

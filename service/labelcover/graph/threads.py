@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from labelcover import sharing
+from labelcover.runtime import sharing
 
 Piece = TypeVar("Piece")
 Outcome = TypeVar("Outcome")

@@ -7,22 +7,23 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from labelcover.errors import BadInput, quoted
 from labelcover.features import filling
-from labelcover.formats.graphs import twomode
-from labelcover.formats.ids import NO_IDS, check_ids, doubts, encode, some
-from labelcover.formats.nodes.features import FeatureRows
-from labelcover.formats.parsed import Parsed
 from labelcover.graph.build import build
 from labelcover.graph.core import Features, Graph
 from labelcover.graph.grow import merge_data, merge_features, padded
 from labelcover.graph.search import UNREACHABLE, distances
 from labelcover.ingest import linking, matching, texts
+from labelcover.ingest.formats.graphs import twomode
+from labelcover.ingest.formats.ids import NO_IDS, check_ids, doubts, encode, some
+from labelcover.ingest.formats.nodes.features import FeatureRows
+from labelcover.ingest.formats.parsed import Parsed
 from labelcover.ingest.kinds import Kinds
 from labelcover.ingest.recipe import Recipe
 from labelcover.ingest.weighting import Sent, weights_of
-from labelcover.progress import Progress, part, silent
-from labelcover.settings import Settings
+from labelcover.messages import quoted
+from labelcover.runtime.errors import BadInput
+from labelcover.runtime.progress import Progress, part, silent
+from labelcover.runtime.settings import Settings
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from labelcover.errors import BadInput, quoted
-from labelcover.formats.graphs.twomode import kinds_of, prefix_of, prefixed
-from labelcover.formats.ids import counted, some
+from labelcover.ingest.formats.graphs.twomode import kinds_of, prefix_of, prefixed
+from labelcover.ingest.formats.ids import counted, some
+from labelcover.messages import quoted
+from labelcover.runtime.errors import BadInput
 
 
 class Kinds:

@@ -11,7 +11,7 @@ from labelcover.features.neighbours import nearest
 from labelcover.graph.build import build
 from labelcover.graph.core import Features, Graph
 from labelcover.ingest.recipe import Recipe
-from labelcover.settings import Settings
+from labelcover.runtime.settings import Settings
 
 _NO_EDGES = np.empty((2, 0), np.int32)
 

@@ -5,10 +5,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from labelcover.errors import BadInput
-from labelcover.formats.ids import NO_IDS, counted, some
-from labelcover.formats.nodes.features import FeatureRows
 from labelcover.graph.core import Features, Graph
+from labelcover.ingest.formats.ids import NO_IDS, counted, some
+from labelcover.ingest.formats.nodes.features import FeatureRows
+from labelcover.runtime.errors import BadInput
 
 
 def as_nodes(rows: FeatureRows, name: str, base: Graph | None) -> pa.LargeStringArray:

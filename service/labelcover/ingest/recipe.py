@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypedDict
 
-from labelcover.learning.encoder import Encoder
+from labelcover.features.encoder import Encoder
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,11 @@ class Recipe:
     """The prefixes of the kinds that have been sent data or features."""
     weight_column: str | None = None
     partial_features: bool = False
+
+    @property
+    def hidden(self) -> frozenset[str]:
+        """The names in `Graph.data` of the columns that annotators are not shown."""
+        return frozenset()
 
     def __post_init__(self) -> None:
         if self.encoder:

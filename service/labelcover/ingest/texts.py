@@ -9,17 +9,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from labelcover.errors import BadInput, Conflict, quoted
+from labelcover.features.encoder import encode
 from labelcover.features.text import TfIdf, tf_idf
-from labelcover.formats.ids import some
 from labelcover.graph.core import Features, Graph
+from labelcover.ingest.formats.ids import some
 from labelcover.ingest.linking import Earlier, texts
 from labelcover.ingest.recipe import Recipe
 from labelcover.labels.classes import Class
 from labelcover.labels.state import LabelState
-from labelcover.learning.encoder import encode
-from labelcover.progress import Progress, silent
-from labelcover.settings import Settings
+from labelcover.messages import quoted
+from labelcover.runtime.errors import BadInput, Conflict
+from labelcover.runtime.progress import Progress, silent
+from labelcover.runtime.settings import Settings
 
 BESIDE_LENGTH = 0.5
 """The usual length of the features beside an encoded text, whose own row has the length 1."""

@@ -7,26 +7,27 @@ from typing import Any
 
 import numpy as np
 
-from labelcover.errors import BadInput, quoted
-from labelcover.formats.content import opened
-from labelcover.formats.graphs.detect import READERS, detect
-from labelcover.formats.graphs.edgelist import read_edge_list
-from labelcover.formats.graphs.jsonedges import read_pairs
-from labelcover.formats.graphs.jsongraph import read_json_graph
-from labelcover.formats.graphs.rowwise import read_adjacency_list
-from labelcover.formats.graphs.twomode import kinds_of
-from labelcover.formats.ids import NO_IDS, some
-from labelcover.formats.nodes.columns import Use
-from labelcover.formats.nodes.features import read_features
-from labelcover.formats.nodes.nodetable import Options, read_nodes
-from labelcover.formats.parsed import Parsed
-from labelcover.formats.source import Source
-from labelcover.formats.tables.parquet import index_advice
+from labelcover.features import encoder
 from labelcover.ingest.assemble import Draft, Reading
+from labelcover.ingest.formats.content import opened
+from labelcover.ingest.formats.graphs.detect import READERS, detect
+from labelcover.ingest.formats.graphs.edgelist import read_edge_list
+from labelcover.ingest.formats.graphs.jsonedges import read_pairs
+from labelcover.ingest.formats.graphs.jsongraph import read_json_graph
+from labelcover.ingest.formats.graphs.rowwise import read_adjacency_list
+from labelcover.ingest.formats.graphs.twomode import kinds_of
+from labelcover.ingest.formats.ids import NO_IDS, some
+from labelcover.ingest.formats.nodes.features import read_features
+from labelcover.ingest.formats.nodes.nodetable import Options, read_nodes
+from labelcover.ingest.formats.nodes.screening import Use
+from labelcover.ingest.formats.parsed import Parsed
+from labelcover.ingest.formats.source import Source
+from labelcover.ingest.formats.tables.parquet import index_advice
 from labelcover.ingest.recipe import Overrides, Recipe, usual_neighbours
-from labelcover.learning import encoder
-from labelcover.progress import Progress, silent
-from labelcover.settings import Settings
+from labelcover.messages import quoted
+from labelcover.runtime.errors import BadInput
+from labelcover.runtime.progress import Progress, silent
+from labelcover.runtime.settings import Settings
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from labelcover.errors import BadInput, quoted
 from labelcover.graph.core import Graph
 from labelcover.graph.weights import laid
 from labelcover.ingest.linking import Earlier
+from labelcover.messages import quoted
+from labelcover.runtime.errors import BadInput
 
 Sent = tuple[np.ndarray, np.ndarray, np.ndarray]
 """Sources and targets, as positions in the new version, and weights."""

@@ -1,13 +1,11 @@
 """A graph's class list: what annotators may answer, and how their answers are read."""
 
-import difflib
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, TypedDict
 
-from labelcover.errors import quoted
 from labelcover.labels import sets
 
 MOST_CLASSES = 10_000
@@ -70,14 +68,3 @@ class ClassList:
         aliases = {old: to if new in names else new for old, new in self.aliases.items() if old != to}
         merges = [*self.merges, Merge(names=sorted(names), to=to, at=at)]
         return replace(self, items=items, aliases=aliases | dict.fromkeys(names, to), merges=merges)
-
-
-def suggestion(name: str, names: Collection[str]) -> str:
-    """A sentence that names the class which `name` is close to, or nothing."""
-
-    def plain(text: str) -> str:
-        return text.casefold().replace("_", " ").strip()
-
-    by_plain = {plain(one): one for one in names}
-    close = difflib.get_close_matches(plain(name), by_plain, 1, 0.75)
-    return f" Did you mean {quoted([by_plain[close[0]]])}?" if close else ""

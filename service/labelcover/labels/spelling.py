@@ -5,7 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from labelcover.errors import quoted
+from labelcover.messages import quoted
 
 _MISSING = ["n/a", "#n/a", "<na>", "nan", "null", "\\n", "?", "??", "???", "-", "--", "tbd"]
 _MISSING += ["unlabelled", "unlabeled", "notlabelled", "notlabeled", "nolabel", "no_label", "n.a."]

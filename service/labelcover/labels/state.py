@@ -11,7 +11,7 @@ import numpy as np
 from labelcover.graph.core import Graph
 from labelcover.labels import sets
 from labelcover.labels.consensus import Consensus, majority, majority_of_each, tally
-from labelcover.labels.on_graph import OnGraph
+from labelcover.labels.node_labels import NodeLabels
 from labelcover.labels.votes import Vote
 
 _no_nodes = partial(np.empty, 0, np.int32)
@@ -54,7 +54,7 @@ class LabelState:
     def of(
         cls,
         graph: Graph,
-        labels: OnGraph,
+        labels: NodeLabels,
         voted: Sequence[str] = (),
         reserved: Sequence[str] = (),
         audited: Sequence[str] = (),
@@ -102,7 +102,7 @@ class LabelState:
         groups = defaultdict(list)
         for node, consensus in tally(votes, majority_of_each if multi_label else majority).items():
             groups[consensus].append(node)
-        return cls.of(graph, OnGraph.of(graph, groups), multi_label=multi_label)
+        return cls.of(graph, NodeLabels.of(graph, groups), multi_label=multi_label)
 
     def unavailable(self, audit: bool) -> np.ndarray:
         """The nodes that may not be picked. An audit may draw an earlier one's again, and a model's."""

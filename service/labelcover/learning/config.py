@@ -3,8 +3,9 @@
 from dataclasses import dataclass, fields
 from typing import Any
 
-from labelcover.errors import BadInput, quoted
-from labelcover.learning.table import DEFAULT_MODEL, MODELS
+from labelcover.learning.registry import DEFAULT_MODEL, MODELS
+from labelcover.messages import quoted
+from labelcover.runtime.errors import BadInput
 
 CHOICES = {
     "model": tuple(MODELS),

@@ -11,16 +11,16 @@ import numpy as np
 import safetensors.torch
 import torch
 
-from labelcover import machine
-from labelcover.errors import BadInput, Conflict, TooLarge
 from labelcover.graph.core import Graph
 from labelcover.graph.threads import steady
 from labelcover.learning import names
 from labelcover.learning.config import Config
-from labelcover.learning.device import gpu_fault
 from labelcover.learning.learner import Learner, TrainingSet
-from labelcover.learning.table import DEFAULT_MODEL, MODELS
-from labelcover.progress import Progress, part, silent
+from labelcover.learning.registry import DEFAULT_MODEL, MODELS
+from labelcover.runtime import machine
+from labelcover.runtime.device import gpu_fault
+from labelcover.runtime.errors import BadInput, Conflict, TooLarge
+from labelcover.runtime.progress import Progress, part, silent
 
 LIBRARIES = ("labelcover", "torch", "torch-geometric", "safetensors", "numpy", "scipy")
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from labelcover.errors import BadInput, Conflict
 from labelcover.features import placing
 from labelcover.features.embedding import VERSION, Embedding
 from labelcover.graph.core import Features
 from labelcover.graph.threads import steady
 from labelcover.learning.core import Classifier
+from labelcover.runtime.errors import BadInput, Conflict
 
 NEAREST = 10
 

@@ -9,10 +9,11 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from labelcover.errors import BadInput, quoted
-from labelcover.formats.arrays import of_matrix
-from labelcover.formats.graphs import weights
-from labelcover.formats.parsed import Parsed
+from labelcover.ingest.formats.arrays import of_matrix
+from labelcover.ingest.formats.graphs import weights
+from labelcover.ingest.formats.parsed import Parsed
+from labelcover.messages import quoted
+from labelcover.runtime.errors import BadInput
 
 
 def parse(graph: Any, weight: Any) -> tuple[dict[str, Any], Parsed]:

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from labelcover.library import columns
+from labelcover.library import arguments
 from labelcover.library.reading import Inputs, read
+from labelcover.selection.registry import DEFAULT_STRATEGY
 from labelcover.selection.request import Request
 from labelcover.selection.result import Result
 from labelcover.selection.select import select
-from labelcover.selection.table import DEFAULT_STRATEGY
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,7 +72,7 @@ def recommend(
     ['c']
     """
     lists = {"labelled": labelled, "exclude": exclude, "candidates": candidates, "targets": targets}
-    nodes = {name: columns.listed(name, items) for name, items in lists.items() if items is not None}
+    nodes = {name: arguments.listed(name, items) for name, items in lists.items() if items is not None}
     options: dict[str, Any] = {"seed": seed, "engine": engine, "optimize": optimize, "time_limit": time_limit}
     amounts = {}
     for field, column in (("cost_column", cost_column), ("importance_column", importance_column)):
@@ -86,8 +86,8 @@ def recommend(
         features, texts, text_column, id_column, encoder, two_mode, weight_column, partial_features
     )
     given = read(graph, inputs, labels)
-    ids: dict[str, Any] = {name: columns.ids_of(given, name, items) for name, items in nodes.items()}
-    state = columns.state_of(given, labels, classes, class_)[0]
-    answer = select(columns.with_amounts(given, amounts), replace(request, **ids), state)
+    ids: dict[str, Any] = {name: arguments.ids_of(given, name, items) for name, items in nodes.items()}
+    state = arguments.state_of(given, labels, classes, class_)[0]
+    answer = select(arguments.with_amounts(given, amounts), replace(request, **ids), state)
     answer.warnings[:0] = given.warnings
     return Recommendation(**vars(answer), nodes=[given.nodes[id] for id in answer.ids])

@@ -9,18 +9,19 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from labelcover.errors import BadInput, quoted
-from labelcover.formats.graphs.twomode import SIDE_ATTRIBUTES, is_declared
-from labelcover.formats.nodes.features import FeatureRows, without_nan_rows
-from labelcover.formats.parsed import Parsed
-from labelcover.formats.tables.values import from_values
+from labelcover.features.encoder import resolve
 from labelcover.graph.build import build
 from labelcover.graph.core import Features, Graph
 from labelcover.ingest.assemble import Draft
+from labelcover.ingest.formats.graphs.twomode import SIDE_ATTRIBUTES, is_declared
+from labelcover.ingest.formats.nodes.features import FeatureRows, without_nan_rows
+from labelcover.ingest.formats.parsed import Parsed
+from labelcover.ingest.formats.tables.values import from_values
 from labelcover.ingest.recipe import Recipe, usual_neighbours
-from labelcover.learning.encoder import resolve
 from labelcover.library import graphs
-from labelcover.settings import Settings
+from labelcover.messages import quoted
+from labelcover.runtime.errors import BadInput
+from labelcover.runtime.settings import Settings
 
 
 @dataclass(frozen=True)

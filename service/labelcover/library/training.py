@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from labelcover.errors import BadInput
 from labelcover.features.embedding import Embedding, embed
 from labelcover.graph.core import Features
 from labelcover.ingest.texts import of_new
@@ -17,10 +16,11 @@ from labelcover.learning.answers import answers
 from labelcover.learning.config import resolve
 from labelcover.learning.learner import TrainingSet
 from labelcover.learning.names import stacked
-from labelcover.learning.table import DEFAULT_MODEL, MODELS
-from labelcover.library import columns
+from labelcover.learning.registry import DEFAULT_MODEL, MODELS
+from labelcover.library import arguments
 from labelcover.library.reading import Given, Inputs, finite, matrix_of, read
-from labelcover.settings import Settings
+from labelcover.runtime.errors import BadInput
+from labelcover.runtime.settings import Settings
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +72,7 @@ class Model:
         given, rows = self._given, self._rows(texts, features)
         linked: list[np.ndarray | None] = [None] * (0 if rows is None else rows.shape[0])
         if neighbours is not None:
-            lists = [None if one is None else columns.listed("neighbours", one) for one in neighbours]
+            lists = [None if one is None else arguments.listed("neighbours", one) for one in neighbours]
             if rows is not None and len(lists) != len(linked):
                 raise BadInput(f"`neighbours` needs a list for each of the {len(linked):,} items.")
             find = partial(given.graph.positions, field="neighbours")
@@ -143,7 +143,7 @@ def train(
         features, texts, text_column, id_column, encoder, two_mode, weight_column, partial_features
     )
     given = read(graph, inputs, labels)
-    state, own = columns.state_of(given, labels, classes, None)
+    state, own = arguments.state_of(given, labels, classes, None)
     if state.listed and not MODELS[config.model].reads_names:
         raise BadInput(f"`classes` go with the model `{DEFAULT_MODEL}` only. Use that, or leave them out.")
     names = sorted({*state.names, *state.listed})

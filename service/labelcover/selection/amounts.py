@@ -11,8 +11,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from labelcover.errors import BadInput, quoted
 from labelcover.graph.core import Graph
+from labelcover.messages import quoted
+from labelcover.runtime.errors import BadInput
 
 MOST_DECIMALS = 9
 LARGEST_AMOUNT = 1e100

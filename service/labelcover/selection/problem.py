@@ -13,7 +13,7 @@ from labelcover.features.embedding import Embedding
 from labelcover.graph.core import Graph
 from labelcover.graph.search import UNREACHABLE, distances
 from labelcover.labels.state import LabelState
-from labelcover.progress import Progress
+from labelcover.runtime.progress import Progress
 from labelcover.selection.request import Request
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any
 
-from labelcover.errors import BadInput
-from labelcover.selection.table import DEFAULT_STRATEGY, STRATEGIES
+from labelcover.runtime.errors import BadInput
+from labelcover.selection.registry import DEFAULT_STRATEGY, STRATEGIES
 
 ENGINES = ("auto", "igraph", "compiled", "sampled")
 NODE_LISTS = ("labelled", "exclude", "candidates", "targets")

@@ -9,14 +9,14 @@ from labelcover.features.embedding import Embedding, embed
 from labelcover.graph.core import Graph
 from labelcover.graph.threads import steady
 from labelcover.labels.state import LabelState
-from labelcover.progress import Progress, silent
+from labelcover.runtime.progress import Progress, silent
 from labelcover.selection.cover import bounds, coverage, weighted_bounds
 from labelcover.selection.cover.greedy import gains_in_turn
-from labelcover.selection.doubts import skipped_again
 from labelcover.selection.problem import Problem, Selection
+from labelcover.selection.registry import STRATEGIES
 from labelcover.selection.request import LARGEST_SEED, Request
 from labelcover.selection.result import Result, Stopped
-from labelcover.selection.table import STRATEGIES
+from labelcover.selection.wasted import skipped_again
 from labelcover.selection.weighing import reported, weigh
 
 

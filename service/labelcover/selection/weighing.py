@@ -6,7 +6,8 @@ from itertools import accumulate
 
 import numpy as np
 
-from labelcover.errors import BadInput, quoted
+from labelcover.messages import quoted
+from labelcover.runtime.errors import BadInput
 from labelcover.selection import amounts
 from labelcover.selection.amounts import Amounts
 from labelcover.selection.cover.greedy import first_covered

@@ -8,7 +8,7 @@ import numpy as np
 from labelcover.graph.core import Graph, igraph_is_safe
 from labelcover.graph.jit import bare
 from labelcover.graph.search import UNREACHABLE, Csr, Scratch, come_nearer, distances, scratch
-from labelcover.progress import Progress, silent
+from labelcover.runtime.progress import Progress, silent
 from labelcover.selection.cover import coverage
 from labelcover.selection.cover.engines import compiled_engine, igraph_engine, sampled_engine, weighted_engine
 from labelcover.selection.cover.picking import begin

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from labelcover.graph.core import Graph
-from labelcover.progress import Progress
+from labelcover.runtime.progress import Progress
 from labelcover.selection.problem import Picker, Problem, Selection
 from labelcover.selection.request import Request
 

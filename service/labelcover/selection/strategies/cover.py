@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from labelcover.progress import Progress, part
+from labelcover.runtime.progress import Progress, part
 from labelcover.selection.advice import advice
 from labelcover.selection.cover import bounds, coverage, weighted_bounds
 from labelcover.selection.cover.greedy import (
@@ -22,9 +22,9 @@ from labelcover.selection.cover.greedy import (
     spend_rest,
 )
 from labelcover.selection.cover.optimise.improve import Best, improve, load_kernels
-from labelcover.selection.doubts import doubts
 from labelcover.selection.problem import Problem, Selection
 from labelcover.selection.request import Request
+from labelcover.selection.wasted import doubts
 
 RESHUFFLES = 24
 RESHUFFLE_WORK = 3_000_000

@@ -9,12 +9,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from labelcover.errors import quoted
 from labelcover.features.embedding import Embedding, usual_shares
 from labelcover.labels.state import LabelState
 from labelcover.learning import core, names
 from labelcover.learning.kernel import MOST_WEIGHED, NOISE, inverse, kernel, weigh
-from labelcover.progress import Progress
+from labelcover.messages import quoted
+from labelcover.runtime.progress import Progress
 from labelcover.selection.problem import Problem, Selection
 from labelcover.selection.request import Request
 from labelcover.selection.strategies import soft_cover

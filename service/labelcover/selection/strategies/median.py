@@ -9,7 +9,7 @@ import numpy as np
 
 from labelcover.graph.jit import kernel
 from labelcover.graph.search import Csr, distances, scratch
-from labelcover.progress import Progress
+from labelcover.runtime.progress import Progress
 from labelcover.selection.problem import Problem, Selection
 from labelcover.selection.request import Request
 from labelcover.selection.ties import priority, salt_of

@@ -10,7 +10,7 @@ from labelcover.features.scaling import lengths, unit
 from labelcover.labels.state import LabelState
 from labelcover.learning import core, current
 from labelcover.learning.kernel import SCALE
-from labelcover.progress import Progress
+from labelcover.runtime.progress import Progress
 from labelcover.selection.problem import Problem, Selection
 from labelcover.selection.request import Request
 

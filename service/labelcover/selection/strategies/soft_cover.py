@@ -17,7 +17,7 @@ from labelcover.features.twins import BLANK
 from labelcover.graph.core import Graph
 from labelcover.learning import current
 from labelcover.learning.kernel import NOISE, inverse, kernel
-from labelcover.progress import Progress, part
+from labelcover.runtime.progress import Progress, part
 from labelcover.selection.problem import Problem, Selection
 from labelcover.selection.request import Request
 

@@ -17,7 +17,7 @@ from labelcover.graph.jit import bare, inner, kernel, zero
 from labelcover.graph.rows import ask_ahead, collect, row
 from labelcover.graph.threads import each
 from labelcover.graph.waves import WORD, Waves
-from labelcover.progress import Progress
+from labelcover.runtime.progress import Progress
 from labelcover.selection.cover import coverage
 from labelcover.selection.cover.coverage import LONGEST_WALK, ROW_COST, Coverage, search, two_hop_bound
 from labelcover.selection.cover.heap import replace_first, second

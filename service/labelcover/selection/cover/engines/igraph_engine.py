@@ -5,7 +5,7 @@ import heapq
 import numpy as np
 
 from labelcover.graph.core import Graph
-from labelcover.progress import Progress
+from labelcover.runtime.progress import Progress
 from labelcover.selection.cover.picking import Picking, finished, record, share_done
 from labelcover.selection.ties import heap_key
 

@@ -10,7 +10,7 @@ import numpy as np
 from labelcover.graph.jit import bare
 from labelcover.graph.search import Csr, Scratch, ball
 from labelcover.graph.waves import WORD, Waves
-from labelcover.progress import Progress
+from labelcover.runtime.progress import Progress
 from labelcover.selection.cover.coverage import Coverage, gains_of, search
 from labelcover.selection.cover.heap import replace_first
 from labelcover.selection.cover.picking import Picking, finished, record, share_done

@@ -12,7 +12,7 @@ import numpy as np
 
 from labelcover.graph.jit import kernel
 from labelcover.graph.waves import Waves
-from labelcover.progress import Progress
+from labelcover.runtime.progress import Progress
 from labelcover.selection.cover import coverage
 from labelcover.selection.cover.coverage import LONGEST_WALK, Coverage, search
 from labelcover.selection.cover.engines.compiled_engine import WAVE_OVERHEAD

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from labelcover.graph.build import numbered
-from labelcover.progress import Progress
+from labelcover.runtime.progress import Progress
 from labelcover.selection.cover import coverage
 from labelcover.selection.cover.optimise import integer, lagrange
 from labelcover.selection.cover.optimise.instance import Instance, gather

@@ -1,0 +1,13 @@
+"""Give jobs' errors their codes, and mark each graph for the part of the upgrade that SQL cannot do"""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0005"
+down_revision = "0004"
+
+
+def upgrade() -> None:
+    op.add_column("jobs", sa.Column("error_code", sa.JSON()))
+    op.add_column("graphs", sa.Column("outdated", sa.Boolean(), server_default=sa.false(), nullable=False))
+    op.execute("UPDATE graphs SET outdated = true")

@@ -1,0 +1,191 @@
+"""Graphs in JSON: node-link (NetworkX, D3, vis.js, graphology), Cytoscape, and plain lists of edges."""
+
+from typing import Any
+
+from labelcover.ingest.formats.content import Content
+from labelcover.ingest.formats.graphs.collector import Collector
+from labelcover.ingest.formats.graphs.endnames import PAIRS, SHORT
+from labelcover.ingest.formats.graphs.jsonedges import id_text
+from labelcover.ingest.formats.graphs.rowwise import TWO_ROWS
+from labelcover.ingest.formats.jsontext import read_json
+from labelcover.ingest.formats.parsed import Parsed
+from labelcover.ingest.formats.tables import layout
+from labelcover.messages import brief, quoted
+from labelcover.runtime.errors import BadInput
+
+_ENDS = [("source", "target"), ("from", "to"), ("src", "dst"), ("Source", "Target"), ("start", "end")]
+_CYTOSCAPE_OWN = {"SUID", "selected"}
+
+
+Ends = list[tuple[str, str]]
+"""The pairs of keys that may hold an edge's ends, the likeliest first."""
+
+
+def read_json_graph(
+    content: Content, weight: str | None, source: str | None = None, target: str | None = None
+) -> Parsed:
+    document = read_json(content)[0]
+    given = [(source or a, target or b) for a, b in _ENDS if source or target]
+    nodes, edges = _parts(document, content.name, given + _ENDS + _named(document), weight)
+    first = edges[0] if edges and isinstance(edges[0], dict) else document
+    ends = given + _ENDS + _named(first)
+    used = next((pair for pair in ends if isinstance(first, dict) and first.keys() >= set(pair)), ())
+    content.settings.check("max_edges", len(edges), f"The number of edges in {content.name}")
+    graph = Collector(content, weight, "node")
+    if edges == document and _is_two_rows(edges) and len(edges[0]) == 3:
+        graph.warnings.append(f"{content.name} {TWO_ROWS}")
+    if given and used not in given:
+        graph.warnings.append(
+            f"{content.name}: `source` and `target` name no keys of its edges, so they were not used."
+        )
+    nodes = [_unwrapped(node) if isinstance(node, dict) else {"id": node} for node in nodes]
+    key = next((key for key in ("id", "key", "name", "Id") if nodes and key in nodes[0]), None)
+    for place, node in enumerate(nodes, 1):
+        if key and key not in node:
+            raise graph.refuse(place, f"it has no `{key}`. Give each node one.")
+        name = _id(node[key], graph, place) if key else str(place - 1)
+        number = graph.node(name, place)
+        for attribute, value in node.items():
+            if attribute != key and attribute not in _CYTOSCAPE_OWN:
+                repeats_id = attribute == "value" and str(value) == name  # As NetworkX writes Cytoscape.
+                graph.attribute(number, attribute, name if repeats_id else value)
+
+    graph.unit = "edge"
+    pairs = [_pair(edge, ends, graph, place) for place, edge in enumerate(edges, 1)]
+    names = list(graph.numbers)
+    # D3 and early NetworkX name an edge's ends by their positions in the list of nodes.
+    positional = pairs and all(type(end) is int and 0 <= end < len(names) for pair in pairs for end in pair)
+    if positional and not any(name.isdecimal() for name in names):
+        pairs = [(names[a], names[b]) for a, b in pairs]
+        graph.warnings.append(f"{content.name}: the edges' ends were taken as positions in `nodes`, from 0.")
+    for place, (a, b) in enumerate(pairs, 1):
+        graph.edge(_id(a, graph, place), _id(b, graph, place), place)
+        for attribute, value in _attributes(edges[place - 1], weight).items() if weight else ():
+            graph.edge_attribute(attribute, value)
+    parsed = graph.finish()
+    parsed.ends = used or next((pair for pair in ends if _has_columns(document, pair)), ())
+    return parsed
+
+
+def _has_columns(document: Any, pair: tuple[str, str]) -> bool:
+    return isinstance(document, dict) and document.keys() >= set(pair)
+
+
+def _attributes(edge: Any, weight: str) -> dict[str, Any]:
+    """Of an edge. A list has them, or its weight alone, after its two ends."""
+    if isinstance(edge, dict):
+        return _unwrapped(edge)
+    return {} if len(edge) == 2 else edge[2] if isinstance(edge[2], dict) else {weight: edge[2]}
+
+
+def _named(item: Any) -> Ends:
+    """The keys of an object that would be an edge's ends in a table."""
+    keys = {layout.key(name): name for name in item} if isinstance(item, dict) else {}
+    return [(keys[a], keys[b]) for a, b in PAIRS + SHORT if a in keys and b in keys]
+
+
+def _parts(document: Any, name: str, ends: Ends, weight: str | None) -> tuple[list[Any], list[Any]]:
+    """The nodes and the edges, wherever the file's dialect keeps them."""
+    if isinstance(document, dict) and not {"nodes", "edges", "links"}.intersection(document):
+        document = document.get("elements", document.get("graph", document))
+    if _is_two_rows(document) and len(document[0]) > 3:
+        document = {"edge_index": document}
+    if isinstance(document, list):
+        nodes = [item for item in document if _is_node(item)]
+        return nodes, [item for item in document if not _is_node(item)]
+    if not isinstance(document, dict):
+        raise BadInput(
+            f"{name} holds {brief(document)}, not a graph. Send an object with `nodes` and `edges`."
+        )
+    if _is_two_rows(document.get("edge_index")):
+        columns = dict(zip(_ENDS[0], document["edge_index"], strict=True))
+        document, ends = columns | ({weight: document.get(weight)} if weight else {}), _ENDS
+    elif document.keys() & {"nodes", "edges", "links"}:
+        ends = _ENDS
+    for source, target in ends:  # pandas' default, which is a table by columns.
+        a, b, c = document.get(source), document.get(target), document.get(weight)
+        if isinstance(a, dict) and isinstance(b, dict) and a.keys() == b.keys():
+            if isinstance(c, dict):
+                return [], [[a[row], b[row], c.get(row)] for row in a]
+            return [], [[a[row], b[row]] for row in a]
+        if isinstance(a, list) and isinstance(b, list) and len(a) == len(b):
+            more = [c] if isinstance(c, list) and len(c) == len(a) else []
+            return [], [[*edge] for edge in zip(a, b, *more, strict=True)]
+        if isinstance(a, str | int) and isinstance(b, str | int):  # JSON Lines with one line.
+            return [], [document]
+
+    nodes = document.get("nodes", [])
+    if isinstance(nodes, dict):  # The JSON Graph Format.
+        nodes = [{**(node if isinstance(node, dict) else {}), "id": key} for key, node in nodes.items()]
+    keys = [key for key in ("edges", "links", "relationships") if key in document]
+    edges: Any = next((document[key] for key in keys if document[key]), [])
+    if not isinstance(nodes, list) or not isinstance(edges, list):
+        raise BadInput(f"{name}: `nodes` and `edges` must be lists.")
+    if "adjacency" in document:
+        try:
+            rows = zip(nodes, document["adjacency"], strict=True)
+            return nodes, [[node["id"], other["id"], other] for node, others in rows for other in others]
+        except (TypeError, KeyError, ValueError):
+            raise BadInput(
+                f"{name}: `adjacency` needs a list of objects with an `id` for each node."
+            ) from None
+    others = [key for key, value in document.items() if key != "nodes" and value and isinstance(value, list)]
+    if not keys and (others or not nodes):
+        raise BadInput(
+            f"{name} has no `edges`, `links` or `elements`, only {quoted(list(document)) or 'nothing'}. "
+            "Save it, even if it is an adjacency list, as node-link or Cytoscape JSON."
+        )
+    return nodes, edges
+
+
+def _is_two_rows(value: Any) -> bool:
+    """As PyTorch Geometric's `edge_index` is."""
+    return isinstance(value, list) and len(value) == 2 and all(isinstance(row, list) for row in value)
+
+
+def _is_node(item: Any) -> bool:
+    if not isinstance(item, dict):
+        return False
+    if item.get("group") in ("nodes", "edges"):
+        return item["group"] == "nodes"
+    if item.get("type") == "node":  # Neo4j's export.
+        return True
+    data = item.get("data")
+    return isinstance(data, dict) and "id" in data and not ("source" in data and "target" in data)
+
+
+def _unwrapped(item: dict[str, Any]) -> dict[str, Any]:
+    """An element's fields, out of the wrapper that its dialect puts them in."""
+    if isinstance(item.get("data"), dict) and "id" not in item:
+        return item["data"]
+    for wrapper in ("attributes", "properties", "metadata", "data"):
+        if isinstance(item.get(wrapper), dict):
+            return item[wrapper] | {key: value for key, value in item.items() if key != wrapper}
+    return item
+
+
+def _pair(edge: Any, ends: Ends, graph: Collector, place: int) -> tuple[Any, Any]:
+    if isinstance(edge, list) and len(edge) in (2, 3):
+        return edge[0], edge[1]
+    if isinstance(edge, dict):
+        for fields in (edge, edge.get("data")):
+            if not isinstance(fields, dict):
+                continue
+            for source, target in ends:
+                if source in fields and target in fields:
+                    return fields[source], fields[target]
+    raise graph.refuse(
+        place,
+        f"{brief(edge)} lacks its `source` or its `target`. Give each edge both, "
+        "or name their keys in the fields `source` and `target`.",
+    )
+
+
+def _id(value: Any, graph: Collector, place: int) -> str:
+    if type(value) is int or (type(value) is str and value.isascii()):
+        return str(value)
+    if isinstance(value, dict):  # D3 swaps an edge's ends for the nodes themselves.
+        value = value.get("id", value)
+    if isinstance(value, list) and value:  # NetworkX's tuples, named as in its other formats.
+        value = str(tuple(value))
+    return id_text(value, f"{graph.name}, {graph.unit} {place}")

@@ -1,0 +1,38 @@
+"""What the reader of any graph format gives."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from labelcover.ingest.formats.ids import NO_IDS
+
+
+@dataclass
+class Parsed:
+    ids: pa.LargeStringArray = field(default_factory=lambda: NO_IDS)
+    """Distinct and checked."""
+    sources: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))
+    targets: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))
+    data: dict[str, pa.Array] = field(default_factory=dict)
+    """Flat columns, with a row for each id."""
+    ordered: bool = False
+    """Whether the file lists its nodes, so that the rows of a feature array can follow them."""
+    read_as: dict[str, Any] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    text_column: str | None = None
+    """The name in `data` of the column that was asked for as text."""
+    weights: np.ndarray | None = None
+    """Of each edge, where they were asked for."""
+    ends: Sequence[str] = ()
+    """What the file calls an edge's two ends, if it names them."""
+    shape: tuple[int, int] | None = None
+    """Of a matrix. `ids` then number its longer side, `sources` are its rows, and `targets` its columns."""
+    is_half: bool = False
+    """Whether that matrix is symmetric, and the file has only one half of it."""
+    first_mode: int = 0
+    """How many of the first nodes the file declares to be of one kind, where it declares two."""
+    says_two_modes: bool = False
+    """Whether it declares that sources and targets are different kinds of node."""

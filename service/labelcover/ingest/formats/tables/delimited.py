@@ -1,0 +1,186 @@
+"""Delimited and space-separated text: its comments and its separator."""
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
+from itertools import chain
+
+import numpy as np
+
+from labelcover.ingest.formats.content import BLOCK, Content
+from labelcover.ingest.formats.tables.cells import CR, LF, SPACE, Rows, split, split_blocks
+from labelcover.ingest.formats.tables.export import unescaped
+from labelcover.ingest.formats.tables.layout import HEAD, is_number, recognised, usual
+from labelcover.runtime.errors import BadInput
+
+_SEPARATORS = "\t;|, "  # In a tie the earlier wins: commas and spaces are the likelier to be inside cells.
+_MOST_COMMENTS = 1_000_000
+_NAMED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
+_ABOVE = re.compile(r'[ \t]*([#%][^\r\n]*|"?sep=[^\r\n]"?[,;\t ]*|)(?:\r\n|\r|\n|\Z)', re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Delimited:
+    rows: Iterator[Rows]
+    separator: str
+    quoted: bool
+    """Whether the first row starts with a quote."""
+    warnings: list[str]
+
+
+def read_delimited(content: Content, known: Collection[str], delimiter: str | None, pairs: bool) -> Delimited:
+    """`pairs` says that the table has two columns at least, so that spaces are likely to part them."""
+    if pairs:
+        _refuse_too_many_lines(content)
+    blocks = content.blocks()
+    text, line, comment, comment_line, declared = "", 1, "", 0, None
+    for block in blocks:
+        text, at = text + block, 0
+        while (above := _ABOVE.match(text, at)) and above.end() < len(text):
+            if above[1][:1] in ("#", "%"):
+                comment, comment_line = above[1], line
+            elif above[1]:
+                declared = above[1].partition("=")[2][0]
+            at, line = above.end(), line + 1
+            if line > _MOST_COMMENTS:
+                raise BadInput(
+                    f"{content.name} starts with over {_MOST_COMMENTS:,} comments or blank lines. "
+                    "Remove them."
+                )
+        text = text[at:]
+        if not above or len(text) > 1 << 16:
+            break
+    if _ABOVE.fullmatch(text):
+        text = ""
+    if text.startswith(("```", "~~~")):
+        raise BadInput(f"{content.name} starts with a code fence. Remove the fence's lines, above and below.")
+    if "\0" in text and text.count("\0") * 10 > len(text):
+        raise BadInput(
+            f"{content.name} is full of NUL bytes, so it is binary, or UTF-16 without its mark. "
+            "Save it as UTF-8 text, or set `encoding` to utf-16-le."
+        )
+
+    warnings = content.notes()
+    separator = _checked(delimiter or declared)
+    if separator is None:
+        separator, rival = _separator(text, known, pairs)
+        if rival:
+            warnings.append(
+                f"{content.name} was split at {separator!r}, though {rival!r} would also fit. "
+                "Set `delimiter` if that is wrong."
+            )
+    rows = split_blocks(chain([text], blocks), separator, content.name, line)
+    head = _sample(text, separator)
+    if comment and head and not recognised(head[0], known):
+        width = usual([len(row) for row in head])
+        if names := _commented_header(comment, separator, width, known):
+            rows = chain([Rows.of([names], [comment_line])], rows)
+        elif re.match(r"[#%]\w", comment) and list(split(comment, separator).widths) == [width]:
+            warnings.append(
+                f"{content.name}, line {comment_line}: {comment[:80]!r} was skipped as a comment. "
+                "If it is a row, put a header above it."
+            )
+    restored = (replace(block, cells=unescaped(block.cells)) for block in rows)
+    return Delimited(restored, separator, text.startswith('"'), warnings)
+
+
+def _refuse_too_many_lines(content: Content) -> None:
+    """Counting lines takes a tenth of the time of reading them, and no memory."""
+    most = content.settings.max_edges + _MOST_COMMENTS
+    content.file.seek(0)
+    lines = 0
+    # A row has three bytes at least. Within quotes a line may not be a row, so they end the count.
+    while content.size > 3 * most and (block := content.file.read(BLOCK)) and b'"' not in block:
+        data = np.frombuffer(block, np.uint8)
+        lines += int(np.count_nonzero(((data[1:] == LF) | (data[1:] == CR)) & (data[:-1] > SPACE)))
+        if lines > most:
+            content.settings.check("max_edges", lines, f"The number of lines in {content.name}, so far,")
+
+
+def _checked(delimiter: str | None) -> str | None:
+    if not delimiter:
+        return None
+    separator = _NAMED.get(delimiter.lower(), delimiter)
+    if len(separator) > 1 or not separator.isascii() or separator in '"\r\n':
+        raise BadInput(f"`delimiter` is {delimiter!r}. Give one ASCII character, or `tab` or `space`.")
+    return separator
+
+
+def _commented_header(comment: str, separator: str, width: int, known: Collection[str]) -> list[str] | None:
+    """The column names that NumPy and SNAP write as a comment, or a header whose first column is `#`."""
+    for text in (comment.lstrip("#% \t"), comment):
+        for names in split(text, separator).head(1):
+            if len(names) == width and recognised(names, known) >= (min(2, width) if separator == " " else 1):
+                return names
+    return None
+
+
+def _sample(text: str, separator: str) -> list[list[str]]:
+    size = 1 << 15
+    while len(rows := split(text[:size], separator)) < 8 and size < len(text):
+        size *= 4
+    return rows.head(min(HEAD, max(1, len(rows) - (size < len(text)))))  # The last row may be cut short.
+
+
+def _separator(text: str, known: Collection[str], pairs: bool) -> tuple[str, str | None]:
+    """The separator that makes the most regular table, and another that does as well."""
+    samples = {mark: _sample(text, mark) for mark in _SEPARATORS}
+    fits = {mark: _fit(rows) for mark, rows in samples.items()}
+    named = {mark: _named(rows, known) for mark, rows in samples.items()}
+    scores = {mark: (named[mark], fits[mark]) for mark in _SEPARATORS[:-1]}
+    best = max(scores, key=scores.__getitem__)
+    spaced, tabbed = samples[" "], [cell for row in samples["\t"] if len(row) > 1 for cell in row]
+
+    def most(test: Callable[[list[str]], bool]) -> bool:
+        return 2 * sum(map(test, spaced)) > len(spaced)
+
+    # NetworkX's attributes and decimal commas hold other separators, and KONECT mixes tabs with spaces.
+    if most(_has_attributes):
+        return ("\t" if fits["\t"] == 1 else " "), None
+    if most(_is_numeric):
+        mixed = fits[" "] > fits["\t"] or any(
+            " " in cell and is_number(cell.split()[0]) for cell in tabbed if cell.strip()
+        )
+        return (" " if mixed or not tabbed else "\t"), None
+    if named[" "] == 2 and fits[" "] > max(fits[mark] for mark in scores):
+        return " ", None
+    if named[best]:
+        return best, None
+    if not pairs and any(len(row) == 1 and recognised(row, known) for row in samples[best][:1]):
+        return ("," if not fits[","] else best), None
+    if pairs and best == "\t" and fits[" "] > fits[best] and not any(" " in cell for cell in tabbed):
+        return " ", None
+    if fits[best] >= 0.5:
+        rivals = (mark for mark in scores if mark != best and scores[mark] == scores[best])
+        return best, None if best == "\t" else next(rivals, None)
+    # A table of nodes may be one column of names, so spaces part it only where something more says so.
+    valued = most(lambda row: (len(row) > 2 and bool(is_number(row[-1]))) or _is_linqs(row))
+    if fits[" "] and (pairs or valued or named[" "] or text.startswith('"')):
+        return " ", None
+    return (best if fits[best] else ","), None
+
+
+def _has_attributes(row: list[str]) -> bool:
+    return len(row) == 3 and row[2][:1] + row[2][-1:] == "{}" and row[0][-1:] not in ",;|"
+
+
+def _is_linqs(row: list[str]) -> bool:
+    """An id, features and a class."""
+    return len(row) > 3 and all(map(is_number, row[1:-1]))
+
+
+def _is_numeric(row: list[str]) -> bool:
+    return len(row) > 1 and all(is_number(cell) and cell == cell.strip(",") for cell in row)
+
+
+def _named(rows: list[list[str]], known: Collection[str]) -> int:
+    """How many known names the likeliest header has."""
+    width = usual([len(row) for row in rows])
+    fitting = (row for row in rows[:30] if len(row) > 1 and (len(row) >= width - 1 or row is rows[0]))
+    return max((recognised(row, known) for row in fitting), default=0)
+
+
+def _fit(rows: list[list[str]]) -> float:
+    """The share of rows that have the usual width, of those with several cells."""
+    widths = [len(row) for row in rows]
+    return widths.count(usual([width for width in widths if width > 1])) / max(1, len(rows))

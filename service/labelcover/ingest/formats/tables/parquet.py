@@ -1,0 +1,89 @@
+"""Parquet tables."""
+
+import json
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from labelcover.ingest.formats.content import Content, damaged
+from labelcover.runtime.errors import BadInput
+
+if TYPE_CHECKING:
+    from pyarrow.parquet import FileMetaData
+
+
+_VARIABLE = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
+
+
+def read_parquet(
+    content: Content, limit: str, select: Callable[[list[str], int], list[int]]
+) -> list[pa.ChunkedArray]:
+    """The columns that `select` picks by their names and length. pandas' index comes first, as in CSV."""
+    from pyarrow.parquet import ParquetFile
+
+    name, settings = content.name, content.settings
+    with damaged(name, "Parquet"):
+        file = ParquetFile(content.file)
+        fields = sorted(file.schema_arrow.names, key=lambda field: not field.startswith("__index_level_"))
+        if not fields or len(set(fields)) < len(fields):
+            raise BadInput(f"{name} has no columns, or two with one name. Give each column its own name.")
+        ranges = _range_indices(file.schema_arrow.metadata, file.metadata.num_rows, fields)
+        fields = [*ranges, *fields]
+        settings.check(limit, file.metadata.num_rows, f"The number of rows in {name}")
+        settings.check("max_feature_width", len(fields) - 1, f"The width of {name}")
+        names = ["" if field.startswith("__index_level_") else field for field in fields]
+        kept = [fields[place] for place in select(names, file.metadata.num_rows)]
+        stored = [field for field in kept if field not in ranges]
+        schema = file.schema_arrow
+        nested = {field.partition(".")[0] for field in stored if pa.types.is_nested(schema.field(field).type)}
+        size = _declared_size(file.metadata, kept, nested)
+        settings.check("max_unpacked_bytes", size, f"The unpacked size of {name} in bytes")
+
+        # Text stays in its dictionary until it is measured: one long value can stand in a billion rows.
+        texts = [field for field in stored if schema.field(field).type in _VARIABLE]
+        file = ParquetFile(content.file, metadata=file.metadata, read_dictionary=texts)
+        table = file.read(stored, use_threads=False)
+        table.validate(full=True)
+        for field in stored:
+            if pa.types.is_dictionary(kind := table[field].type) and kind.value_type in _VARIABLE:
+                size += sum(map(_spelled_out, table[field].chunks))
+        settings.check("max_unpacked_bytes", size, f"The unpacked size of {name} in bytes")
+        if len(table) != file.metadata.num_rows:
+            raise ValueError("its row count is wrong")
+        made = {field: np.arange(r.start, r.stop, r.step) for field, r in ranges.items()}
+        return [pa.chunked_array([made[field]]) if field in made else table[field] for field in kept]
+
+
+def index_advice(read_as: dict[str, Any]) -> str:
+    """The end of a message about a table whose ids were not found."""
+    is_parquet = read_as["format"] == "parquet"
+    return " If the ids are pandas' default index, save with `reset_index(names='id')`." if is_parquet else ""
+
+
+def _range_indices(metadata: dict[bytes, bytes] | None, rows: int, fields: list[str]) -> dict[str, range]:
+    """pandas stores an index of evenly spaced integers as a mere note, even if it is the column of ids."""
+    ranges = {}
+    for index in json.loads((metadata or {}).get(b"pandas", b"{}")).get("index_columns", []):
+        if isinstance(index, dict) and index["name"] not in fields:
+            values = range(index["start"], index["stop"], index["step"])
+            if len(values) == rows and (index["name"] or values != range(rows)):
+                ranges[str(index["name"] or "__index_level_0__").encode(errors="replace").decode()] = values
+    return ranges
+
+
+def _declared_size(metadata: "FileMetaData", fields: list[str], nested: set[str]) -> int:
+    """Runs of one value take no room in the file, so cells are counted as well as bytes."""
+    groups = list(map(metadata.row_group, range(metadata.num_row_groups)))
+    cells = sum(group.num_rows for group in groups) * len(fields)
+    # Only lists need a column's own metadata, which pyarrow aborts on where it is damaged.
+    for column in range(metadata.num_columns):
+        if metadata.schema.column(column).path.partition(".")[0] in nested:
+            cells += sum(group.column(column).num_values for group in groups)
+    return max(4 * cells, sum(group.total_byte_size for group in groups))
+
+
+def _spelled_out(chunk: pa.DictionaryArray) -> int:
+    return pc.sum(pc.binary_length(chunk.dictionary).take(chunk.indices)).as_py() or 0

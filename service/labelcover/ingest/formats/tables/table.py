@@ -1,0 +1,282 @@
+"""The one reader of tables: edge lists, node tables, feature tables and label tables."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from labelcover.ingest.formats.content import Content, opened
+from labelcover.ingest.formats.jsontext import JSON_START, read_json
+from labelcover.ingest.formats.source import Source
+from labelcover.ingest.formats.tables.cells import Rows
+from labelcover.ingest.formats.tables.delimited import read_delimited
+from labelcover.ingest.formats.tables.jsontable import IsHeader, json_table
+from labelcover.ingest.formats.tables.layout import HEAD, extent, find_layout, is_number, key, usual
+from labelcover.ingest.formats.tables.parquet import read_parquet
+from labelcover.ingest.formats.tables.values import as_text
+from labelcover.ingest.formats.tables.xlsx import read_sheet
+from labelcover.messages import quoted
+from labelcover.runtime.errors import BadInput
+from labelcover.runtime.settings import Settings
+
+_TOTALS = {"total", "totals", "total:", "grand total", "sum", "summe", "gesamt"}
+_is_json = re.compile(JSON_START + r'|\s*+\[\s*+(?:"[^"\r\n]*+"|[-+.0-9eE]++)\s*+,').match
+_UNITS = {"csv": "line", "jsonl": "line", "json": "item"}
+
+
+@dataclass
+class Table:
+    name: str
+    """The file's name."""
+    names: list[str] = field(default_factory=list)
+    """The columns' names as written, or empty strings without a header."""
+    columns: list[pa.ChunkedArray] = field(default_factory=list)
+    """Text, with "" for an empty cell. `load_table` leaves Parquet and JSON in their own types."""
+    header: bool = True
+    guessed: bool = False
+    """Whether nothing told if the first row is a header."""
+    read_as: dict[str, Any] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    lines: list[Sequence[int] | np.ndarray] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return sum(map(len, self.lines))
+
+    def line(self, row: int) -> int:
+        """The line of the file on which a row starts. Rows count from 0, and lines from 1."""
+        for lines in self.lines:
+            if row < len(lines):
+                return int(lines[row])
+            row -= len(lines)
+        raise IndexError(row)
+
+    def place(self, row: int) -> str:
+        """The start of a message about a row, such as `edges.csv, line 5`."""
+        return f"{self.name}, {_UNITS.get(self.read_as['format'], 'row')} {self.line(row)}"
+
+    def find(self, names: Iterable[str]) -> int | None:
+        """The column with the first of these names that the table has, in any letter case."""
+        keys = list(map(key, self.names))
+        return next((keys.index(name) for name in map(key, names) if name in keys), None)
+
+    def chosen(self, wanted: str, override: str) -> int:
+        """The column that an override gives, by its name or by its number from 1."""
+        if wanted in self.names:
+            return self.names.index(wanted)
+        if (found := self.find([wanted])) is not None:
+            return found
+        if wanted in (numbers := [str(place + 1) for place in range(len(self.names))]):
+            return numbers.index(wanted)
+        has = f"the columns {quoted(self.names, 20)}" if self.header else "no header"
+        raise BadInput(
+            f"`{override}` is {wanted!r}, but {self.name} has {has}. "
+            f"Give a column's name, or its number from 1 to {len(self.names)}."
+        )
+
+    def label(self, column: int) -> str:
+        return self.names[column][:200] or f"column {column + 1}"
+
+    def text(self, column: int) -> pa.ChunkedArray:
+        cells = as_text(self.columns[column], f"{self.name}, column {self.label(column)!r}")
+        return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
+
+
+Select = Callable[[Table, list[list[str]]], list[int]]
+"""Picks the columns to keep, from a table that has only its names so far, and its first rows."""
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What a caller knows of the table."""
+
+    known: Collection[str]
+    header: bool | None = None
+    delimiter: str | None = None
+    sheet: str | None = None
+    limit: str = "max_edges"
+    """The setting that bounds the number of rows."""
+    select: Select | None = None
+    """Given for edge lists, whose other columns are never held in memory."""
+    is_header: IsHeader = lambda rows: False
+    """Decides on the first of these rows, where the table itself does not tell."""
+
+
+def read_table(
+    source: Source,
+    settings: Settings,
+    *,
+    known: Collection[str],
+    encoding: str | None = None,
+    header: bool | None = None,
+    delimiter: str | None = None,
+) -> Table:
+    """Read delimited text, JSON, Parquet or a workbook, gzipped or not. `known` names mark a header."""
+    with opened(source, settings, encoding) as content:
+        table = load_table(content, Wanted(set(map(key, known)), header, delimiter))
+    table.columns = [table.text(column) for column in range(len(table.columns))]
+    return table
+
+
+def load_table(content: Content, wanted: Wanted) -> Table:
+    table = Table(content.name)
+    if content.kind == "parquet":
+        table.read_as = {"format": "parquet"}
+
+        def select(names: list[str], rows: int) -> list[int]:
+            table.names, table.lines = names, [range(1, rows + 1)]
+            return _selected(table, wanted, [])
+
+        table.columns = read_parquet(content, wanted.limit, select)
+    elif content.kind == "zip":
+        sheet, blocks, table.warnings = read_sheet(content, wanted.known, wanted.sheet)
+        table.read_as = {"format": "xlsx", "sheet": sheet}
+        _fill(table, blocks, wanted, content.settings, quoted_start=False)
+    elif content.kind == "text" and not wanted.select and _is_json(next(content.blocks())[:100_000]):
+        table = of_json(*read_json(content), content, wanted)
+    elif content.kind == "text":
+        text = read_delimited(content, wanted.known, wanted.delimiter, pairs=wanted.select is not None)
+        table.read_as = {"format": "csv", "encoding": content.encoding, "delimiter": text.separator}
+        table.warnings = text.warnings
+        _fill(table, text.rows, wanted, content.settings, text.quoted)
+    else:
+        raise BadInput(f"{content.name} is a NumPy array, not a table. Send it as `features`.")
+    return table
+
+
+def of_json(document: Any, lines: list[int], content: Content, wanted: Wanted) -> Table:
+    """From what `read_json` gives."""
+    found = json_table(document, content.name, wanted.known, wanted.is_header)
+    content.settings.check("max_feature_width", len(found.names) - 1, f"The width of {content.name}")
+    count, names = len(found.columns[0]), [name.encode(errors="replace").decode() for name in found.names]
+    content.settings.check(wanted.limit, count, f"The number of rows in {content.name}")
+    return Table(
+        content.name,
+        names,
+        found.arrays(),
+        header=any(names),
+        read_as={"format": "jsonl" if lines else "json", "encoding": content.encoding},
+        warnings=content.notes() + found.warnings,
+        lines=[lines[len(lines) - count :] if lines else range(1, count + 1)],
+    )
+
+
+def _selected(table: Table, wanted: Wanted, body: list[list[str]]) -> list[int]:
+    if wanted.select is None:
+        return list(range(len(table.names)))
+    kept = wanted.select(table, body)
+    table.names = [table.label(column) for column in kept]
+    return kept
+
+
+def _fill(
+    table: Table, blocks: Iterator[Rows], wanted: Wanted, settings: Settings, quoted_start: bool
+) -> None:
+    first: list[Rows] = []
+    head: list[list[str]] = []
+    lines: list[int] = []
+    for block in blocks:
+        settings.check("max_feature_width", block.widths.max() - 1, f"The width of {table.name}")
+        first.append(block)
+        most = max(5, min(HEAD, 1_000_000 // int(block.widths.max())))
+        head += block.head(max(0, most - len(head)))
+        lines += block.lines[:HEAD].tolist()
+        if len(head) >= most:
+            break
+    if not head:
+        raise BadInput(f"{table.name} has no rows, only blank lines or comments. Export it again.")
+    skip = _name_columns(table, head, lines, wanted, quoted_start)
+    width = len(table.names)
+    kept = _selected(table, wanted, head[skip:])
+
+    chunks: list[list[pa.Array]] = [[] for _ in kept]
+    count, uneven = 0, False
+    for block in chain(first, blocks):
+        block, skip = block.after(skip), max(0, skip - len(block))
+        if not len(block):
+            continue
+        table.lines.append(_compact(block.lines))
+        if (block.widths != width).any():
+            uneven = _check_widths(table, block, count, width, uneven)
+        count += len(block)
+        settings.check(wanted.limit, count, f"The number of rows in {table.name}, so far,")
+        for column, chunk in zip(kept, chunks, strict=True):
+            chunk.append(block.column(column))
+    table.columns = [pa.chunked_array(chunk, pa.string()) for chunk in chunks]
+    if count > 1 and table.columns[0][-1].as_py().lower() in _TOTALS:
+        table.warnings.append(f"{table.place(count - 1)} looks like a row of totals. If so, delete it.")
+
+
+def _name_columns(
+    table: Table, head: list[list[str]], lines: list[int], wanted: Wanted, quoted_start: bool
+) -> int:
+    """Set the table's names, and give the number of rows above its body."""
+    layout = find_layout(head, lines, wanted.known, wanted.header)
+    rows = head[layout.titles :]
+    header = layout.header
+    if header is False and wanted.header is None and not wanted.select and not is_number(rows[0][0]):
+        header = None  # Columns may be named by numbers, as in `account,2030,2031`.
+    table.guessed = header is None
+    table.header = wanted.is_header(rows) if header is None else header
+    table.read_as["header"] = table.header
+    if layout.titles:
+        table.read_as["title_rows"] = layout.titles
+        titles = quoted([" ".join(filter(None, row)) for row in head[: layout.titles]], 3)
+        table.warnings.append(
+            f"{table.name}: the table was taken to start on line {lines[layout.titles]}, skipping {titles}."
+        )
+    if not table.header:
+        sheet = table.read_as["format"] == "xlsx"  # Its cells cannot slip into other columns.
+        table.names = [""] * (max(map(len, rows)) if sheet else usual(list(map(len, rows))))
+        return layout.titles
+
+    names, body = rows[0], rows[1:]
+    if table.read_as["format"] == "xlsx":
+        names = names + [""] * (max(map(len, rows)) - len(names))
+    elif body and all(len(row) == len(names) + 1 for row in body) and any(row[-1] for row in body):
+        # R's write.table gives its row names no heading. With commas, a decimal comma is the likelier cause.
+        counted = [row[0] for row in body] == [str(number + 1) for number in range(len(body))]
+        if (counted or quoted_start) and table.read_as["delimiter"] != ",":
+            names = ["", *names]
+            if not quoted_start:
+                table.warnings.append(
+                    f"{table.name}: the header is one name short, so the first column was taken as row "
+                    "numbers. If it is not, name every column."
+                )
+    table.names = names[: max(extent(row[: len(names)]) for row in [names, *body])]
+    return layout.titles + 1
+
+
+def _check_widths(table: Table, block: Rows, before: int, width: int, warned: bool) -> bool:
+    """Refuse cells past the last column, and warn once of rows that end early."""
+    widths = block.widths
+    longer = np.flatnonzero(widths > width)
+    offsets = np.concatenate([[0], np.cumsum(pc.binary_length(block.cells).to_numpy())])
+    longer = longer[offsets[block.starts[longer + 1]] > offsets[block.starts[longer] + width]]
+    spaced = table.read_as.get("delimiter") == " "
+    odd = np.flatnonzero(widths < width) if table.read_as["format"] == "csv" else longer[:0]
+    if spaced and not table.header and width > 1 and len(longer):
+        # Weights and times are optional in space-separated lists, but words there are a name cut in two.
+        places = np.union1d(block.starts[longer] + width, block.starts[longer + 1] - 1)
+        extras = block.cells.take(places).unique().to_pylist()
+        if all(is_number(cell) or cell.startswith("{") for cell in extras):
+            odd, longer = np.union1d(odd, longer), longer[:0]
+    if len(longer):
+        raise BadInput(
+            f"{table.place(before + longer[0])}: the row has {widths[longer[0]]} cells, but the table has "
+            f"{width}. Put quotes around a cell that holds the separator, or set `delimiter`."
+        )
+    if len(odd) and not warned:
+        table.warnings.append(
+            f"{table.place(before + odd[0])} is the first row with {widths[odd[0]]} cells instead of "
+            f"{width}. Its cells were taken from the left, so check that none is missing."
+        )
+    return warned or len(odd) > 0
+
+
+def _compact(lines: np.ndarray) -> Sequence[int] | np.ndarray:
+    return range(lines[0], lines[-1] + 1) if lines[-1] - lines[0] == len(lines) - 1 else lines

@@ -1,0 +1,74 @@
+"""Label Studio's labelling config, and our predictions in its terms."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+from xml.etree import ElementTree
+
+from labelcover.labels import sets
+from labelcover.labels.classes import Class, ClassList
+from labelcover.runtime.errors import BadInput
+
+
+@dataclass(frozen=True)
+class Choices:
+    """The tag of a labelling config that holds the class."""
+
+    from_name: str = "label"
+    to_name: str = "text"
+    classes: Mapping[str, str] | None = None
+    """What Label Studio calls each class. None where any class will do."""
+
+    def knowing(self, aliases: Mapping[str, str]) -> "Choices":
+        """A config from before a merge can show the merged class under an old name."""
+        if not self.classes:
+            return self
+        merged = {new: self.classes[old] for old, new in aliases.items() if old in self.classes}
+        return replace(self, classes=merged | dict(self.classes))
+
+    def prediction(self, model_version: str, label: str, score: float) -> dict[str, Any] | None:
+        names = sets.split(label)
+        if self.classes is not None and not self.classes.keys() >= {*names}:
+            return None
+        tags = {"from_name": self.from_name, "to_name": self.to_name}
+        value = {"choices": [self.classes[name] for name in names] if self.classes else names}
+        result = [{**tags, "type": "choices", "value": value}] * bool(names)
+        return {"model_version": model_version, "score": score, "result": result}
+
+
+def read_config(xml: str) -> Choices:
+    if "<!DOCTYPE" in xml:  # Entities can be declared nowhere else.
+        raise BadInput("The labelling config has a DOCTYPE, which is not read. Remove it.")
+    try:
+        tag = next(ElementTree.fromstring(xml).iter("Choices"), None)
+    except (ElementTree.ParseError, ValueError) as error:
+        raise BadInput(f"The labelling config is not valid XML: {error}.") from None
+    if tag is None:
+        raise BadInput("The labelling config has no <Choices> tag. Add one, with a <Choice> for each class.")
+    # Label Studio stores a choice under its alias, where it has one. Votes from elsewhere use its value.
+    stored = [(one.get("value", ""), one.get("alias") or one.get("value", "")) for one in tag.iter("Choice")]
+    classes = dict(stored) | {name: name for _, name in stored}
+    return Choices(tag.get("name", "label"), tag.get("toName", "text").split(",")[0], classes or None)
+
+
+def write_config(classes: ClassList, items: list[Class], choices: Choices) -> str:
+    view = ElementTree.Element("View")
+    if classes.guidelines:
+        panel = ElementTree.SubElement(ElementTree.SubElement(view, "Collapse"), "Panel", value="Guidelines")
+        ElementTree.SubElement(panel, "Header", value=_shown(classes.guidelines), size="5")
+    ElementTree.SubElement(view, "Text", name=choices.to_name, value="$text")
+    kind = "multiple" if classes.multi_label else "single"
+    tag = ElementTree.SubElement(view, "Choices", name=choices.from_name, toName=choices.to_name, choice=kind)
+    for item in items:
+        choice = ElementTree.SubElement(tag, "Choice", value=_shown(item["name"]))
+        if "$" in item["name"]:
+            choice.set("alias", item["name"])
+        if item["description"]:
+            choice.set("hint", _shown(item["description"]))
+    ElementTree.indent(view)
+    return ElementTree.tostring(view, encoding="unicode") + "\n"
+
+
+def _shown(text: str) -> str:
+    """Label Studio takes `$word` for a field of the task, and XML cannot hold control characters."""
+    return "".join(letter for letter in text.replace("$", "＄") if letter >= " " or letter == "\n")

@@ -1,0 +1,201 @@
+"""Label Studio's files and messages: its annotations as votes."""
+
+import json
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+from labelcover.ingest.formats.votes.submission import Submission, label_of, text_of
+from labelcover.labels.votes import Vote
+from labelcover.messages import brief, quoted
+from labelcover.runtime.errors import BadInput
+
+OWN_COLUMNS = frozenset(
+    ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement", "state")
+)
+"""What its JSON-MIN and CSV exports add to a task's data."""
+TASK_COLUMNS = ("node_id", "text", "rank")
+"""What every task of ours has."""
+
+
+def read_tasks(
+    tasks: Sequence[tuple[str, Any]], tag: str | None = None, multi_label: bool = False
+) -> Submission:
+    """The full JSON export. `tag` names the Choices to read, where a project has several."""
+    submission = Submission(multi_label=multi_label)
+    for place, task in tasks:
+        with submission.row(place):
+            bad_rows = submission.bad_rows
+            for annotation in part(task, "annotations", list):
+                add_annotation(submission, place, task, annotation, tag)
+            if submission.bad_rows == bad_rows:
+                submission.whole_tasks.add(number(task, "id"))
+                if project := _project(task):
+                    submission.projects.add(project)
+            submission.as_of = max(submission.as_of, _time(task) or 0)
+    submission.as_of = max([submission.as_of, *(vote.updated_at or 0 for vote in submission.votes)])
+    return _with_choices(submission, tag)
+
+
+def _with_choices(submission: Submission, tag: str | None) -> Submission:
+    """Make sure that annotations are not passed over in silence, as when the wrong tag is read."""
+    if submission.overruled:
+        submission.warnings.append(
+            f"{submission.overruled:,} annotations were rejected in review, so they are no votes."
+        )
+    empty = sum(vote.status == "empty" for vote in submission.votes) - submission.bad_rows
+    if tag and {vote.label for vote in submission.votes} - {None} == {""}:
+        empty = len(submission.votes)
+    if empty > 0:
+        problem = f"{empty:,} annotations have no choice" + (f" under {tag!r}" if tag else "")
+        if not any(vote.label for vote in submission.votes):
+            raise BadInput(
+                f"{problem}, and none has one. Labels are read from a <Choices> tag. "
+                "Check the project's config, or name the tag exactly in `label_column`."
+            )
+        submission.warnings.append(f"{problem}, so they are no votes.")
+    return submission
+
+
+def add_annotation(
+    submission: Submission,
+    place: str,
+    task: Any,
+    annotation: Any,
+    tag: str | None = None,
+    guess: bool = False,
+) -> None:
+    """Add one annotation's vote. `guess` says that it was copied from a prediction, with nobody looking."""
+    with submission.row(place):
+        vote = _blank(place, part(task, "data", dict), number(task, "id"), annotation, "completed_by", "id")
+        vote = vote._replace(project_id=_project(task))
+        # A person who accepts a prediction leaves a lead time. The bulk action that copies them does not.
+        guess |= bool(annotation.get("parent_prediction")) and annotation.get("lead_time") is None
+        choices = [
+            choice
+            for result in part(annotation, "result", list)
+            if part(result, "type", str) == "choices" and tag in (None, result.get("from_name"))
+            for choice in part(part(result, "value", dict), "choices", list)
+        ]
+        if annotation.get("was_cancelled"):
+            submission.votes.append(vote._replace(status="skipped", final=False))
+        elif guess:
+            submission.votes.append(vote._replace(status="withdrawn"))
+        else:
+            _add_choices(submission, _reviewed(vote, annotation), choices)
+
+
+def read_flat(
+    rows: Sequence[tuple[str, Any]], tag: str | None, shown: Collection[str], multi_label: bool = False
+) -> Submission:
+    """The JSON-MIN and CSV exports: a row for each annotation, with the label under its tag's name."""
+    names = {name for _, row in rows if isinstance(row, dict) for name in row}
+    spare = sorted(names - OWN_COLUMNS - {*TASK_COLUMNS, *shown})
+    if tag is None and "label" not in spare and len(spare) > 1:
+        raise BadInput(f"The labels could be in any of {quoted(spare)}. Name one in `label_column`.")
+    tag = tag or (spare[0] if len(spare) == 1 else "label")
+
+    submission = Submission(multi_label=multi_label)
+    for place, row in rows:
+        with submission.row(place):
+            task_id = number(row, "id")
+            if row.get("annotation_id") not in (None, ""):
+                vote = _blank(place, row, task_id, row, "annotator", "annotation_id")
+                _add_choices(submission, _reviewed(vote, row), _flat_choices(row.get(tag)))
+    return _with_choices(submission, tag)
+
+
+def _flat_choices(cell: Any) -> list[Any]:
+    if isinstance(cell, str) and cell.startswith('{"choices"'):
+        with suppress(ValueError, RecursionError):
+            cell = json.loads(cell)
+    if isinstance(cell, dict):
+        return part(cell, "choices", list)
+    return [] if cell in (None, "") else [cell]
+
+
+def _blank(place: str, data: Any, task_id: int, annotation: Any, who: str, which: str) -> Vote:
+    """An annotation's vote, so far without its choice."""
+    if "node_id" not in data:
+        raise BadInput("the task's data has no `node_id`. Import the tasks that labelcover exports.")
+    annotation_id, person = number(annotation, which), annotation.get(who)
+    return Vote(
+        place=place,
+        node=text_of(data["node_id"], "node"),
+        annotator=text_of(
+            (person.get("id") if isinstance(person, dict) else person) or "unknown", "annotator"
+        ),
+        status="empty",
+        annotation_id=annotation_id,
+        task_id=task_id,
+        updated_at=_time(annotation),
+        final=None
+        if "ground_truth" not in annotation
+        else annotation["ground_truth"] in (True, "True", "true"),
+    )
+
+
+def _reviewed(vote: Vote, annotation: dict[str, Any]) -> Vote:
+    """Label Studio Enterprise's last review decides, unless the annotator has answered it with a change."""
+    listed = annotation.get("reviews")
+    reviews = [one for one in listed if isinstance(one, dict)] if isinstance(listed, list) else []
+    action = annotation.get("last_action")
+    if not any(review.get("accepted") is False for review in reviews):
+        return vote._replace(status="withdrawn") if action == "rejected" else vote
+    last = max(reversed(reviews), key=lambda review: _time(review, "created_at") or 0)
+    reviewed, updated = _time(last, "created_at") or 0, vote.updated_at or 0
+    rejected = last.get("accepted") is False and not (action == "updated" and updated > reviewed)
+    # A review need not touch its annotation, so its own time tells which of two exports is the later.
+    vote = vote._replace(updated_at=max(reviewed, updated) or None)
+    return vote._replace(status="withdrawn") if rejected else vote
+
+
+def _add_choices(submission: Submission, vote: Vote, choices: list[Any]) -> None:
+    if vote.status == "withdrawn":
+        submission.overruled += 1
+    elif submission.multi_label:  # To submit with nothing ticked is the only way to say that none applies.
+        vote = vote._replace(status="labelled", label=label_of(choices))
+    elif len(choices) == 1:
+        vote = vote._replace(status="labelled", label=text_of(choices[0], "label"))
+    elif choices:
+        submission.reject(
+            vote.place,
+            f"node {vote.node!r} has several choices, {brief(choices)}, but a node has one class. "
+            "Choose one; if the project has several Choices tags, name one in `label_column`.",
+        )
+    submission.votes.append(vote)
+
+
+def node_of(task: Any) -> str:
+    """The node that a task shows, or "", which no graph has, if it is not one of our tasks."""
+    try:
+        return text_of(part(task, "data", dict).get("node_id"), "node")
+    except BadInput:
+        return ""
+
+
+def _project(task: dict[str, Any]) -> int | None:
+    return None if task.get("project") is None else number(task, "project")
+
+
+def _time(record: dict[str, Any], name: str = "updated_at") -> float | None:
+    try:
+        return datetime.fromisoformat(record[name]).timestamp()
+    except (KeyError, TypeError, ValueError, OverflowError):
+        return None
+
+
+def part(record: Any, name: str, kind: type) -> Any:
+    if not isinstance(record, dict) or not isinstance(record.get(name), kind):
+        raise BadInput(
+            f"`{name}` is missing, or is not as Label Studio writes it. Send its output unchanged."
+        )
+    return record[name]
+
+
+def number(record: Any, name: str) -> int:
+    text = str(part(record, name, int | str))  # type: ignore[arg-type]
+    if not (text.isascii() and text.isdecimal() and len(text) < 19):
+        raise BadInput(f"`{name}` is {brief(text)}, which is not one of Label Studio's ids.")
+    return int(text)

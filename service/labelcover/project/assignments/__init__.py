@@ -1,0 +1,1 @@
+"""Which items are set aside for whom: prepared picks, leases, reservations and audits."""

@@ -1,0 +1,1 @@
+"""Many graphs under one request."""

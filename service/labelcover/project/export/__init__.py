@@ -1,0 +1,1 @@
+"""What leaves a project: the data set, and picks as files."""

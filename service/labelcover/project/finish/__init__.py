@@ -1,0 +1,1 @@
+"""Finishing a project: its progress, and accepting predictions with a guarantee."""

@@ -1,0 +1,83 @@
+"""Whether to go on labelling."""
+
+from dataclasses import dataclass
+from typing import Literal, TypedDict, get_args
+
+from labelcover.messages import quoted
+
+Action = Literal["go_on", "find_classes", "review", "audit", "finish"]
+ACTIONS: tuple[Action, ...] = get_args(Action)
+STABLE = 0.03
+"""The share of predictions that may change between runs, for them to count as stable."""
+UNSEEN = 0.03
+MORE_LABELS = 1.1
+"""Stability says something only between runs of which one has this many times the labels."""
+
+
+class Advice(TypedDict):
+    action: Action
+    reason: str
+
+
+@dataclass(frozen=True)
+class Standing:
+    labelled: int
+    left: int
+    """Nodes that no person has answered."""
+    classes: int
+    conflicts: int
+    missing: list[str]
+    """Listed classes without a label."""
+    unseen: float | None
+    run_labels: list[int]
+    """Of each run on this version of the graph, oldest first."""
+    trainable: int
+    changed: float | None
+    """Between the last two runs."""
+    audit_open: int | None = None
+    """Of the latest acceptance."""
+    accepted: int | None = None
+    remaining: int | None = None
+
+
+def advise(now: Standing) -> Advice:
+    def say(action: Action, reason: str) -> Advice:
+        return Advice(action=action, reason=reason)
+
+    if now.audit_open:
+        return say("audit", f"{now.audit_open:,} nodes of the acceptance's audit are still to be labelled.")
+    if now.conflicts:
+        return say(
+            "review",
+            f"Annotators disagree on {now.conflicts:,} nodes. Another vote, or a final one, settles each.",
+        )
+    if not now.left:
+        return say("finish", "People have answered every node. Download the data set.")
+    if now.accepted:
+        rest = f"Label the other {now.remaining:,} nodes, and download" if now.remaining else "Download"
+        return say("finish", f"{now.accepted:,} predictions are accepted. {rest} the data set.")
+    if now.missing and now.labelled >= 3 * (now.classes + len(now.missing)):
+        return say(
+            "find_classes", f"No label is {quoted(now.missing)} yet. Look for each with the strategy `find`."
+        )
+    if (now.unseen or 0) > UNSEEN:
+        return say(
+            "find_classes", f"About {now.unseen:.0%} of the nodes may be of classes that no label has yet."
+        )
+    if not now.run_labels or now.trainable >= MORE_LABELS * max(now.run_labels[-1], 1):
+        return say(
+            "go_on", "No run has learnt from the latest labels. Train one, to see how much they change."
+        )
+    if now.changed is None or now.run_labels[-1] < MORE_LABELS * now.run_labels[-2]:
+        return say(
+            "go_on", "Label a tenth more or so and train again, to see whether the predictions still change."
+        )
+    if now.changed > STABLE:
+        return say(
+            "go_on", f"The last labels changed {now.changed:.0%} of the predictions, so more may still help."
+        )
+    return say(
+        "audit",
+        f"The last labels changed {now.changed:.1%} of the predictions, and accuracy can have moved by no "
+        "more. Stable is not the same as right, so start an acceptance, whose audit will tell.",
+    )

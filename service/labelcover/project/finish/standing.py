@@ -1,0 +1,172 @@
+"""How far the labelling of a graph has come."""
+
+from collections import Counter
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import sqlalchemy as sa
+
+from labelcover.labels import sets
+from labelcover.labels.classes import ClassList
+from labelcover.labels.consensus import LABEL_STATUSES
+from labelcover.learning.answers import answers
+from labelcover.project.assignments import assignments
+from labelcover.project.finish import verdicts
+from labelcover.project.finish.advice import Standing, advise
+from labelcover.project.finish.tables import AcceptanceRow
+from labelcover.project.items import graph_file, graphs
+from labelcover.project.items.tables import GraphRow
+from labelcover.project.picks.tables import RecommendationRow
+from labelcover.project.runs import predictions
+from labelcover.project.runs.tables import RunRow
+from labelcover.project.votes import history, labels
+from labelcover.project.votes.known import node_labels
+from labelcover.runtime.storage import arrays
+from labelcover.runtime.storage.store import UnitOfWork
+from labelcover.runtime.storage.tables import JobRow
+from labelcover.selection.registry import STRATEGIES
+
+MOST_RUNS = 50
+FEWEST_RANDOM = 20
+
+
+class _Stored(NamedTuple):
+    predictions: Path
+    graph: Path
+    classes: list[str]
+    multi_label: bool
+    created_at: float
+
+
+def progress(work: UnitOfWork, graph_id: str) -> dict[str, Any]:
+    graph = work.get(GraphRow, graph_id)
+    classes = labels.class_list(work, graph_id)
+    sizes = labels.sizes(work, graph_id)
+    statuses = {
+        status: sum(n for one, n in sizes.items() if one.status == status) for status in LABEL_STATUSES
+    }
+    counts = Counter(dict.fromkeys(classes.names, 0))
+    for one, size in sizes.items():
+        counts.update(dict.fromkeys(sets.split(one.label), size))
+    unseen, runs = _unseen(work, graph_id, counts), _runs(work, graph_id, classes)
+    changed_at = history.last_change(work, graph_id)
+    for run in runs:
+        run["stale"] = run["created_at"] < changed_at or run["graph_version"] != graph.version
+    current = [run for run in runs if run["graph_version"] == graph.version]
+    audited = labels.consensus(work, graph_id, assignments.audited(work, graph_id)).values()
+    latest = work.session.scalar(
+        work.select(AcceptanceRow).filter_by(graph_id=graph_id).order_by(AcceptanceRow.id.desc()).limit(1)
+    )
+    shown = (
+        verdicts.verdict(work, latest).shown
+        if latest and latest.run_id in [run["id"] for run in current]
+        else {}
+    )
+    trainable = sum(n for one, n in sizes.items() if one.label is not None and not one.holdout)
+    nodes, left = graph.nodes, graph.nodes - sum(size for one, size in sizes.items() if one.is_answered)
+    if len(graph.recipe.described) == 1:  # The other kind counts only where it has votes.
+        known = node_labels(work, graph_id, graphs.load(work, graph.blob))
+        nodes = int((known.subjects | known.having(lambda _: True)).sum())
+        left = int((known.subjects & ~known.having(lambda one: one.is_answered)).sum())
+    standing = Standing(
+        labelled=statuses["labelled"],
+        left=left,
+        classes=len(+counts),
+        conflicts=statuses["conflict"],
+        missing=[name for name, count in counts.items() if not count],
+        unseen=unseen["share"],
+        run_labels=[run["labels"] for run in current],
+        trainable=trainable - sum(one.label is not None and not one.holdout for one in audited),
+        changed=current[-1]["changed"] if len(current) > 1 else None,
+        **{name: shown.get(name) for name in ("audit_open", "accepted", "remaining")},
+    )
+    return {
+        "nodes": nodes,
+        "statuses": statuses | {"unlabelled": nodes - sizes.total()},
+        "classes": [{"name": name, "count": count} for name, count in counts.items()],
+        "runs": runs,
+        "unseen": unseen,
+        "advice": advise(standing),
+    }
+
+
+def _unseen(work: UnitOfWork, graph_id: str, counts: Counter[str]) -> dict[str, Any]:
+    """Good and Turing's estimate: the share of random labels that are their class's only one."""
+    row, uniform = RecommendationRow, [one.name for one in STRATEGIES.values() if one.uniform]
+    drawn = sa.select(row.request, row.result).where(
+        row.graph_id == graph_id, sa.type_coerce(row.request, sa.JSON)["strategy"].as_string().in_(uniform)
+    )
+    nodes = {
+        id
+        for asked, result in work.session.execute(drawn)
+        if result and not asked.restricts
+        for id in result.ids
+    }
+    found = [
+        one.label
+        for one in labels.consensus(work, graph_id, nodes).values()
+        if one.is_settled and one.label is not None
+    ]
+    if len(found) < FEWEST_RANDOM:
+        note = (
+            f"This takes {FEWEST_RANDOM} labels of random picks, such as an audit's: others are no fair "
+            "sample."
+        )
+        return {"share": None, "random_labels": len(found), "note": note}
+    alone = sum(any(counts[name] == 1 for name in sets.split(label)) for label in found)
+    note = f"{alone:,} of {len(found):,} random labels are the only one of their class. It is an estimate."
+    return {"share": alone / len(found), "random_labels": len(found), "note": note}
+
+
+def _runs(work: UnitOfWork, graph_id: str, classes: ClassList) -> list[dict[str, Any]]:
+    finished = work.select(RunRow).where(
+        RunRow.graph_id == graph_id, RunRow.job.has(JobRow.status == "succeeded")
+    )
+    latest = finished.add_columns(sa.func.json_array_length(RunRow.labels)).order_by(RunRow.id.desc())
+    rows = work.session.execute(latest.limit(MOST_RUNS + 1)).all()[::-1]
+    stored = [
+        _Stored(
+            predictions.path(work, run),
+            graphs.path(work, run.graph_blob),
+            run.classes,
+            run.multi_label,
+            run.created_at,
+        )
+        for run, _ in rows
+    ]
+    changes = [None, *work.compute(_changes, stored, classes)] if len(rows) > 1 else [None]
+    return [
+        {
+            **{name: getattr(run, name) for name in ("id", "created_at", "graph_version", "metrics")},
+            "model": run.config.model,
+            "labels": count - run.metrics["held_out"],
+            "changed": changed,
+        }
+        for (run, count), changed in zip(rows, changes, strict=False)
+    ][-MOST_RUNS:]
+
+
+def _changes(runs: list[_Stored], classes: ClassList) -> list[float]:
+    """From each run to the next, the share of the earlier one's nodes whose prediction changes."""
+    numbers: dict[str, int] = {}
+
+    def predicted(run: _Stored) -> tuple[_Stored, np.ndarray]:
+        stored = arrays.read_arrays(run.predictions)
+        found = answers(
+            stored["probabilities"],
+            run.classes,
+            run.multi_label,
+            lambda name: classes.since(name, run.created_at),
+        )
+        return run, np.array([numbers.setdefault(label, len(numbers)) for label in found.labels])[found.codes]
+
+    changes = []
+    for (old, before), (new, after) in pairwise(map(predicted, runs)):
+        if old.graph != new.graph:
+            after = after[
+                graph_file.read_graph(new.graph).find(graph_file.read_graph(old.graph).ids.to_pylist())
+            ]
+        changes.append(float(np.mean((before != after)[graph_file.read_graph(old.graph).subjects])))
+    return changes

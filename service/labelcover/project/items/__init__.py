@@ -1,0 +1,1 @@
+"""A project's items: its graph in each version, with the nodes' columns and features."""

@@ -1,0 +1,201 @@
+"""Storing, growing, reading and deleting graphs."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import sqlalchemy as sa
+
+from labelcover.features import embedding, updating
+from labelcover.graph.core import Graph
+from labelcover.ingest.assemble import Reading
+from labelcover.ingest.recipe import Recipe
+from labelcover.ingest.upload import Edges, GraphInput, Upload, check, read_graph
+from labelcover.project.items import graph_file, locks
+from labelcover.project.items.tables import GraphRow
+from labelcover.runtime.errors import Damaged
+from labelcover.runtime.progress import Progress, silent
+from labelcover.runtime.settings import Settings
+from labelcover.runtime.storage import arrays
+from labelcover.runtime.storage.base import new_id
+from labelcover.runtime.storage.store import UnitOfWork
+from labelcover.selection import score
+
+FILE = "graph.arrow"
+EMBEDDING = f"embedding-{embedding.VERSION}.arrow"
+WARM_BYTES = 200_000
+"""Smaller uploads are encoded where an encoder is loaded. Larger ones would hold up its predictions."""
+
+
+class Facts(NamedTuple):
+    """The columns of a graph's row that reading it gives."""
+
+    nodes: int
+    edges: int
+    components: int
+    isolated: int
+    features: int
+    recipe: Recipe
+    read_as: dict[str, Any]
+    warnings: list[str]
+
+
+def prepare(
+    work: UnitOfWork,
+    given: GraphInput,
+    folder: str,
+    base: GraphRow | None = None,
+    progress: Progress = silent,
+) -> tuple[str, Facts]:
+    """Read a graph, and store its blob under `folder`."""
+    file = work.scratch()
+    earlier = (path(work, base.blob), base.recipe, base.read_as) if base else None
+    encodes = (base and base.recipe.encoder) or (isinstance(given, Upload) and given.encoder)
+    if isinstance(given, Upload):
+        check(given, work.settings, base.recipe if base else None)
+    is_small = (
+        isinstance(given, Edges) or sum(one.path.stat().st_size for one in given.files.values()) < WARM_BYTES
+    )
+    compute = work.compute_warm if encodes and is_small else work.compute
+    facts = compute(_read_into, file, given, work.settings, earlier, progress)
+    files = {FILE: file}
+    if base and (embedded := _stored(work, f"{base.blob}/{EMBEDDING}")):
+        carried = work.scratch()
+        if work.compute(_carry_over, carried, embedded, path(work, base.blob), file):
+            files[EMBEDDING] = carried
+    return work.put(folder, files), facts
+
+
+def _carry_over(file: Path, embedded: Path, old: Path, new: Path) -> bool:
+    before = embedding.Embedding.from_arrays(arrays.read_arrays(embedded))
+    if after := updating.updated(before, graph_file.read_graph(old), graph_file.read_graph(new)):
+        arrays.write_arrays(file, {**after.as_arrays()})
+    return after is not None
+
+
+def _read_into(
+    file: Path,
+    given: GraphInput,
+    settings: Settings,
+    earlier: tuple[Path, Recipe, dict] | None,
+    progress: Progress,
+) -> Facts:
+    base = Reading(graph_file.read_graph(earlier[0]), *earlier[1:], warnings=[]) if earlier else None
+    reading = read_graph(given, settings, base, progress)
+    graph = reading.graph
+    graph_file.write_graph(file, graph)
+    return Facts(
+        nodes=graph.n,
+        edges=graph.edge_count,
+        components=graph.component_count,
+        isolated=graph.n - int(np.count_nonzero(graph.degrees)),
+        features=0 if graph.features is None else int(graph.features.shape[1]),
+        recipe=reading.recipe,
+        read_as=reading.read_as,
+        warnings=reading.warnings,
+    )
+
+
+def draft(work: UnitOfWork, given: GraphInput, name: str, id: str, progress: Progress = silent) -> GraphRow:
+    """A new graph whose blob is stored, and whose row is still to be added."""
+    blob, facts = prepare(work, given, f"graphs/{id}", progress=progress)
+    return GraphRow(id=id, name=name, version=1, blob=blob, **facts._asdict())
+
+
+def usual_name(given: GraphInput) -> str:
+    first = None if isinstance(given, Edges) else given.file or given.nodes or given.features
+    return first.name if first else "graph"
+
+
+def create(work: UnitOfWork, given: GraphInput, name: str | None) -> GraphRow:
+    return work.add(draft(work, given, name or usual_name(given), new_id()))
+
+
+def grow(
+    work: UnitOfWork, id: str, given: GraphInput | None, name: str | None, progress: Progress = silent
+) -> GraphRow:
+    """Add to a graph as a new version. An earlier one stays for as long as a run was trained on it."""
+    work.lock(f"grow {id}")
+    row = work.get(GraphRow, id)
+    if given:
+        blob, facts = prepare(work, given, f"graphs/{id}", row, progress)
+        work.discard(row.blob, after_owner_id=id)
+        row.blob = blob
+        for column, value in facts._asdict().items():
+            setattr(row, column, value)
+        row.version += 1
+    row.name = name or row.name
+    return row
+
+
+def delete(work: UnitOfWork, id: str) -> None:
+    """Delete a graph, and with it its votes, recommendations, runs and their jobs."""
+    locks.lock_votes(work, id)  # Votes and leases lock their rows in the other order, and could deadlock.
+    locks.lock_assignments(work, id)
+    work.session.execute(sa.delete(GraphRow).where(GraphRow.id == work.get(GraphRow, id).id))
+    work.discard(f"graphs/{id}")
+
+
+def path(work: UnitOfWork, blob: str) -> Path:
+    return work.blobs.path(f"{blob}/{FILE}", graph_file.validate_graph)
+
+
+def derived(work: UnitOfWork, key: str, make: Callable[[UnitOfWork, Path], object]) -> Path:
+    """A file that follows from a version of a graph. It is made when first needed, and again if damaged."""
+    used = set(work.used)
+
+    def task(own: UnitOfWork) -> None:
+        own.used |= used
+        if not _stored(own, key):
+            make(own, file := own.scratch())
+            add_file(own, key, file)
+
+    if not (found := _stored(work, key)):
+        work.share(key, task)
+    return found or work.blobs.path(key)
+
+
+def _stored(work: UnitOfWork, key: str) -> Path | None:
+    with suppress(Damaged):
+        return work.blobs.path(key, arrays.read_arrays)
+    return None
+
+
+def add_file(work: UnitOfWork, key: str, file: Path) -> None:
+    """Store a file beside a version of a graph. If that was deleted meanwhile, the file goes too."""
+    id, version = key.split("/")[1], key.rpartition("/")[0]
+    try:
+        work.blobs.put(key, file)
+    finally:
+        # A batch's graph has no row until its job ends, and is not among those that the work has read.
+        if (GraphRow, id) in work.used and not work.session.scalar(sa.select(GraphRow.id).filter_by(id=id)):
+            work.blobs.remove(f"graphs/{id}")
+        elif not work.blobs.backend.path(f"{version}/{FILE}"):
+            work.blobs.remove(version)
+
+
+def load(work: UnitOfWork, blob: str) -> Graph:
+    return graph_file.read_graph(path(work, blob))
+
+
+def curves(
+    work: UnitOfWork, id: str, radii: Sequence[int], k: int, weighing: dict[str, Any]
+) -> list[score.Curve]:
+    return work.compute(_curves, path(work, work.get(GraphRow, id).blob), radii, k, weighing)
+
+
+def _curves(file: Path, radii: Sequence[int], k: int, weighing: dict[str, Any]) -> list[score.Curve]:
+    graph = graph_file.read_graph(file)
+    return [score.curve(graph, r, k, **weighing) for r in radii]
+
+
+def evaluate(work: UnitOfWork, id: str, sets: Sequence[Sequence[str]], r: int) -> list[score.Score]:
+    return work.compute(_evaluate, path(work, work.get(GraphRow, id).blob), sets, r)
+
+
+def _evaluate(file: Path, sets: Sequence[Sequence[str]], r: int) -> list[score.Score]:
+    graph = graph_file.read_graph(file)
+    positions = [graph.positions(ids, f"sets[{place}]") for place, ids in enumerate(sets)]
+    return score.evaluate(graph, positions, r)

@@ -1,0 +1,57 @@
+"""Uploads as long work: the files are stored as they came, and a job reads them."""
+
+import json
+from typing import Any
+
+from labelcover.ingest.formats.source import Source
+from labelcover.ingest.upload import Edges, GraphInput, Upload, check
+from labelcover.project.items import graphs
+from labelcover.project.items.tables import GraphRow, UploadRow
+from labelcover.runtime.jobs import durable
+from labelcover.runtime.progress import Progress
+from labelcover.runtime.storage.base import new_id
+from labelcover.runtime.storage.store import UnitOfWork
+from labelcover.runtime.storage.tables import JobRow
+
+EDGES = "edges"
+"""The file that holds a JSON body's edges and nodes."""
+
+
+def submit(work: UnitOfWork, given: GraphInput, name: str | None, graph_id: str | None = None) -> UploadRow:
+    """With `graph_id`, it adds to that graph."""
+    base = work.get(GraphRow, graph_id) if graph_id else None
+    durable.check_room(work)
+    if isinstance(given, Edges):
+        files, options = {EDGES: Source(work.scratch(), EDGES)}, {}
+        files[EDGES].path.write_text(json.dumps(vars(given)))
+    else:
+        check(given, work.settings, base.recipe if base else None)
+        files = given.files
+        options = {key: value for key, value in vars(given).items() if value is not None and key not in files}
+    row = UploadRow(id=new_id(), graph_id=graph_id, name=name or (None if base else graphs.usual_name(given)))
+    row.files, row.options = {field: one.name for field, one in files.items()}, options
+    row.blob = work.put(f"uploads/{row.id}", {field: one.path for field, one in files.items()})
+    work.add(row)
+    work.discard(f"uploads/{row.id}", after_owner_id=row.id)
+    durable.enqueue(work, [JobRow(id=row.id, kind="upload", owner_id=row.id, graph_id=graph_id)])
+    return row
+
+
+def run_job(work: UnitOfWork, job: JobRow, progress: Progress) -> None:
+    row = work.get(UploadRow, job.id)
+    files = {field: Source(work.blobs.path(f"{row.blob}/{field}"), name) for field, name in row.files.items()}
+    fields: dict[str, Any] = (
+        json.loads(files[EDGES].path.read_text()) if EDGES in files else files | row.options
+    )
+    given = Edges(**fields) if EDGES in files else Upload(**fields)
+    if row.graph_id:
+        graphs.grow(work, row.graph_id, given, row.name, progress)
+    else:
+        row.graph_id = work.add(graphs.draft(work, given, str(row.name), row.id, progress)).id
+    durable.succeed(work, job)
+
+
+def delete(work: UnitOfWork, id: str) -> None:
+    """Delete an upload, and stop it. What it has already made stays."""
+    row = work.get(UploadRow, id)
+    durable.delete(work, row)

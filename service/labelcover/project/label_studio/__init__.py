@@ -1,0 +1,1 @@
+"""Label Studio's ML backend and webhook."""

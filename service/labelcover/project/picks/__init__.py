@@ -1,0 +1,1 @@
+"""Recommendations: batches of items to label."""

@@ -1,0 +1,1 @@
+"""The queue that tells each annotator what to label next."""

@@ -1,0 +1,42 @@
+"""What a graph's queue serves."""
+
+from dataclasses import dataclass
+
+from labelcover.runtime.errors import BadInput
+from labelcover.selection.registry import STRATEGIES
+from labelcover.selection.request import LONGEST_RESERVATION, Request
+
+SCORES = ("confidence", "order")
+"""What the `score` of a prediction for Label Studio can be."""
+
+
+@dataclass(frozen=True)
+class QueueSettings:
+    strategy: str = "soft_cover"
+    wanted: str | None = None
+    """The class that the strategy looks for, if it takes one."""
+    overlap: float = 0.0
+    review: float = 0.0
+    lease: float = 600.0
+    acceptance: str | None = None
+    """Serve what this acceptance leaves over, in place of the strategy's picks."""
+    label_studio_score: str = SCORES[0]
+
+    @property
+    def needs_embedding(self) -> bool:
+        return STRATEGIES[self.strategy].needs_embedding
+
+    def request(self, k: int) -> Request:
+        return Request(k=k, strategy=self.strategy, wanted=self.wanted)
+
+    def checked(self) -> "QueueSettings":
+        self.request(1).checked()
+        if min(self.overlap, self.review) < 0 or self.overlap + self.review > 1:
+            raise BadInput(
+                "`overlap` and `review` are shares from 0 to 1, such as 0.1, that add up to 1 at most."
+            )
+        if not 0 < self.lease <= LONGEST_RESERVATION:
+            raise BadInput(
+                f"`lease` must be above 0 and up to {LONGEST_RESERVATION:,} seconds, which is a year."
+            )
+        return self

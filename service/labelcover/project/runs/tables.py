@@ -1,0 +1,47 @@
+"""The table of runs."""
+
+from typing import NotRequired, TypedDict
+
+from sqlalchemy import JSON, false
+from sqlalchemy.orm import Mapped, mapped_column
+
+from labelcover.ingest.recipe import Recipe
+from labelcover.labels.classes import Class
+from labelcover.learning.config import Config
+from labelcover.learning.evaluation.locality import Report
+from labelcover.learning.evaluation.metrics import Metrics
+from labelcover.messages import Message
+from labelcover.runtime.storage.base import Resource, Stored, part_of
+from labelcover.runtime.storage.tables import JobRow, LongWork, job_of
+
+
+class UsedLabel(TypedDict):
+    node: str
+    label: str
+    holdout: bool
+    labels: NotRequired[list[str]]
+    """Only where a node may have several classes. `label` then has them between commas."""
+
+
+class RunRow(Resource, LongWork):
+    __tablename__ = "runs"
+    graph_id: Mapped[str] = part_of("graphs", index=True)
+    graph_version: Mapped[int]
+    graph_blob: Mapped[str]
+    recipe: Mapped[Recipe | None] = mapped_column(Stored(Recipe))
+    """That version's. The first release did not keep it."""
+    multi_label: Mapped[bool] = mapped_column(server_default=false())
+    described: Mapped[list[Class] | None] = mapped_column(JSON, deferred=True)
+    """The class list, where an encoder can start from its names."""
+    config: Mapped[Config] = mapped_column("settings", Stored(Config))
+    labels: Mapped[list[UsedLabel]] = mapped_column(JSON, deferred=True)
+    classes: Mapped[list[str]]
+    warnings: Mapped[list[Message]]
+    blob: Mapped[str | None]
+    """The folder of its weights and predictions."""
+    device: Mapped[str | None]
+    versions: Mapped[dict[str, str] | None] = mapped_column(JSON)
+    losses: Mapped[list[float] | None] = mapped_column(JSON, deferred=True)
+    metrics: Mapped[Metrics | None] = mapped_column(JSON)
+    report: Mapped[Report | None] = mapped_column(Stored(dict), deferred=True)
+    job: Mapped[JobRow | None] = job_of("RunRow")

@@ -1,0 +1,1 @@
+"""Looking after all that is stored: health, checks, upgrades and the trash."""

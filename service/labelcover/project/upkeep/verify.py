@@ -1,0 +1,136 @@
+"""Verifying all that is stored, for `labelcover check`."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from labelcover.project.batches.tables import BatchItemRow
+from labelcover.project.finish import acceptances
+from labelcover.project.finish.tables import AcceptanceRow
+from labelcover.project.items import graph_file, graphs
+from labelcover.project.items.tables import GraphRow, UploadRow
+from labelcover.project.picks.tables import RecommendationRow
+from labelcover.project.runs import predictions, runs
+from labelcover.project.runs.tables import RunRow
+from labelcover.project.votes import labels
+from labelcover.runtime.errors import Damaged
+from labelcover.runtime.storage import arrays
+from labelcover.runtime.storage.base import UNFINISHED
+from labelcover.runtime.storage.blobs import CHECKSUM
+from labelcover.runtime.storage.migrate import require_current
+from labelcover.runtime.storage.store import Store
+from labelcover.runtime.storage.tables import JobRow, TrashRow
+
+
+class Finding(NamedTuple):
+    text: str
+    repair: Callable[[], None] | None = None
+
+
+def verify(store: Store) -> Iterator[Finding]:
+    if faults := _database_faults(store):
+        yield from (
+            Finding(f"The database is damaged: {fault}. Restore it from a backup.") for fault in faults
+        )
+        return  # What it lacks would pass for files that nothing needs.
+    yield from _labels(store)
+    yield from _blobs(store)
+
+
+def _database_faults(store: Store) -> list[str]:
+    try:
+        with store.session() as session:
+            require_current(session.connection())
+            if store.engine.dialect.name != "sqlite":
+                return []
+            return [line for line in session.scalars(sa.text("PRAGMA integrity_check")) if line != "ok"]
+    except sa.exc.DatabaseError as error:
+        return [str(error.orig)]
+
+
+def _labels(store: Store) -> Iterator[Finding]:
+    def tally_again(workspace: str, id: str) -> None:
+        with store.work(workspace) as work:
+            labels.tally_again(work, id)
+
+    with store.session() as session:
+        every = session.execute(sa.select(GraphRow.workspace, GraphRow.id)).all()
+    for workspace, id in every:
+        with store.work(workspace) as work:
+            agree = labels.agree_with_votes(work, id)
+        if not agree:
+            yield Finding(
+                f"Graph {id}: its labels do not agree with its votes.", partial(tally_again, workspace, id)
+            )
+
+
+def _blobs(store: Store) -> Iterator[Finding]:
+    # A folder is in the trash before it has a file, and leaves it only for a row. Hence this order.
+    keys = {
+        key
+        for key in store.blobs.backend.listing()
+        if key.startswith(("graphs/", "batches/", "recommendations/", "uploads/"))
+    }
+    with store.session() as session:
+        trash = set(session.scalars(sa.select(TrashRow.folder)))
+    needed, graph_ids = _needed(store)
+    broken = [key for key in needed if not _is_sound(store, key)]
+    for key in sorted(_needed(store)[0].keys() & broken):  # It may have been deleted meanwhile.
+        yield Finding(
+            f"{needed[key]}: {key} is {'damaged' if key in keys else 'missing'}. Restore it from a backup."
+        )
+
+    kept, orphans = trash | {key.rpartition("/")[0] for key in needed}, set()
+    for key in sorted(keys - needed.keys()):
+        path = PurePosixPath(key)
+        is_version = len(path.parts) == 4 and path.parts[0] == "graphs" and path.parts[1] in graph_ids
+        if not (is_version or kept.intersection(map(str, path.parents))):
+            orphans.add(str(path.parent))
+        elif (
+            path.name.startswith(("embedding", "names"))
+            and path.suffix != CHECKSUM
+            and not _is_sound(store, key)
+        ):
+            yield Finding(
+                f"{key} is damaged. It is made again when it is next needed.", partial(store.blobs.drop, key)
+            )
+    for folder in sorted(orphans - {"graphs", "batches", "recommendations", "uploads"}):
+        if not any(other.startswith(f"{folder}/") for other in kept):
+            yield Finding(
+                f"{folder} belongs to nothing in the database.", partial(store.blobs.remove, folder)
+            )
+
+
+def _needed(store: Store) -> tuple[dict[str, str], set[str]]:
+    """Each key that a row needs, with its owner, and the ids of the graphs."""
+    waiting = JobRow.status.in_(UNFINISHED)
+    with store.session() as session:
+        current = session.execute(sa.select(GraphRow.id, GraphRow.blob)).all()
+        needed = {f"{blob}/{graphs.FILE}": f"Graph {id}" for id, blob in current}
+        for run in session.scalars(sa.select(RunRow)):
+            needed.setdefault(f"{run.graph_blob}/{graphs.FILE}", f"Run {run.id}")
+            files = [runs.WEIGHTS, predictions.FILE, *[runs.PORTABLE] * runs.is_portable(run)]
+            needed |= {f"{run.blob}/{name}": f"Run {run.id}" for name in files if run.blob}
+        for id, blob in session.execute(sa.select(AcceptanceRow.id, AcceptanceRow.blob)):
+            needed[f"{blob}/{acceptances.FILE}"] = f"Acceptance {id}"
+        for item in session.scalars(sa.select(BatchItemRow).where(BatchItemRow.job.has(waiting))):
+            needed[item.blob] = f"Batch {item.batch_id}"
+        for upload in session.scalars(sa.select(UploadRow).where(UploadRow.job.has(waiting))):
+            needed |= {f"{upload.blob}/{field}": f"Upload {upload.id}" for field in upload.files}
+        for row in session.scalars(sa.select(RecommendationRow).where(RecommendationRow.job.has(waiting))):
+            if row.inline:
+                needed[f"{row.inline['blob']}/{graphs.FILE}"] = f"Recommendation {row.id}"
+    return needed, {id for id, _ in current}
+
+
+def _is_sound(store: Store, key: str) -> bool:
+    validate = graph_file.validate_graph if key.endswith(graphs.FILE) else arrays.read_arrays
+    store.blobs.backend.forget(key)
+    try:
+        store.blobs.path(key, validate if key.endswith(".arrow") else None)
+    except Damaged:
+        return False
+    return True

@@ -1,0 +1,104 @@
+"""A graph's labels and picks, placed on its nodes.
+
+A process remembers the labels that it has read lately, and then asks only for those of a later revision.
+"""
+
+import json
+import threading
+import time
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import sqlalchemy as sa
+
+from labelcover.graph.core import Graph
+from labelcover.labels.consensus import Consensus
+from labelcover.labels.node_labels import Groups, NodeLabels
+from labelcover.labels.state import LabelState
+from labelcover.labels.votes import VOTE_STATUSES
+from labelcover.project.assignments import assignments
+from labelcover.project.assignments.tables import LeaseRow, PickRow
+from labelcover.project.votes import labels
+from labelcover.project.votes.tables import LabelRow, VoteRow
+from labelcover.runtime.storage.database import json_array
+from labelcover.runtime.storage.store import UnitOfWork
+
+MOST_REMEMBERED = 20_000_000
+"""Nodes, over all graphs. Each takes five bytes."""
+MOST_GRAPHS = 64
+MOST_CHANGES = 5_000
+"""After more of them, all labels are read again: in groups, which is far quicker for each."""
+
+_graph, _now, _person, _since = list[Any](map(sa.bindparam, ("graph", "now", "person", "since")))
+_CHANGED = sa.select(LabelRow.node, *labels.CONSENSUS).where(
+    LabelRow.graph_id == _graph, LabelRow.revision > _since
+)
+_remembered: dict[tuple[str, int], tuple[int, NodeLabels]] = {}
+"""By a graph's id and size, since a graph only ever gains nodes. The one that was used last comes last."""
+_guard = threading.Lock()
+
+
+def node_labels(work: UnitOfWork, graph_id: str, graph: Graph) -> NodeLabels:
+    # The revision is read first. Labels that come meanwhile are read now, and to no harm again later.
+    revision, key = labels.revision(work, graph_id), (graph_id, graph.n)
+    since, known = _remembered.get(key, (0, None))
+    if known is None or not max(revision.removed, revision.latest - MOST_CHANGES) <= since <= revision.latest:
+        known = NodeLabels.of(graph, _all(work, graph_id))
+    elif since < revision.latest:
+        known = known.changed(graph, _changed(work, graph_id, since))
+    if not labels.has_changed(work):  # Such work may yet be rolled back.
+        _remember(key, revision.latest, known)
+    return replace(known, subjects=graph.subjects)
+
+
+def _all(work: UnitOfWork, graph_id: str) -> Groups:
+    ids = json_array(work.store.engine.dialect.name, LabelRow.node)
+    groups = (
+        sa.select(ids, *labels.CONSENSUS).where(LabelRow.graph_id == graph_id).group_by(*labels.CONSENSUS)
+    )
+    return {Consensus(*row[1:]): json.loads(row[0]) for row in work.session.execute(groups)}
+
+
+def _changed(work: UnitOfWork, graph_id: str, since: int) -> Groups:
+    groups: dict[Consensus, list[str]] = {}
+    for node, *consensus in work.session.connection().execute(_CHANGED, {"graph": graph_id, "since": since}):
+        groups.setdefault(Consensus(*consensus), []).append(node)
+    return groups
+
+
+def _remember(key: tuple[str, int], revision: int, known: NodeLabels) -> None:
+    with _guard:
+        _remembered.pop(key, None)
+        _remembered[key] = revision, known
+        while len(_remembered) > MOST_GRAPHS or sum(n for _, n in _remembered) > MOST_REMEMBERED:
+            del _remembered[next(iter(_remembered))]
+
+
+@cache
+def _bound_nodes(dialect: str, with_annotator: bool) -> sa.CompoundSelect:
+    """Building it takes longer than running it."""
+
+    def nodes(kind: str, column: Any, *conditions: Any) -> sa.Select:
+        return sa.select(sa.literal(kind), json_array(dialect, column)).where(*conditions)
+
+    own = VoteRow.graph_id == _graph, VoteRow.annotator == _person, VoteRow.status.in_(VOTE_STATUSES)
+    return sa.union_all(
+        nodes("reserved", LeaseRow.node, assignments.is_leased(_graph, _now)),
+        nodes("reserved", PickRow.node, assignments.is_held(_graph, _now)),
+        nodes("audited", PickRow.node, assignments.is_audit(_graph)),
+        *([nodes("voted", VoteRow.node, *own)] if with_annotator else []),
+    )
+
+
+def state(work: UnitOfWork, graph_id: str, graph: Graph, annotator: str | None) -> LabelState:
+    """Labels are read last, so a node that passes from reserved to labelled meanwhile is seen as either."""
+    query = _bound_nodes(work.store.engine.dialect.name, annotator is not None)
+    given = {"graph": graph_id, "now": time.time(), "person": annotator}
+    lists: dict[str, Any] = {}
+    for kind, ids in work.session.connection().execute(query, given):
+        lists[kind] = lists.get(kind, []) + json.loads(ids)
+    known, classes = node_labels(work, graph_id, graph), labels.class_list(work, graph_id)
+    return replace(
+        LabelState.of(graph, known, multi_label=classes.multi_label, **lists), listed=classes.names
+    )

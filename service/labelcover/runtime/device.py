@@ -1,0 +1,45 @@
+"""What this machine can train on. torch is imported only when it is asked about a GPU."""
+
+import importlib.util
+import shutil
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+
+def can_train() -> bool:
+    return all(importlib.util.find_spec(name) for name in ("torch", "torch_geometric", "safetensors"))
+
+
+def warm_up() -> None:
+    """Load what training needs. A fault in that is left for a run to report."""
+    with suppress(Exception):
+        from labelcover.learning import registry
+
+        registry.MODELS[registry.DEFAULT_MODEL].learner  # noqa: B018
+        gpu_fault()
+
+
+def has_driver() -> bool:
+    return bool(shutil.which("nvidia-smi") or Path("/dev/nvidiactl").exists())
+
+
+@cache
+def gpu_fault() -> str | None:
+    """Why no GPU can compute, or None if one can. To torch, a card that it has no code for is available."""
+    if not can_train():
+        return "labelcover's `train` extra is not installed"
+    import torch
+
+    if not torch.cuda.is_available():
+        return f"torch {torch.__version__} finds no GPU, or none with a driver that is new enough"
+    try:
+        ones = torch.ones(2, 2, device="cuda")
+        (ones.to_sparse() @ (ones @ ones)).sum().item()
+    except (RuntimeError, AssertionError) as error:
+        return f"torch {torch.__version__} cannot compute on this GPU ({str(error).partition(chr(10))[0]})"
+    return None
+
+
+if __name__ == "__main__":
+    print(gpu_fault() or "", end="")

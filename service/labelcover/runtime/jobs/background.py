@@ -1,0 +1,88 @@
+"""Tasks that a web process runs for everybody who needs them, and that outlast any one caller."""
+
+import logging
+import threading
+import time
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from functools import partial
+
+from labelcover.runtime.errors import BadInput, Refusal
+from labelcover.runtime.jobs.pool import Caller, OutOfTime, Pool
+from labelcover.runtime.storage.store import Store, Task
+
+log = logging.getLogger(__name__)
+
+LONGEST_REST = 2.0
+"""A task that is asked for all the time rests as long as it worked, up to this many seconds."""
+
+
+class NotYet(Exception):
+    """Ends a request's unit of work, so that it holds nothing while it waits for a task."""
+
+    def __init__(self, name: str, task: Task) -> None:
+        self.name, self.task = name, task
+
+
+def not_yet(name: str, task: Task) -> None:
+    raise NotYet(name, task)
+
+
+@dataclass
+class _Running:
+    done: Future = field(default_factory=Future)
+    again: Task | None = None
+    is_awaited: threading.Event = field(default_factory=threading.Event)
+
+
+class Background:
+    def __init__(self, store: Store, pool: Pool) -> None:
+        self._store, self._pool = store, pool
+        self._running: dict[tuple[str, str], _Running] = {}
+        self._guard = threading.Lock()
+
+    def start(self, workspace: str, name: str, task: Task, awaited: bool = False) -> Future:
+        """If it is under way, whoever waits joins it. For anyone else it runs once more afterwards."""
+        with self._guard:
+            if running := self._running.get((workspace, name)):
+                running.again = running.again if awaited else task
+            else:
+                running = self._running[workspace, name] = _Running()
+                threading.Thread(target=self._repeat, args=(workspace, name, task), daemon=True).start()
+            if awaited:
+                running.is_awaited.set()
+            return running.done
+
+    def _repeat(self, workspace: str, name: str, task: Task) -> None:
+        running = self._running[workspace, name]
+        while True:
+            started = time.monotonic()
+            error = self._run(workspace, name, task)
+            with self._guard:
+                done, again = running.done, running.again
+                running = self._running[workspace, name] = _Running()
+                if not again:
+                    del self._running[workspace, name]
+            done.set_result(error)
+            if not again:
+                return
+            running.is_awaited.wait(min(time.monotonic() - started, LONGEST_REST))
+            task = again
+
+    def _run(self, workspace: str, name: str, task: Task) -> Exception | None:
+        caller = Caller(workspace, self._store.settings.job_seconds)
+        try:
+            with self._store.work(workspace) as work:
+                work.compute = partial(self._pool.call, caller)
+                work.compute_warm = partial(self._pool.call_warm, caller)
+                work.lock(name)  # Other processes may have been asked too.
+                task(work)
+        except OutOfTime:
+            return BadInput(
+                f"This takes longer than {caller.seconds:,} s (LABELCOVER_JOB_SECONDS), and was stopped."
+            )
+        except Exception as error:
+            if not isinstance(error, Refusal):
+                log.exception("A background task met a fault")
+            return error
+        return None

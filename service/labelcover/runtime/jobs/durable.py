@@ -1,0 +1,102 @@
+"""Putting jobs on the durable queue, and the changes of state that their rows go through.
+
+A job's row is the truth about it. DBOS only makes sure that some worker looks at it, at least once.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from labelcover.runtime.errors import Busy
+from labelcover.runtime.storage import database
+from labelcover.runtime.storage.base import UNFINISHED, Resource, new_id
+from labelcover.runtime.storage.store import Store, UnitOfWork
+from labelcover.runtime.storage.tables import JobRow
+
+if TYPE_CHECKING:
+    from dbos import DBOSClient
+
+QUEUES = ("cpu", "gpu")
+WORKFLOW = "run_jobs"
+APPLICATION_VERSION = "1"
+"""Never change this: workers take only the workflows of their own version, and would strand the rest."""
+
+
+class Superseded(Exception):
+    """The job was cancelled, deleted or finished by another attempt. This attempt stores nothing."""
+
+
+def migrate_queue(store: Store) -> None:
+    from dbos import DBOS
+
+    with database.outage_as_refusal():
+        DBOS.migrate(store.engine.url.render_as_string(hide_password=False))
+    # Each workspace is a partition of the queue, and DBOS passes over what the first release queued without.
+    table = "workflow_status" if store.engine.dialect.name == "sqlite" else "dbos.workflow_status"
+    with store.session() as session:
+        session.execute(
+            sa.text(f"UPDATE {table} SET queue_partition_key = '-' WHERE queue_partition_key IS NULL")
+        )
+
+
+@cache
+def _client(engine: sa.Engine) -> "DBOSClient":
+    from dbos import DBOSClient, DBOSPortableJSONSerializer
+
+    return DBOSClient(system_database_engine=engine, serializer=DBOSPortableJSONSerializer(), lazy=True)
+
+
+def check_room(work: UnitOfWork) -> None:
+    """Refuse new work while the workspace's queue is full."""
+    query = sa.select(sa.func.count()).where(
+        JobRow.workspace == work.workspace, JobRow.status.in_(UNFINISHED)
+    )
+    waiting = work.session.scalar(query) or 0
+    if waiting >= work.settings.max_queued_jobs:
+        raise Busy(
+            f"This workspace has {waiting:,} unfinished jobs, and LABELCOVER_MAX_QUEUED_JOBS is "
+            f"{work.settings.max_queued_jobs:,}. Wait for some to finish, or cancel some."
+        )
+
+
+def enqueue(work: UnitOfWork, jobs: Sequence[JobRow], queue: str = "cpu") -> None:
+    """Have one worker run the jobs in turn. They leave only if the work is committed."""
+    work.add_all(jobs)
+    _client(work.store.engine).enqueue_in_transaction(
+        work.session,
+        {
+            "workflow_name": WORKFLOW,
+            "queue_name": queue,
+            "queue_partition_key": work.workspace,
+            "workflow_id": new_id(),
+            "app_version": APPLICATION_VERSION,
+        },
+        [job.id for job in jobs],
+    )
+
+
+def change(session: Session, which: sa.ColumnElement[bool], **values: Any) -> bool:
+    """Update the chosen jobs that are unfinished, and say whether there were any. An end is final."""
+    update = sa.update(JobRow).where(which, JobRow.status.in_(UNFINISHED)).values(values)
+    return session.connection().execute(update).rowcount > 0
+
+
+def cancel(work: UnitOfWork, owner_id: str) -> None:
+    """End a resource's jobs. Their workers notice, and kill the processes."""
+    change(work.session, JobRow.owner_id == owner_id, status="cancelled", error=None)
+    work.session.expire_all()
+
+
+def delete(work: UnitOfWork, owner: Resource) -> None:
+    """Delete a resource with its jobs, which stops them as `cancel` does."""
+    work.session.execute(sa.delete(JobRow).where(JobRow.owner_id == owner.id))
+    work.session.delete(owner)
+
+
+def succeed(work: UnitOfWork, job: JobRow) -> None:
+    """End a job in the transaction that stores its result, so that it ends exactly once."""
+    if not change(work.session, JobRow.id == job.id, status="succeeded", progress=1.0, error=None):
+        raise Superseded

@@ -1,0 +1,145 @@
+"""The worker process: takes jobs from the queue, and takes over those of workers that died.
+
+DBOS does not notice a dead worker. So each holds a lock for as long as it lives, and a peer that can
+take the lock knows that the holder is gone.
+"""
+
+import logging
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import NoReturn
+
+import sqlalchemy as sa
+from dbos import DBOS, DBOSPortableJSONSerializer
+
+from labelcover.runtime.errors import Broken, Unavailable, full_disk_as_refusal
+from labelcover.runtime.jobs.child import Child, Died
+from labelcover.runtime.jobs.durable import APPLICATION_VERSION, WORKFLOW, change
+from labelcover.runtime.jobs.runner import Runner, Tasks
+from labelcover.runtime.jobs.warm import Warm
+from labelcover.runtime.settings import Settings
+from labelcover.runtime.storage import database
+from labelcover.runtime.storage.base import new_id
+from labelcover.runtime.storage.store import Store
+from labelcover.runtime.storage.tables import JobRow, WorkerRow
+
+log = logging.getLogger(__name__)
+
+SWEEP_SECONDS = 1.0
+TIDY_SECONDS = 3600
+TIDY_AT_ONCE = 10_000
+"""Finished workflows to delete in one sweep. A statement takes only so many parameters."""
+
+
+def run(
+    settings: Settings,
+    tasks: Tasks,
+    queues: Sequence[str],
+    warm_up: Callable[[], None] | None,
+    sweep: Callable[[Store], bool],
+) -> NoReturn:
+    """Work until SIGTERM or until the database is lost.
+
+    `warm_up` loads torch, where it is installed. `sweep` runs each second, and says whether to do that now.
+    """
+    store, worker_id, stopping = Store(settings), new_id(), threading.Event()
+    warm = Warm(settings.idle_seconds)
+    Child().stop()  # Loads the kernels now, and not on the first job's time.
+    try:
+        with database.outage_as_refusal(), store.engine.connect() as mine, database.lock(mine, worker_id):
+            _launch(store, worker_id, queues, partial(Runner, store, tasks, worker_id, stopping, warm))
+            for number in (signal.SIGTERM, signal.SIGINT):
+                signal.signal(number, lambda *_: stopping.set())
+            with store.session() as session:
+                session.add(WorkerRow(id=worker_id, queues=list(queues), trains=bool(warm_up)))
+            log.info("Worker %s takes jobs from: %s", worker_id, ", ".join(queues))
+            _watch(store, mine, stopping, sweep, partial(warm.prepare, warm_up) if warm_up else None)
+            _hand_back(store, worker_id)
+            os._exit(0)  # DBOS would wait for its threads. The children exit when this process does.
+    except Exception as error:
+        # Without its lock this worker counts as dead, so it must die. Its supervisor starts a new one.
+        log.error("Worker %s stops: %s", worker_id, error, exc_info=not isinstance(error, Unavailable))
+        os._exit(1)
+
+
+def _launch(store: Store, worker_id: str, queues: Sequence[str], runner: Callable[[], Runner]) -> None:
+    DBOS(
+        config={
+            "name": "labelcover",
+            "system_database_url": store.engine.url.render_as_string(hide_password=False),
+            "application_version": APPLICATION_VERSION,
+            "executor_id": worker_id,
+            "serializer": DBOSPortableJSONSerializer(),
+            "sys_db_pool_size": 5,
+            "enable_otlp": False,
+            "run_migrations": False,
+            "log_level": "WARNING",
+        }
+    )
+
+    # Each job counts its own attempts, so that one which keeps dying does not take its group with it.
+    @DBOS.workflow(name=WORKFLOW, max_recovery_attempts=None)
+    def run_jobs(job_ids: list[str]) -> None:
+        runner().run_all(job_ids)
+
+    DBOS.listen_queues(queues)
+    DBOS.launch()
+    for queue in queues:
+        # DBOS offers a free slot to the workspaces in random order. No one of them can fill the spare too.
+        each, spare = (store.settings.job_slots, 1) if queue == "cpu" else (1, 0)
+        DBOS.register_queue(
+            queue,
+            worker_concurrency=each + spare,
+            partition_worker_concurrency=each,
+            polling_interval_sec=0.25,
+        )
+
+
+def _watch(
+    store: Store,
+    mine: sa.Connection,
+    stopping: threading.Event,
+    sweep: Callable[[Store], bool],
+    get_warm: Callable[[], None] | None,
+) -> None:
+    tidied = 0.0
+    while not stopping.is_set():
+        mine.execute(sa.select(1))  # Fails if the connection, and with it the lock, was lost.
+        with suppress(Broken, Died, Unavailable), database.outage_as_refusal(), full_disk_as_refusal():
+            _take_over(store)
+            if sweep(store) and get_warm:
+                get_warm()
+            store.headroom.keep()
+            if time.time() - tidied > TIDY_SECONDS:
+                store.forget_old()
+                done = DBOS.list_workflows(
+                    status="SUCCESS", limit=TIDY_AT_ONCE, load_input=False, load_output=False
+                )
+                DBOS.delete_workflows([workflow.workflow_id for workflow in done])
+                tidied = time.time() if len(done) < TIDY_AT_ONCE else 0.0
+        time.sleep(SWEEP_SECONDS)
+
+
+def _take_over(store: Store) -> None:
+    pending = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
+    with store.session() as session:
+        workers = {*session.scalars(sa.select(WorkerRow.id)), *(flow.executor_id for flow in pending)}
+    for worker_id in filter(None, workers):
+        with store.session() as session, database.lock(session.connection(), worker_id, wait=False) as dead:
+            if dead:
+                log.info("Worker %s is gone: its jobs go back on the queue", worker_id)
+                DBOS.recover_workflows([worker_id])
+                session.execute(sa.delete(WorkerRow).where(WorkerRow.id == worker_id))
+
+
+def _hand_back(store: Store, worker_id: str) -> None:
+    """A planned stop does not count against the jobs that it interrupts."""
+    mine = (JobRow.worker_id == worker_id) & (JobRow.status == "running")
+    with store.session() as session:
+        change(session, mine, status="queued", progress=0.0, attempts=JobRow.attempts - 1)
+        session.execute(sa.delete(WorkerRow).where(WorkerRow.id == worker_id))

@@ -1,0 +1,49 @@
+"""Bringing the database up to this release."""
+
+from pathlib import Path
+
+import sqlalchemy as sa
+from alembic import command
+from alembic.config import Config
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from alembic.util import CommandError
+
+from labelcover.runtime.errors import Conflict
+from labelcover.runtime.storage.database import lock, outage_as_refusal
+from labelcover.runtime.storage.store import Store
+
+
+def alembic_config() -> Config:
+    package = Path(__file__).resolve().parents[2]
+    in_wheel, in_checkout = package / "migrations", package.parent.parent / "migrations"
+    config = Config()
+    folder = in_wheel if in_wheel.is_dir() else in_checkout
+    config.set_main_option("script_location", str(folder).replace("%", "%%"))
+    return config
+
+
+def require_current(connection: sa.Connection) -> None:
+    head = ScriptDirectory.from_config(alembic_config()).get_current_head()
+    if MigrationContext.configure(connection).get_current_revision() != head:
+        raise Conflict("The database is not of this release. Run `labelcover migrate` first.")
+
+
+def migrate(store: Store) -> None:
+    """Safe to repeat, and to run from several machines at once. It applies whole or not at all."""
+    config = alembic_config()
+    with outage_as_refusal(), store.engine.connect() as connection, lock(connection, "migrate"):
+        if connection.dialect.name == "sqlite":
+            connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+            # Altering a table on SQLite copies and drops it, which must not cascade.
+            connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+        config.attributes["connection"] = connection
+        try:
+            command.upgrade(config, "head")
+        except CommandError as error:
+            raise Conflict(
+                f"A later release of labelcover wrote this database; install it. {error}"
+            ) from error
+        connection.commit()
+        connection.invalidate()
