@@ -24,7 +24,8 @@ from benchmarks import accuracy_rivals as published
 from benchmarks.accuracy_packages import Rivals
 from benchmarks.accuracy_service import Served
 from benchmarks.accuracy_tables import header, line, mean
-from benchmarks.datasets import GENERATED, PLANETOID, load
+from benchmarks.datasets import PLANETOID, load
+from tests.generators import GENERATED
 from tests.harness import Client, Server
 
 SEEDS = range(5)

@@ -24,7 +24,7 @@ from benchmarks import projects, texts
 from benchmarks.accuracy_packages import Rivals
 from benchmarks.accuracy_service import Served
 from benchmarks.accuracy_tables import header, line, mean
-from benchmarks.datasets import Dataset, linked, load, name_vectors
+from benchmarks.datasets import Dataset, load, name_vectors
 from labelcover.features.embedding import Embedding, embed
 from labelcover.labels.state import LabelState
 from labelcover.learning.config import resolve
@@ -32,6 +32,7 @@ from labelcover.learning.learner import TrainingSet
 from labelcover.learning.train import Trained, train
 from labelcover.selection.request import Request
 from labelcover.selection.select import select
+from tests.generators import linked
 from tests.harness import Client, Server
 
 SEEDS = range(5)

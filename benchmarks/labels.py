@@ -13,9 +13,9 @@ from pathlib import Path
 import click
 import numpy as np
 
-from benchmarks.graphs import power_law
 from benchmarks.measure import print_row, timed, upload, write_edges
 from tests.backends import Postgres
+from tests.generators import power_law
 from tests.harness import Server
 
 NODES = 200_000

@@ -15,8 +15,8 @@ from functools import partial
 import click
 import numpy as np
 
-from benchmarks.graphs import power_law
 from benchmarks.measure import print_row
+from tests.generators import power_law
 from tests.harness import Client, Server
 from tests.page.browser import Tab, launched
 from tests.page.projects import invitation

@@ -17,7 +17,7 @@ from scipy import sparse
 
 from benchmarks import projects
 from benchmarks.accuracy_tables import header, line, mean
-from benchmarks.graphs import told_by_weights
+from tests.generators import told_by_weights
 from tests.harness import Client, Server
 from tests.samples import csv_rows
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import pyarrow as pa
 from pyarrow import csv
 
-from benchmarks.graphs import power_law
 from benchmarks.measure import largest_process, print_row, timed, upload, write_edges
+from tests.generators import power_law
 from tests.harness import Server
 
 

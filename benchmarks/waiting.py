@@ -18,9 +18,9 @@ import numpy as np
 
 from benchmarks import projects
 from benchmarks.datasets import load
-from benchmarks.graphs import power_law
 from benchmarks.measure import largest_process, print_row, timed, upload, write_edges
 from labelcover.graph.build import numbered
+from tests.generators import power_law
 from tests.harness import Client, Server, until
 
 

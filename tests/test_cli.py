@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from benchmarks.graphs import uniform
 from labelcover import recommend
 from labelcover.cli import main
 from labelcover.learning.registry import MODELS
 from labelcover.selection.registry import STRATEGIES
+from tests.generators import uniform
 from tests.samples import FIXTURES, csv_rows, edge_file, path
 
 EXPECTED = json.loads((FIXTURES / "inputs" / "expected.json").read_text(encoding="utf-8"))

@@ -13,8 +13,8 @@ from scipy import sparse
 from torch_geometric.data import Data, HeteroData
 
 import labelcover
-from benchmarks.graphs import told_by_weights
 from labelcover.library import training
+from tests.generators import told_by_weights
 from tests.learning.test_train import TRUTH, N, planted
 from tests.samples import ROOT
 

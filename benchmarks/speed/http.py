@@ -7,10 +7,10 @@ from pathlib import Path
 
 import click
 
-from benchmarks.graphs import power_law
 from benchmarks.measure import largest_process, print_row, timed, upload, write_edges
 from benchmarks.speed.peers import Cell, igraph_lazy
 from labelcover.graph.build import numbered
+from tests.generators import power_law
 from tests.harness import Server
 
 

@@ -8,11 +8,11 @@ from pathlib import Path
 import click
 import numpy as np
 
-from benchmarks.graphs import grid, power_law, uniform
 from benchmarks.measure import print_row, timed, upload, write_edges
 from labelcover.graph.build import numbered
 from labelcover.selection.request import Request
 from labelcover.selection.select import select
+from tests.generators import grid, power_law, uniform
 from tests.harness import Server
 
 REQUESTS = {

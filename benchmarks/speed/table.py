@@ -17,14 +17,15 @@ from pathlib import Path
 import click
 import numpy as np
 
-from benchmarks import datasets, graphs
+from benchmarks import datasets
 from benchmarks.measure import megabytes, timed
 from benchmarks.speed.peers import CONTENDERS, Call, Cell
 from labelcover.graph.build import numbered
 from labelcover.graph.core import Graph
 from labelcover.selection.score import evaluate
+from tests import generators
 
-FAMILIES = {"power-law": graphs.power_law, "uniform": graphs.uniform, "grid": graphs.grid}
+FAMILIES = {"power-law": generators.power_law, "uniform": generators.uniform, "grid": generators.grid}
 GOALS = {"k = 100": None, "g = 0.9": 0.9}
 MOST_BYTES = 10 * 1024**3
 
@@ -86,7 +87,7 @@ def _graphs(sizes: list[int], data: Path | None) -> Iterator[tuple[str, Graph]]:
 def main(data: Path | None, sizes: str, limit: float, plot: Path | None) -> None:
     """Prints CSV."""
     os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])  # So that labelcover starts no threads.
-    import labelcover.operations.preload  # noqa: F401  Loads the kernels, as the service does at its start.
+    import labelcover.project.preload  # noqa: F401  Loads the kernels, as the service does at its start.
 
     results: dict[tuple, Result | None] = {}
     table = csv.writer(sys.stdout, lineterminator="\n")

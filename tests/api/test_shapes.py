@@ -6,8 +6,8 @@ import json
 import numpy as np
 import pytest
 
-from benchmarks.graphs import told_by_weights
 from tests.api.test_label_studio import captured
+from tests.generators import told_by_weights
 from tests.samples import ASYNC, communities, csv_rows
 
 PAPERS, AUTHORS = 150, 90

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from benchmarks.datasets import load
 from labelcover.features import projection, propagation
 from labelcover.features.embedding import VIEWS, Embedding, embed
 from labelcover.features.projection import Projection
@@ -10,6 +9,7 @@ from labelcover.features.propagation import normalised
 from labelcover.features.scaling import Scaling, scaled, unit
 from labelcover.features.twins import BLANK
 from labelcover.graph.build import numbered
+from tests.generators import generated
 
 NONE = np.empty(0, int)
 
@@ -138,7 +138,7 @@ def test_the_compiled_propagation_matches_its_formulas(width):
     ],
 )
 def test_some_view_shows_the_classes_wherever_the_signal_lies(name, view, least):
-    dataset = load(name, None)
+    dataset = generated(name)
     assert nearest_mean_accuracy(embed(dataset.graph).view(view), dataset.truth) > least
 
 

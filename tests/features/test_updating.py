@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from benchmarks.datasets import load
 from labelcover.features import updating
 from labelcover.features.embedding import embed
 from labelcover.graph import threads
 from labelcover.graph.build import numbered
 from labelcover.learning import core
 from labelcover.runtime import sharing
+from tests.generators import generated
 
 
 @pytest.fixture(autouse=True)
@@ -35,7 +35,7 @@ def predicted(embedding, truth):
 @pytest.mark.parametrize("name", ["no_features", "digits"])
 def test_new_nodes_are_predicted_as_by_a_new_embedding(name, monkeypatch):
     monkeypatch.setattr(updating, "MOST_CHANGED", 0.25)
-    dataset = load(name, None)
+    dataset = generated(name)
     old = without_last(dataset.graph, 25)
     ours = predicted(updating.updated(embed(old), old, dataset.graph), dataset.truth)
     agree = ours == predicted(embed(dataset.graph), dataset.truth)
@@ -43,7 +43,7 @@ def test_new_nodes_are_predicted_as_by_a_new_embedding(name, monkeypatch):
 
 
 def test_only_changed_nodes_move_and_they_add_up_to_a_new_embedding():
-    graph = load("digits", None).graph
+    graph = generated("digits").graph
     embedding = embed(graph)
     for step in range(graph.n // 200):
         grown = with_edges(graph, [step], [1000 + step])
@@ -54,7 +54,7 @@ def test_only_changed_nodes_move_and_they_add_up_to_a_new_embedding():
 
 
 def test_a_node_follows_its_new_features():
-    graph = load("digits", None).graph
+    graph = generated("digits").graph
     features = graph.features.copy()
     features[3] = features[900]
     own = updating.updated(embed(graph), graph, numbered(graph.n, *graph.edges(), features)).view("own")
@@ -62,14 +62,14 @@ def test_a_node_follows_its_new_features():
 
 
 def test_without_features_a_new_component_needs_a_new_embedding():
-    graph = load("no_features", None).graph
+    graph = generated("no_features").graph
     grown = with_edges(graph, [graph.n], [graph.n + 1], graph.n + 2)
     assert updating.updated(embed(graph), graph, grown) is None
 
 
 def test_threads_never_change_the_embedding(monkeypatch):
     monkeypatch.setattr(threads, "GRAIN", 5_000)
-    graph, found = load("tabular", None).graph, []
+    graph, found = generated("tabular").graph, []
     for count in (1, 5):
         monkeypatch.setattr(sharing, "threads", lambda count=count: count)
         found.append(embed(graph).rows)

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy.sparse.csgraph import dijkstra
 
-from benchmarks.graphs import grid, power_law, uniform
 from labelcover.graph import threads, waves
 from labelcover.graph.build import numbered
 from labelcover.graph.search import UNREACHABLE, distances
+from tests.generators import grid, power_law, uniform
 
 pytestmark = pytest.mark.parametrize("generate", [power_law, uniform, grid])
 

@@ -55,7 +55,7 @@ def test_nonsense_is_refused_by_name(given, named):
 
 
 def test_what_the_web_process_imports_needs_no_torch():
-    modules = ["learning.config", "learning.table", "learning.evaluation.metrics"]
+    modules = ["learning.config", "learning.registry", "learning.evaluation.metrics"]
     modules += ["learning.evaluation.locality", "learning.evaluation.influence"]
     modules += ["features.embedding", "selection.strategies.soft_cover", "selection.advice"]
     imports = "; ".join(f"import labelcover.{module}" for module in modules)

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from benchmarks.datasets import linked, load
 from labelcover.features.embedding import VIEWS, embed, usual_shares
 from labelcover.graph.build import numbered
 from labelcover.learning import core
 from labelcover.learning import kernel as kernels
 from labelcover.learning.kernel import SHARPNESS, inverse, kernel, left_out
+from tests.generators import generated, linked
 from tests.learning.test_train import TRUTH, planted
 
 
@@ -59,7 +59,7 @@ def test_a_wrong_label_does_not_leak_into_its_own_score(centres, monkeypatch):
 
 @pytest.mark.parametrize(("name", "view"), [("noise_features", "community"), ("roles", "degree")])
 def test_the_labels_move_weight_to_the_view_that_shows_them(name, view):
-    dataset = load(name, None)
+    dataset = generated(name)
     shares = fitted(embed(dataset.graph), np.arange(150), dataset.truth).shares
     assert VIEWS[(shares - usual_shares()).argmax()] == view
     assert shares[VIEWS.index(view)] > 0.5

@@ -7,13 +7,13 @@ import pytest
 import torch
 from scipy import sparse
 
-from benchmarks.graphs import told_by_weights
 from labelcover.features import filling, propagation, updating
 from labelcover.features.embedding import embed
 from labelcover.graph.build import numbered
 from labelcover.graph.weights import laid
 from labelcover.learning.models import plain
 from labelcover.learning.registry import MODELS
+from tests.generators import told_by_weights
 from tests.learning.test_train import CPU, TRUTH, N, accuracy, fit, planted, training_set
 
 

@@ -7,7 +7,6 @@ import torch
 from scipy import sparse
 from torch_geometric import nn
 
-from benchmarks.datasets import load
 from labelcover.features.embedding import embed
 from labelcover.graph.build import numbered
 from labelcover.learning import core
@@ -19,6 +18,7 @@ from labelcover.learning.registry import MODELS
 from labelcover.learning.tensors import rows_on
 from labelcover.learning.train import train
 from labelcover.runtime.errors import Refusal
+from tests.generators import generated
 
 CPU = torch.device("cpu")
 N = 240
@@ -134,7 +134,7 @@ def test_the_saved_weights_alone_give_the_predictions(model):
 
 def test_auto_is_not_fooled_by_neighbours_who_disagree():
     assert accuracy(fit(planted(shift=1))) > 0.9
-    dataset, nodes = load("weak_homophily", None), np.arange(60)
+    dataset, nodes = generated("weak_homophily"), np.arange(60)
     scores = [
         accuracy(fit(dataset.graph, nodes, dataset.truth, model=m), nodes, dataset.truth)
         for m in ("auto", "gcn")
@@ -143,7 +143,7 @@ def test_auto_is_not_fooled_by_neighbours_who_disagree():
 
 
 def test_autos_confidence_follows_its_accuracy():
-    dataset, nodes = load("tabular", None), np.arange(150)
+    dataset, nodes = generated("tabular"), np.arange(150)
     shuffled = np.random.default_rng(0).permutation(dataset.truth)
     for truth in (dataset.truth, shuffled):
         trained = fit(dataset.graph, nodes, truth)

@@ -11,7 +11,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.graphs import power_law
 from labelcover.graph.build import numbered
 from labelcover.runtime.errors import BadInput
 from labelcover.selection import score
@@ -21,6 +20,7 @@ from labelcover.selection.registry import STRATEGIES
 from labelcover.selection.request import Request
 from labelcover.selection.select import select
 from labelcover.selection.strategies import soft_cover
+from tests.generators import power_law
 from tests.reference import Case, cases, graph_of
 
 COLUMNS = {"cost_column": "cost", "importance_column": "importance"}

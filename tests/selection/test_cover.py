@@ -3,7 +3,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.graphs import grid, power_law, uniform
 from labelcover.graph import threads, waves
 from labelcover.graph.build import numbered
 from labelcover.runtime import sharing
@@ -11,6 +10,7 @@ from labelcover.selection.cover import greedy
 from labelcover.selection.cover.engines import compiled_engine
 from labelcover.selection.request import Request
 from labelcover.selection.select import select
+from tests.generators import grid, power_law, uniform
 from tests.reference import cases, graph_of
 
 EXACT_ENGINES = ["igraph", "compiled"]

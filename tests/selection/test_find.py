@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from benchmarks.datasets import linked
 from labelcover import recommend
 from labelcover.features.embedding import embed
 from labelcover.labels.state import LabelState
 from labelcover.runtime.errors import BadInput
 from labelcover.selection.request import Request
 from labelcover.selection.select import select
+from tests.generators import linked
 from tests.learning.test_core import blob_table
 
 TABLE, BLOB, CENTRES = blob_table([150] * 6 + [20, 20])

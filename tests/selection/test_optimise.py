@@ -5,11 +5,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import Bounds, LinearConstraint, milp
 
-from benchmarks.graphs import power_law
 from labelcover.graph.build import numbered
 from labelcover.selection.cover.optimise import improve, instance, integer, lagrange
 from labelcover.selection.request import Request
 from labelcover.selection.select import select
+from tests.generators import power_law
 from tests.reference import Case, cases, graph_of
 
 goals = st.sampled_from([{"k": 1}, {"k": 2}, {"k": 3}, {"k": 4}, {"g": 0.6}, {"g": 0.9}, {"g": 1}, {"g": 1}])

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 
-from benchmarks.graphs import power_law
 from labelcover.graph.build import numbered
 from labelcover.selection.request import Request
 from labelcover.selection.score import curve, evaluate
 from labelcover.selection.select import select
 from labelcover.selection.strategies import baselines, median
+from tests.generators import power_law
 from tests.reference import cases, graph_of
 
 

@@ -2,11 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.datasets import linked
 from labelcover.labels.state import LabelState
 from labelcover.selection.request import Request
 from labelcover.selection.select import select
 from labelcover.selection.strategies.review import TIED, UNJUDGED
+from tests.generators import linked
 from tests.learning.test_core import blob_table
 
 TABLE, TRUTH, _ = blob_table([60] * 4)

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.graphs import power_law
 from labelcover.graph.build import build, numbered
 from labelcover.labels.state import LabelState
 from labelcover.selection.registry import STRATEGIES
 from labelcover.selection.request import Request
 from labelcover.selection.select import select
+from tests.generators import power_law
 from tests.reference import cases
 
 # Those that revisit pick among other nodes than these tests expect, and are in test_review.py.

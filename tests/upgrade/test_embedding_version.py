@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from benchmarks.datasets import load
 from labelcover.features.embedding import VERSION, embed, usual_shares
+from tests.generators import generated
 from tests.samples import FIXTURES
 
 GRAPHS = ["no_features", "weak_homophily", "tabular", "digits"]
@@ -14,7 +14,7 @@ FILE = FIXTURES / "stored" / f"embedding-{VERSION}.json"
 
 def fingerprint(name):
     """Products of rows, which the signs and the order of the axes do not affect."""
-    embedding = embed(load(name, None).graph)
+    embedding = embed(generated(name).graph)
     rows = embedding.rows * embedding.scales(usual_shares() + 0.01)
     return [rows.shape[1], *(rows[:30] * rows[30:60]).sum(axis=1).astype(float).round(4).tolist()]
 
