@@ -1,10 +1,14 @@
 import io
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
 
+from labelcover.ingest.formats.content import opened
+from labelcover.ingest.formats.graphs.detect import READERS, detect
+from labelcover.ingest.formats.graphs.edgelist import read_edge_list
 from labelcover.ingest.formats.source import Source
 from labelcover.ingest.upload import Upload, read_graph
 from labelcover.runtime.errors import BadInput
@@ -45,6 +49,19 @@ def read(saved):
         return read_graph(Upload(**sources, **overrides), Settings(**limits or {}), base)
 
     return read
+
+
+@pytest.fixture
+def parse(saved):
+    """What its format's reader makes of a graph file, with another `block_size` or `longest_line`."""
+
+    def parse(file, **sizes):
+        with opened(saved(file), Settings()) as content:
+            content = replace(content, **sizes)
+            kind = detect(content, None)
+            return READERS[kind](content, None) if kind in READERS else read_edge_list(content, *[None] * 5)
+
+    return parse
 
 
 @pytest.fixture

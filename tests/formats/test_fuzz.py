@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
+from labelcover.messages import to_stored
 from labelcover.runtime.errors import BadInput
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 40))
@@ -49,12 +50,13 @@ def check(read, **upload):
         reading = read(**upload, limits=LIMITS)
     except BadInput as refusal:
         assert 20 < len(str(refusal).encode()) < 3000
+        json.dumps(to_stored(refusal.message), allow_nan=False)
         return
     graph = reading.graph
     graph.ids.validate(full=True)
     ids = graph.ids.to_pylist()
     assert len(set(ids)) == graph.n > 0 and all(name and "\0" not in name for name in ids)
-    told = [reading.read_as, reading.warnings, graph.rows(np.arange(graph.n))]
+    told = [reading.read_as, list(map(to_stored, reading.warnings)), graph.rows(np.arange(graph.n))]
     json.dumps(told, allow_nan=False, ensure_ascii=False).encode()
     if graph.features is not None:
         assert graph.features.shape[0] == graph.n and np.isfinite(abs(graph.features).max())

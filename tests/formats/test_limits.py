@@ -12,7 +12,6 @@ from scipy import sparse
 from labelcover.ingest.formats import content
 from labelcover.ingest.formats.archive import entries, extract
 from labelcover.ingest.formats.jsontext import parse_json
-from labelcover.ingest.formats.tables import cells
 from labelcover.runtime.errors import BadInput, TooLarge
 from labelcover.runtime.settings import Settings, variable
 
@@ -108,13 +107,18 @@ def test_a_bomb_is_refused_long_before_the_default_limit(refusal):
     assert "decompression bomb" in refusal(gzip.compress(b"a,b\n" * 2**20) * 1000)
 
 
-@pytest.mark.parametrize("start", ["a,b\n", 'a,b\nb,"\n', "graph [\n", '<graphml>\n<a b="'])
-def test_an_endless_line(refusal, monkeypatch, start):
-    for module in (content, cells):
-        monkeypatch.setattr(module, "LONGEST_LINE", 2000)
-    monkeypatch.setattr(content, "BLOCK", 500)
-    assert "line 2: " in (told := refusal(start + "x" * 10_000))
-    assert "longer than" in told or "quote" in told
+@pytest.mark.parametrize(
+    ("start", "told"),
+    [
+        ("a,b\n", "the line is longer than 2,000"),
+        ('a,b\nb,"\n', "a quote opens"),
+        ("graph [\n", "the line is longer than 2,000"),
+        ('<graphml>\n<a b="', "the line is longer than 2,000"),
+    ],
+)
+def test_an_endless_line(parse, start, told):
+    with pytest.raises(BadInput, match=f"line 2: {told}"):
+        parse(start + "x" * 10_000, block_size=500, longest_line=2000)
 
 
 def test_brackets_in_strings_are_not_nesting():

@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-from unittest import mock
 
 import networkx as nx
 import numpy as np
@@ -15,7 +14,8 @@ from hypothesis import strategies as st
 from scipy import io as scipy_io
 from scipy import sparse
 
-from labelcover.ingest.formats import content, ids
+from labelcover.ingest.formats import ids
+from labelcover.ingest.formats.content import Content
 from labelcover.ingest.formats.tables.cells import split_blocks
 from labelcover.ingest.formats.tables.export import write_csv
 from labelcover.ingest.formats.tables.table import read_table
@@ -77,13 +77,20 @@ def pairs(graph):
 @pytest.mark.parametrize("kind", WRITERS)
 @settings(max_examples=25)
 @given(st.data())
-def test_networkx_and_pandas(read, edges, kind, choices):
+def test_networkx_and_pandas(read, parse, edges, kind, choices):
     write, names, keeps_isolated = WRITERS[kind]
     graph = choices.draw(graphs(names))
-    with mock.patch.object(content, "BLOCK", choices.draw(st.sampled_from([200, 1 << 20]))):
-        reading = read(lambda file: write(graph, file))
-    assert edges(reading) == pairs(graph)
-    assert set(reading.graph.ids.to_pylist()) == {v for v in graph if keeps_isolated or graph.degree[v]}
+    file = io.BytesIO()
+    write(graph, file)
+    nodes = {v for v in graph if keeps_isolated or graph.degree[v]}
+    reading = read(file.getvalue())
+    assert (set(reading.graph.ids.to_pylist()), edges(reading)) == (nodes, pairs(graph))
+
+    if kind not in ("parquet", "xlsx"):
+        parsed = parse(file.getvalue(), block_size=200)
+        names = np.array(parsed.ids.to_pylist())
+        found = nx.Graph(zip(names[parsed.sources], names[parsed.targets], strict=True))
+        assert (set(names), pairs(found)) == (nodes, pairs(graph))
 
 
 @pytest.mark.parametrize("kind", ["graphml", "gml", "pajek"])
@@ -116,7 +123,8 @@ def test_the_splitter_agrees_with_the_csv_module_wherever_blocks_end(rows, size)
     text = file.getvalue()
     reader = csv.reader(io.StringIO(text, newline=""))
     starts = [1, *(reader.line_num + 1 for _ in reader)][:-1]
-    blocks = list(split_blocks((text[at : at + size] for at in range(0, len(text), size)), ",", "file"))
+    content = Content(io.BytesIO(text.encode()), "file", len(text.encode()), Settings(), "utf-8", size)
+    blocks = list(split_blocks(content.blocks(), ",", content))
     assert [row for block in blocks for row in block.head(len(block))] == rows
     assert [line for block in blocks for line in block.lines] == starts
 
@@ -138,8 +146,8 @@ def test_an_export_of_each_kind_of_value():
 
 @given(st.lists(st.lists(st.text("abé", max_size=3)), min_size=1, max_size=3), st.booleans())
 def test_numbering_ids_agrees_with_pandas_even_when_hashes_collide(columns, collide):
-    hashes = (lambda offsets, data: np.diff(offsets) % 2) if collide else ids._hashes
-    with mock.patch.object(ids, "_hashes", hashes):
-        found, numbers = ids.encode([pa.array(["x", *column], pa.string())[1:] for column in columns])
+    cells = [pa.array(["x", *column], pa.string())[1:] for column in columns]
+    options = {"hash_cells": lambda offsets, data: np.diff(offsets) % 2} if collide else {}
+    found, numbers = ids.encode(cells, **options)
     expected = pd.factorize(np.array([cell for column in columns for cell in column], object))
     assert (numbers.tolist(), found.to_pylist()) == (expected[0].tolist(), expected[1].tolist())

@@ -91,8 +91,8 @@ def test_a_bad_weight_is_named_by_its_line(refusal, cell, shown):
         ('[{"source": 1, "target": 2, "w": 1}, {"source": 1, "target": 3}]', "w", "edge 2 has none"),
         ("%%MatrixMarket matrix coordinate pattern general\n2 2 1\n1 2\n", "w", "pattern"),
         ("%%MatrixMarket matrix coordinate real general\n2 2 1\n1 2 -3\n", "w", "line 3 has '-3'"),
-        ("*Vertices 2\n*Edges\n1 2\n", "w", "no number"),
-        (np.array([[0, 1], [1, 2], [2, 3]]), "w", "ids alone"),
+        ("*Vertices 2\n*Edges\n1 2\n", "w", "read as pajek, has none"),
+        (np.array([[0, 1], [1, 2], [2, 3]]), "w", "read as npy, has none"),
     ],
     ids=range(10),
 )

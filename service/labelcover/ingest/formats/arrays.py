@@ -12,88 +12,77 @@ from numpy.lib import format as npy
 from scipy import sparse
 
 from labelcover.graph.core import Features
+from labelcover.ingest.formats import weights
 from labelcover.ingest.formats.archive import check_packing
 from labelcover.ingest.formats.content import BLOCK, Content, check_unpacked, damaged
-from labelcover.ingest.formats.graphs import weights
 from labelcover.ingest.formats.ids import counted
 from labelcover.ingest.formats.parsed import Parsed
 from labelcover.ingest.formats.tables.jsontable import FEATURE_NAMES
-from labelcover.messages import quoted
+from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 
 
 def is_npz(content: Content) -> bool:
-    with damaged(content.name, "a zip archive"):
+    with damaged(content.name, ".zip"):
         return any(name.endswith(".npy") for name in zipfile.ZipFile(content.file).namelist())
 
 
 def read_npy(content: Content) -> np.ndarray:
-    content.file.seek(0)
-    with damaged(content.name, "a NumPy array"):
+    with damaged(content.name, ".npy"):
         return _dense(_array(content.file, content.size, content), content)
 
 
 def read_edge_array(content: Content, weight: str | None) -> Parsed:
     """Integer ids with a row for each edge, or a column for each as in PyTorch Geometric."""
     if weight:
-        raise weights.unweighted(content.name, "is an array of ids alone")
-    content.file.seek(0)
-    with damaged(content.name, "a NumPy array"):
+        raise BadInput("no_weights", file=content.name, format="npy")
+    with damaged(content.name, ".npy"):
         return _edges(_array(content.file, content.size, content), content)
 
 
 def _edges(array: np.ndarray, content: Content) -> Parsed:
-    paired = array.ndim == 2 and 2 in array.shape
-    if array.dtype.kind not in "iu" or not paired:
-        remedy = "Convert them with `astype(int)`, save other ids as CSV, or send" if paired else "Send"
-        raise BadInput(
-            f"{content.name} is a {array.dtype} array of shape {array.shape}, but edges are integers in "
-            f"two columns or two rows. {remedy} embeddings as `features`."
-        )
+    if array.ndim != 2 or 2 not in array.shape:
+        raise BadInput("array_not_edges", file=content.name, shape=array.shape)
+    if array.dtype.kind not in "iu":
+        raise BadInput("edge_array_not_integers", file=content.name, dtype=str(array.dtype))
     ends = array.T if array.shape[1] == 2 else array
-    content.settings.check("max_edges", ends.shape[1], f"The number of edges in {content.name}")
+    content.check_edges(ends.shape[1])
     encoded = pa.array(ends.astype(ends.dtype.newbyteorder("=")).ravel()).dictionary_encode()
     sources, targets = encoded.indices.to_numpy().reshape(ends.shape)
     parsed = Parsed(encoded.dictionary.cast(pa.large_string()), sources, targets)
     if array.shape == (2, 2):
-        parsed.warnings.append(f"{content.name} is 2 by 2, and each row was taken as an edge.")
+        parsed.warnings.append(Message("two_by_two_array", file=content.name))
     return parsed
 
 
 def read_adjacency(content: Content, weight: str | None) -> Parsed:
     """A sparse matrix, whose nodes count from 0. An archive of one array holds edges instead."""
-    with damaged(content.name, "a NumPy archive"):
+    with damaged(content.name, ".npz"):
         entries, part = _parts(content)
         if weight and (len(entries) == 1 or "edge_index" in entries) and weight not in entries:
-            raise BadInput(
-                f"`weight_column` is {quoted([weight])}, but {content.name} has the arrays {quoted(entries)}."
-            )
+            raise BadInput("no_such_array", column=weight, file=content.name, arrays=entries)
         if len(entries) == 1 and not weight:
             return _edges(part(entries[0]), content)
         if "edge_index" in entries:
             parsed = _edges(part("edge_index"), content)
             if weight:
-                if len(values := part(weight).ravel()) != len(parsed.sources):
-                    raise weights.unweighted(content.name, f"has {len(values):,} numbers in {weight!r}")
-                parsed.weights = weights.checked(
-                    pa.array(values.astype(float)), weight, lambda at: f"{content.name}, edge {at + 1:,}"
-                )
-            parsed.warnings.append(
-                f"{content.name}: only `edge_index` {'and its weights were' if weight else 'was'} read, "
-                f"of {quoted(entries)}. "
-                "To use features that it holds, send it as `features` too."
-            )
+                parsed.weights = _weights(part(weight).ravel(), weight, len(parsed.sources), content.name)
+            read = ["edge_index", weight] if weight else ["edge_index"]
+            parsed.warnings.append(Message("arrays_left_out", file=content.name, read=read, arrays=entries))
             return parsed
     matrix = read_npz(content, "max_nodes")
     if not isinstance(matrix, sparse.csr_array):
-        raise BadInput(
-            f"{content.name} is no sparse matrix, so it is no adjacency matrix. "
-            "Send embeddings as `features`."
-        )
+        raise BadInput("dense_adjacency_matrix", file=content.name)
     content.settings.check("max_edges", matrix.nnz, f"The number of entries in {content.name}")
     if matrix.shape[0] != matrix.shape[1]:
         content.check_declared(sum(matrix.shape))
     return of_matrix(matrix, content.name, weight)
+
+
+def _weights(values: np.ndarray, column: str, edges: int, name: str) -> np.ndarray:
+    if len(values) != edges:
+        raise BadInput("weights_not_one_per_edge", column=column, file=name, count=len(values), edges=edges)
+    return weights.checked(pa.array(values.astype(float)), column, lambda at: f"{name}, edge {at + 1:,}")
 
 
 def of_matrix(matrix: sparse.sparray, name: str, weight: str | None) -> Parsed:
@@ -127,18 +116,14 @@ def _parts(content: Content) -> tuple[list[str], Callable[[str], np.ndarray]]:
 
 def read_npz(content: Content, width_limit: str = "max_feature_width") -> Features:
     name = content.name
-    with damaged(name, "a NumPy archive"):
+    with damaged(name, ".npz"):
         entries, part = _parts(content)
         if len(entries) == 1:
             return _dense(part(entries[0]), content)
         if "edge_index" in entries and (named := [key for key in FEATURE_NAMES if key in entries]):
             return _dense(part(named[0]), content)
         if not {"format", "shape", "data"} <= set(entries):
-            raise BadInput(
-                f"{name} holds the arrays {quoted(entries)}. "
-                "Save the edges and the features each in a file of its own, with numpy.save or "
-                "scipy.sparse.save_npz."
-            )
+            raise BadInput("several_arrays", file=name, arrays=entries)
         shape = tuple(map(int, part("shape")))
         _check_shape(shape, content, width_limit)
         content.check_declared(shape[0])
@@ -160,7 +145,7 @@ def read_npz(content: Content, width_limit: str = "max_feature_width") -> Featur
             matrix = getattr(sparse, f"{kind}_array")((data, indices("indices"), indptr), shape=shape)
             matrix.check_format(full_check=True)
         else:
-            raise BadInput(f"{name} is a sparse matrix of kind {kind[:20]!r}. Save its .tocsr() instead.")
+            raise BadInput("unsupported_sparse_format", file=name, format=kind[:20])
         matrix = sparse.csr_array(matrix)
         matrix.sum_duplicates()
         matrix.eliminate_zeros()
@@ -169,21 +154,19 @@ def read_npz(content: Content, width_limit: str = "max_feature_width") -> Featur
 
 def _array(file: IO[bytes], size: int, content: Content) -> np.ndarray:
     name = content.name
+    file.seek(0)
     with warnings.catch_warnings(action="ignore"):
         first = npy.read_magic(file) == (1, 0)
         shape, fortran, dtype = (npy.read_array_header_1_0 if first else npy.read_array_header_2_0)(file)
     if dtype.hasobject:
-        raise BadInput(
-            f"{name} holds pickled Python objects, which could run code and are never loaded. Save numbers: "
-            "numpy.save(path, numpy.stack(rows).astype('float32')), or scipy.sparse.save_npz."
-        )
+        raise BadInput("pickled_array", file=name)
     count = math.prod(shape)
     declared = count * max(dtype.itemsize, 4)  # Narrower numbers are widened to 32 bits.
     content.settings.check("max_unpacked_bytes", declared, f"The size in bytes that {name} declares")
     if len(shape) == 2 and shape[0] != 2:  # Two long rows may be edges.
-        content.settings.check("max_feature_width", shape[1], f"The width of {name}")
+        content.check_width(shape[1])
     if count * dtype.itemsize > size - file.tell():
-        raise BadInput(f"{name} declares an array of shape {shape}, but is cut short. Save it again.")
+        raise BadInput("array_cut_short", file=name, shape=shape)
     data = np.empty(count * dtype.itemsize, np.uint8)
     for start in range(0, len(data), BLOCK):
         piece = data[start : start + BLOCK]
@@ -199,15 +182,13 @@ def _dense(array: np.ndarray, content: Content) -> np.ndarray:
 
 def _check_shape(shape: tuple[int, ...], content: Content, width_limit: str = "max_feature_width") -> None:
     if len(shape) != 2 or min(shape) < 1:
-        raise BadInput(
-            f"{content.name} has the shape {shape}. Features need a row for each node, and a column or more."
-        )
+        raise BadInput("array_not_a_matrix", file=content.name, shape=shape)
     content.settings.check("max_nodes", shape[0], f"The number of rows in {content.name}")
     content.settings.check(width_limit, shape[1], f"The width of {content.name}")
 
 
 def _floats(array: np.ndarray, name: str) -> np.ndarray:
     if array.dtype.kind not in "biuf":
-        raise BadInput(f"{name} holds values of type {array.dtype}. Features must be real numbers.")
+        raise BadInput("array_not_numbers", file=name, dtype=str(array.dtype))
     with np.errstate(over="ignore", invalid="ignore"):
         return np.ascontiguousarray(array, np.float32)

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from labelcover.graph.build import buffers
 from labelcover.graph.jit import kernel
 from labelcover.ingest.formats.tables.values import Column
-from labelcover.messages import quoted
+from labelcover.messages import Message, quoted
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.settings import Settings
 
@@ -18,32 +18,8 @@ _SAVETXT = r"^-?[0-9]\.[0-9]{18}e\+(0[0-9]|1[0-5])$"
 _MANGLED = r"^-?[0-9]([.,][0-9]+)?[Ee]\+[0-9]{2}$|^#(N/A|REF!|VALUE!|NAME\?|DIV/0!)$|[\n\x1b]"
 
 
-def encode(columns: Sequence[Column]) -> tuple[pa.LargeStringArray, np.ndarray]:
-    """The distinct ids in order of appearance, and the number of each cell, column after column."""
-    chunks = [chunk for column in columns for chunk in getattr(column, "chunks", [column]) if len(chunk)]
-    if not chunks:
-        return NO_IDS, np.empty(0, np.int32)
-    # Numbering 64-bit hashes, and then checking them against the text, takes half the time of numbering the
-    # text: both steps let the processor wait for many cache misses at once.
-    hashes = pa.chunked_array([_hashes(*buffers(chunk)) for chunk in chunks])
-    parts = [part.indices.to_numpy() for part in hashes.dictionary_encode().chunks]
-    del hashes
-    firsts, count = [], 0
-    for chunk, part in zip(chunks, parts, strict=True):
-        new = np.diff(np.maximum.accumulate(part).clip(count - 1), prepend=count - 1) > 0
-        firsts.append(chunk.take(np.flatnonzero(new)).cast(pa.large_string()))
-        count += len(firsts[-1])
-    ids = pa.concat_arrays(firsts)
-    known = buffers(ids)
-    if not any(_differs(*buffers(chunk), part, *known) for chunk, part in zip(chunks, parts, strict=True)):
-        return ids, np.concatenate(parts)
-    encoded = pa.concat_arrays([chunk.cast(ids.type) for chunk in chunks]).dictionary_encode()
-    return encoded.dictionary, encoded.indices.to_numpy()  # Two ids shared a hash.
-
-
 @kernel
-def _hashes(offsets: np.ndarray, data: np.ndarray) -> np.ndarray:
-    """FNV-1a."""
+def _fnv1a(offsets: np.ndarray, data: np.ndarray) -> np.ndarray:
     hashes = np.empty(len(offsets) - 1, np.uint64)
     for cell in range(len(hashes)):
         value = np.uint64(0xCBF29CE484222325)
@@ -53,8 +29,33 @@ def _hashes(offsets: np.ndarray, data: np.ndarray) -> np.ndarray:
     return hashes
 
 
+def encode(
+    columns: Sequence[Column], hash_cells: Callable = _fnv1a
+) -> tuple[pa.LargeStringArray, np.ndarray]:
+    """The distinct ids in order of appearance, and the number of each cell, column after column."""
+    chunks = [chunk for column in columns for chunk in getattr(column, "chunks", [column]) if len(chunk)]
+    if not chunks:
+        return NO_IDS, np.empty(0, np.int32)
+    # Numbering 64-bit hashes, and then checking them against the text, takes half the time of numbering the
+    # text: both steps let the processor wait for many cache misses at once.
+    hashes = pa.chunked_array([hash_cells(*buffers(chunk)) for chunk in chunks])
+    parts = [part.indices.to_numpy() for part in hashes.dictionary_encode().chunks]
+    del hashes
+    firsts, count = [], 0
+    for chunk, part in zip(chunks, parts, strict=True):
+        new = np.diff(np.maximum.accumulate(part).clip(count - 1), prepend=count - 1) > 0
+        firsts.append(chunk.take(np.flatnonzero(new)).cast(pa.large_string()))
+        count += len(firsts[-1])
+    ids = pa.concat_arrays(firsts)
+    known = buffers(ids)
+    if not any(_collides(*buffers(chunk), part, *known) for chunk, part in zip(chunks, parts, strict=True)):
+        return ids, np.concatenate(parts)
+    encoded = pa.concat_arrays([chunk.cast(ids.type) for chunk in chunks]).dictionary_encode()
+    return encoded.dictionary, encoded.indices.to_numpy()  # Two ids shared a hash.
+
+
 @kernel
-def _differs(
+def _collides(
     offsets: np.ndarray, data: np.ndarray, numbers: np.ndarray, known_offsets: np.ndarray, known: np.ndarray
 ) -> bool:
     """Whether any cell is not the known id that its number gives."""
@@ -80,8 +81,16 @@ def counted(first: int, count: int) -> pa.LargeStringArray:
 
 def some(ids: pa.Array) -> str:
     """The first few, for a message."""
-    shown = quoted(ids[:5].to_pylist())
-    return shown if len(ids) <= 5 else f"{shown} and {len(ids) - 5:,} more"
+    return quoted(ids)
+
+
+def number_ids(
+    columns: Sequence[Column], settings: Settings, place: Callable[[int], str]
+) -> tuple[pa.LargeStringArray, np.ndarray]:
+    """Encode the cells and check their ids. `place` locates a cell, counted through all the columns."""
+    ids, numbers = encode(columns)
+    check_ids(ids, settings, lambda node: place(int(np.argmax(numbers == node))))
+    return ids, numbers
 
 
 def check_ids(ids: pa.Array, settings: Settings, place: Callable[[int], str]) -> None:
@@ -91,23 +100,18 @@ def check_ids(ids: pa.Array, settings: Settings, place: Callable[[int], str]) ->
         return
     lengths = pc.binary_length(ids).to_numpy()
     if lengths.min() == 0:
-        raise BadInput(
-            f"{place(int(lengths.argmin()))}: a node id is missing. Fill it in, or remove the row."
-        )
+        raise BadInput("missing_id", place=place(int(lengths.argmin())))
     if lengths.max() > settings.max_id_length:
         longest = int(lengths.argmax())
         settings.check("max_id_length", lengths[longest], f"{place(longest)}: the length of an id in bytes")
     if not buffers(ids)[1].all() and (found := pc.index(pc.match_substring(ids, "\0"), True).as_py()) >= 0:
-        raise BadInput(
-            f"{place(found)}: the id {quoted([ids[found].as_py()])} holds a NUL character. "
-            "Remove it or, if the file is UTF-16, set `encoding`."
-        )
+        raise BadInput("nul_in_id", place=place(found), id=ids[found].as_py())
 
 
 def from_savetxt(ids: pa.Array) -> pa.Array:
     """Integers that `numpy.savetxt` wrote as 1.000000000000000000e+00, or else the ids as they are."""
-    for some in (ids[:1], ids):
-        if not len(some) or pc.match_substring_regex(some, _SAVETXT).false_count:
+    for sample in (ids[:1], ids):
+        if not len(sample) or pc.match_substring_regex(sample, _SAVETXT).false_count:
             return ids
     numbers = ids.cast(pa.float64()).to_numpy()
     if (numbers != np.floor(numbers)).any() or len(np.unique(numbers)) < len(numbers):
@@ -115,26 +119,15 @@ def from_savetxt(ids: pa.Array) -> pa.Array:
     return pa.array(numbers.astype(np.int64)).cast(pa.large_string())
 
 
-def doubts(ids: pa.Array) -> list[str]:
+def doubts(ids: pa.Array) -> list[Message]:
     """Warnings about ids that are kept exactly, but that the user may not have meant."""
     notes = []
     if len(odd := _among_integers(ids)):
-        notes.append(
-            f"All ids are integers but {quoted(odd.to_pylist())}. If that stands for a missing value, remove "
-            "its rows: it was kept as a node."
-        )
-    elif len(odd := _damaged(ids)):
-        notes.append(
-            f"Some ids look like missing values or a spreadsheet's rounded numbers, or hold line breaks: "
-            f"{quoted(odd[:3].to_pylist())}. They were kept as written. "
-            "If they are damaged, export the ids as text."
-        )
-    if len(alike := _alike(ids)):
-        notes.append(
-            "Some ids differ only in letter case, spaces, the coding of accents, or a final point or .0, "
-            f"as do {quoted(alike[:2].to_pylist())}. They are separate nodes. "
-            "Spell them alike if they are one."
-        )
+        notes.append(Message("text_among_integer_ids", ids=odd))
+    elif len(odd := _mangled(ids)):
+        notes.append(Message("mangled_ids", ids=odd[:3]))
+    if len(alike := _near_duplicates(ids)):
+        notes.append(Message("near_duplicate_ids", ids=alike[:2]))
     return notes
 
 
@@ -146,14 +139,14 @@ def _among_integers(ids: pa.Array) -> pa.Array:
     return NO_IDS
 
 
-def _damaged(ids: pa.Array) -> pa.Array:
+def _mangled(ids: pa.Array) -> pa.Array:
     data = buffers(ids)[1]
     if any((data == mark).any() for mark in b"+#\n\x1b"):
         return ids.filter(pc.match_substring_regex(ids, _MANGLED))
     return NO_IDS
 
 
-def _alike(ids: pa.Array) -> pa.Array:
+def _near_duplicates(ids: pa.Array) -> pa.Array:
     """One group of ids that a reader would take for the same."""
     plain, data = ids, buffers(ids)[1]
     if (data == ord(".")).any() and pc.ends_with(ids, ".0").true_count:

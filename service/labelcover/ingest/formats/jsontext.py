@@ -37,12 +37,10 @@ def parse_json(text: str, name: str, settings: Settings, first_line: int = 1, **
     try:
         return json.loads(text, **options)
     except json.JSONDecodeError as error:
-        raise BadInput(
-            f"{name}, line {error.lineno + first_line - 1}, column {error.colno}: not valid JSON "
-            f"({error.msg}). JSON allows no comments, single quotes or commas after the last item."
-        ) from None
+        line = error.lineno + first_line - 1
+        raise BadInput("invalid_json", file=name, line=line, column=error.colno, reason=error.msg) from None
     except (ValueError, RecursionError):
-        raise BadInput(f"{name} holds a number too long, or nesting too deep, to read as JSON.") from None
+        raise BadInput("json_too_deep_or_long", file=name) from None
 
 
 def _depth(text: str) -> int:

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from labelcover.ingest.formats.ids import NO_IDS
+from labelcover.messages import Message
 
 
 @dataclass
@@ -21,7 +22,7 @@ class Parsed:
     ordered: bool = False
     """Whether the file lists its nodes, so that the rows of a feature array can follow them."""
     read_as: dict[str, Any] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Message] = field(default_factory=list)
     text_column: str | None = None
     """The name in `data` of the column that was asked for as text."""
     weights: np.ndarray | None = None

@@ -8,12 +8,12 @@ import numpy as np
 import pyarrow as pa
 
 from labelcover.graph.grow import spread
+from labelcover.ingest.formats import weights
 from labelcover.ingest.formats.content import Content
-from labelcover.ingest.formats.graphs import weights
 from labelcover.ingest.formats.ids import check_ids
 from labelcover.ingest.formats.parsed import Parsed
 from labelcover.ingest.formats.tables.values import from_values
-from labelcover.messages import quoted
+from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 
 _MOST_ATTRIBUTES = 1000
@@ -21,14 +21,14 @@ _MOST_ATTRIBUTES = 1000
 
 class Collector:
     def __init__(self, content: Content, weight: str | None, unit: str = "line") -> None:
-        self.name, self.settings, self.unit = content.name, content.settings, unit
+        self.content, self.name, self.settings, self.unit = content, content.name, content.settings, unit
         self.numbers: dict[str, int] = {}
         self.places = array("q")
         """Where each node is first named."""
         self.declared: dict[int, None] = {}
         self.ends = array("i")
         self.attributes: dict[str, dict[int, Any]] = {}
-        self.warnings: list[str] = []
+        self.warnings: list[Message] = []
         self.weight = weight
         """The attribute of edges that is wanted. `weights` and `edge_places` are kept only with it."""
         self.weights: list[Any] = []
@@ -36,30 +36,27 @@ class Collector:
         self.default_weight: Any = None
         self.edge_attributes: dict[str, None] = {}
 
-    def refuse(self, place: int, problem: str) -> BadInput:
-        return BadInput(f"{self.name}, {self.unit} {place}: {problem}")
+    def place(self, number: int) -> str:
+        return f"{self.name}, {self.unit} {number}"
 
     def node(self, name: str | None, place: int) -> int:
         if name is None:
-            raise self.refuse(place, "a node has no `id`. Give each node one.")
-        number = self._number(name, place)
+            raise BadInput("node_without_id", place=self.place(place), key="id")
+        number = self.mention(name, place)
         if number in self.declared:
-            raise self.refuse(place, f"two nodes have the id {quoted([name])}. Give each node its own.")
+            raise BadInput("node_declared_twice", place=self.place(place), id=name)
         self.declared[number] = None
         return number
 
     def edge(self, source: str | None, target: str | None, place: int) -> None:
         if source is None or target is None:
-            raise self.refuse(place, "an edge lacks its `source` or its `target`. Give each edge both.")
-        self.ends.append(self._number(source, place))
-        self.ends.append(self._number(target, place))
+            raise BadInput("edge_without_end", place=self.place(place))
+        self.ends.append(self.mention(source, place))
+        self.ends.append(self.mention(target, place))
         if self.weight:
             self.weights.append(None)
             self.edge_places.append(place)
-        if len(self.ends) > 2 * self.settings.max_edges:
-            self.settings.check(
-                "max_edges", len(self.ends) // 2, f"The number of edges in {self.name}, so far,"
-            )
+        self.content.check_edges(len(self.ends) // 2)
 
     def is_weight(self, name: str) -> bool:
         return self.weight is not None and name.lower() == self.weight.lower()
@@ -73,40 +70,34 @@ class Collector:
 
     def _checked_weights(self, column: str) -> np.ndarray:
         if self.weights and all(value is None for value in self.weights):
-            has = quoted(list(self.edge_attributes), 20) or "no attributes"
-            raise BadInput(f"`weight_column` is {quoted([column])}, but the edges of {self.name} have {has}.")
-
-        def place(edge: int) -> str:
-            return f"{self.name}, {self.unit} {self.edge_places[edge]}"
-
-        return weights.of_values(self.weights, column, place, self.default_weight)
-
-    def mention(self, name: str, place: int) -> None:
-        """Keep a node that may have no edges, in a format that does not declare its nodes."""
-        self._number(name, place)
+            if names := list(self.edge_attributes):
+                raise BadInput("no_such_edge_attribute", column=column, file=self.name, attributes=names)
+            raise BadInput("no_edge_attributes", column=column, file=self.name)
+        places = self.edge_places
+        return weights.of_values(self.weights, column, lambda at: self.place(places[at]), self.default_weight)
 
     def attribute(self, node: int, name: str, value: Any) -> None:
         if name not in self.attributes:
             if len(self.attributes) == _MOST_ATTRIBUTES:  # Each becomes a column with a cell for every node.
-                raise BadInput(
-                    f"The nodes of {self.name} have more than {_MOST_ATTRIBUTES:,} different attributes. "
-                    "Keep those that annotators need, and send numbers as `features`."
-                )
+                raise BadInput("too_many_attributes", file=self.name, most=_MOST_ATTRIBUTES)
             self.attributes[name] = {}
         self.attributes[name][node] = value
 
-    def _number(self, name: str, place: int) -> int:
+    def default(self, name: str, value: Any) -> None:
+        """Give an attribute to each declared node that lacks it."""
+        for node in self.declared.keys() - self.attributes.get(name, {}).keys():
+            self.attribute(node, name, value)
+
+    def mention(self, name: str, place: int) -> int:
+        """Give a node's number. A new name gets the next one, whether or not the file declares it."""
         number = self.numbers.get(name)
         if number is None:
             number = self.numbers[name] = len(self.numbers)
             self.places.append(place)
             if number >= self.settings.max_nodes or len(name) > self.settings.max_id_length:
                 self.settings.check("max_nodes", number + 1, f"The number of nodes in {self.name}, so far,")
-                self.settings.check("max_id_length", len(name), f"{self._place(number)}: the length of an id")
+                self.settings.check("max_id_length", len(name), f"{self.place(place)}: the length of an id")
         return number
-
-    def _place(self, node: int) -> str:
-        return f"{self.name}, {self.unit} {self.places[node]}"
 
     def undeclared(self) -> tuple[str, int] | None:
         """The first node that only edges name, and where."""
@@ -119,8 +110,7 @@ class Collector:
         large = [value for value in values if type(value) is float and abs(value) > 1e6]
         if large and all(float(f"{value:.6g}") == value for value in large):
             self.warnings.append(
-                f"{self.name}: the ids come from {attribute!r}, whose numbers look rounded to six digits, as "
-                f"{large[0]:.6g}. If they are damaged, make that attribute text and export the graph again."
+                Message("rounded_ids", file=self.name, attribute=attribute, example=large[0])
             )
 
     def finish(self, names_from: Sequence[str] = ()) -> Parsed:
@@ -128,10 +118,8 @@ class Collector:
         n, ids = len(self.numbers), list(self.numbers)
         read_as = {}
         if self.declared and (stray := self.undeclared()):
-            self.warnings.append(
-                f"{self.name}, {self.unit} {stray[1]}: an edge names {quoted([stray[0]])}, which is not "
-                f"among the nodes. It was added, as were all {n - len(self.declared):,} such."
-            )
+            place, count = self.place(stray[1]), n - len(self.declared)
+            self.warnings.append(Message("undeclared_nodes_added", place=place, id=stray[0], count=count))
         present = [name for wanted in names_from for name in self.attributes if name.lower() == wanted]
         for attribute in present:
             names = [_name(self.attributes[attribute].get(node)) for node in range(n)]
@@ -140,9 +128,7 @@ class Collector:
                 self._note_rounding(attribute, self.attributes.pop(attribute).values())
                 break
         if present and not read_as:
-            self.warnings.append(
-                f"{self.name}: some nodes lack {present[0]!r} or share it, so the file's own ids were kept."
-            )
+            self.warnings.append(Message("names_not_unique", file=self.name, attribute=present[0]))
 
         # The declared nodes come first and in their order, which the rows of a feature array follow.
         order = [*self.declared, *(node for node in range(n) if node not in self.declared)]
@@ -150,7 +136,7 @@ class Collector:
         position[order] = np.arange(n)
         ends = position[np.frombuffer(self.ends, np.int32)]
         found = pa.array([ids[node] for node in order], pa.large_string())
-        check_ids(found, self.settings, lambda at: self._place(order[at]))
+        check_ids(found, self.settings, lambda at: self.place(self.places[order[at]]))
         data = {}
         for name, values in self.attributes.items():
             if any(value != ids[node] for node, value in values.items()):  # Tools repeat the id as a label.

@@ -52,22 +52,20 @@ _EXTENSIONS = {  # Each format, and a trace that even a damaged file of it has.
     "mtx": ("mtx", r"(?i)matrix\s*market|" + _COMMENTS + r"(?:[0-9]++[ \t]++){2}[0-9]++\s"),
     "gml": ("gml", r"\w\s*+\["),
 }
-_FOREIGN = {
-    r'\A\s*+(?:strict\s++)?(?:di)?graph\s*+(?:"[^"]*+"|\w*+)\s*+\{\s': "is in DOT. Save it as GraphML",
-    r"\A\([^()]*, [^()]*\) \(": "has spaces both in and between its ids. Write it with tabs between them",
-    r"\A\s*+nodedef>": "is in GDF. Save it as GraphML or GEXF",
-    r"\Aversion https://git-lfs": "is a Git LFS pointer. Fetch the file itself, with `git lfs pull`",
-    r"\A\s*+\|.*+\s*+\|[ :]*+--": "is a Markdown table. Save it as CSV",
-    r"(?m)\Ac\s[\s\S]*?^p (?:edge|sp|col) \d|\Ap (?:edge|sp|col) \d": "is in DIMACS format. Save it as CSV",
+_UNSUPPORTED = {  # Each format's sign, its name, and the format that its tools can write instead.
+    r'\A\s*+(?:strict\s++)?(?:di)?graph\s*+(?:"[^"]*+"|\w*+)\s*+\{\s': ("DOT", "GraphML"),
+    r"\A\s*+nodedef>": ("GDF", "GraphML"),
+    r"\A\s*+\|.*+\s*+\|[ :]*+--": ("Markdown", "CSV"),
+    r"(?m)\Ac\s[\s\S]*?^p (?:edge|sp|col) \d|\Ap (?:edge|sp|col) \d": ("DIMACS", "CSV"),
 }
 
 
 def detect(content: Content, given: str | None) -> str:
     if given and (given := given.lower()) not in FORMATS:
-        raise BadInput(f"`format` is {given!r}. It must be one of {', '.join(FORMATS)}.")
+        raise BadInput("unknown_format", format=given, formats=FORMATS)
     binary = "npz" if content.kind == "zip" and is_npz(content) else _BINARY.get(content.kind)
     if given and given != binary and (binary or given in (*_BINARY.values(), "npz")):
-        raise BadInput(f"`format` is {given}, but {content.name} is {binary or 'text'}. Leave `format` out.")
+        raise BadInput("wrong_format", format=given, file=content.name, found=binary or "text")
     return binary or given or _text_format(next(content.blocks()), content.name)
 
 
@@ -78,14 +76,16 @@ def _text_format(start: str, name: str) -> str:
     if kind == "xml":
         if root := re.search(r"<(?:\w+:)?(graphml|gexf)[\s>/]", start):
             return root[1]
-        raise BadInput(
-            f"{name} is XML or a web page, but neither GraphML nor GEXF. Save it as one of them, or as CSV."
-        )
+        raise BadInput("unknown_xml", file=name)
     if kind:
         return kind
-    for sign, what in _FOREIGN.items():
+    for sign, (found, instead) in _UNSUPPORTED.items():
         if re.match(sign, start[:10_000]):
-            raise BadInput(f"{name} {what}. If it is an edge list after all, set `format` to csv.")
+            raise BadInput("unsupported_graph_format", file=name, format=found, instead=instead)
+    if re.match(r"\([^()]*, [^()]*\) \(", start[:10_000]):
+        raise BadInput("tuples_as_ids", file=name)
+    if start.startswith("version https://git-lfs"):
+        raise BadInput("git_lfs_pointer", file=name)
     if re.search(r"(?im)^[ \t]*+\*vertices[ \t]++[0-9]", start[:10_000]):  # Below a title.
         return "pajek"
     # A damaged file of these kinds must be refused, and not read as rows of words.

@@ -8,21 +8,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from labelcover.graph.grow import spread
+from labelcover.ingest.formats import weights
 from labelcover.ingest.formats.content import Content
-from labelcover.ingest.formats.graphs import weights
-from labelcover.ingest.formats.graphs.endnames import PAIRS, SHORT
+from labelcover.ingest.formats.graphs.endnames import PAIRS, SHORT, named_ends
 from labelcover.ingest.formats.graphs.rowwise import read_other_layout
-from labelcover.ingest.formats.ids import check_ids, encode, from_savetxt
-from labelcover.ingest.formats.nodes.features import decimal_comma
+from labelcover.ingest.formats.ids import check_ids, encode, from_savetxt, number_ids
 from labelcover.ingest.formats.parsed import Parsed
 from labelcover.ingest.formats.tables.layout import is_number, key
-from labelcover.ingest.formats.tables.table import Table, Wanted, load_table
+from labelcover.ingest.formats.tables.table import Table, Wanted, decimal_comma, load_table
 from labelcover.ingest.formats.tables.values import flat
-from labelcover.messages import quoted
+from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.settings import Settings
 
-_OTHERS = {
+_EDGE_ATTRIBUTES = {
     "id",
     "edge_id",
     "edge",
@@ -52,21 +51,18 @@ def read_edge_list(
     sheet: str | None,
     weight: str | None = None,
 ) -> Parsed:
-    heavy: list[int] = []
+    weight_columns: list[int] = []
 
     def select(table: Table, body: list[list[str]]) -> list[int]:
         if not (source or target or weight) and (other := read_other_layout(content, table, body)):
             raise _OtherLayout(other)
-        heavy.extend(_weight_columns(table, body, weight) if weight else ())
-        ends = _ends(table, body, source, target, heavy)
-        if {*ends} & {*heavy}:
-            raise BadInput(
-                f"`weight_column` is {quoted([str(weight)])}, which holds one of the edges' ends in "
-                f"{table.name}. Name another column, or set `source` and `target`."
-            )
+        weight_columns.extend(_find_weights(table, body, weight) if weight else ())
+        ends = _ends(table, body, source, target, weight_columns)
+        if {*ends} & {*weight_columns}:
+            raise BadInput("weights_in_end_column", column=weight, file=table.name)
         if table.names[0] == "_id" and table.names[ends[0]] == "_start":  # Neo4j's export of everything.
-            return [*ends, *range(ends[0]), *heavy]
-        return ends + heavy
+            return [*ends, *range(ends[0]), *weight_columns]
+        return ends + weight_columns
 
     known = _KNOWN | {key(name) for name in (source, target, weight) if name and not name.isdecimal()}
     wanted = Wanted(known, header, delimiter, sheet, select=select, is_header=_is_header)
@@ -74,7 +70,7 @@ def read_edge_list(
         table = load_table(content, wanted)
     except _OtherLayout as found:
         return found.args[0]
-    cells = [table.columns.pop() for _ in heavy][::-1]
+    cells = [table.columns.pop() for _ in weight_columns][::-1]
     del table.names[len(table.columns) :]
     if len(table.columns) > 2:
         parsed = _with_nodes(table, content.settings)
@@ -92,20 +88,12 @@ def read_edge_list(
     check_ids(ids, content.settings, place)
     sources, targets = numbers[:count], numbers[count:]
     if table.guessed and table.header:
-        table.warnings.append(
-            f"{table.name}: the first row, {quoted(table.names)}, was taken as a header. "
-            "If it is an edge, set `header` to false."
-        )
+        table.warnings.append(Message("first_row_taken_as_header", file=table.name, row=table.names))
     elif table.guessed and count and np.count_nonzero((numbers == sources[0]) | (numbers == targets[0])) == 2:
-        table.warnings.append(
-            f"{table.place(0)}: {quoted([ids[end[0]].as_py() for end in (sources, targets)])} was taken as "
-            "an edge, though neither name comes again. If it is a header, set `header` to true."
-        )
+        first = ids.take([sources[0], targets[0]])
+        table.warnings.append(Message("first_row_taken_as_edge", place=table.place(0), row=first))
     elif table.guessed and _could_be_pandas_names(table, ids, sources, targets):
-        table.warnings.append(
-            f"{table.place(0)}: '0', '1' was taken as an edge. If it is the header that pandas writes for "
-            "unnamed columns, set `header` to true."
-        )
+        table.warnings.append(Message("pandas_header_taken_as_edge", place=table.place(0)))
     if table.header and count:
         _note_second_header(table, ids, sources, targets)
         _note_units(table, ids, sources, targets)
@@ -118,7 +106,7 @@ def read_edge_list(
     return parsed
 
 
-def _weight_columns(table: Table, body: list[list[str]], weight: str) -> list[int]:
+def _find_weights(table: Table, body: list[list[str]], weight: str) -> list[int]:
     """One column. But NetworkX ends a row with a dict of attributes, which spaces may cut into several."""
     if not table.header and body and all(row[2:] and row[2].startswith("{") for row in body):
         return list(range(2, len(table.names)))
@@ -141,10 +129,8 @@ def _with_nodes(table: Table, settings: Settings) -> Parsed:
     is_node = pc.not_equal(table.text(2), "").to_numpy()
     rows = np.concatenate([np.flatnonzero(is_node), *[np.flatnonzero(~is_node)] * 2])
     n = np.count_nonzero(is_node)
-    ids, numbers = encode(
-        [table.text(2).filter(is_node), *(table.text(end).filter(~is_node) for end in (0, 1))]
-    )
-    check_ids(ids, settings, lambda node: table.place(rows[np.argmax(numbers == node)]))
+    cells = [table.text(2).filter(is_node), *(table.text(end).filter(~is_node) for end in (0, 1))]
+    ids, numbers = number_ids(cells, settings, lambda cell: table.place(rows[cell]))
     columns = (
         spread(flat(column, table.name).take(rows[:n]), numbers[:n], len(ids)) for column in table.columns[3:]
     )
@@ -176,10 +162,7 @@ def _note_second_header(table: Table, ids: pa.Array, sources: np.ndarray, target
     if a >= 0 and (b := ids.index(table.names[1]).as_py()) >= 0:
         rows = np.flatnonzero((sources == a) & (targets == b))
         if len(rows) and len(rows) == np.count_nonzero((sources == a) | (targets == a)):
-            table.warnings.append(
-                f"{table.place(rows[0])} repeats the header, and was taken as an edge. "
-                "If it is none, delete it."
-            )
+            table.warnings.append(Message("repeated_header", place=table.place(rows[0])))
 
 
 def _note_units(table: Table, ids: pa.Array, sources: np.ndarray, targets: np.ndarray) -> None:
@@ -191,47 +174,30 @@ def _note_units(table: Table, ids: pa.Array, sources: np.ndarray, targets: np.nd
         and all(is_number(a) and is_number(b) for a, b in below)
     )
     if above_numbers or not any(map(str.isalnum, "".join(first))):
-        table.warnings.append(
-            f"{table.place(0)}: {quoted(first)} was taken as an edge. If it belongs to the header, delete it."
-        )
+        table.warnings.append(Message("units_taken_as_edge", place=table.place(0), row=first))
 
 
 def _ends(
-    table: Table, body: list[list[str]], source: str | None, target: str | None, heavy: list[int]
+    table: Table, body: list[list[str]], source: str | None, target: str | None, weight_columns: list[int]
 ) -> list[int]:
-    """The two columns that hold the edges' ends. No guess falls on those of the weights, `heavy`."""
-    width = len(table.names)
-    if width < 2:
-        raise BadInput(
-            f"{table.name} has one column, but an edge list needs two. If something other than a comma, tab, "
-            "semicolon, bar or space parts them, set `delimiter`. A list of nodes goes in `nodes`."
-        )
-    keys = [key(name) for name in table.names]
-    pair = next((pair for pair in PAIRS + SHORT if pair[0] in keys and pair[1] in keys), None)
-    ends = [keys.index(name) for name in pair] if pair else []
+    """The two columns that hold the edges' ends. No guess falls on `weight_columns`."""
+    if len(table.names) < 2:
+        raise BadInput("edge_list_of_one_column", file=table.name)
     if source or target:
-        return _overridden(table, body, source, target, heavy)
-    if ends:
+        return _overridden(table, body, source, target, weight_columns)
+    keys = [key(name) for name in table.names]
+    if pairs := named_ends(keys):
+        ends = [keys.index(name) for name in pairs[0]]
         if any(keys.count(keys[column]) > 1 for column in ends):
-            raise BadInput(
-                f"{table.name} has two columns of one name: {quoted(table.names, 20)}. "
-                "Give `source` and `target` as column numbers."
-            )
+            raise BadInput("end_columns_share_name", file=table.name, columns=table.names)
         return ends
 
-    candidates = [column for column in _candidates(table, body) if column not in heavy]
+    candidates = [column for column in _candidates(table, body) if column not in weight_columns]
     if len(candidates) < 2:
-        raise BadInput(
-            f"{table.name} does not have two columns that look like an edge's ends"
-            + (f", only {quoted(table.names, 20)}" if table.header else "")
-            + ". Name them in `source` and `target`. A table of nodes goes in `nodes`."
-        )
+        raise BadInput("no_end_columns", file=table.name, columns=table.labels)
     spaced = table.read_as.get("delimiter") == " "
     if spaced and any(len(row) > 3 and row[-1][:1] + row[-1][-1:] == "{}" for row in body):
-        raise BadInput(
-            f"{table.name} has spaces both in and between its ids. Write it with tabs between them, as with "
-            "NetworkX's `delimiter='\\t'`."
-        )
+        raise BadInput("spaces_in_ids", file=table.name)
     ends = _sharing_names(body, candidates[:3]) or candidates[:2]
     _refuse_matrix(table, body)
     are_weights = (
@@ -244,18 +210,18 @@ def _ends(
         )
     )
     fractions = [any("." in row[end].removesuffix(".0") for row in body if end < len(row)) for end in ends]
-    suspect = (len(body) > 2 and _counts(body, ends[0])) or fractions[0] != fractions[1]
+    suspect = (len(body) > 2 and _holds_row_numbers(body, ends[0])) or fractions[0] != fractions[1]
     if len(candidates) > 2 and (suspect or not are_weights):
-        table.warnings.append(
-            f"{table.name}: {quoted([table.label(column) for column in ends])} were taken as the edges' "
-            "ends. If they are not, set `source` and `target`."
-            + (" If ids hold spaces, write the file with tabs between them." if spaced else "")
-        )
+        columns = list(map(table.label, ends))
+        if spaced:
+            table.warnings.append(Message("spaced_ends_guessed", file=table.name, columns=columns))
+        else:
+            table.warnings.append(Message("ends_guessed", file=table.name, columns=columns))
     return ends
 
 
 def _overridden(
-    table: Table, body: list[list[str]], source: str | None, target: str | None, heavy: list[int]
+    table: Table, body: list[list[str]], source: str | None, target: str | None, weight_columns: list[int]
 ) -> list[int]:
     """An end that no override gives is found by its name, or is the first free column."""
     ends = [
@@ -263,9 +229,9 @@ def _overridden(
         table.chosen(target, "target") if target else None,
     ]
     if ends[0] == ends[1]:
-        raise BadInput("`source` and `target` are the same column. Give one column for each end.")
+        raise BadInput("ends_in_one_column")
     named = table.find(pair[ends[1] is None] for pair in PAIRS)
-    free = [column for column in _candidates(table, body) if column not in heavy]
+    free = [column for column in _candidates(table, body) if column not in weight_columns]
     spare = (c for c in [named, *free, 0, 1] if c is not None and c not in ends)
     return [next(spare) if column is None else column for column in ends]
 
@@ -278,7 +244,7 @@ def _candidates(table: Table, body: list[list[str]]) -> list[int]:
         found = found[1:]
     if table.header and len(found) == 2 and table.find(["weight"]) is None:
         return found
-    return [column for column in found if key(table.names[column]) not in _OTHERS]
+    return [column for column in found if key(table.names[column]) not in _EDGE_ATTRIBUTES]
 
 
 def _sharing_names(body: list[list[str]], columns: list[int]) -> list[int]:
@@ -290,7 +256,7 @@ def _sharing_names(body: list[list[str]], columns: list[int]) -> list[int]:
     return next(([a, b] for a, b in pairs if names[a] & names[b]), [])
 
 
-def _counts(body: list[list[str]], column: int) -> bool:
+def _holds_row_numbers(body: list[list[str]], column: int) -> bool:
     cells = [row[column] for row in body if column < len(row)]
     return any(cells == [str(number) for number in range(start, start + len(body))] for start in (0, 1))
 
@@ -313,7 +279,4 @@ def _refuse_matrix(table: Table, body: list[list[str]]) -> None:
     labelled = labelled and all(is_number(c) or not c for row in body for c in row[1:200])
     unseen = not body and len(table) > 3 and len(names) - len(table) in (0, 1)  # Parquet shows no rows yet.
     if labelled or zeros or unseen:
-        raise BadInput(
-            f"{table.name} looks like an adjacency matrix. Save it as a list of edges, or as Matrix Market. "
-            "If it is an edge list, set `source` and `target`."
-        )
+        raise BadInput("matrix_as_edge_list", file=table.name)

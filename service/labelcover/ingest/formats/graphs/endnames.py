@@ -1,5 +1,7 @@
 """What files call the two ends of an edge."""
 
+from collections.abc import Collection
+
 _ENDS = [("source", "target"), (":start_id", ":end_id"), ("src", "dst"), ("from", "to")]
 _ENDS += [("source", "destination"), ("src", "dest"), ("src", "tgt"), ("src", "trg"), ("source", "dest")]
 _ENDS += [("origin", "destination"), ("sender", "receiver"), ("sender", "recipient"), ("citing", "cited")]
@@ -29,3 +31,8 @@ PAIRS = [*_ENDS, *_SUFFIXED, *_NUMBERED, ("_start", "_end"), ("head", "tail"), (
 SHORT = [("u", "v"), ("v1", "v2"), ("x1", "x2"), ("i", "j"), ("start", "end"), ("subject", "object")]
 SHORT += [("user", "item"), ("user_id", "item_id"), ("name", "friend"), ("follower", "followee")]
 SHORT += [("quelle", "ziel"), ("von", "nach"), ("origen", "destino"), ("source", "cible")]
+
+
+def named_ends(keys: Collection[str]) -> list[tuple[str, str]]:
+    """List the pairs of ends among these keys of columns, the likeliest first."""
+    return [(a, b) for a, b in PAIRS + SHORT if a in keys and b in keys]

@@ -49,6 +49,5 @@ def read_gexf(content: Content, weight: str | None) -> Parsed:
 
     walk(content, "gexf", start, default, open_nodes)
     for (title, kind), value in defaults.items():
-        for node in graph.declared.keys() - graph.attributes.get(title, {}).keys():
-            graph.attribute(node, title, typed(value, kind))
+        graph.default(title, typed(value, kind))
     return graph.finish()

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from html.entities import name2codepoint
 from typing import Any
 
-from labelcover.ingest.formats.content import Content, check_line
+from labelcover.ingest.formats.content import Content
 from labelcover.ingest.formats.graphs.collector import Collector
 from labelcover.ingest.formats.parsed import Parsed
-from labelcover.messages import quoted
 from labelcover.runtime.errors import BadInput
 
 _TOKEN = re.compile(r'"[^"]*"?|[\[\]]|#.*|[^\s\[\]"]+')
@@ -33,37 +32,30 @@ def read_gml(content: Content, weight: str | None) -> Parsed:
                     _add(graph, name.lower(), pairs, start)
                 elif len(opened) > 1:
                     opened[-1][2].append((name, pairs))
-            elif token == "]" or (key is None and not (token[0].isalpha() or token[0] == "_")):
-                wanted = "a key" if key is None else f"the value of {quoted([key])}"
-                raise graph.refuse(
-                    line, f"{quoted([token])} stands where GML needs {wanted}. Export it again."
-                )
+            elif key is None and not (token[0].isalpha() or token[0] == "_"):
+                raise BadInput("gml_key_expected", place=graph.place(line), token=token)
+            elif token == "]":
+                raise BadInput("gml_value_expected", place=graph.place(line), key=key)
             elif key is None:
                 key = token
             elif token == "[":
                 if not opened and key.lower() == "graph" and (graphs := graphs + 1) > 1:
-                    raise graph.refuse(line, "a second graph starts. Save each graph in a file of its own.")
+                    raise BadInput("second_graph", place=graph.place(line))
                 opened.append((key, line, []))
                 key = None
                 if len(opened) > content.settings.max_nesting:
-                    content.settings.check(
-                        "max_nesting", len(opened), f"{content.name}, line {line}: the nesting"
-                    )
+                    content.settings.check("max_nesting", len(opened), f"{graph.place(line)}: the nesting")
             else:
                 if len(opened) > 1:
                     opened[-1][2].append((key, token))
                 by_igraph = by_igraph or (key == "Creator" and "igraph" in token)
                 key = None
     if opened:
-        raise graph.refuse(
-            opened[-1][1], "a [ opens and never closes, so the file is cut short. Export it again."
-        )
+        raise BadInput("gml_unclosed_bracket", place=graph.place(opened[-1][1]))
     if not graphs:
-        raise BadInput(f"{content.name} has no `graph [`, so it is not GML. Check the file, and `format`.")
+        raise BadInput("not_in_format", file=content.name, sign="graph [", format="GML")
     if stray := graph.undeclared():
-        raise graph.refuse(
-            stray[1], f"an edge names the id {quoted([stray[0]])}, which no node has. Add the node."
-        )
+        raise BadInput("gml_undeclared_node", place=graph.place(stray[1]), id=stray[0])
     counters = all(map(_is_integer, graph.numbers))
     # NetworkX keeps the user's ids in `label`. igraph keeps them in `name`, and draws `label`.
     return graph.finish((("name", "label") if by_igraph else ("label", "name")) if counters else ())
@@ -81,11 +73,12 @@ def _lines(content: Content) -> Iterator[tuple[int, list[str]]]:
             parts, size = [tokens.pop()], 0
             for _, line in lines:
                 parts.append(line)
-                check_line(size := size + len(line) + 1, content.name, number)
+                size += len(line) + 1
+                content.check_line(size, number)
                 if '"' in line:
                     break
             else:
-                raise BadInput(f"{content.name}, line {number}: a quote opens and never closes. Close it.")
+                raise BadInput("gml_unclosed_quote", file=content.name, line=number)
             tokens += _TOKEN.findall("\n".join(parts))
         yield number, [token for token in tokens if token[0] != "#"]
 

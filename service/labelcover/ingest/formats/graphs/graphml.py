@@ -7,6 +7,7 @@ from labelcover.ingest.formats.content import Content
 from labelcover.ingest.formats.graphs.collector import Collector
 from labelcover.ingest.formats.graphs.xmlwalk import typed, walk
 from labelcover.ingest.formats.parsed import Parsed
+from labelcover.runtime.errors import BadInput
 
 _is_counter = re.compile(r"n[0-9]+(::n[0-9]+)*").fullmatch
 
@@ -61,9 +62,9 @@ def read_graphml(content: Content, weight: str | None) -> Parsed:
             waiting.append((None, key))
             return True
         elif tag == "hyperedge":
-            raise graph.refuse(line, "hyperedges are not read. Turn each into edges between two nodes.")
+            raise BadInput("hyperedge", place=graph.place(line))
         elif tag == "graph" and parent == "graphml" and (graphs := graphs + 1) > 1:
-            raise graph.refuse(line, "a second graph starts. Save each graph in a file of its own.")
+            raise BadInput("second_graph", place=graph.place(line))
         return False
 
     def text(value: str) -> None:
@@ -78,8 +79,7 @@ def read_graphml(content: Content, weight: str | None) -> Parsed:
     walk(content, "graphml", start, text, open_nodes)
     for key in keys.values():
         if key.shown and key.default:
-            for node in graph.declared.keys() - graph.attributes.get(key.name, {}).keys():
-                graph.attribute(node, key.name, typed(key.default, key.kind))
+            graph.default(key.name, typed(key.default, key.kind))
     graph.default_weight = next(
         (key.default for key in edge_keys.values() if graph.is_weight(key.name)), None
     )

@@ -4,13 +4,11 @@ from collections.abc import Callable, Sequence
 from itertools import chain
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
-from labelcover.ingest.formats.graphs import weights
-from labelcover.ingest.formats.ids import check_ids, encode
+from labelcover.ingest.formats import weights
+from labelcover.ingest.formats.ids import number_ids
 from labelcover.ingest.formats.parsed import Parsed
-from labelcover.messages import brief
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.settings import Settings
 
@@ -21,29 +19,26 @@ def read_pairs(
     """With `weight`, an edge has its weight after its two ends."""
     for field, items in (("edges", edges), ("nodes", nodes)):
         if not isinstance(items, list | tuple):
-            raise BadInput(f"`{field}` must be a list, not {brief(items)}.")
+            raise BadInput("graph_part_not_a_list", field=field, value=items)
     settings.check("max_edges", len(edges), "The number of edges")
-    heavy = None
+    edge_weights = None
     if weight:
         third = [edge[2] if type(edge) in (list, tuple) and len(edge) == 3 else None for edge in edges]
-        heavy = weights.of_values(third, weight, lambda at: f"`edges[{at}]`, after its two ends,")
+        edge_weights = weights.of_values(third, weight, lambda at: f"`edges[{at}]`, after its two ends,")
         edges = [edge[:2] for edge in edges]
     if not set(map(type, edges)) <= {list, tuple} or not set(map(len, edges)) <= {2}:
         at = next(at for at, edge in enumerate(edges) if type(edge) not in (list, tuple) or len(edge) != 2)
-        raise BadInput(
-            f'`edges[{at}]` is {brief(edges[at])}. An edge is a pair of ids, as ["a", "b"]. '
-            "With `weight_column`, its weight follows them."
-        )
+        raise BadInput("edge_not_a_pair", index=at, value=edges[at])
 
     def place(at: int) -> str:
         return f"`nodes[{at}]`" if at < len(nodes) else f"`edges[{(at - len(nodes)) // 2}]`"
 
-    ids, numbers = encode([_texts([*nodes, *chain.from_iterable(edges)], place)])
-    check_ids(ids, settings, lambda node: place(int(np.argmax(numbers == node))))
+    cells = _texts([*nodes, *chain.from_iterable(edges)], place)
+    ids, numbers = number_ids([cells], settings, place)
     ends = numbers[len(nodes) :]
-    return Parsed(
-        ids, ends[0::2], ends[1::2], ordered=len(nodes) == len(ids), read_as={"format": "json"}, weights=heavy
-    )
+    parsed = Parsed(ids, ends[0::2], ends[1::2], ordered=len(nodes) == len(ids), weights=edge_weights)
+    parsed.read_as["format"] = "json"
+    return parsed
 
 
 def _texts(values: list[Any], place: Callable[[int], str]) -> pa.Array:
@@ -60,10 +55,10 @@ def _texts(values: list[Any], place: Callable[[int], str]) -> pa.Array:
 
 def id_text(value: Any, place: str) -> str:
     if type(value) not in (str, int):
-        raise BadInput(f"{place}: {brief(value)} is no node id. An id is a string or an integer.")
+        raise BadInput("id_of_wrong_type", place=place, value=value)
     try:
         text = str(value)
         text.encode()
     except ValueError:
-        raise BadInput(f"{place}: an id is too long a number, or has half of a surrogate pair.") from None
+        raise BadInput("id_not_encodable", place=place) from None
     return text

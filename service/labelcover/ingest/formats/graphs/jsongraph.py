@@ -1,16 +1,16 @@
 """Graphs in JSON: node-link (NetworkX, D3, vis.js, graphology), Cytoscape, and plain lists of edges."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from labelcover.ingest.formats.content import Content
 from labelcover.ingest.formats.graphs.collector import Collector
-from labelcover.ingest.formats.graphs.endnames import PAIRS, SHORT
+from labelcover.ingest.formats.graphs.endnames import named_ends
 from labelcover.ingest.formats.graphs.jsonedges import id_text
-from labelcover.ingest.formats.graphs.rowwise import TWO_ROWS
 from labelcover.ingest.formats.jsontext import read_json
 from labelcover.ingest.formats.parsed import Parsed
 from labelcover.ingest.formats.tables import layout
-from labelcover.messages import brief, quoted
+from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 
 _ENDS = [("source", "target"), ("from", "to"), ("src", "dst"), ("Source", "Target"), ("start", "end")]
@@ -29,20 +29,18 @@ def read_json_graph(
     nodes, edges = _parts(document, content.name, given + _ENDS + _named(document), weight)
     first = edges[0] if edges and isinstance(edges[0], dict) else document
     ends = given + _ENDS + _named(first)
-    used = next((pair for pair in ends if isinstance(first, dict) and first.keys() >= set(pair)), ())
-    content.settings.check("max_edges", len(edges), f"The number of edges in {content.name}")
+    used = _first_present(ends, first)
+    content.check_edges(len(edges))
     graph = Collector(content, weight, "node")
     if edges == document and _is_two_rows(edges) and len(edges[0]) == 3:
-        graph.warnings.append(f"{content.name} {TWO_ROWS}")
+        graph.warnings.append(Message("two_rows_taken_as_edges", file=content.name))
     if given and used not in given:
-        graph.warnings.append(
-            f"{content.name}: `source` and `target` name no keys of its edges, so they were not used."
-        )
+        graph.warnings.append(Message("end_keys_unused", file=content.name))
     nodes = [_unwrapped(node) if isinstance(node, dict) else {"id": node} for node in nodes]
     key = next((key for key in ("id", "key", "name", "Id") if nodes and key in nodes[0]), None)
     for place, node in enumerate(nodes, 1):
         if key and key not in node:
-            raise graph.refuse(place, f"it has no `{key}`. Give each node one.")
+            raise BadInput("node_without_id", place=graph.place(place), key=key)
         name = _id(node[key], graph, place) if key else str(place - 1)
         number = graph.node(name, place)
         for attribute, value in node.items():
@@ -57,18 +55,19 @@ def read_json_graph(
     positional = pairs and all(type(end) is int and 0 <= end < len(names) for pair in pairs for end in pair)
     if positional and not any(name.isdecimal() for name in names):
         pairs = [(names[a], names[b]) for a, b in pairs]
-        graph.warnings.append(f"{content.name}: the edges' ends were taken as positions in `nodes`, from 0.")
+        graph.warnings.append(Message("ends_taken_as_positions", file=content.name))
     for place, (a, b) in enumerate(pairs, 1):
         graph.edge(_id(a, graph, place), _id(b, graph, place), place)
         for attribute, value in _attributes(edges[place - 1], weight).items() if weight else ():
             graph.edge_attribute(attribute, value)
     parsed = graph.finish()
-    parsed.ends = used or next((pair for pair in ends if _has_columns(document, pair)), ())
+    parsed.ends = used or _first_present(ends, document)
     return parsed
 
 
-def _has_columns(document: Any, pair: tuple[str, str]) -> bool:
-    return isinstance(document, dict) and document.keys() >= set(pair)
+def _first_present(ends: Ends, item: Any) -> Sequence[str]:
+    keys = item if isinstance(item, dict) else ()
+    return next(((a, b) for a, b in ends if a in keys and b in keys), ())
 
 
 def _attributes(edge: Any, weight: str) -> dict[str, Any]:
@@ -81,7 +80,7 @@ def _attributes(edge: Any, weight: str) -> dict[str, Any]:
 def _named(item: Any) -> Ends:
     """The keys of an object that would be an edge's ends in a table."""
     keys = {layout.key(name): name for name in item} if isinstance(item, dict) else {}
-    return [(keys[a], keys[b]) for a, b in PAIRS + SHORT if a in keys and b in keys]
+    return [(keys[a], keys[b]) for a, b in named_ends(keys)]
 
 
 def _parts(document: Any, name: str, ends: Ends, weight: str | None) -> tuple[list[Any], list[Any]]:
@@ -94,9 +93,7 @@ def _parts(document: Any, name: str, ends: Ends, weight: str | None) -> tuple[li
         nodes = [item for item in document if _is_node(item)]
         return nodes, [item for item in document if not _is_node(item)]
     if not isinstance(document, dict):
-        raise BadInput(
-            f"{name} holds {brief(document)}, not a graph. Send an object with `nodes` and `edges`."
-        )
+        raise BadInput("json_not_a_graph", file=name, value=document)
     if _is_two_rows(document.get("edge_index")):
         columns = dict(zip(_ENDS[0], document["edge_index"], strict=True))
         document, ends = columns | ({weight: document.get(weight)} if weight else {}), _ENDS
@@ -120,21 +117,18 @@ def _parts(document: Any, name: str, ends: Ends, weight: str | None) -> tuple[li
     keys = [key for key in ("edges", "links", "relationships") if key in document]
     edges: Any = next((document[key] for key in keys if document[key]), [])
     if not isinstance(nodes, list) or not isinstance(edges, list):
-        raise BadInput(f"{name}: `nodes` and `edges` must be lists.")
+        raise BadInput("json_parts_not_lists", file=name)
     if "adjacency" in document:
         try:
             rows = zip(nodes, document["adjacency"], strict=True)
             return nodes, [[node["id"], other["id"], other] for node, others in rows for other in others]
         except (TypeError, KeyError, ValueError):
-            raise BadInput(
-                f"{name}: `adjacency` needs a list of objects with an `id` for each node."
-            ) from None
+            raise BadInput("bad_json_adjacency", file=name) from None
     others = [key for key, value in document.items() if key != "nodes" and value and isinstance(value, list)]
+    if not document:
+        raise BadInput("json_not_a_graph", file=name, value=document)
     if not keys and (others or not nodes):
-        raise BadInput(
-            f"{name} has no `edges`, `links` or `elements`, only {quoted(list(document)) or 'nothing'}. "
-            "Save it, even if it is an adjacency list, as node-link or Cytoscape JSON."
-        )
+        raise BadInput("json_without_edges", file=name, keys=list(document))
     return nodes, edges
 
 
@@ -168,17 +162,10 @@ def _pair(edge: Any, ends: Ends, graph: Collector, place: int) -> tuple[Any, Any
     if isinstance(edge, list) and len(edge) in (2, 3):
         return edge[0], edge[1]
     if isinstance(edge, dict):
-        for fields in (edge, edge.get("data")):
-            if not isinstance(fields, dict):
-                continue
-            for source, target in ends:
-                if source in fields and target in fields:
-                    return fields[source], fields[target]
-    raise graph.refuse(
-        place,
-        f"{brief(edge)} lacks its `source` or its `target`. Give each edge both, "
-        "or name their keys in the fields `source` and `target`.",
-    )
+        for fields in (edge, edge.get("data", {})):
+            if pair := _first_present(ends, fields):
+                return fields[pair[0]], fields[pair[1]]
+    raise BadInput("json_edge_without_end", place=graph.place(place), edge=edge)
 
 
 def _id(value: Any, graph: Collector, place: int) -> str:
@@ -188,4 +175,4 @@ def _id(value: Any, graph: Collector, place: int) -> str:
         value = value.get("id", value)
     if isinstance(value, list) and value:  # NetworkX's tuples, named as in its other formats.
         value = str(tuple(value))
-    return id_text(value, f"{graph.name}, {graph.unit} {place}")
+    return id_text(value, graph.place(place))

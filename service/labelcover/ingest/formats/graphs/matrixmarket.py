@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from labelcover.ingest.formats import weights
 from labelcover.ingest.formats.content import Content
-from labelcover.ingest.formats.graphs import weights
 from labelcover.ingest.formats.ids import counted
 from labelcover.ingest.formats.parsed import Parsed
 from labelcover.ingest.formats.tables.cells import Rows, split_blocks
 from labelcover.ingest.formats.tables.values import PLAIN_NUMBER
-from labelcover.messages import quoted
+from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 
 _BANNER = re.compile(r"\s*%+\s*matrixmarket\s+matrix\s+(coordinate|array)\s+(\w+)\s*([\w-]*)")
@@ -26,12 +26,9 @@ def read_matrix_market(content: Content, weight: str | None) -> Parsed:
     name = content.name
     banner = _BANNER.match(next(content.blocks())[:1000].lower())
     if not banner:
-        raise BadInput(
-            f"{name} does not start like `%%MatrixMarket matrix coordinate pattern general`. "
-            "Add that line or, if the file is an edge list, set `format` to csv."
-        )
+        raise BadInput("mtx_no_banner", file=name)
     dense, symmetry = banner[1] == "array", banner[3] or "general"
-    blocks = split_blocks(_uncommented(content), " ", name)
+    blocks = split_blocks(_uncommented(content), " ", content)
     first = next(blocks, None)
     sizes = first.head(1)[0] if first else []
     if (
@@ -39,14 +36,12 @@ def read_matrix_market(content: Content, weight: str | None) -> Parsed:
         or len(sizes) != 3 - dense
         or not all(size.isdecimal() and len(size) < 100 for size in sizes)
     ):
-        raise BadInput(
-            f"{name} needs a line with its numbers of rows, columns and entries below its comments."
-        )
+        raise BadInput("mtx_no_size_line", file=name)
     n, columns, *rest = map(int, sizes)
     if n != columns and symmetry != "general":
-        raise BadInput(f"{name} has {n:,} rows and {columns:,} columns, but a {symmetry} matrix is square.")
+        raise BadInput("mtx_not_square", file=name, rows=n, columns=columns, symmetry=symmetry)
     if weight and banner[2] in ("pattern", "complex"):
-        raise weights.unweighted(name, f"is a {banner[2]} matrix")
+        raise BadInput("no_weights", file=name, format=f"mtx {banner[2]}")
     content.check_declared(n if n == columns else n + columns)
     skew = symmetry == "skew-symmetric"
     declared = rest[0] if rest else n * columns if symmetry == "general" else n * (n + 1) // 2 - n * skew
@@ -65,22 +60,16 @@ def read_matrix_market(content: Content, weight: str | None) -> Parsed:
             values.append(_weights(block, 0 if dense else 2, weight, name)[edges])
         count += len(block)
         if count > declared:
-            break
-    if count != declared:
-        found = "more" if count > declared else f"{count:,}"
-        raise BadInput(
-            f"{name} declares {declared:,} entries, but {found} follow. "
-            "Download or export it again, or correct its size line."
-        )
+            raise BadInput("mtx_too_many_entries", file=name, declared=declared)
+    if count < declared:
+        raise BadInput("mtx_cut_short", file=name, declared=declared, count=count)
     parsed = Parsed(counted(1, max(n, columns)), ordered=True, ends=("row", "column"), shape=(n, columns))
     parsed.is_half = symmetry != "general"
     parsed.weights = np.concatenate(values) if weight else None
     if not dense:
         parsed.sources, parsed.targets = np.concatenate(sources), np.concatenate(targets)
         if zeros := count - len(parsed.sources):
-            parsed.warnings.append(
-                f"{name}: {zeros:,} entries are 0, and so no edges. To keep them, save it as a `pattern`."
-            )
+            parsed.warnings.append(Message("mtx_zero_entries", file=name, count=zeros))
         return parsed
 
     # An array is stored column by column, and only from the diagonal down where it is symmetric.
@@ -111,10 +100,8 @@ def _indices(block: Rows, column: int, n: int, name: str) -> np.ndarray:
     digits = pc.and_(pc.ascii_is_decimal(cells), pc.less(pc.binary_length(cells), 18))
     numbers = (pc.if_else(digits, cells, "0") if digits.false_count else cells).cast(pa.int64()).to_numpy()
     if len(wrong := np.flatnonzero((numbers < 1) | (numbers > n))):
-        raise BadInput(
-            f"{name}, line {block.lines[wrong[0]]}: {quoted([cells[wrong[0]].as_py()])} is not an index "
-            f"from 1 to {n:,}. Each of the entries starts with its row and its column."
-        )
+        line, cell = block.lines[wrong[0]], cells[wrong[0]].as_py()
+        raise BadInput("mtx_bad_index", file=name, line=line, cell=cell, most=n)
     return (numbers - 1).astype(np.int32)
 
 
@@ -132,7 +119,5 @@ def _has_value(block: Rows, is_complex: bool) -> np.ndarray:
 def _nonzero(block: Rows, name: str) -> np.ndarray:
     cells = block.column(0)
     if (wrong := pc.match_substring_regex(cells, PLAIN_NUMBER).index(False).as_py()) >= 0:
-        raise BadInput(
-            f"{name}, line {block.lines[wrong]}: {quoted([cells[wrong].as_py()])} is not a number."
-        )
+        raise BadInput("mtx_bad_number", file=name, line=block.lines[wrong], cell=cells[wrong].as_py())
     return np.flatnonzero(cells.cast(pa.float64()).to_numpy())

@@ -6,13 +6,13 @@ from array import array
 import numpy as np
 
 from labelcover.graph.grow import spread
+from labelcover.ingest.formats import weights
 from labelcover.ingest.formats.content import Content
-from labelcover.ingest.formats.graphs import weights
 from labelcover.ingest.formats.ids import check_ids, counted
 from labelcover.ingest.formats.parsed import Parsed
 from labelcover.ingest.formats.tables.layout import is_number
 from labelcover.ingest.formats.tables.values import from_values
-from labelcover.messages import quoted
+from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 
 _WORD = re.compile(r'"(.*?)"(?=\s|$)|(\S+)')
@@ -83,20 +83,21 @@ class _Reader:
         if self.weight:
             self.weights[len(self.ends) // 2 - 1] = word, self.line
 
-    def refuse(self, problem: str) -> BadInput:
-        return BadInput(f"{self.name}, line {self.line}: {problem}")
+    @property
+    def place(self) -> str:
+        return f"{self.name}, line {self.line}"
 
     def open_section(self, words: list[str]) -> None:
         self._close_section()
         self.section = words[0].lower()
         if self.section not in _SECTIONS:
-            raise self.refuse(f"{quoted(words[:1])} is no section of a Pajek network. Use *Edges or *Arcs.")
+            raise BadInput("pajek_unknown_section", place=self.place, section=words[0])
         if self.section == "*vertices":
             if self.n >= 0:
-                raise self.refuse("a second network starts. Save each network in a file of its own.")
+                raise BadInput("second_graph", place=self.place)
             sizes = [int(word) for word in words[1:3] if word.isdecimal() and len(word) < 100]
             if not sizes or sizes[0] < sizes[-1]:
-                raise self.refuse("*Vertices needs the number of vertices after it.")
+                raise BadInput("pajek_no_vertex_count", place=self.place)
             self.n, self.first_mode = sizes[0], sizes[1] if len(sizes) > 1 else 0
             self.content.check_declared(self.n)
 
@@ -106,25 +107,22 @@ class _Reader:
     def _close_section(self) -> None:
         rows, columns = self._matrix_shape()
         if self.section == "*matrix" and self.cell != rows * columns:
-            raise self.refuse(f"the *Matrix has {self.cell:,} numbers, not {rows:,} rows of {columns:,}.")
+            raise BadInput(
+                "pajek_matrix_cut_short", place=self.place, count=self.cell, rows=rows, columns=columns
+            )
         self.cell = 0
 
     def vertex(self, word: str) -> int:
         if word.isdecimal() and len(word) < 20 and 0 < (number := int(word)) <= self.n:
             return number - 1
-        raise self.refuse(
-            f"{quoted([word])} is not a vertex from 1 to {self.n:,}. "
-            "Correct it, or the count after *Vertices."
-        )
+        raise BadInput("node_number_out_of_range", place=self.place, word=word, nodes=self.n)
 
     def add_vertex(self, number: str, text: str) -> None:
         vertex = self.vertex(number)
         if self.lines.setdefault(vertex, self.line) != self.line:
-            raise self.refuse(f"vertex {number} has a line already. Is the line *Edges missing above?")
+            raise BadInput("pajek_repeated_vertex", place=self.place, vertex=number)
         if (text.count('"') == 1 and re.search(r'\s"', text)) or len(text) > 100_000:
-            raise self.refuse(
-                "a quote opens and never closes, or the line is too long for a vertex. Mend it."
-            )
+            raise BadInput("pajek_bad_vertex_line", place=self.place)
         words = [bare or inside.replace("&#34;", '"') for inside, bare in _WORD.findall(text)][1:]
         if words and words[0]:
             self.columns["label"][vertex] = words[0]
@@ -136,11 +134,11 @@ class _Reader:
 
     def add_edges(self, words: list[str]) -> None:
         if self.n < 0 or self.section == "*network":
-            raise self.refuse("a Pajek file needs *Vertices and their number before this. Check `format`.")
+            raise BadInput("pajek_edges_before_vertices", place=self.place)
         if self.section in ("*edges", "*arcs"):
             words = words[1:] if words[0][-1] == ":" else words  # The number of a relation.
             if len(words) < 2:
-                raise self.refuse("an edge needs two vertices. Add the other, or remove the line.")
+                raise BadInput("pajek_edge_without_end", place=self.place)
             self.ends.extend((self.vertex(words[0]), self.vertex(words[1])))
             if len(words) > 2:
                 self.weigh_last(words[2])
@@ -150,15 +148,12 @@ class _Reader:
             source = self.vertex(words[0].lstrip("-"))
             for word in words[1:]:
                 self.ends.extend((source, self.vertex(word.lstrip("-"))))
-        if len(self.ends) > 2 * self.settings.max_edges:
-            self.settings.check(
-                "max_edges", len(self.ends) // 2, f"The number of edges in {self.name}, so far,"
-            )
+        self.content.check_edges(len(self.ends) // 2)
 
     def _add_cells(self, words: list[str]) -> None:
         rows, columns = self._matrix_shape()
         if self.cell + len(words) > rows * columns or not all(map(is_number, set(words))):
-            raise self.refuse(f"the *Matrix must be {rows:,} rows of {columns:,} numbers.")
+            raise BadInput("malformed_matrix", place=self.place, rows=rows, columns=columns)
         for place, word in enumerate(words, self.cell):
             if float(word.replace(",", ".")):
                 self.ends.extend((place // columns, self.first_mode + place % columns))
@@ -167,23 +162,19 @@ class _Reader:
 
     def finish(self) -> Parsed:
         if self.n < 0:
-            raise BadInput(
-                f"{self.name} has no *Vertices line, so it is not Pajek. Check the file, and `format`."
-            )
+            raise BadInput("not_in_format", file=self.name, sign="*Vertices", format="Pajek")
         self._close_section()
         ends = np.frombuffer(self.ends, np.int32)
         parsed = Parsed(counted(1, self.n), ends[0::2], ends[1::2], ordered=True, first_mode=self.first_mode)
         if self.weight:
             if len(ends) and not self.weights:
-                raise weights.unweighted(self.name, "has no number after any edge's ends")
+                raise BadInput("no_weights", file=self.name, format="pajek")
             cells = [self.weights.get(edge, ("1", 0)) for edge in range(len(ends) // 2)]
             parsed.weights = weights.of_values(
                 [word for word, _ in cells], self.weight, lambda edge: f"{self.name}, line {cells[edge][1]}"
             )
         if self.title:
-            parsed.warnings.append(
-                f"{self.name}: the text from {quoted([self.title])} to *Vertices was skipped."
-            )
+            parsed.warnings.append(Message("pajek_title_skipped", file=self.name, title=self.title))
         for name, values in self.columns.items():
             if values:
                 parsed.data[name] = spread(from_values(list(values.values())), list(values), self.n)
@@ -194,7 +185,5 @@ class _Reader:
                 parsed.ids, parsed.read_as["ids_from"] = names, "label"
                 del parsed.data["label"]
             else:
-                parsed.warnings.append(
-                    f"{self.name}: some vertices share a label, so their numbers are the ids."
-                )
+                parsed.warnings.append(Message("names_not_unique", file=self.name, attribute="label"))
         return parsed

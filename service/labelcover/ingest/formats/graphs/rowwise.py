@@ -7,48 +7,41 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from labelcover.ingest.formats.content import Content
-from labelcover.ingest.formats.graphs.weights import unweighted
-from labelcover.ingest.formats.ids import check_ids, encode, from_savetxt
+from labelcover.ingest.formats.ids import from_savetxt, number_ids
 from labelcover.ingest.formats.parsed import Parsed
 from labelcover.ingest.formats.tables.delimited import read_delimited
 from labelcover.ingest.formats.tables.layout import is_number
 from labelcover.ingest.formats.tables.table import Table
+from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 
 _is_whole = re.compile(r"[0-9]+(\.0)?|[0-9]\.[0-9]{18}e\+[0-9]{2}").fullmatch
-TWO_ROWS = (
-    "has two rows, and each was taken as an edge. If it is an `edge_index`, with an edge in each column, "
-    "save its transpose."
-)
-_ADJLIST = "an adjacency list, with a node and then its neighbours in each row, set `format` to adjlist."
 
 
 def read_adjacency_list(content: Content, weight: str | None, delimiter: str | None = None) -> Parsed:
     if weight:
-        raise unweighted(content.name, "is an adjacency list, which has none")
+        raise BadInput("no_weights", file=content.name, format="adjlist")
     text = read_delimited(content, (), delimiter, pairs=True)
     cells, starts, lines, count = [], [], [], 0
     for block in text.rows:
         row = np.repeat(np.arange(len(block)), block.widths)
-        some, first = block.cells[block.starts[0] : block.starts[-1]], np.diff(row, prepend=-1) > 0
-        some = pc.if_else(first, pc.utf8_rtrim(some, ":"), some)
-        kept = first | pc.not_equal(some, "").to_numpy(zero_copy_only=False)  # Spreadsheets pad short rows.
-        cells.append(some.filter(kept))
+        part, first = block.cells[block.starts[0] : block.starts[-1]], np.diff(row, prepend=-1) > 0
+        part = pc.if_else(first, pc.utf8_rtrim(part, ":"), part)
+        kept = first | pc.not_equal(part, "").to_numpy(zero_copy_only=False)  # Spreadsheets pad short rows.
+        cells.append(part.filter(kept))
         starts.append(count + np.flatnonzero(first[kept]))
         lines.append(block.lines)
         count += len(cells[-1])
-        content.settings.check(
-            "max_edges", count - sum(map(len, lines)), f"The number of edges in {content.name}, so far,"
-        )
+        content.check_edges(count - sum(map(len, lines)))
     if not count:
-        raise BadInput(f"{content.name} has no rows, only blank lines or comments. Export it again.")
-    (ids, numbers), firsts = encode(cells), np.concatenate(starts)
+        raise BadInput("no_rows", file=content.name)
+    firsts = np.concatenate(starts)
 
-    def place(node: int) -> str:
-        row = np.searchsorted(firsts, np.argmax(numbers == node), "right") - 1
+    def place(cell: int) -> str:
+        row = np.searchsorted(firsts, cell, "right") - 1
         return f"{content.name}, line {np.concatenate(lines)[row]}"
 
-    check_ids(ids, content.settings, place)
+    ids, numbers = number_ids(cells, content.settings, place)
     sources = np.repeat(numbers[firsts], np.diff(firsts, append=count) - 1)
     read_as = {"format": "adjlist", "encoding": content.encoding, "delimiter": text.separator}
     return Parsed(ids, sources, np.delete(numbers, firsts), read_as=read_as, warnings=text.warnings)
@@ -61,32 +54,23 @@ def read_other_layout(content: Content, table: Table, body: list[list[str]]) -> 
         if len(rows[0]) > 4 and all(map(_is_whole, rows[0] + rows[1])):
             return _edge_index(content, table, rows)
         if len(rows[0]) > 4 or all(map(_is_whole, rows[0] + rows[1])):
-            table.warnings.append(f"{table.name} {TWO_ROWS}")
+            table.warnings.append(Message("two_rows_taken_as_edges", file=table.name))
     rows = [cells for row in body if (cells := list(filter(None, row)))]
     if len(rows) < 2 or len({row[0] for row in rows}) < len(rows):
         return None
     if table.header and not (len(table.names) > 2 and _is_numbered(table.names[1:])):
         if any(len(row) == 2 and re.match(r"\[.*,", row[1]) for row in rows):
-            raise BadInput(
-                f"{table.name} has lists in its cells, as an adjacency list does. Save one edge in each row "
-                "(in pandas, `explode`) or, if these are ids, set `source` and `target`."
-            )
+            raise BadInput("lists_in_cells", file=table.name)
         return None
     if content.kind == "text" and not table.header and _is_surely_adjacency(rows):
         parsed = read_adjacency_list(content, None, table.read_as.get("delimiter"))
-        parsed.warnings.append(
-            f"{table.name} was read as an adjacency list, with a node and then its neighbours in each row. "
-            "If each row is one edge, set `source` and `target`."
-        )
+        parsed.warnings.append(Message("read_as_adjacency_list", file=table.name))
         return parsed
     widths = set(map(len, rows))
     if len(widths) > 2 and (1 in widths or _are_neighbours(rows)):
-        raise BadInput(
-            f"{table.name} has rows of many lengths. If it is {_ADJLIST} "
-            "If each row is one edge, set `source` and `target`."
-        )
+        raise BadInput("rows_of_many_lengths", file=table.name)
     if len(rows) > 2 and max(widths) > 2 and _are_neighbours(rows):
-        table.warnings.append(f"{table.name}: only two cells of each row were read. If it is {_ADJLIST}")
+        table.warnings.append(Message("maybe_adjacency_list", file=table.name))
     return None
 
 
@@ -114,19 +98,12 @@ def _two_rows(table: Table, body: list[list[str]]) -> list[list[str]] | None:
 
 
 def _edge_index(content: Content, table: Table, rows: list[list[str]]) -> Parsed:
-    content.settings.check("max_edges", len(rows[0]), f"The number of edges in {table.name}")
-    ids, numbers = encode(
-        [pa.array([cell.removesuffix(".0") for cell in row], pa.large_string()) for row in rows]
-    )
-    check_ids(ids, content.settings, lambda node: table.name)
-    note = (
-        f"{table.name} has two rows, so it was read as an `edge_index`, with an edge in each column. "
-        "If each row is one edge, set `source` and `target`."
-    )
+    content.check_edges(len(rows[0]))
+    cells = [pa.array([cell.removesuffix(".0") for cell in row], pa.large_string()) for row in rows]
+    ids, numbers = number_ids(cells, content.settings, lambda cell: table.name)
+    table.warnings.append(Message("read_as_edge_index", file=table.name))
     sources, targets = np.split(numbers, 2)
-    return Parsed(
-        from_savetxt(ids), sources, targets, read_as=table.read_as, warnings=[*table.warnings, note]
-    )
+    return Parsed(from_savetxt(ids), sources, targets, read_as=table.read_as, warnings=table.warnings)
 
 
 def _are_neighbours(rows: list[list[str]]) -> bool:

@@ -8,9 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from labelcover.ingest.formats.ids import some
 from labelcover.ingest.formats.parsed import Parsed
-from labelcover.messages import quoted
+from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 
 _KINDS = (
@@ -60,26 +59,17 @@ def _shared(parsed: Parsed) -> pa.Array:
 def merged(parsed: Parsed, name: str, remedy: str | None) -> Parsed:
     """As one kind of node. With a `remedy`, it warns where the file tells of two kinds that share ids."""
     if parsed.shape and _is_rectangular(parsed):
-        raise BadInput(
-            f"{name} has {parsed.shape[0]:,} rows and {parsed.shape[1]:,} columns, but with one kind of node "
-            "an adjacency matrix is square. Upload it as a new graph, with `two_mode`."
-        )
+        raise BadInput("matrix_not_square", file=name, rows=parsed.shape[0], columns=parsed.shape[1])
     kinds = {match.lastindex for end in parsed.ends if (match := _KIND.fullmatch(end.lower()))}
     if remedy and (len(kinds) == 2 or parsed.says_two_modes) and len(shared := _shared(parsed)):
-        parsed.warnings.append(
-            f"{name} looks like a two-mode (bipartite) graph, but both sides have the ids {some(shared)}, "
-            f"and each became one node. If they are different things, {remedy}."
-        )
+        parsed.warnings.append(Message("two_modes_merged", file=name, ids=shared, remedy=remedy))
     return parsed
 
 
 def apart(parsed: Parsed, name: str, earlier: Sequence[str] = ()) -> tuple[Parsed, list[str]]:
     """With each id behind its kind's prefix, and those prefixes. A graph that grows has `earlier` ones."""
     if parsed.is_half:
-        raise BadInput(
-            f"{name} is a symmetric matrix, so its rows and its columns are the same nodes. For `two_mode`, "
-            "save it as `general`, with a row for each node of one kind and a column for each of the other."
-        )
+        raise BadInput("two_mode_symmetric_matrix", file=name)
     own = list(map(prefix_of, parsed.ends))
     own = own if len({*own} - {":"}) == 2 else list(_NAMELESS)
     prefixes = list(earlier or own)
@@ -122,20 +112,13 @@ def _declared_sides(parsed: Parsed, name: str) -> np.ndarray:
             if attribute == "bipartite" or (second[parsed.sources] != second[parsed.targets]).all():
                 return second
     if len(shared := _shared(parsed)):
-        raise BadInput(
-            f"`two_mode` needs each node to be of one kind, but {name} lists {some(shared)} once, and has "
-            "them at both ends of its edges. Give each node an attribute `bipartite` of 0 or 1, or send an "
-            "edge list with a column for each kind."
-        )
+        raise BadInput("two_mode_kinds_unknown", file=name, ids=shared)
     return _ends(parsed)[1]
 
 
 def _by_side(parsed: Parsed, name: str, second: np.ndarray, prefixes: Sequence[str]) -> Parsed:
     if len(within := np.flatnonzero(second[parsed.sources] == second[parsed.targets])):
         pair = parsed.ids.take([parsed.sources[within[0]], parsed.targets[within[0]]]).to_pylist()
-        raise BadInput(
-            f"With `two_mode` an edge joins two kinds of node, but edge {within[0] + 1:,} of {name} joins "
-            f"{quoted(pair)}, which are of one kind. Remove such edges, or upload without `two_mode`."
-        )
+        raise BadInput("two_mode_edge_within_kind", edge=within[0] + 1, file=name, ids=pair)
     parts = [prefixed(parsed.ids.filter(second == kind), prefix) for kind, prefix in enumerate(prefixes)]
     return replace(parsed, ids=pa.concat_arrays(parts).take(np.argsort(np.argsort(second, kind="stable"))))

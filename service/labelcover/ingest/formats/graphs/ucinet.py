@@ -5,10 +5,9 @@ from collections.abc import Iterator
 
 from labelcover.ingest.formats.content import Content
 from labelcover.ingest.formats.graphs.collector import Collector
-from labelcover.ingest.formats.graphs.weights import unweighted
 from labelcover.ingest.formats.parsed import Parsed
 from labelcover.ingest.formats.tables.layout import is_number
-from labelcover.messages import quoted
+from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 
 _WORD = re.compile(r'"([^"]*)"|([^\s,]+)')
@@ -27,14 +26,11 @@ def read_dl(content: Content, weight: str | None) -> Parsed:
     layout = head.get("layout", "fm").lower()
     layout = _LAYOUTS.get(layout, layout)
     if "other" in head or "n" not in head or layout not in _LAYOUTS.values():
-        raise BadInput(
-            f"{content.name} is in UCINET's DL format, with {quoted([head.get('other', layout)])} in its "
-            f"head. Only one network with `n=` and a format of {', '.join(_LAYOUTS)} is read. "
-            "Save it as Pajek."
-        )
+        word = head.get("other", layout)
+        raise BadInput("dl_unsupported_head", file=content.name, word=word, layouts=list(_LAYOUTS))
     n, embedded, graph = int(head["n"]), "embedded" in head, Collector(content, weight)
     if weight and layout == "nl1":
-        raise unweighted(content.name, "is a node list, which has none")
+        raise BadInput("no_weights", file=content.name, format="dl nodelist1")
     graph.default_weight = 1
     content.check_declared(n)
     names = _words(head.get("labels", "")) or ([] if embedded else [str(v + 1) for v in range(n)])
@@ -45,7 +41,7 @@ def read_dl(content: Content, weight: str | None) -> Parsed:
         if embedded:
             return word
         if not (word.isdecimal() and len(word) < 19 and 0 < int(word) <= min(n, len(names))):
-            raise graph.refuse(line, f"{quoted([word])} is not a node from 1 to {n:,}. Correct it, or `n`.")
+            raise BadInput("node_number_out_of_range", place=graph.place(line), word=word, nodes=n)
         return names[int(word) - 1]
 
     rows = ((line, words) for line, text in lines if (words := _words(text)))
@@ -59,7 +55,9 @@ def read_dl(content: Content, weight: str | None) -> Parsed:
             if weight and words[2:]:
                 graph.edge_attribute(weight, words[2])
     if len(graph.numbers) != n:
-        graph.warnings.append(f"{content.name} declares {n:,} nodes, but names {len(graph.numbers):,}.")
+        graph.warnings.append(
+            Message("dl_node_count_differs", file=content.name, declared=n, named=len(graph.numbers))
+        )
     return graph.finish()
 
 
@@ -71,7 +69,7 @@ def _head(content: Content, lines: Iterator[tuple[int, str]]) -> dict[str, str]:
         if after:
             found = (match for match in _HEAD.finditer("\n".join(above)) if match.lastgroup)
             return {str(match.lastgroup): match[str(match.lastgroup)] for match in reversed(list(found))}
-    raise BadInput(f"{content.name} has no line that ends in `data:`, as UCINET's DL format needs.")
+    raise BadInput("not_in_format", file=content.name, sign="data:", format="UCINET's DL")
 
 
 def _words(text: str) -> list[str]:
@@ -81,25 +79,23 @@ def _words(text: str) -> list[str]:
 def _add_matrix(
     graph: Collector, cells: Iterator[tuple[int, str]], n: int, names: list[str], embedded: bool
 ) -> None:
-    problem = f"a full matrix in UCINET's DL format is {n:,} rows of {n:,} numbers."
-
     def cell() -> tuple[int, str]:
         if found := next(cells, None):
             return found
-        raise BadInput(f"{graph.name} ends early: {problem}")
+        raise BadInput("dl_matrix_cut_short", file=graph.name, nodes=n)
 
     columns = [cell()[1] for _ in range(n)] if embedded else names
     if len(columns) != n:
-        raise BadInput(f"{graph.name} has {len(columns):,} labels, but {problem}")
+        raise BadInput("dl_label_count_differs", file=graph.name, count=len(columns), nodes=n)
     for row in columns:
         source = cell()[1] if embedded else row
         for target in columns:
             line, word = cell()
             if not is_number(word):
-                raise graph.refuse(line, problem)
+                raise BadInput("malformed_matrix", place=graph.place(line), rows=n, columns=n)
             graph.mention(target, line)
             if float(word.replace(",", ".")):
                 graph.edge(source, target, line)
                 graph.edge_attribute(graph.weight or "", word.replace(",", "."))
     if extra := next(cells, None):
-        raise graph.refuse(extra[0], problem)
+        raise BadInput("malformed_matrix", place=graph.place(extra[0]), rows=n, columns=n)

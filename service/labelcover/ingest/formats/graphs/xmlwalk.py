@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 from xml.parsers import expat
 
-from labelcover.ingest.formats.content import Content, check_line
+from labelcover.ingest.formats.content import Content
 from labelcover.runtime.errors import BadInput
 
 Start = Callable[[str, str, dict[str, str], int], bool | None]
@@ -24,7 +24,7 @@ def walk(
     def opening(tag: str, attributes: dict[str, str]) -> None:
         tag = tag.rpartition(":")[2]
         if len(path) == 1 and tag != root:
-            raise BadInput(f"{name} starts with <{tag[:80]}>, not <{root}>. Check the file, and `format`.")
+            raise BadInput("wrong_xml_root", file=name, tag=tag[:80], root=root)
         if len(path) > settings.max_nesting:
             settings.check("max_nesting", len(path), f"{name}, line {parser.CurrentLineNumber}: the nesting")
         if start(tag, path[-1], attributes, parser.CurrentLineNumber):
@@ -40,10 +40,7 @@ def walk(
             parser.CharacterDataHandler = wanted[-1][1].append if wanted else None
 
     def entity(*details: Any) -> None:
-        raise BadInput(
-            f"{name}, line {parser.CurrentLineNumber}: XML entities and DTDs are never expanded or fetched. "
-            "Remove the DOCTYPE, and write the text out."
-        )
+        raise BadInput("xml_entities", file=name, line=parser.CurrentLineNumber)
 
     def doctype(root: str, system: str | None, public: str | None, has_definitions: bool) -> None:
         if has_definitions:
@@ -58,12 +55,11 @@ def walk(
             parser.Parse(data)
             fed += len(data)
             held = fed - parser.CurrentByteIndex + sum(sum(map(len, parts)) for _, parts in wanted)
-            check_line(held, name, parser.CurrentLineNumber)
+            content.check_line(held, parser.CurrentLineNumber)
         parser.Parse(b"", True)
     except expat.ExpatError as error:
         raise BadInput(
-            f"{name}, line {error.lineno}: the XML is broken or cut short ({expat.ErrorString(error.code)}). "
-            "Export the file again."
+            "invalid_xml", file=name, line=error.lineno, reason=expat.ErrorString(error.code)
         ) from None
 
 

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from labelcover.graph.jit import kernel
-from labelcover.ingest.formats.content import LONGEST_LINE, check_line
+from labelcover.ingest.formats.content import Content
 from labelcover.runtime.errors import BadInput
 
 TAB, LF, CR, SPACE, QUOTE, APOSTROPHE, BACKSLASH, BRACE, END_BRACE = b"\t\n\r \"'\\{}"
@@ -62,7 +62,7 @@ def split(text: str, separator: str, line: int = 1) -> Rows:
     return _rows(text.encode(), separator, line, True)[0]
 
 
-def split_blocks(blocks: Iterable[str], separator: str, name: str, line: int = 1) -> Iterator[Rows]:
+def split_blocks(blocks: Iterable[str], separator: str, content: Content, line: int = 1) -> Iterator[Rows]:
     """The rows of a text that starts on `line`. A `separator` of " " means any run of spaces and tabs."""
     data, retry_at = b"", 0
     blocks = iter(blocks)
@@ -79,13 +79,10 @@ def split_blocks(blocks: Iterable[str], separator: str, name: str, line: int = 1
         data = data[used:]
         # Wait for enough text that a long row is scanned only a few times, and that a wide table's blocks
         # have many rows, since each column of each block has a fixed cost.
-        retry_at = min(max(2 * len(data), 2000 * used // len(rows) if len(rows) else 0), LONGEST_LINE)
-        if broken or (open_quote and len(data) > LONGEST_LINE):
-            raise BadInput(
-                f"{name}, line {open_quote}: a quote opens and does not close at the end of a cell. "
-                'Close it or remove it. Inside quotes, write a quote as "".'
-            )
-        check_line(len(data), name, line)
+        retry_at = min(max(2 * len(data), 2000 * used // len(rows) if len(rows) else 0), content.longest_line)
+        if broken or (open_quote and len(data) > content.longest_line):
+            raise BadInput("unclosed_quote_in_cell", file=content.name, line=open_quote)
+        content.check_line(len(data), line)
 
 
 def _rows(data: bytes, separator: str, line: int, final: bool) -> tuple[Rows, int, int, int, bool]:

@@ -11,12 +11,13 @@ from labelcover.ingest.formats.content import BLOCK, Content
 from labelcover.ingest.formats.tables.cells import CR, LF, SPACE, Rows, split, split_blocks
 from labelcover.ingest.formats.tables.export import unescaped
 from labelcover.ingest.formats.tables.layout import HEAD, is_number, recognised, usual
+from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 
 _SEPARATORS = "\t;|, "  # In a tie the earlier wins: commas and spaces are the likelier to be inside cells.
 _MOST_COMMENTS = 1_000_000
 _NAMED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
-_ABOVE = re.compile(r'[ \t]*([#%][^\r\n]*|"?sep=[^\r\n]"?[,;\t ]*|)(?:\r\n|\r|\n|\Z)', re.IGNORECASE)
+_PREAMBLE = re.compile(r'[ \t]*([#%][^\r\n]*|"?sep=[^\r\n]"?[,;\t ]*|)(?:\r\n|\r|\n|\Z)', re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Delimited:
     separator: str
     quoted: bool
     """Whether the first row starts with a quote."""
-    warnings: list[str]
+    warnings: list[Message]
 
 
 def read_delimited(content: Content, known: Collection[str], delimiter: str | None, pairs: bool) -> Delimited:
@@ -36,40 +37,31 @@ def read_delimited(content: Content, known: Collection[str], delimiter: str | No
     text, line, comment, comment_line, declared = "", 1, "", 0, None
     for block in blocks:
         text, at = text + block, 0
-        while (above := _ABOVE.match(text, at)) and above.end() < len(text):
+        while (above := _PREAMBLE.match(text, at)) and above.end() < len(text):
             if above[1][:1] in ("#", "%"):
                 comment, comment_line = above[1], line
             elif above[1]:
                 declared = above[1].partition("=")[2][0]
             at, line = above.end(), line + 1
             if line > _MOST_COMMENTS:
-                raise BadInput(
-                    f"{content.name} starts with over {_MOST_COMMENTS:,} comments or blank lines. "
-                    "Remove them."
-                )
+                raise BadInput("too_many_comments", file=content.name, most=_MOST_COMMENTS)
         text = text[at:]
         if not above or len(text) > 1 << 16:
             break
-    if _ABOVE.fullmatch(text):
+    if _PREAMBLE.fullmatch(text):
         text = ""
     if text.startswith(("```", "~~~")):
-        raise BadInput(f"{content.name} starts with a code fence. Remove the fence's lines, above and below.")
+        raise BadInput("code_fence", file=content.name)
     if "\0" in text and text.count("\0") * 10 > len(text):
-        raise BadInput(
-            f"{content.name} is full of NUL bytes, so it is binary, or UTF-16 without its mark. "
-            "Save it as UTF-8 text, or set `encoding` to utf-16-le."
-        )
+        raise BadInput("nul_bytes", file=content.name)
 
     warnings = content.notes()
-    separator = _checked(delimiter or declared)
+    separator = _parse_delimiter(delimiter or declared)
     if separator is None:
         separator, rival = _separator(text, known, pairs)
         if rival:
-            warnings.append(
-                f"{content.name} was split at {separator!r}, though {rival!r} would also fit. "
-                "Set `delimiter` if that is wrong."
-            )
-    rows = split_blocks(chain([text], blocks), separator, content.name, line)
+            warnings.append(Message("delimiter_guessed", file=content.name, delimiter=separator, rival=rival))
+    rows = split_blocks(chain([text], blocks), separator, content, line)
     head = _sample(text, separator)
     if comment and head and not recognised(head[0], known):
         width = usual([len(row) for row in head])
@@ -77,8 +69,7 @@ def read_delimited(content: Content, known: Collection[str], delimiter: str | No
             rows = chain([Rows.of([names], [comment_line])], rows)
         elif re.match(r"[#%]\w", comment) and list(split(comment, separator).widths) == [width]:
             warnings.append(
-                f"{content.name}, line {comment_line}: {comment[:80]!r} was skipped as a comment. "
-                "If it is a row, put a header above it."
+                Message("row_taken_as_comment", file=content.name, line=comment_line, text=comment)
             )
     restored = (replace(block, cells=unescaped(block.cells)) for block in rows)
     return Delimited(restored, separator, text.startswith('"'), warnings)
@@ -97,12 +88,12 @@ def _refuse_too_many_lines(content: Content) -> None:
             content.settings.check("max_edges", lines, f"The number of lines in {content.name}, so far,")
 
 
-def _checked(delimiter: str | None) -> str | None:
+def _parse_delimiter(delimiter: str | None) -> str | None:
     if not delimiter:
         return None
     separator = _NAMED.get(delimiter.lower(), delimiter)
     if len(separator) > 1 or not separator.isascii() or separator in '"\r\n':
-        raise BadInput(f"`delimiter` is {delimiter!r}. Give one ASCII character, or `tab` or `space`.")
+        raise BadInput("bad_delimiter", delimiter=delimiter)
     return separator
 
 
@@ -125,8 +116,8 @@ def _sample(text: str, separator: str) -> list[list[str]]:
 def _separator(text: str, known: Collection[str], pairs: bool) -> tuple[str, str | None]:
     """The separator that makes the most regular table, and another that does as well."""
     samples = {mark: _sample(text, mark) for mark in _SEPARATORS}
-    fits = {mark: _fit(rows) for mark, rows in samples.items()}
-    named = {mark: _named(rows, known) for mark, rows in samples.items()}
+    fits = {mark: _regularity(rows) for mark, rows in samples.items()}
+    named = {mark: _known_names(rows, known) for mark, rows in samples.items()}
     scores = {mark: (named[mark], fits[mark]) for mark in _SEPARATORS[:-1]}
     best = max(scores, key=scores.__getitem__)
     spaced, tabbed = samples[" "], [cell for row in samples["\t"] if len(row) > 1 for cell in row]
@@ -173,14 +164,14 @@ def _is_numeric(row: list[str]) -> bool:
     return len(row) > 1 and all(is_number(cell) and cell == cell.strip(",") for cell in row)
 
 
-def _named(rows: list[list[str]], known: Collection[str]) -> int:
+def _known_names(rows: list[list[str]], known: Collection[str]) -> int:
     """How many known names the likeliest header has."""
     width = usual([len(row) for row in rows])
     fitting = (row for row in rows[:30] if len(row) > 1 and (len(row) >= width - 1 or row is rows[0]))
     return max((recognised(row, known) for row in fitting), default=0)
 
 
-def _fit(rows: list[list[str]]) -> float:
+def _regularity(rows: list[list[str]]) -> float:
     """The share of rows that have the usual width, of those with several cells."""
     widths = [len(row) for row in rows]
     return widths.count(usual([width for width in widths if width > 1])) / max(1, len(rows))

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from labelcover.ingest.formats.tables.layout import recognised
 from labelcover.ingest.formats.tables.values import from_values
-from labelcover.messages import brief
+from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 
 IsHeader = Callable[[list[list[str]]], bool]
@@ -22,7 +22,7 @@ class JsonTable:
     names: list[str]
     """Empty strings where the rows are lists, and for the keys of an object, as for pandas' index."""
     columns: list[Sequence[Any]]
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Message] = field(default_factory=list)
 
     def arrays(self) -> list[pa.ChunkedArray]:
         return [pa.chunked_array([_array(values)]) for values in self.columns]
@@ -31,7 +31,7 @@ class JsonTable:
 def json_table(document: Any, name: str, known: Collection[str], is_header: IsHeader) -> JsonTable:
     """The `known` names of columns, or else `is_header`, tell an object of columns from one of nodes."""
     if not document or not isinstance(document, list | dict):
-        raise BadInput(f"{name} holds {brief(document)}, and no rows. Send a list of objects.")
+        raise BadInput("json_without_rows", file=name, value=document)
     if isinstance(document, list):
         return _of_rows(document, name, known)
 
@@ -43,7 +43,7 @@ def json_table(document: Any, name: str, known: Collection[str], is_header: IsHe
         names, rows = list(map(str, document["columns"])), _of_rows(document["data"], name, ())
         index = document.get("index")
         if len(names) != len(rows.columns):
-            raise BadInput(f"{name} has {len(names):,} `columns`, but its `data` has another width.")
+            raise BadInput("json_columns_mismatch", file=name, count=len(names))
         table = JsonTable(names, rows.columns)
         return _indexed(index, table, name) if isinstance(index, list) else table
     lists = {key: rows for key, rows in document.items() if isinstance(rows, list) and rows}
@@ -66,12 +66,10 @@ def _of_rows(rows: list[Any], name: str, known: Collection[str]) -> JsonTable:
         return dict if isinstance(row, dict) else len(row) if isinstance(row, list) else None
 
     if not rows or rows[0] == []:
-        raise BadInput(f"{name} has no rows, or an empty one first. Export it again.")
+        raise BadInput("json_first_row_empty", file=name)
     first = shape(rows[0])
     if odd := next((at for at, row in enumerate(rows, 1) if shape(row) != first), None):
-        raise BadInput(
-            f"{name}, item {odd}: {brief(rows[odd - 1])} is not a row like the first, {brief(rows[0])}."
-        )
+        raise BadInput("json_rows_differ", file=name, item=odd, row=rows[odd - 1], first=rows[0])
     if first is dict:
         return _of_records(rows, name)
     if first is None:
@@ -94,11 +92,11 @@ def _of_records(records: Sequence[dict[str, Any]], name: str) -> JsonTable:
                 if column not in columns:
                     # Each key costs a cell in every row, so a small file could ask for any amount of memory.
                     if len(columns) > 100 and len(columns) * len(records) > 10_000_000 + 100 * filled:
-                        raise BadInput(f"The rows of {name} have too many different keys to make a table.")
+                        raise BadInput("too_many_json_keys", file=name)
                     columns[column] = [None] * len(records)
                 columns[column][at] = cell
     if not columns:
-        raise BadInput(f"{name} holds only empty objects. Export it again.")
+        raise BadInput("json_without_rows", file=name, value=records)
     return JsonTable(list(columns), list(columns.values()))
 
 
@@ -119,17 +117,16 @@ def _of_objects(
             for index, cell in cells.items():
                 rows.setdefault(index, {})[column] = cell
     table = _indexed(list(rows), _of_records(list(rows.values()), name), name)
-    if guessed:
-        table.warnings.append(
-            f"{name}: its outer keys were taken as the {'columns' if by_columns else 'ids'}. If they are "
-            "not, save it as a list of objects, each with an `id`."
-        )
+    if guessed and by_columns:
+        table.warnings.append(Message("keys_taken_as_columns", file=name))
+    elif guessed:
+        table.warnings.append(Message("keys_taken_as_ids", file=name))
     return table
 
 
 def _indexed(index: list[Any], table: JsonTable, name: str) -> JsonTable:
     if len(index) != len(table.columns[0]):
-        raise BadInput(f"{name} has {len(table.columns[0]):,} rows, but an `index` of {len(index):,}.")
+        raise BadInput("json_index_mismatch", file=name, rows=len(table.columns[0]), count=len(index))
     return JsonTable(["", *table.names], [index, *table.columns])
 
 

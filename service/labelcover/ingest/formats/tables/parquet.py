@@ -9,13 +9,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from labelcover.ingest.formats.content import Content, damaged
+from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 
 if TYPE_CHECKING:
     from pyarrow.parquet import FileMetaData
 
 
-_VARIABLE = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
+_VARIABLE_LENGTH = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
 
 
 def read_parquet(
@@ -29,11 +30,11 @@ def read_parquet(
         file = ParquetFile(content.file)
         fields = sorted(file.schema_arrow.names, key=lambda field: not field.startswith("__index_level_"))
         if not fields or len(set(fields)) < len(fields):
-            raise BadInput(f"{name} has no columns, or two with one name. Give each column its own name.")
+            raise BadInput("bad_parquet_columns", file=name)
         ranges = _range_indices(file.schema_arrow.metadata, file.metadata.num_rows, fields)
         fields = [*ranges, *fields]
         settings.check(limit, file.metadata.num_rows, f"The number of rows in {name}")
-        settings.check("max_feature_width", len(fields) - 1, f"The width of {name}")
+        content.check_width(len(fields) - 1)
         names = ["" if field.startswith("__index_level_") else field for field in fields]
         kept = [fields[place] for place in select(names, file.metadata.num_rows)]
         stored = [field for field in kept if field not in ranges]
@@ -43,13 +44,13 @@ def read_parquet(
         settings.check("max_unpacked_bytes", size, f"The unpacked size of {name} in bytes")
 
         # Text stays in its dictionary until it is measured: one long value can stand in a billion rows.
-        texts = [field for field in stored if schema.field(field).type in _VARIABLE]
+        texts = [field for field in stored if schema.field(field).type in _VARIABLE_LENGTH]
         file = ParquetFile(content.file, metadata=file.metadata, read_dictionary=texts)
         table = file.read(stored, use_threads=False)
         table.validate(full=True)
         for field in stored:
-            if pa.types.is_dictionary(kind := table[field].type) and kind.value_type in _VARIABLE:
-                size += sum(map(_spelled_out, table[field].chunks))
+            if pa.types.is_dictionary(kind := table[field].type) and kind.value_type in _VARIABLE_LENGTH:
+                size += sum(map(_decoded_size, table[field].chunks))
         settings.check("max_unpacked_bytes", size, f"The unpacked size of {name} in bytes")
         if len(table) != file.metadata.num_rows:
             raise ValueError("its row count is wrong")
@@ -59,8 +60,7 @@ def read_parquet(
 
 def index_advice(read_as: dict[str, Any]) -> str:
     """The end of a message about a table whose ids were not found."""
-    is_parquet = read_as["format"] == "parquet"
-    return " If the ids are pandas' default index, save with `reset_index(names='id')`." if is_parquet else ""
+    return " " + Message("ids_in_pandas_index") if read_as["format"] == "parquet" else ""
 
 
 def _range_indices(metadata: dict[bytes, bytes] | None, rows: int, fields: list[str]) -> dict[str, range]:
@@ -85,5 +85,5 @@ def _declared_size(metadata: "FileMetaData", fields: list[str], nested: set[str]
     return max(4 * cells, sum(group.total_byte_size for group in groups))
 
 
-def _spelled_out(chunk: pa.DictionaryArray) -> int:
+def _decoded_size(chunk: pa.DictionaryArray) -> int:
     return pc.sum(pc.binary_length(chunk.dictionary).take(chunk.indices)).as_py() or 0

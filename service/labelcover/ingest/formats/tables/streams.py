@@ -16,24 +16,12 @@ def write_json_lines(rows: Iterable[dict[str, Any]]) -> Iterator[str]:
         yield chunk
 
 
-class _Pipe(io.RawIOBase):
-    """A file that keeps only what has not been taken yet."""
-
-    def __init__(self) -> None:
-        self.pieces: list[bytes] = []
-
-    def writable(self) -> bool:
-        return True
-
-    def write(self, data: Any) -> int:
-        self.pieces.append(bytes(data))
-        return len(data)
-
-
 def write_parquet(schema: pa.Schema, tables: Iterable[pa.Table]) -> Iterator[bytes]:
-    with pq.ParquetWriter(pipe := _Pipe(), schema) as writer:
+    buffer = io.BytesIO()
+    with pq.ParquetWriter(buffer, schema) as writer:
         for table in tables:
             writer.write_table(table)
-            yield b"".join(pipe.pieces)
-            pipe.pieces.clear()
-    yield b"".join(pipe.pieces)
+            yield buffer.getvalue()
+            buffer.seek(0)  # The writer counts its own offsets.
+            buffer.truncate()
+    yield buffer.getvalue()

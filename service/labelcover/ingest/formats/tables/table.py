@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from labelcover.graph.build import buffers
 from labelcover.ingest.formats.content import Content, opened
 from labelcover.ingest.formats.jsontext import JSON_START, read_json
 from labelcover.ingest.formats.source import Source
@@ -18,14 +19,16 @@ from labelcover.ingest.formats.tables.delimited import read_delimited
 from labelcover.ingest.formats.tables.jsontable import IsHeader, json_table
 from labelcover.ingest.formats.tables.layout import HEAD, extent, find_layout, is_number, key, usual
 from labelcover.ingest.formats.tables.parquet import read_parquet
-from labelcover.ingest.formats.tables.values import as_text
+from labelcover.ingest.formats.tables.values import as_text, is_text
 from labelcover.ingest.formats.tables.xlsx import read_sheet
-from labelcover.messages import quoted
+from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.settings import Settings
 
 _TOTALS = {"total", "totals", "total:", "grand total", "sum", "summe", "gesamt"}
 _is_json = re.compile(JSON_START + r'|\s*+\[\s*+(?:"[^"\r\n]*+"|[-+.0-9eE]++)\s*+,').match
+_DECIMAL_COMMA = r"^[+-]?[0-9]*,[0-9]+([eE][+-]?[0-9]+)?$"
+_THOUSANDS_COMMA = r"^[+-]?[1-9][0-9]{0,2},[0-9]{3}$"
 _UNITS = {"csv": "line", "jsonl": "line", "json": "item"}
 
 
@@ -41,7 +44,7 @@ class Table:
     guessed: bool = False
     """Whether nothing told if the first row is a header."""
     read_as: dict[str, Any] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Message] = field(default_factory=list)
     lines: list[Sequence[int] | np.ndarray] = field(default_factory=list)
 
     def __len__(self) -> int:
@@ -72,11 +75,11 @@ class Table:
             return found
         if wanted in (numbers := [str(place + 1) for place in range(len(self.names))]):
             return numbers.index(wanted)
-        has = f"the columns {quoted(self.names, 20)}" if self.header else "no header"
-        raise BadInput(
-            f"`{override}` is {wanted!r}, but {self.name} has {has}. "
-            f"Give a column's name, or its number from 1 to {len(self.names)}."
-        )
+        raise BadInput("no_such_column", field=override, column=wanted, file=self.name, columns=self.labels)
+
+    @property
+    def labels(self) -> list[str]:
+        return [self.label(column) for column in range(len(self.names))]
 
     def label(self, column: int) -> str:
         return self.names[column][:200] or f"column {column + 1}"
@@ -135,23 +138,23 @@ def load_table(content: Content, wanted: Wanted) -> Table:
     elif content.kind == "zip":
         sheet, blocks, table.warnings = read_sheet(content, wanted.known, wanted.sheet)
         table.read_as = {"format": "xlsx", "sheet": sheet}
-        _fill(table, blocks, wanted, content.settings, quoted_start=False)
+        _read_rows(table, blocks, wanted, content, quoted_start=False)
     elif content.kind == "text" and not wanted.select and _is_json(next(content.blocks())[:100_000]):
         table = of_json(*read_json(content), content, wanted)
     elif content.kind == "text":
         text = read_delimited(content, wanted.known, wanted.delimiter, pairs=wanted.select is not None)
         table.read_as = {"format": "csv", "encoding": content.encoding, "delimiter": text.separator}
         table.warnings = text.warnings
-        _fill(table, text.rows, wanted, content.settings, text.quoted)
+        _read_rows(table, text.rows, wanted, content, text.quoted)
     else:
-        raise BadInput(f"{content.name} is a NumPy array, not a table. Send it as `features`.")
+        raise BadInput("array_as_table", file=content.name)
     return table
 
 
 def of_json(document: Any, lines: list[int], content: Content, wanted: Wanted) -> Table:
     """From what `read_json` gives."""
     found = json_table(document, content.name, wanted.known, wanted.is_header)
-    content.settings.check("max_feature_width", len(found.names) - 1, f"The width of {content.name}")
+    content.check_width(len(found.names) - 1)
     count, names = len(found.columns[0]), [name.encode(errors="replace").decode() for name in found.names]
     content.settings.check(wanted.limit, count, f"The number of rows in {content.name}")
     return Table(
@@ -165,6 +168,23 @@ def of_json(document: Any, lines: list[int], content: Content, wanted: Wanted) -
     )
 
 
+def decimal_comma(table: Table, columns: list[int]) -> bool:
+    """Tell whether commas are decimal marks in these columns. Cells such as 1,234 do not tell."""
+    doubtful = None
+    for column in columns:
+        values = table.columns[column]
+        if not is_text(values.type) or all(ord(",") not in buffers(part)[1] for part in values.chunks):
+            continue
+        commas = values.filter(pc.match_substring_regex(values, _DECIMAL_COMMA))
+        if len(commas) and not pc.all(pc.match_substring_regex(commas, _THOUSANDS_COMMA)).as_py():
+            return True
+        if len(commas) and not doubtful:
+            doubtful = table.place(values.index(commas[0]).as_py()), commas[0].as_py()
+    if doubtful:
+        raise BadInput("decimal_or_thousands_comma", place=doubtful[0], cell=doubtful[1])
+    return False
+
+
 def _selected(table: Table, wanted: Wanted, body: list[list[str]]) -> list[int]:
     if wanted.select is None:
         return list(range(len(table.names)))
@@ -173,14 +193,14 @@ def _selected(table: Table, wanted: Wanted, body: list[list[str]]) -> list[int]:
     return kept
 
 
-def _fill(
-    table: Table, blocks: Iterator[Rows], wanted: Wanted, settings: Settings, quoted_start: bool
+def _read_rows(
+    table: Table, blocks: Iterator[Rows], wanted: Wanted, content: Content, quoted_start: bool
 ) -> None:
     first: list[Rows] = []
     head: list[list[str]] = []
     lines: list[int] = []
     for block in blocks:
-        settings.check("max_feature_width", block.widths.max() - 1, f"The width of {table.name}")
+        content.check_width(block.widths.max() - 1)
         first.append(block)
         most = max(5, min(HEAD, 1_000_000 // int(block.widths.max())))
         head += block.head(max(0, most - len(head)))
@@ -188,7 +208,7 @@ def _fill(
         if len(head) >= most:
             break
     if not head:
-        raise BadInput(f"{table.name} has no rows, only blank lines or comments. Export it again.")
+        raise BadInput("no_rows", file=table.name)
     skip = _name_columns(table, head, lines, wanted, quoted_start)
     width = len(table.names)
     kept = _selected(table, wanted, head[skip:])
@@ -203,12 +223,12 @@ def _fill(
         if (block.widths != width).any():
             uneven = _check_widths(table, block, count, width, uneven)
         count += len(block)
-        settings.check(wanted.limit, count, f"The number of rows in {table.name}, so far,")
+        content.settings.check(wanted.limit, count, f"The number of rows in {table.name}, so far,")
         for column, chunk in zip(kept, chunks, strict=True):
             chunk.append(block.column(column))
     table.columns = [pa.chunked_array(chunk, pa.string()) for chunk in chunks]
     if count > 1 and table.columns[0][-1].as_py().lower() in _TOTALS:
-        table.warnings.append(f"{table.place(count - 1)} looks like a row of totals. If so, delete it.")
+        table.warnings.append(Message("row_of_totals", place=table.place(count - 1)))
 
 
 def _name_columns(
@@ -225,9 +245,9 @@ def _name_columns(
     table.read_as["header"] = table.header
     if layout.titles:
         table.read_as["title_rows"] = layout.titles
-        titles = quoted([" ".join(filter(None, row)) for row in head[: layout.titles]], 3)
+        titles = [" ".join(filter(None, row)) for row in head[: layout.titles]]
         table.warnings.append(
-            f"{table.name}: the table was taken to start on line {lines[layout.titles]}, skipping {titles}."
+            Message("title_rows_skipped", file=table.name, line=lines[layout.titles], titles=titles)
         )
     if not table.header:
         sheet = table.read_as["format"] == "xlsx"  # Its cells cannot slip into other columns.
@@ -243,10 +263,7 @@ def _name_columns(
         if (counted or quoted_start) and table.read_as["delimiter"] != ",":
             names = ["", *names]
             if not quoted_start:
-                table.warnings.append(
-                    f"{table.name}: the header is one name short, so the first column was taken as row "
-                    "numbers. If it is not, name every column."
-                )
+                table.warnings.append(Message("header_one_short", file=table.name))
     table.names = names[: max(extent(row[: len(names)]) for row in [names, *body])]
     return layout.titles + 1
 
@@ -267,13 +284,11 @@ def _check_widths(table: Table, block: Rows, before: int, width: int, warned: bo
             odd, longer = np.union1d(odd, longer), longer[:0]
     if len(longer):
         raise BadInput(
-            f"{table.place(before + longer[0])}: the row has {widths[longer[0]]} cells, but the table has "
-            f"{width}. Put quotes around a cell that holds the separator, or set `delimiter`."
+            "row_too_long", place=table.place(before + longer[0]), cells=widths[longer[0]], width=width
         )
     if len(odd) and not warned:
         table.warnings.append(
-            f"{table.place(before + odd[0])} is the first row with {widths[odd[0]]} cells instead of "
-            f"{width}. Its cells were taken from the left, so check that none is missing."
+            Message("uneven_rows", place=table.place(before + odd[0]), cells=widths[odd[0]], width=width)
         )
     return warned or len(odd) > 0
 

@@ -36,10 +36,7 @@ def as_text(column: Column, place: str) -> Column:
             exact = 2.0 ** {16: 11, 32: 24, 64: 53}[column.type.bit_width]
             column = flat(column, place)
             if (largest := pc.max(pc.abs(column)).as_py() or 0) > exact:
-                raise BadInput(
-                    f"{place} holds floats as large as {largest:g}, which have lost their last digits. "
-                    "Store ids as text or as integers."
-                )
+                raise BadInput("float_ids", place=place, largest=largest)
             whole = column.cast(pa.int64(), safe=False).cast(pa.string())
             column = pc.if_else(pc.equal(pc.floor(column), column), whole, column.cast(pa.string()))
         elif not is_text(column.type):
@@ -74,10 +71,10 @@ def from_values(values: Sequence[Any]) -> pa.Array:
             return pa.array(values)
         except (OverflowError, pa.ArrowInvalid):  # Integers too long for 64 bits keep their digits as text.
             pass
-    return pa.array([None if value is None else _shown(value) for value in values], pa.large_string())
+    return pa.array([None if value is None else _as_utf8(value) for value in values], pa.large_string())
 
 
-def _shown(value: Any) -> bytes:
+def _as_utf8(value: Any) -> bytes:
     if isinstance(value, dict | list | bool):
         value = json.dumps(value, ensure_ascii=False, default=str)
     return str(value).encode(errors="replace")

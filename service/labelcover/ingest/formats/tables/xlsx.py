@@ -13,7 +13,7 @@ from labelcover.ingest.formats.archive import check_packing
 from labelcover.ingest.formats.content import Content, check_unpacked, damaged
 from labelcover.ingest.formats.tables.cells import Rows
 from labelcover.ingest.formats.tables.layout import extent, recognised
-from labelcover.messages import quoted
+from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 
 _LAST_ROW = 1_048_576
@@ -26,12 +26,12 @@ _ESCAPE = re.compile(r"_x(00[01][0-9A-Fa-f])_")
 
 def read_sheet(
     content: Content, known: Collection[str], wanted: str | None
-) -> tuple[str, Iterator[Rows], list[str]]:
+) -> tuple[str, Iterator[Rows], list[Message]]:
     """The name and the rows of the sheet that holds the table, and a warning if others have content."""
     from openpyxl import load_workbook
 
     name = content.name
-    with damaged(name, "an Excel workbook"), warnings.catch_warnings(action="ignore"):
+    with damaged(name, ".xlsx"), warnings.catch_warnings(action="ignore"):
         _check_parts(content)
         book = load_workbook(_transitional(content), read_only=True, data_only=True, keep_links=False)
         sheets = {sheet.title: sheet for sheet in book.worksheets}
@@ -43,10 +43,10 @@ def read_sheet(
             if (title.lower() == wanted.lower() if wanted else sheet.sheet_state == "visible")
         }
     if wanted and not heads:
-        raise BadInput(f"`sheet` is {wanted!r}, but {name} has the sheets {quoted(list(sheets), 20)}.")
+        raise BadInput("no_such_sheet", sheet=wanted, file=name, sheets=list(sheets))
     heads = {title: head for title, head in heads.items() if head}
     if not heads:
-        raise BadInput(f"{name} has no rows. Check that the right workbook was saved.")
+        raise BadInput("empty_workbook", file=name)
 
     def likeness(title: str) -> tuple[int, bool]:
         head = heads[title]
@@ -55,22 +55,16 @@ def read_sheet(
     best = max(heads, key=likeness)
     notes = []
     if others := [title for title in heads if title != best]:
-        notes.append(f"{name}: sheet {best!r} was read, and not {quoted(others)}. `sheet` picks another.")
+        notes.append(Message("sheet_guessed", file=name, sheet=best, others=others))
     return best, _blocks(sheets[best], name), notes
 
 
 def _check_parts(content: Content) -> None:
     parts = zipfile.ZipFile(content.file).infolist()
     if any(part.filename.endswith("/data.pkl") for part in parts):
-        raise BadInput(
-            f"{content.name} was written by torch.save, as a pickle, which could run code and is never "
-            "loaded. Save each tensor by itself, as with numpy.save('x.npy', data.x.numpy())."
-        )
+        raise BadInput("torch_file", file=content.name)
     if not any(part.filename.startswith("xl/") for part in parts):
-        raise BadInput(
-            f"{content.name} is a zip archive, but no .xlsx workbook. Unpack it and send the file inside, "
-            "or save the table as .xlsx or CSV."
-        )
+        raise BadInput("zip_not_workbook", file=content.name)
     # zipfile never gives more than a part declares. openpyxl streams the sheets and holds the other XML.
     check_unpacked(sum(part.file_size for part in parts), content.size, content.name, content.settings)
     for part in parts:
@@ -101,7 +95,7 @@ def _transitional(content: Content) -> IO[bytes]:
 def _blocks(sheet: Any, name: str) -> Iterator[Rows]:
     rows = _rows(sheet, name)
     while True:
-        with damaged(name, "an Excel workbook"), warnings.catch_warnings(action="ignore"):
+        with damaged(name, ".xlsx"), warnings.catch_warnings(action="ignore"):
             block = list(islice(rows, 2000))
             if not block:
                 return
@@ -112,7 +106,7 @@ def _blocks(sheet: Any, name: str) -> Iterator[Rows]:
 def _rows(sheet: Any, name: str) -> Iterator[tuple[int, list[str]]]:
     for line, cells in enumerate(sheet.iter_rows(), 1):
         if line > _LAST_ROW:
-            raise BadInput(f"{name} has rows past Excel's last, {_LAST_ROW:,}. Save the table as CSV.")
+            raise BadInput("too_many_sheet_rows", file=name, most=_LAST_ROW)
         row = [_text(cell) for cell in cells]
         if width := extent(row):
             yield line, row[:width]

@@ -15,7 +15,7 @@ from labelcover.ingest.formats.tables.layout import key
 from labelcover.labels import spelling
 from labelcover.labels.classes import ClassList
 from labelcover.labels.votes import VOTE_STATUSES
-from labelcover.messages import quoted
+from labelcover.messages import Message
 
 Row = tuple[str, Any]
 """A place in a file, and what stands there: a dict of a vote's fields, if it is sound."""
@@ -50,8 +50,9 @@ class Answers:
     verbatim: bool = False
     no_label: Collection[str] = ()
     classes: ClassList = field(default_factory=ClassList)
-    left_out: Counter[str] = field(default_factory=Counter)
-    warnings: list[str] = field(default_factory=list)
+    left_out: Counter[str | None] = field(default_factory=Counter)
+    """Rows by the verdict that withholds their label, or under None if they have no label."""
+    warnings: list[Message] = field(default_factory=list)
 
     def votes(self, rows: list[Row]) -> list[Row]:
         rows = [(place, one) for place, row in rows for one in self._unpacked(row)]
@@ -62,16 +63,20 @@ class Answers:
             marks |= spelling.placeholders(labels) - self._known
             self._note_joined(labels - marks - self._known)
         kept = [(place, row) for place, row in rows if not _is_marked(row, marks)]
-        if marks:
-            self.warnings.append(
-                f"{self.name}: {len(rows) - len(kept):,} rows have {quoted(sorted(marks))}, which was taken "
-                "for no label, and were left out."
-                + ("" if marks <= {*self.no_label} else " If it is a class, set `verbatim` to true.")
-            )
-        self.warnings += [
-            f"{self.name}: {count:,} rows {why}, and were left out." for why, count in self.left_out.items()
-        ]
+        count, named = len(rows) - len(kept), sorted(marks)
+        if not marks <= {*self.no_label}:
+            self.warnings.append(Message("placeholders_left_out", file=self.name, count=count, labels=named))
+        elif marks:
+            self.warnings.append(Message("no_label_rows_left_out", file=self.name, count=count, labels=named))
+        self.warnings += [self._left_out(verdict, count) for verdict, count in self.left_out.items()]
         return kept
+
+    def _left_out(self, verdict: str | None, count: int) -> Message:
+        if verdict:
+            return Message("withheld_rows_left_out", file=self.name, count=count, verdict=verdict)
+        if self.classes.multi_label:
+            return Message("rows_without_label_list", file=self.name, count=count)
+        return Message("rows_without_label", file=self.name, count=count)
 
     def _unpacked(self, row: Any) -> Iterator[Any]:
         if not isinstance(row, dict):
@@ -83,17 +88,15 @@ class Answers:
             if key(str(one.get("status"))) in ACCEPTING | WITHHOLDING:
                 said.append(one.pop("status"))
             if self.classes.multi_label:
-                one["label"] = self._several(one.pop("labels", one.get("label")), one.get("status"))
+                one["label"] = self._class_list(one.pop("labels", one.get("label")), one.get("status"))
             elif not self.verbatim and one.get("status") not in VOTE_STATUSES:
                 # Several classes stay a list, which makes a bad row.
                 found = items(one.get("label"))
                 one["label"] = found if len(found) > 1 else next(iter(found), None)
             if one.get("label") in (None, "") and one.get("status") not in VOTE_STATUSES:
-                self.left_out[
-                    "have no label" + " (for none of the classes, write [])" * self.classes.multi_label
-                ] += 1
+                self.left_out[None] += 1
             elif withheld := [word for word in said if word and key(str(word)) in WITHHOLDING]:
-                self.left_out[f"are marked {withheld[0]!r}"] += 1
+                self.left_out[withheld[0]] += 1
             else:
                 yield one
 
@@ -101,7 +104,7 @@ class Answers:
     def _known(self) -> set[str]:
         return {*self.classes.names, *self.classes.aliases}
 
-    def _several(self, cell: Any, status: Any) -> Any:
+    def _class_list(self, cell: Any, status: Any) -> Any:
         """A cell's classes as a list. A single name stays text, since it may be a placeholder."""
         if cell in (None, ""):
             return [] if status == "labelled" else None
@@ -121,19 +124,16 @@ class Answers:
             return bool(_JOINED.search(label)) or (len(parts) > 1 and labels.issuperset(parts))
 
         if joined := sorted(label for label in labels if len(label) < 1000 and is_joined(label)):
-            self.warnings.append(
-                f"{self.name}: {quoted(joined)} may list several classes, but each was stored as the name of "
-                'one. If they are lists, write them as ["a", "b"], with `multi_label` on the class list.'
-            )
+            self.warnings.append(Message("joined_labels", file=self.name, labels=joined))
 
 
 def _by_annotator(row: dict[str, Any]) -> list[dict[str, Any]]:
     """Argilla has one row for a record, with lists of its responses, their users and their statuses."""
     people, labels, verdicts = (row.get(name) for name in ("annotator", "label", "verdict"))
     if not str(people)[:1] == str(labels)[:1] == "[" or not 0 < len(items(people)) == len(items(labels)):
-        return [row | {"verdict": _worst(items(verdicts))} if verdicts else row]
+        return [row | {"verdict": _first_withholding(items(verdicts))} if verdicts else row]
     people, labels, verdicts = items(people), items(labels), items(verdicts)
-    verdicts = verdicts if len(verdicts) == len(people) else [_worst(verdicts)] * len(people)
+    verdicts = verdicts if len(verdicts) == len(people) else [_first_withholding(verdicts)] * len(people)
     # A record is pending until enough people have answered, which says nothing against those who have.
     shared = {name: cell for name, cell in row.items() if name != "status" or not verdicts[0]}
     return [
@@ -142,7 +142,7 @@ def _by_annotator(row: dict[str, Any]) -> list[dict[str, Any]]:
     ]
 
 
-def _worst(verdicts: list[Any]) -> Any:
+def _first_withholding(verdicts: list[Any]) -> Any:
     return next((word for word in verdicts if key(str(word)) in WITHHOLDING), None)
 
 

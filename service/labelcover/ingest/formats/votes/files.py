@@ -12,7 +12,7 @@ from labelcover.ingest.formats.jsontext import read_json
 from labelcover.ingest.formats.source import Source
 from labelcover.ingest.formats.tables.layout import key
 from labelcover.ingest.formats.tables.table import Table, Wanted, load_table, of_json
-from labelcover.ingest.formats.votes import identity, label_studio, several
+from labelcover.ingest.formats.votes import identity, indicators, label_studio
 from labelcover.ingest.formats.votes.answers import TRUTH, Answers, Row
 from labelcover.ingest.formats.votes.headings import (
     COLUMNS,
@@ -25,7 +25,7 @@ from labelcover.ingest.formats.votes.rows import read_rows
 from labelcover.ingest.formats.votes.submission import Submission, text_of
 from labelcover.labels.classes import ClassList
 from labelcover.labels.votes import ANONYMOUS
-from labelcover.messages import quoted
+from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.settings import Settings
 
@@ -52,9 +52,7 @@ def read_file(
     answers = Answers(source.name, verbatim, [mark.strip() for mark in no_label.split(",")], classes)
     with opened(source, settings, encoding) as content:
         if content.kind == "npy":
-            raise BadInput(
-                f"{source.name} is a NumPy array. Save a table with the columns `node` and `label`."
-            )
+            raise BadInput("array_as_votes", file=source.name)
         if content.kind == "text" and next(content.blocks()).lstrip()[:1] in ("[", "{"):
             document, lines, named, is_body = _json(content)
             annotator = named or annotator
@@ -88,7 +86,7 @@ def read_file(
         rows = list(_rows(table, dict(enumerate(names))))
         return _of_tasks(graph, label_studio.read_flat(rows, label_column, shown, classes.multi_label), rows)
     if classes.multi_label and not label_column:
-        several.gather_columns(table, shown, classes.names, id_column)
+        indicators.gather_columns(table, shown, classes.names, id_column)
     return _of_table(graph, table, fields_of(table, shown, id_column, label_column), answers, annotator)
 
 
@@ -111,8 +109,7 @@ def _of_table(
         unsigned = [place for place in unsigned if place in lacking]
         if 0 < len(unsigned) < len(submission.votes):
             submission.warnings.append(
-                f"{len(unsigned):,} rows name no annotator, and count as {ANONYMOUS!r}; the first is "
-                f"{unsigned[0]}. If a name, or a merged cell, stands for the rows below it, fill it down."
+                Message("rows_without_annotator", count=len(unsigned), annotator=ANONYMOUS, first=unsigned[0])
             )
     if table.guessed and not table.header and submission.votes:
         first = submission.votes[0]
@@ -125,20 +122,19 @@ def _of_table(
 def _of_rows(
     graph: Graph, rows: list[Row], answers: Answers, annotator: str | None, others: dict[str, list[str]]
 ) -> Submission:
-    submission = read_rows(map(_plainly_named, answers.votes(rows)), annotator, answers.classes.multi_label)
-    submission.warnings += answers.warnings if rows else [f"{answers.name} has no rows, and so no votes."]
+    votes = map(_without_vote_prefix, answers.votes(rows))
+    submission = read_rows(votes, annotator, answers.classes.multi_label)
+    submission.warnings += answers.warnings if rows else [Message("no_vote_rows", file=answers.name)]
     identity.check(answers.name, graph, submission, others, [place for place, _ in rows])
     return submission
 
 
-def _plainly_named(row: Row) -> Row:
+def _without_vote_prefix(row: Row) -> Row:
     """A file has `vote_final` and `vote_source`, since users' own columns have the plain names."""
     place, cells = row
-    return (
-        (place, {name.removeprefix("vote_"): cell for name, cell in cells.items()})
-        if isinstance(cells, dict)
-        else row
-    )
+    if not isinstance(cells, dict):
+        return row
+    return place, {name.removeprefix("vote_"): cell for name, cell in cells.items()}
 
 
 def _of_tasks(graph: Graph, submission: Submission, data: Collection[Row]) -> Submission:
@@ -178,8 +174,6 @@ def _json(content: Content) -> tuple[Any, list[int], str | None, bool]:
     if not isinstance(rows, list) or document.keys() & set(COLUMNS["node"]) - {"name"}:
         return document, lines, None, False
     if others := sorted(document.keys() - {"labels", "annotator"}):
-        raise BadInput(
-            f"{content.name} has {quoted(others)} beside `labels`. Only `annotator` may stand there."
-        )
+        raise BadInput("keys_beside_labels", file=content.name, keys=others)
     named = document.get("annotator")
     return rows, [], None if named is None else text_of(named, "annotator"), True

@@ -9,7 +9,7 @@ from labelcover.ingest.formats.tables.table import Table
 from labelcover.ingest.formats.votes.answers import ACCEPTING, REJECTING, TRUTH, WITHHOLDING, items
 from labelcover.ingest.formats.votes.label_studio import OWN_COLUMNS
 from labelcover.labels.votes import VOTE_STATUSES
-from labelcover.messages import quoted
+from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 
 PICK_COLUMNS = ("rank", "id", "gain", "covered")
@@ -28,7 +28,7 @@ RESERVED = OWN_COLUMNS.union(PICK_COLUMNS, *COLUMNS.values()) - {"name"}
 EXPORT_COLUMNS = ("node", "label", "annotator", "status", "holdout", "vote_final", "vote_source")
 """Those of our CSV of votes."""
 # Prodigy's and Argilla's names. Ours come first, and so does a column of the node table.
-_FOREIGN = {
+_OTHER_TOOLS = {
     "node": r"meta(data)?_(node_)?id",
     "label": r"accept|annotation|.+_responses",
     "annotator": r"_annotator_id|annotation_agent|.+_responses_users",
@@ -67,19 +67,15 @@ def fields_of(
         return [at for at in free if re.fullmatch(pattern, key(table.names[at]))]
 
     named = len(fields)
-    for field, pattern in _FOREIGN.items():
+    for field, pattern in _OTHER_TOOLS.items():
         if field not in fields.values() and len(found := spare(pattern)) == 1:
             fields[found[0]] = field
     lacking = [field for field in ("node", "label") if field not in fields.values()]
     if len(unnamed := spare("(?!text$).*")) == len(lacking):
         fields |= zip(unnamed, lacking, strict=True)
     if "node" not in fields.values() or not {"label", "status"} & {*fields.values()}:
-        has = f"the columns {quoted(table.names, 20)}" if table.header else "no header"
-        raise BadInput(
-            f"{table.name} has {has}, so its nodes and labels cannot be told. "
-            "Name the columns `node` and `label`, or set `id_column` and `label_column`."
-            + index_advice(table.read_as)
-        )
+        hint = index_advice(table.read_as)
+        raise BadInput("vote_columns_unknown", file=table.name, columns=table.labels, hint=hint)
     guessed = len(fields) > named
 
     for at in spare(_VERDICT):
@@ -89,16 +85,14 @@ def fields_of(
     for flag, pattern in _FLAGS.items():
         fields |= {at: flag for at in spare(pattern)[:1] if _words(table, at) <= TRUTH.keys()}
     unused = [at for at in spare() if table.names[at]]
-    if table.header and (guessed or unused):
-        used = ", ".join(f"{table.label(at)!r} as the {field}" for at, field in fields.items())
-        rest = quoted([table.names[at] for at in unused])
-        table.warnings.append(
-            f"{table.name}: took {used}{f', and left out {rest}' if unused else ''}. "
-            f"If that is wrong, name the columns {', '.join(list(COLUMNS)[:5])}."
-        )
+    taken = [f"{table.label(at)!r} as the {field}" for at, field in fields.items()]
+    if table.header and unused:
+        rest = [table.names[at] for at in unused]
+        table.warnings.append(Message("vote_columns_left_out", file=table.name, taken=taken, columns=rest))
+    elif table.header and guessed:
+        table.warnings.append(Message("vote_columns_guessed", file=table.name, taken=taken))
     table.warnings += [
-        f"{table.name}: {table.label(at)!r} marks some rows as rejected, but their labels were read. If it "
-        "judges the labels, retract those votes, and call the column `answer`, with `accept` or `reject`."
+        Message("rejections_not_read", file=table.name, column=table.label(at))
         for at in unused[:100]
         if _words(table, at) & REJECTING
     ]

@@ -13,7 +13,7 @@ from labelcover.ingest.formats.tables.layout import key
 from labelcover.ingest.formats.tables.values import is_text
 from labelcover.ingest.formats.votes.headings import export_names
 from labelcover.ingest.formats.votes.submission import Submission, is_storable
-from labelcover.messages import quoted
+from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 
 _SAMPLE = 200
@@ -35,15 +35,12 @@ def check(
     columns = {column: [_text(cells[at]) for at in rows] for column, cells in others.items()}
     found = graph.find(ids)
     if (found < 0).any():
-        submission.hint = _other_ids(name, graph, ids, columns)
+        submission.hint = _id_hint(name, graph, ids, columns)
     if pair := _text_columns(graph, columns):
         texts = zip((places[at] for at in rows), found.tolist(), columns[pair[0]], strict=True)
         _compare(graph, submission, pair[1], [row for row in texts if row[1] >= 0 and row[2]])
-    elif not submission.hint and _count_rows(graph, ids, has_text="text" in map(key, columns)):
-        submission.warnings.append(
-            f"{name}: its ids run from 1 to {len(ids):,}, like row numbers. If another tool made them, "
-            "they do not match the graph's nodes: retract these votes, and send the nodes' own ids."
-        )
+    elif not submission.hint and _are_row_numbers(graph, ids, has_text="text" in map(key, columns)):
+        submission.warnings.append(Message("ids_like_row_numbers", file=name, count=len(ids)))
 
 
 def check_tasks(graph: Graph, submission: Submission, texts: Mapping[str, Any]) -> None:
@@ -59,23 +56,21 @@ def _text(cell: Any) -> str:
     return cell if isinstance(cell, str) and is_storable(cell) else ""
 
 
-def _other_ids(name: str, graph: Graph, ids: list[str], columns: dict[str, list[str]]) -> str:
+def _id_hint(name: str, graph: Graph, ids: list[str], columns: dict[str, list[str]]) -> Message | None:
     """Why some ids are unknown, where the file shows it."""
     for column, cells in columns.items():
         sample = cells[:_SAMPLE]
         if len(set(sample)) == len(set(ids[:_SAMPLE])) and (graph.find(sample) >= 0).all():
-            return f"In {name}, {column!r} matches the graph's ids. If it holds them, name it in `id_column`."
+            return Message("ids_in_other_column", file=name, column=column)
     if len(set(ids)) > 1 and all(node.isascii() and node.isdecimal() and len(node) < 19 for node in ids):
-        for shift, word in ((-1, "higher"), (1, "lower")):
-            if (graph.find([str(int(node) + shift) for node in ids]) >= 0).all():
-                return (
-                    f"The ids of {name} may be shifted, each one {word} than the graph's, as when one tool "
-                    "counts from 0 and another from 1. Then those that match are wrong too."
-                )
-    return ""
+        if (graph.find([str(int(node) - 1) for node in ids]) >= 0).all():
+            return Message("ids_one_higher", file=name)
+        if (graph.find([str(int(node) + 1) for node in ids]) >= 0).all():
+            return Message("ids_one_lower", file=name)
+    return None
 
 
-def _count_rows(graph: Graph, ids: list[str], has_text: bool) -> bool:
+def _are_row_numbers(graph: Graph, ids: list[str], has_text: bool) -> bool:
     """Someone who labels the first nodes of a graph would not pass over node 0."""
     if not 2 < len(ids) < graph.n or any(node != str(at) for at, node in enumerate(ids, 1)):
         return False
@@ -89,9 +84,8 @@ def _text_columns(graph: Graph, columns: dict[str, list[str]]) -> tuple[str, str
     names = export_names(data.column_names)
     ours = {key(shown): name for name, shown in names.items() if is_text(data[name].type)}
     letters = {name: sum(map(str.isalpha, "".join(cells[:_SAMPLE]))) for name, cells in columns.items()}
-    for name in sorted(filter(letters.get, columns), key=lambda name: (key(name) != "text", -letters[name]))[
-        :20
-    ]:
+    wordiest = sorted(filter(letters.get, columns), key=lambda name: (key(name) != "text", -letters[name]))
+    for name in wordiest[:20]:
         if key(name) in ours:
             return name, ours[key(name)]
         # Tools have their own names for the text, and people rename their column to suit.
@@ -124,19 +118,24 @@ def _compare(
     if may_differ and not len(elsewhere):
         return
     (place, node, text), own = wrong[elsewhere[0] if len(elsewhere) else 0]
-    problem = (
-        f"The texts of {len(wrong):,} of {len(pairs):,} rows differ from the node table's {column!r}. "
-        f"{place} has {quoted([text])}, but node {quoted(graph.names(np.array([node])))} has {quoted([own])}."
+    [name] = graph.names(np.array([node]))
+    difference = Message(
+        "text_difference",
+        count=len(wrong),
+        rows=len(pairs),
+        column=column,
+        place=place,
+        text=text,
+        node=name,
+        own=own,
     )
-    if len(elsewhere):
-        problem += f" That is the text of node {quoted(graph.names(np.flatnonzero(met == elsewhere[0])))}."
-        if 2 * len(wrong) > len(pairs):
-            raise BadInput(
-                f"{problem} So the file's ids do not match the graph's: they are shifted, or another tool's. "
-                "Nothing was stored. Name the column of the graph's ids in `id_column` or, if these ids are "
-                "right, remove the texts."
-            )
-    submission.warnings.append(f"{problem} If the ids do not match the graph's, retract these votes.")
+    if not len(elsewhere):
+        submission.warnings.append(Message("texts_differ", difference=difference))
+        return
+    other = graph.names(np.flatnonzero(met == elsewhere[0]))
+    if 2 * len(wrong) > len(pairs):
+        raise BadInput("ids_of_other_texts", difference=difference, other=other)
+    submission.warnings.append(Message("texts_of_other_nodes", difference=difference, other=other))
 
 
 def _same(text: str, own: str) -> bool:

@@ -38,13 +38,13 @@ class Choices:
 
 def read_config(xml: str) -> Choices:
     if "<!DOCTYPE" in xml:  # Entities can be declared nowhere else.
-        raise BadInput("The labelling config has a DOCTYPE, which is not read. Remove it.")
+        raise BadInput("config_with_doctype")
     try:
         tag = next(ElementTree.fromstring(xml).iter("Choices"), None)
     except (ElementTree.ParseError, ValueError) as error:
-        raise BadInput(f"The labelling config is not valid XML: {error}.") from None
+        raise BadInput("config_not_xml", reason=error) from None
     if tag is None:
-        raise BadInput("The labelling config has no <Choices> tag. Add one, with a <Choice> for each class.")
+        raise BadInput("config_without_choices")
     # Label Studio stores a choice under its alias, where it has one. Votes from elsewhere use its value.
     stored = [(one.get("value", ""), one.get("alias") or one.get("value", "")) for one in tag.iter("Choice")]
     classes = dict(stored) | {name: name for _, name in stored}
@@ -55,20 +55,20 @@ def write_config(classes: ClassList, items: list[Class], choices: Choices) -> st
     view = ElementTree.Element("View")
     if classes.guidelines:
         panel = ElementTree.SubElement(ElementTree.SubElement(view, "Collapse"), "Panel", value="Guidelines")
-        ElementTree.SubElement(panel, "Header", value=_shown(classes.guidelines), size="5")
+        ElementTree.SubElement(panel, "Header", value=_escaped(classes.guidelines), size="5")
     ElementTree.SubElement(view, "Text", name=choices.to_name, value="$text")
     kind = "multiple" if classes.multi_label else "single"
     tag = ElementTree.SubElement(view, "Choices", name=choices.from_name, toName=choices.to_name, choice=kind)
     for item in items:
-        choice = ElementTree.SubElement(tag, "Choice", value=_shown(item["name"]))
+        choice = ElementTree.SubElement(tag, "Choice", value=_escaped(item["name"]))
         if "$" in item["name"]:
             choice.set("alias", item["name"])
         if item["description"]:
-            choice.set("hint", _shown(item["description"]))
+            choice.set("hint", _escaped(item["description"]))
     ElementTree.indent(view)
     return ElementTree.tostring(view, encoding="unicode") + "\n"
 
 
-def _shown(text: str) -> str:
+def _escaped(text: str) -> str:
     """Label Studio takes `$word` for a field of the task, and XML cannot hold control characters."""
     return "".join(letter for letter in text.replace("$", "＄") if letter >= " " or letter == "\n")

@@ -8,7 +8,7 @@ from typing import Any
 
 from labelcover.ingest.formats.votes.submission import Submission, label_of, text_of
 from labelcover.labels.votes import Vote
-from labelcover.messages import brief, quoted
+from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 
 OWN_COLUMNS = frozenset(
@@ -41,20 +41,18 @@ def read_tasks(
 def _with_choices(submission: Submission, tag: str | None) -> Submission:
     """Make sure that annotations are not passed over in silence, as when the wrong tag is read."""
     if submission.overruled:
-        submission.warnings.append(
-            f"{submission.overruled:,} annotations were rejected in review, so they are no votes."
-        )
+        submission.warnings.append(Message("annotations_rejected", count=submission.overruled))
     empty = sum(vote.status == "empty" for vote in submission.votes) - submission.bad_rows
     if tag and {vote.label for vote in submission.votes} - {None} == {""}:
         empty = len(submission.votes)
-    if empty > 0:
-        problem = f"{empty:,} annotations have no choice" + (f" under {tag!r}" if tag else "")
-        if not any(vote.label for vote in submission.votes):
-            raise BadInput(
-                f"{problem}, and none has one. Labels are read from a <Choices> tag. "
-                "Check the project's config, or name the tag exactly in `label_column`."
-            )
-        submission.warnings.append(f"{problem}, so they are no votes.")
+    if empty > 0 and not any(vote.label for vote in submission.votes):
+        if tag:
+            raise BadInput("no_choices_under_tag", count=empty, tag=tag)
+        raise BadInput("no_choices", count=empty)
+    if empty > 0 and tag:
+        submission.warnings.append(Message("annotations_empty_under_tag", count=empty, tag=tag))
+    elif empty > 0:
+        submission.warnings.append(Message("annotations_empty", count=empty))
     return submission
 
 
@@ -68,7 +66,9 @@ def add_annotation(
 ) -> None:
     """Add one annotation's vote. `guess` says that it was copied from a prediction, with nobody looking."""
     with submission.row(place):
-        vote = _blank(place, part(task, "data", dict), number(task, "id"), annotation, "completed_by", "id")
+        vote = _empty_vote(
+            place, part(task, "data", dict), number(task, "id"), annotation, "completed_by", "id"
+        )
         vote = vote._replace(project_id=_project(task))
         # A person who accepts a prediction leaves a lead time. The bulk action that copies them does not.
         guess |= bool(annotation.get("parent_prediction")) and annotation.get("lead_time") is None
@@ -93,7 +93,7 @@ def read_flat(
     names = {name for _, row in rows if isinstance(row, dict) for name in row}
     spare = sorted(names - OWN_COLUMNS - {*TASK_COLUMNS, *shown})
     if tag is None and "label" not in spare and len(spare) > 1:
-        raise BadInput(f"The labels could be in any of {quoted(spare)}. Name one in `label_column`.")
+        raise BadInput("label_tag_ambiguous", columns=spare)
     tag = tag or (spare[0] if len(spare) == 1 else "label")
 
     submission = Submission(multi_label=multi_label)
@@ -101,7 +101,7 @@ def read_flat(
         with submission.row(place):
             task_id = number(row, "id")
             if row.get("annotation_id") not in (None, ""):
-                vote = _blank(place, row, task_id, row, "annotator", "annotation_id")
+                vote = _empty_vote(place, row, task_id, row, "annotator", "annotation_id")
                 _add_choices(submission, _reviewed(vote, row), _flat_choices(row.get(tag)))
     return _with_choices(submission, tag)
 
@@ -115,10 +115,10 @@ def _flat_choices(cell: Any) -> list[Any]:
     return [] if cell in (None, "") else [cell]
 
 
-def _blank(place: str, data: Any, task_id: int, annotation: Any, who: str, which: str) -> Vote:
+def _empty_vote(place: str, data: Any, task_id: int, annotation: Any, who: str, which: str) -> Vote:
     """An annotation's vote, so far without its choice."""
     if "node_id" not in data:
-        raise BadInput("the task's data has no `node_id`. Import the tasks that labelcover exports.")
+        raise BadInput("task_without_node_id")
     annotation_id, person = number(annotation, which), annotation.get(who)
     return Vote(
         place=place,
@@ -159,11 +159,7 @@ def _add_choices(submission: Submission, vote: Vote, choices: list[Any]) -> None
     elif len(choices) == 1:
         vote = vote._replace(status="labelled", label=text_of(choices[0], "label"))
     elif choices:
-        submission.reject(
-            vote.place,
-            f"node {vote.node!r} has several choices, {brief(choices)}, but a node has one class. "
-            "Choose one; if the project has several Choices tags, name one in `label_column`.",
-        )
+        submission.reject(vote.place, Message("several_choices", node=vote.node, choices=choices))
     submission.votes.append(vote)
 
 
@@ -188,14 +184,12 @@ def _time(record: dict[str, Any], name: str = "updated_at") -> float | None:
 
 def part(record: Any, name: str, kind: type) -> Any:
     if not isinstance(record, dict) or not isinstance(record.get(name), kind):
-        raise BadInput(
-            f"`{name}` is missing, or is not as Label Studio writes it. Send its output unchanged."
-        )
+        raise BadInput("label_studio_field_missing", field=name)
     return record[name]
 
 
 def number(record: Any, name: str) -> int:
     text = str(part(record, name, int | str))  # type: ignore[arg-type]
     if not (text.isascii() and text.isdecimal() and len(text) < 19):
-        raise BadInput(f"`{name}` is {brief(text)}, which is not one of Label Studio's ids.")
+        raise BadInput("bad_label_studio_id", field=name, value=text)
     return int(text)

@@ -37,15 +37,9 @@ def checked(cells: Column, column: str, place: Place, decimal_comma: bool = Fals
             numbers = pc.if_else(pc.match_substring_regex(numbers, PLAIN_NUMBER), numbers, None)
     weights = numbers.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
     if len(bad := np.flatnonzero(~((weights >= 0) & (weights <= HEAVIEST)))):
-        named = [
-            f"{place(row)} has {'none' if cell is None else quoted([str(cell)])}"
-            for row, cell in zip(bad[:5].tolist(), cells.take(bad[:5]).to_pylist(), strict=True)
-        ]
-        more = f"; and {len(bad) - 5:,} more" if len(bad) > 5 else ""
-        raise BadInput(
-            f"`weight_column` {quoted([column])} needs a number of 0 or more for each edge, but "
-            f"{'; '.join(named)}{more}. Write plain numbers, without units or thousands separators."
-        )
+        cells = ["none" if cell is None else quoted(str(cell)) for cell in cells.take(bad[:5]).to_pylist()]
+        found = "; ".join(f"{place(row)} has {cell}" for row, cell in zip(bad.tolist(), cells, strict=False))
+        raise BadInput("bad_weights", column=column, found=found, count=len(bad))
     return weights
 
 
@@ -53,10 +47,3 @@ def of_values(values: Sequence[Any], column: str, place: Place, default: Any = N
     """From Python values. `default` is what the format says of an edge that has None."""
     shown = (str(value) if type(value) is float and not np.isfinite(value) else value for value in values)
     return checked(from_values([default if value is None else value for value in shown]), column, place)
-
-
-def unweighted(name: str, why: str) -> BadInput:
-    return BadInput(
-        f"`weight_column` asks for a weight on each edge, but {name} {why}. "
-        "Send an edge list with a column of weights."
-    )

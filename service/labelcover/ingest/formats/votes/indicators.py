@@ -1,4 +1,4 @@
-"""Label tables with a column for each class."""
+"""Label tables with an indicator column for each class."""
 
 import json
 from collections.abc import Collection
@@ -10,7 +10,7 @@ from labelcover.ingest.formats.tables.layout import is_number, key
 from labelcover.ingest.formats.tables.table import Table
 from labelcover.ingest.formats.votes.answers import TRUTH
 from labelcover.ingest.formats.votes.headings import COLUMNS, RESERVED
-from labelcover.messages import quoted
+from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 
 _TICKS = TRUTH | {"x": True, "y": True, "✓": True, "n": False, "": False}
@@ -30,8 +30,7 @@ def _is_class(table: Table, column: int, cells: list[str], is_listed: bool) -> b
     rows = [row for row, cell in enumerate(cells) if cell in faulty]
     if rows and (is_listed or 3 * len(rows) < sum(map(bool, cells))):
         raise BadInput(
-            f"{table.place(rows[0])}: {quoted([table.names[column]])} is taken for a class, but has "
-            f"{quoted([cells[rows[0]]])}. Write 1 or 0. If it is no class, remove the column."
+            "bad_indicator_cell", place=table.place(rows[0]), column=table.names[column], cell=cells[rows[0]]
         )
     return not rows
 
@@ -65,4 +64,4 @@ def gather_columns(
     table.names = [*(table.names[at] for at in kept), "label"]
     table.columns = [*(table.columns[at] for at in kept), pa.chunked_array([labels])]
     if not {*names} <= {*listed}:
-        table.warnings.append(f"{table.name}: took the columns {quoted(names, 20)} for one class each.")
+        table.warnings.append(Message("columns_taken_as_classes", file=table.name, columns=names))
