@@ -2737,6 +2737,11 @@ components:
           - string
           - 'null'
           description: Why it failed, or what it is waiting out
+        error_code:
+          description: The code and the values of `error`
+          anyOf:
+          - $ref: '#/components/schemas/Code'
+          - type: 'null'
         created_at:
           type: string
           format: date-time
@@ -2752,6 +2757,7 @@ components:
       required:
       - created_at
       - error
+      - error_code
       - graph_id
       - id
       - name
@@ -3825,6 +3831,11 @@ components:
           - string
           - 'null'
           description: Why it failed, or what it is waiting out
+        error_code:
+          description: The code and the values of `error`
+          anyOf:
+          - $ref: '#/components/schemas/Code'
+          - type: 'null'
         created_at:
           type:
           - string
@@ -3953,6 +3964,7 @@ components:
       - covered
       - created_at
       - error
+      - error_code
       - exact
       - g
       - graph_id
@@ -5213,6 +5225,11 @@ components:
           - string
           - 'null'
           description: Why it failed, or what it is waiting out
+        error_code:
+          description: The code and the values of `error`
+          anyOf:
+          - $ref: '#/components/schemas/Code'
+          - type: 'null'
         created_at:
           type: string
           format: date-time
@@ -5271,6 +5288,7 @@ components:
       - created_at
       - device
       - error
+      - error_code
       - graph_id
       - graph_version
       - id
@@ -5305,6 +5323,11 @@ components:
           - string
           - 'null'
           description: Why it failed, or what it is waiting out
+        error_code:
+          description: The code and the values of `error`
+          anyOf:
+          - $ref: '#/components/schemas/Code'
+          - type: 'null'
         created_at:
           type: string
           format: date-time
@@ -5351,6 +5374,7 @@ components:
       - created_at
       - device
       - error
+      - error_code
       - graph_id
       - graph_version
       - id
@@ -6241,6 +6265,11 @@ components:
           - string
           - 'null'
           description: Why it failed, or what it is waiting out
+        error_code:
+          description: The code and the values of `error`
+          anyOf:
+          - $ref: '#/components/schemas/Code'
+          - type: 'null'
         created_at:
           type: string
           format: date-time
@@ -6255,6 +6284,7 @@ components:
       - created_at
       - done
       - error
+      - error_code
       - failed
       - id
       - progress

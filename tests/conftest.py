@@ -9,6 +9,7 @@ from labelcover.runtime.settings import Settings
 from labelcover.runtime.storage.migrate import migrate
 from labelcover.runtime.storage.store import Store
 from tests.backends import S3, Postgres
+from tests.embedded import Embedded
 from tests.harness import Server
 
 settings.register_profile(
@@ -22,12 +23,11 @@ _unused_keys = (f"secret-{number}" for number in itertools.count())
 
 def pytest_collection_modifyitems(items):
     """Mark the tests that start a server of any kind, which `make check` leaves out."""
-    servers = {"server", "any_api", "postgres", "s3"}
+    servers = {"server", "scaled_server", "embedded_postgres", "postgres", "s3", "served_api"}
     for item in items:
-        on_postgres = (
-            getattr(item, "callspec", None) and item.callspec.params.get("database_url") == "postgres"
-        )
-        if on_postgres or item.path.parent.name == "e2e" or servers.intersection(item.fixturenames):
+        params = item.callspec.params if hasattr(item, "callspec") else {}
+        used = [*item.fixturenames, params.get("database_url"), params.get("any_api")]
+        if item.path.parent.name == "e2e" or servers.intersection(used):
             item.add_marker("server")
 
 
@@ -73,20 +73,34 @@ def scaled_server(tmp_path_factory, postgres, s3):
         yield running
 
 
-@pytest.fixture
-def api(server):
-    with server.client(next(_unused_keys)) as client:
+@pytest.fixture(scope="session")
+def embedded(tmp_path_factory):
+    """The service in this process, on SQLite."""
+    with Embedded(tmp_path_factory.mktemp("embedded"), api_keys=KEYS) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def embedded_postgres(tmp_path_factory, postgres):
+    folder = tmp_path_factory.mktemp("embedded-postgres")
+    with Embedded(folder, api_keys=KEYS, database_url=postgres.new_database()) as running:
+        yield running
+
+
+def _client(request):
+    """A client with a workspace of its own. It is the real `server`'s where the test uses that too."""
+    usual = "server" if "server" in request.fixturenames else "embedded"
+    with request.getfixturevalue(getattr(request, "param", usual)).client(next(_unused_keys)) as client:
         yield client
 
 
-@pytest.fixture
-def other_api(server):
-    with server.client(next(_unused_keys)) as client:
-        yield client
-
-
-@pytest.fixture(params=["server", "scaled_server"], ids=["sqlite", "postgres-s3"])
-def any_api(request):
-    """A client of each shape, for what depends on the database or the blob store."""
-    with request.getfixturevalue(request.param).client(next(_unused_keys)) as client:
-        yield client
+api = pytest.fixture(_client, name="api")
+other_api = pytest.fixture(_client, name="other_api")
+any_api = pytest.fixture(
+    _client, name="any_api", params=["embedded", "embedded_postgres"], ids=["sqlite", "postgres"]
+)
+"""For what depends on the database."""
+served_api = pytest.fixture(
+    _client, name="served_api", params=["server", "scaled_server"], ids=["sqlite", "postgres-s3"]
+)
+"""For what depends on real processes, or on S3."""

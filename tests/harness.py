@@ -13,8 +13,10 @@ from urllib.parse import urljoin
 import psutil
 import requests
 
+ENDED = ("succeeded", "failed", "cancelled")
 
-def until(check, seconds=90, pause=0.05):
+
+def until(check, seconds=90, pause=0.02):
     """Wait for `check` to return something true, and return that."""
     deadline = time.monotonic() + seconds
     while not (result := check()):
@@ -36,11 +38,21 @@ def clean_environment():
 
 
 class Client(requests.Session):
-    def __init__(self, url, key=None):
+    adapters_by_url = {}
+    """The services that run in this process. A client of one opens no socket."""
+
+    def __init__(self, url, key=None, service=None):
         super().__init__()
-        self.url, self.key, self.trust_env = url, key, False
+        self.url, self.key, self.service, self.trust_env = url, key, service, False
+        if url in self.adapters_by_url:
+            self.adapters = dict.fromkeys(self.adapters, self.adapters_by_url[url])
         if key:
             self.headers["Authorization"] = f"Bearer {key}"
+
+    @property
+    def store(self):
+        """Only a service in this process has one."""
+        return self.service.store
 
     def request(self, method, url, **options):
         return super().request(method, urljoin(self.url, url), **{"timeout": 600, **options})
@@ -53,12 +65,16 @@ class Client(requests.Session):
 
     def refused(self, status, line, **options):
         """The `detail` of a request that must be refused with this status."""
+        return self.problem(status, line, **options)["detail"]
+
+    def problem(self, status, line, **options):
+        """The whole problem, with its `code` and `values`, of a request that must be refused."""
         response = self.request(*line.split(" ", 1), **options)
         assert (response.status_code, response.headers.get("Content-Type")) == (
             status,
             "application/problem+json",
         ), response.text
-        return response.json()["detail"]
+        return response.json()
 
     def items(self, path, **params):
         """Every item of a list, through all its pages."""
@@ -80,15 +96,29 @@ class Client(requests.Session):
         rows = [{"node": node, "label": label, **row} for node, label in labels.items()]
         return self.ok(f"POST /graphs/{graph_id}/labels", json={"labels": rows})
 
-    def wait(self, path, statuses=("succeeded", "failed", "cancelled"), seconds=180, pause=0.05):
-        return until(
-            lambda: (state := self.ok(f"GET {path}"))["status"] in statuses and state, seconds, pause
-        )
+    def wait(self, path, statuses=ENDED, seconds=180, pause=0.02):
+        def reached():
+            state = self.ok(f"GET {path}")
+            assert state["status"] in statuses or state["status"] not in ENDED, state
+            return state["status"] in statuses and state
+
+        return until(reached, seconds, pause)
 
     def train(self, graph_id, **settings):
         run = self.wait(f"/runs/{self.ok('POST /train', json={'graph_id': graph_id, **settings})['id']}")
         assert run["status"] == "succeeded", run["error"]
         return run
+
+
+class Service:
+    """What a service with a `url` and a `data` folder offers, in this process or in its own."""
+
+    def client(self, key=None):
+        return Client(self.url, key, self)
+
+    def blobs(self):
+        stored = (self.data / "blobs").rglob("*")
+        return {path for path in stored if path.is_file() and path.parent.name != "ready"}
 
 
 class Command:
@@ -163,7 +193,7 @@ class Command:
         self.kill()
 
 
-class Server(Command):
+class Server(Command, Service):
     def __init__(self, folder, *arguments, **options):
         super().__init__(folder, "serve", "--port", "0", *arguments, **options)
 
@@ -178,10 +208,3 @@ class Server(Command):
         if "--no-worker" not in self.command:
             self.wait_for_log("takes jobs from")
         return self
-
-    def client(self, key=None):
-        return Client(self.url, key)
-
-    def blobs(self):
-        stored = (self.data / "blobs").rglob("*")
-        return {path for path in stored if path.is_file() and path.parent.name != "ready"}

@@ -116,7 +116,7 @@ def test_metrics_count_the_requests_of_every_process(scaled_server):
     assert {answered() for _ in range(6)} == {count}
 
 
-def test_unknown_paths_and_methods_are_problems(api):
+def test_unknown_paths_and_methods_are_problems(api, server):
     assert "/docs" in api.refused(404, "GET /nothing")
     assert "POST" in api.refused(405, "GET /recommend")
     assert "too large" in api.refused(414, f"GET /graphs?after={'a' * 9000}")

@@ -64,17 +64,17 @@ def test_a_bad_batch_is_refused_whole(api):
     assert api.items("/batches") == []
 
 
-def test_a_batch_is_cancelled_and_deleted(any_api):
+def test_a_batch_is_cancelled_and_deleted(served_api):
     slow = edge_file(power_law_edges(30_000))
     fields = {"g": 1, "r": 3, "engine": "igraph"}
-    batch = any_api.ok("POST /batches", files=zipped({f"{at}.csv": slow for at in range(3)}), data=fields)[
+    batch = served_api.ok("POST /batches", files=zipped({f"{at}.csv": slow for at in range(3)}), data=fields)[
         "id"
     ]
-    any_api.wait(f"/batches/{batch}", ["running"])
-    assert any_api.ok(f"POST /batches/{batch}/cancel")["status"] == "cancelled"
-    assert {item["status"] for item in any_api.items(f"/batches/{batch}/items")} == {"cancelled"}
-    any_api.ok(f"DELETE /batches/{batch}")
-    assert any_api.items("/batches") == any_api.items("/graphs") == []
+    served_api.wait(f"/batches/{batch}", ["running"])
+    assert served_api.ok(f"POST /batches/{batch}/cancel")["status"] == "cancelled"
+    assert {item["status"] for item in served_api.items(f"/batches/{batch}/items")} == {"cancelled"}
+    served_api.ok(f"DELETE /batches/{batch}")
+    assert served_api.items("/batches") == served_api.items("/graphs") == []
 
 
 def test_twins_with_one_idempotency_key_create_one_thing(any_api):

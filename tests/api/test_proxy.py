@@ -14,7 +14,7 @@ def next_link(api, prefix="", **headers):
     return api.ok(f"GET {prefix}/graphs/{api.upload(path(3))}/nodes?limit=1", headers=headers)["next"]
 
 
-def test_a_proxy_on_this_machine_that_is_not_named_sets_only_the_scheme(api):
+def test_a_proxy_on_this_machine_that_is_not_named_sets_only_the_scheme(api, server):
     assert next_link(api, **FORWARDED).startswith(f"{api.url.replace('http', 'https')}/graphs/")
 
 

@@ -174,12 +174,12 @@ def test_an_asynchronous_answer_says_how_its_file_was_read(api):
     assert (later["warnings"], later["read_as"]) == (now["warnings"], now["read_as"])
 
 
-def test_a_cancelled_job_stays_cancelled(any_api):
-    place = any_api.post("/recommend", json=slow_request(any_api), headers=ASYNC).headers["Location"]
-    any_api.wait(place, ["running"])
-    assert "running" in any_api.refused(409, f"GET {place}?format=csv")
-    assert any_api.ok(f"POST {place}/cancel")["status"] == "cancelled"
-    assert any_api.ok(f"POST {place}/cancel")["nodes"] == []
+def test_a_cancelled_job_stays_cancelled(served_api):
+    place = served_api.post("/recommend", json=slow_request(served_api), headers=ASYNC).headers["Location"]
+    served_api.wait(place, ["running"])
+    assert "running" in served_api.refused(409, f"GET {place}?format=csv")
+    assert served_api.ok(f"POST {place}/cancel")["status"] == "cancelled"
+    assert served_api.ok(f"POST {place}/cancel")["nodes"] == []
 
 
 @pytest.mark.parametrize("n", [40, 4000])

@@ -11,12 +11,12 @@ from tests.samples import path
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_no_fault_no_node_given_twice_and_no_blob_left(any_api, request, seed):
-    graph = any_api.upload(path(400))
+def test_no_fault_no_node_given_twice_and_no_blob_left(served_api, request, seed):
+    graph = served_api.upload(path(400))
     given, statuses = [], []
 
     def work(person):
-        rng, api = random.Random(f"{seed} {person}"), Client(any_api.url, any_api.key)
+        rng, api = random.Random(f"{seed} {person}"), Client(served_api.url, served_api.key)
 
         def call(line, **options):
             response = api.request(*line.split(), **options)
@@ -43,7 +43,7 @@ def test_no_fault_no_node_given_twice_and_no_blob_left(any_api, request, seed):
         list(pool.map(work, range(5)))
     assert [answer for answer in statuses if answer[0] not in (200, 204, 404)] == []
     assert len(given) == len(set(given)) >= 10
-    server = request.getfixturevalue(request.node.callspec.params["any_api"])
+    server = request.getfixturevalue(request.node.callspec.params["served_api"])
     url = server.environment.get("LABELCOVER_BLOB_URL")
     stored = (lambda: request.getfixturevalue("s3").keys(url)) if url else server.blobs
     until(lambda: not [key for key in stored() if graph in str(key)], 20)

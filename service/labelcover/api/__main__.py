@@ -8,6 +8,7 @@ import os
 import resource
 import signal
 import sys
+import threading
 from contextlib import suppress
 from typing import Any
 
@@ -17,6 +18,7 @@ from labelcover.api.connections import Worker
 from labelcover.project import PRELOAD
 from labelcover.runtime import logs
 from labelcover.runtime.jobs import child
+from labelcover.runtime.jobs.pool import Pool
 from labelcover.runtime.settings import Settings
 from labelcover.runtime.supervisor import STOP_SECONDS, stop_with_supervisor
 
@@ -52,8 +54,13 @@ class Server(BaseApplication):
     def load(self) -> Any:
         child.preload(PRELOAD)
         from labelcover.api.app import create_app
+        from labelcover.project.upkeep.health import load_rare_kernels
+        from labelcover.runtime.storage.store import Store
 
-        return create_app(self.settings, self._say_warm)
+        pool = Pool(self.settings.compute_processes, self.settings.idle_seconds)
+        app = create_app(Store(self.settings), pool)
+        threading.Thread(target=pool.warm, args=[self._say_warm, load_rare_kernels], daemon=True).start()
+        return app
 
     def _say_warm(self) -> None:
         with suppress(OSError):  # The supervisor may be gone.

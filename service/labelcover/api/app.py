@@ -2,8 +2,6 @@
 
 import io
 import tempfile
-import threading
-from collections.abc import Callable
 from functools import cached_property
 from typing import IO, Any
 
@@ -16,8 +14,7 @@ from labelcover.api import observe, problems, proxy
 from labelcover.api.pages import pages
 from labelcover.api.routing import Service, service
 from labelcover.api.spec import RESOURCES
-from labelcover.project.upkeep import health
-from labelcover.runtime.settings import Settings
+from labelcover.runtime.jobs.pool import Pool
 from labelcover.runtime.storage.store import Store
 
 _READ_AHEAD = 1 << 20
@@ -44,8 +41,8 @@ class _Json(DefaultJSONProvider):
     sort_keys = False
 
 
-def create_app(settings: Settings, on_warm: Callable[[], None]) -> Flask:
-    app = Flask("labelcover", static_folder=None)
+def create_app(store: Store, pool: Pool) -> Flask:
+    app, settings = Flask("labelcover", static_folder=None), store.settings
     app.request_class, app.json = _Request, _Json(app)
     app.config.update(
         MAX_CONTENT_LENGTH=settings.max_upload_bytes,
@@ -53,8 +50,7 @@ def create_app(settings: Settings, on_warm: Callable[[], None]) -> Flask:
         MAX_FORM_PARTS=settings.max_batch_files + 1000,
     )
     app.url_map.merge_slashes = False
-    running = app.extensions["labelcover"] = Service(Store(settings))
-    threading.Thread(target=running.pool.warm, args=[on_warm, health.load_rare_kernels], daemon=True).start()
+    running = app.extensions["labelcover"] = Service(store, pool)
 
     observe.install(app)
     proxy.install(app, settings)

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from flask import Response, request
 from marshmallow import Schema, fields
 
-from labelcover.api.fields import Input, Output, ReadyList, Text, Time, Whole, about
+from labelcover.api.fields import CodeSchema, Input, Output, ReadyList, Text, Time, Whole, about
 from labelcover.api.routing import service
 from labelcover.project.items.tables import GraphRow
 from labelcover.runtime.errors import Conflict
@@ -84,6 +84,9 @@ class LongWorkSchema(Output):
     status = fields.String(metadata={"enum": list(JOB_STATUSES)})
     progress = fields.Float(**about("From 0 to 1"))
     error = fields.String(allow_none=True, **about("Why it failed, or what it is waiting out"))
+    error_code = fields.Nested(
+        CodeSchema, allow_none=True, dump_default=None, **about("The code and the values of `error`")
+    )
     created_at = Time()
 
 

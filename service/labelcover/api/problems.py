@@ -16,7 +16,7 @@ from werkzeug.exceptions import (
 
 from labelcover.api.fields import CodeSchema, ReadyList, about
 from labelcover.messages import code_of
-from labelcover.runtime.errors import NO_ROOM, BadRows, Refusal, Unavailable, disk_full
+from labelcover.runtime.errors import NO_ROOM, BadRows, Refusal, Unauthorized, Unavailable, disk_full
 
 log = logging.getLogger(__name__)
 
@@ -47,6 +47,9 @@ def respond(error: Exception) -> Response:
         response = _problem(error.status, error.message, **extra)
         if error.retry_after:
             response.headers["Retry-After"] = str(error.retry_after)
+        if isinstance(error, Unauthorized):
+            # No Basic challenge: a browser would remember the key, and send it for other sites' forms.
+            response.headers["WWW-Authenticate"] = "Bearer"
         return response
     if isinstance(error, HTTPException):
         response = _problem(error.code or 500, _detail(error))

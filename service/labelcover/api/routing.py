@@ -18,6 +18,7 @@ from labelcover.api.streaming import json_response
 from labelcover.project.annotators.tables import InvitationRow
 from labelcover.runtime.errors import BadInput, Busy, Gone
 from labelcover.runtime.jobs.background import Background, NotYet, not_yet
+from labelcover.runtime.jobs.child import Crashed
 from labelcover.runtime.jobs.pool import Caller, OutOfTime, Pool
 from labelcover.runtime.settings import Settings, variable
 from labelcover.runtime.storage.store import Compute, Store, UnitOfWork
@@ -30,9 +31,8 @@ LIGHT_PLACES = 32
 class Service:
     """What the threads of one web process share."""
 
-    def __init__(self, store: Store) -> None:
-        self.store, self.settings = store, store.settings
-        self.pool = Pool(self.settings.compute_processes, self.settings.idle_seconds)
+    def __init__(self, store: Store, pool: Pool) -> None:
+        self.store, self.settings, self.pool = store, store.settings, pool
         self.background = Background(store, self.pool)
         self.access = access.Access(store)
         self._heavy, self._light = (
@@ -71,6 +71,7 @@ class Heavy:
 
     def compute(self, call: Callable[..., Any], settings: Settings, check: Callable[[], None]) -> Compute:
         caller = Caller(g.workspace, getattr(settings, self.limit), check)
+        has_files = request.mimetype == "multipart/form-data" and bool(request.files)
 
         def compute(function: Callable[..., Any], *args: Any) -> Any:
             try:
@@ -80,6 +81,10 @@ class Heavy:
                     f"This takes longer than the {caller.seconds:,} s that the server allows one request "
                     f"({variable(self.limit)}), and was stopped. {self.remedy}"
                 ) from None
+            except Crashed as crash:
+                if has_files:
+                    raise BadInput("upload_crashed_reader", **crash.message.values) from None
+                raise
 
         return compute
 
@@ -89,7 +94,9 @@ _BULKY = Heavy("upload_seconds", "Send less at once.", stores_rows=True)
 
 
 def _check_caller() -> None:
-    client, poll = request.environ["gunicorn.socket"], select.poll()
+    client, poll = request.environ.get("gunicorn.socket"), select.poll()
+    if client is None:
+        return
     poll.register(client, select.POLLIN)
     with suppress(OSError):
         if not poll.poll(0) or client.recv(1, socket.MSG_PEEK):
@@ -163,9 +170,7 @@ class Route:
             if bulky:
                 environ = {name: value for name, value in request.environ.items() if isinstance(value, str)}
                 call = heavy.compute(running.pool.call_once, running.settings, check)
-                return Response(
-                    *call(_serve_apart, self.view, running.settings, environ, g.workspace, *given)
-                )
+                return Response(*call(_serve_apart, self.view, running.store, environ, g.workspace, *given))
             with running.store.work(g.workspace) as work:
                 work.check, work.share = check, not_yet
                 work.compute = heavy.compute(running.pool.call, running.settings, check)
@@ -225,10 +230,10 @@ _ROUTE_OF: dict[Callable[..., Any], Route] = {}
 
 
 def _serve_apart(
-    view: Callable[..., Any], settings: Settings, environ: dict[str, str], workspace: str, *given: Any
+    view: Callable[..., Any], store: Store, environ: dict[str, str], workspace: str, *given: Any
 ) -> tuple[bytes, int, list[tuple[str, str]]]:
     """Serve a request in a child process. Parsing a bulky body holds the GIL for seconds on end."""
-    with Flask(__name__).request_context(environ), Store(settings).work(workspace) as work:
+    with Flask(__name__).request_context(environ), store.work(workspace) as work:
         response = _ROUTE_OF[view].serve(work, *given)
         return response.get_data(), response.status_code, list(response.headers)
 

@@ -47,6 +47,16 @@ class BadRows(BadInput):
     rows: list[BadRow]
 
 
+class Unauthorized(Refusal):
+    """The key or the invitation is missing, or is not known."""
+
+    status = 401
+
+
+class Forbidden(Refusal):
+    status = 403
+
+
 class NotFound(Refusal):
     status = 404
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from labelcover.runtime.errors import BadInput, Refusal
+from labelcover.runtime.jobs.child import Died
 from labelcover.runtime.jobs.pool import Caller, OutOfTime, Pool
 from labelcover.runtime.storage.store import Store, Task
 
@@ -58,6 +59,8 @@ class Background:
         while True:
             started = time.monotonic()
             error = self._run(workspace, name, task)
+            if isinstance(error, Died):
+                error = self._run(workspace, name, task)
             with self._guard:
                 done, again = running.done, running.again
                 running = self._running[workspace, name] = _Running()
@@ -78,9 +81,7 @@ class Background:
                 work.lock(name)  # Other processes may have been asked too.
                 task(work)
         except OutOfTime:
-            return BadInput(
-                f"This takes longer than {caller.seconds:,} s (LABELCOVER_JOB_SECONDS), and was stopped."
-            )
+            return BadInput("job_out_of_time", seconds=caller.seconds)
         except Exception as error:
             if not isinstance(error, Refusal):
                 log.exception("A background task met a fault")

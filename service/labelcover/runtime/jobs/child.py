@@ -16,7 +16,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from labelcover.runtime import logs, sharing
-from labelcover.runtime.errors import Refusal, TooLarge, full_disk_as_refusal
+from labelcover.runtime.errors import Refusal, TooLarge, Unavailable, full_disk_as_refusal
 
 _context = multiprocessing.get_context("forkserver")
 
@@ -27,8 +27,12 @@ def preload(module: str) -> None:
     forkserver.ensure_running()
 
 
-class Died(Exception):
-    """The child ended without answering. The message says how."""
+class Died(Unavailable):
+    """The child ended without answering."""
+
+
+class Crashed(Died):
+    """The child was not killed, but failed by itself, as native code may on a damaged file."""
 
 
 class Child:
@@ -40,7 +44,7 @@ class Child:
             try:
                 self._process.start()
             except (OSError, EOFError) as error:  # As when the fork server dies. The next child restarts it.
-                raise Died(f"could not be started ({error})") from error
+                raise Died("process_not_started", reason=error) from error
 
     @property
     def alive(self) -> bool:
@@ -77,9 +81,9 @@ class Child:
         self._process.join(1)
         code = self._process.exitcode or 0
         self.stop()
-        if code == -signal.SIGKILL:
-            return Died("was killed, most likely for lack of memory")
-        return Died(f"crashed ({signal.strsignal(-code) if code < 0 else f'exit status {code}'})")
+        if code in (-signal.SIGKILL, -signal.SIGTERM):
+            return Died("process_killed")
+        return Crashed("process_crashed", reason=signal.strsignal(-code) if code < 0 else code)
 
 
 def call(function: Callable[..., Any], *args: Any) -> Any:
@@ -113,7 +117,7 @@ def _call(function: Callable[..., Any], args: tuple) -> tuple[Exception | None, 
     except Refusal as refusal:
         return refusal, None
     except MemoryError:
-        return TooLarge("The machine ran out of memory. Send a smaller graph, or give it more memory."), None
+        return TooLarge("out_of_memory"), None
     except Exception:
         return RuntimeError(traceback.format_exc()), None
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
+from labelcover.messages import code_of
 from labelcover.runtime.errors import Busy
 from labelcover.runtime.storage import database
 from labelcover.runtime.storage.base import UNFINISHED, Resource, new_id
@@ -65,6 +66,10 @@ def check_room(work: UnitOfWork) -> None:
 def enqueue(work: UnitOfWork, jobs: Sequence[JobRow], queue: str = "cpu") -> None:
     """Have one worker run the jobs in turn. They leave only if the work is committed."""
     work.add_all(jobs)
+    ids, run_here = [job.id for job in jobs], work.store.run_jobs
+    if run_here:
+        sa.event.listen(work.session, "after_commit", lambda _: run_here(ids), once=True)
+        return
     _client(work.store.engine).enqueue_in_transaction(
         work.session,
         {
@@ -74,12 +79,14 @@ def enqueue(work: UnitOfWork, jobs: Sequence[JobRow], queue: str = "cpu") -> Non
             "workflow_id": new_id(),
             "app_version": APPLICATION_VERSION,
         },
-        [job.id for job in jobs],
+        ids,
     )
 
 
 def change(session: Session, which: sa.ColumnElement[bool], **values: Any) -> bool:
     """Update the chosen jobs that are unfinished, and say whether there were any. An end is final."""
+    if "error" in values:
+        values["error_code"] = values["error"] and code_of(values["error"])
     update = sa.update(JobRow).where(which, JobRow.status.in_(UNFINISHED)).values(values)
     return session.connection().execute(update).rowcount > 0
 

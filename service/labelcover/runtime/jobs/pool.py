@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
-from labelcover.runtime.errors import BadInput, Busy, Refusal, Unavailable
+from labelcover.runtime.errors import Busy, Refusal
 from labelcover.runtime.jobs.child import Child, Died
 from labelcover.runtime.jobs.warm import Warm
 from labelcover.runtime.waiting import LOOK_SECONDS, FairSemaphore, never_gone
@@ -77,7 +77,7 @@ class Pool:
 
     def call_warm(self, caller: Caller, function: Callable[..., Any], *args: Any) -> Any:
         """In a child that keeps what it has loaded."""
-        with _turn(self._warm_line, caller), _death_as_refusal():
+        with _turn(self._warm_line, caller):
             child = self._warm.take()
             try:
                 child.start(function, *args)
@@ -90,9 +90,8 @@ class Pool:
         child = self._child()
         started = time.monotonic()
         try:
-            with _death_as_refusal():
-                child.start(function, *args)
-                yield child
+            child.start(function, *args)
+            yield child
         finally:
             fresh = time.monotonic() - started < SHORT_SECONDS and len(self._idle) < self._size
             if reuse and fresh and child.alive and not child.busy:
@@ -102,29 +101,16 @@ class Pool:
 
     def _child(self) -> Child:
         with suppress(IndexError):
-            if (child := self._idle.pop()).alive:
+            child = self._idle.pop()
+            if child.alive:
                 return child
-        try:
-            return Child()
-        except Died as death:
-            raise Unavailable(f"The process for this request {death}. Try again shortly.") from None
-
-
-@contextmanager
-def _death_as_refusal() -> Iterator[None]:
-    try:
-        yield
-    except Died as death:
-        raise BadInput(
-            f"The process working on this request {death}. Nothing was stored. "
-            "If a file was sent, it may be damaged: save it again, or in another format."
-        ) from None
+        return Child()
 
 
 @contextmanager
 def _turn(line: FairSemaphore, caller: Caller) -> Iterator[None]:
     if not line.take(caller.workspace, caller.seconds, caller.check):
-        raise Busy(f"Other requests kept every process busy for {caller.seconds:g} s. Try again shortly.")
+        raise Busy("processes_busy", seconds=caller.seconds)
     try:
         yield
     finally:

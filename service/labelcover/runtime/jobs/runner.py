@@ -1,4 +1,4 @@
-"""Seeing one job through to its end, in a child process: its attempts, its time limit and its cancelling."""
+"""Seeing one job through to its end: its attempts, its time limit and its cancelling."""
 
 import logging
 import pkgutil
@@ -6,14 +6,13 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import cache
 
+from labelcover.messages import Message
 from labelcover.runtime import logs
 from labelcover.runtime.errors import Refusal, Unavailable
 from labelcover.runtime.jobs.child import Child, Died
 from labelcover.runtime.jobs.durable import Superseded, change
 from labelcover.runtime.jobs.warm import Warm
-from labelcover.runtime.settings import Settings
 from labelcover.runtime.storage.base import UNFINISHED
 from labelcover.runtime.storage.store import Store
 from labelcover.runtime.storage.tables import JobRow
@@ -32,93 +31,103 @@ KEEP_SECONDS = 30
 
 
 class Runner:
-    """Runs a group of jobs in turn, in one child for as long as that lives."""
+    """Runs a group of jobs in turn, in this process."""
+
+    def __init__(self, store: Store, tasks: Tasks, worker_id: str, stopping: threading.Event) -> None:
+        self.store, self.tasks, self.worker_id, self.stopping = store, tasks, worker_id, stopping
+
+    def run_all(self, job_ids: Sequence[str]) -> None:
+        for job_id in job_ids:
+            with logs.about(job_id=job_id):
+                while not self._try(job_id):
+                    time.sleep(POLL_SECONDS)
+
+    def _run(self, job: JobRow) -> None:
+        _execute(self.store, self.tasks, job.id)
+
+    def _try(self, job_id: str) -> bool:
+        """Make one attempt, and say whether the job has ended."""
+        with suppress(Unavailable):
+            if not self.stopping.is_set():
+                job = self._claim(job_id)
+                return job is None or self._attempt(job)
+        return False
+
+    def _claim(self, job_id: str) -> JobRow | None:
+        with self.store.session() as session:
+            job, which = session.get(JobRow, job_id), JobRow.id == job_id
+            if job is None:
+                return None
+            if job.attempts >= MOST_ATTEMPTS:
+                cause = job.error or Message("worker_stopped")
+                error = Message("job_gave_up", attempts=job.attempts, cause=cause)
+                change(session, which, status="failed", error=error)
+                return None
+            running = {"status": "running", "progress": 0.0, "error": None, "worker_id": self.worker_id}
+            return job if change(session, which, attempts=job.attempts + 1, **running) else None
+
+    def _attempt(self, job: JobRow) -> bool:
+        try:
+            self._run(job)
+            log.info("The job ended")
+            return True
+        except Died as death:
+            log.warning("%s", death)
+            _report(self.store, job.id, error=death.message)
+            return False
+        except Unavailable:
+            raise
+        except Refusal as refusal:
+            error = refusal.message
+        except Exception:
+            log.exception("The job met a fault")
+            error = Message("job_fault", job_id=job.id)
+        _report(self.store, job.id, status="failed", error=error)
+        return True
+
+
+class ChildRunner(Runner):
+    """Runs them in one child for as long as that lives, so that a job can be stopped, and crashes alone."""
 
     def __init__(
         self, store: Store, tasks: Tasks, worker_id: str, stopping: threading.Event, warm: Warm
     ) -> None:
-        self.store, self.tasks, self.worker_id, self.stopping = store, tasks, worker_id, stopping
+        super().__init__(store, tasks, worker_id, stopping)
         self.warm = warm
         self.child: Child | None = None
         self.is_warm = self.keeps_warm = False
 
     def run_all(self, job_ids: Sequence[str]) -> None:
         try:
-            for job_id in job_ids:
-                with logs.about(job_id=job_id):
-                    while not self._try(job_id):
-                        time.sleep(POLL_SECONDS)
+            super().run_all(job_ids)
         finally:
             self._release_child(keep=self.keeps_warm)
 
-    def _try(self, job_id: str) -> bool:
-        """Make one attempt. Returns whether the job has ended."""
-        try:
-            if self.stopping.is_set():
-                return False
-            return not self._claim(job_id) or self._attempt(job_id)
-        except Unavailable:
+    def _run(self, job: JobRow) -> None:
+        if not (self.child and self.child.alive):
             self._release_child()
-            return False
-
-    def _claim(self, job_id: str) -> bool:
-        with self.store.session() as session:
-            job = session.get(JobRow, job_id)
-            if job is None:
-                return False
-            if not self.child:
-                self.is_warm = job.kind in WARM_KINDS
-            if job.attempts >= MOST_ATTEMPTS:
-                cause = job.error or "Its worker stopped while running it."
-                error = f"Gave up after {job.attempts} attempts. {cause}"
-                change(session, JobRow.id == job_id, status="failed", error=error)
-                return False
-            running = {"status": "running", "progress": 0.0, "error": None, "worker_id": self.worker_id}
-            return change(session, JobRow.id == job_id, attempts=job.attempts + 1, **running)
-
-    def _attempt(self, job_id: str) -> bool:
-        limit = self.store.settings.job_seconds
+            self.is_warm = job.kind in WARM_KINDS
+            self.child = self.warm.take() if self.is_warm else Child()
+            if self.child.busy:
+                self.child.result()  # It was still loading.
+        started, limit = time.monotonic(), self.store.settings.job_seconds
+        self.child.start(_execute, self.store, self.tasks, job.id)
         try:
-            if not (self.child and self.child.alive):
-                self._release_child()
-                self.child = self.warm.take() if self.is_warm else Child()
-                if self.child.busy:
-                    self.child.result()  # It was still loading.
-            deadline = (started := time.monotonic()) + limit
-            self.child.start(_execute, self.store.settings, self.tasks, job_id)
             while not self.child.wait(POLL_SECONDS):
-                if time.monotonic() > deadline:
-                    self._release_child()
-                    raise Refusal(f"Stopped at its time limit of {limit:,} s (LABELCOVER_JOB_SECONDS).")
-                if self._ended(job_id) and not self.child.wait(0.1):
-                    self._release_child()
-                    return True
+                if time.monotonic() > started + limit:
+                    raise Refusal("job_out_of_time", seconds=limit)
+                if self._ended(job.id) and not self.child.wait(0.1):
+                    return
             self.child.result()
             self.keeps_warm = time.monotonic() - started < KEEP_SECONDS
-            log.info("The job ended")
-            return True
-        except Died as death:
-            log.warning("The job's process %s", death)
-            self._change(job_id, error=f"Its process {death}.")
-            return False
-        except Unavailable:
-            raise
-        except Refusal as refusal:
-            error = str(refusal)
-        except Exception:
-            log.exception("The job met a fault")
-            error = f"labelcover met a fault of its own. The worker's log has it under the job id {job_id}."
-        self._change(job_id, status="failed", error=error)
-        return True
+        finally:
+            if self.child.busy:
+                self._release_child()
 
     def _ended(self, job_id: str) -> bool:
         with self.store.session() as session:
             job = session.get(JobRow, job_id)
             return job is None or job.status not in UNFINISHED
-
-    def _change(self, job_id: str, **values: object) -> None:
-        with self.store.session() as session:
-            change(session, JobRow.id == job_id, **values)
 
     def _release_child(self, keep: bool = False) -> None:
         if self.child and self.is_warm:
@@ -128,23 +137,22 @@ class Runner:
         self.child = None
 
 
-_store = cache(Store)
+def _report(store: Store, job_id: str, **values: object) -> bool:
+    with store.session() as session:
+        return change(session, JobRow.id == job_id, **values)
 
 
-def _execute(settings: Settings, tasks: Tasks, job_id: str) -> None:
-    """The child's side. An outage is waited out, and shown as the job's error meanwhile."""
-    store = _store(settings)
+def _execute(store: Store, tasks: Tasks, job_id: str) -> None:
+    """Do a job's work. An outage is waited out, and shown as the job's error meanwhile."""
     last_report = time.monotonic()
-
-    def report(**values: object) -> None:
-        with suppress(Unavailable), store.session() as session:
-            change(session, JobRow.id == job_id, **values)
 
     def progress(share: float) -> None:
         nonlocal last_report
         if time.monotonic() - last_report > POLL_SECONDS:
             last_report = time.monotonic()
-            report(progress=min(float(share), 0.99), error=None)
+            with suppress(Unavailable):
+                if not _report(store, job_id, progress=min(float(share), 0.99), error=None):
+                    raise Superseded
 
     pause = 1.0
     while True:
@@ -156,6 +164,7 @@ def _execute(settings: Settings, tasks: Tasks, job_id: str) -> None:
                     pkgutil.resolve_name(tasks[job.kind])(work, job, progress)
             return
         except Unavailable as outage:
-            report(error=f"Waiting to try again. {outage}")
+            with suppress(Unavailable):
+                _report(store, job_id, error=Message("job_waiting", cause=outage.message))
             time.sleep(pause)
             pause = min(2 * pause, 30)

@@ -20,7 +20,7 @@ from dbos import DBOS, DBOSPortableJSONSerializer
 from labelcover.runtime.errors import Broken, Unavailable, full_disk_as_refusal
 from labelcover.runtime.jobs.child import Child, Died
 from labelcover.runtime.jobs.durable import APPLICATION_VERSION, WORKFLOW, change
-from labelcover.runtime.jobs.runner import Runner, Tasks
+from labelcover.runtime.jobs.runner import ChildRunner, Runner, Tasks
 from labelcover.runtime.jobs.warm import Warm
 from labelcover.runtime.settings import Settings
 from labelcover.runtime.storage import database
@@ -52,7 +52,7 @@ def run(
     Child().stop()  # Loads the kernels now, and not on the first job's time.
     try:
         with database.outage_as_refusal(), store.engine.connect() as mine, database.lock(mine, worker_id):
-            _launch(store, worker_id, queues, partial(Runner, store, tasks, worker_id, stopping, warm))
+            _launch(store, worker_id, queues, partial(ChildRunner, store, tasks, worker_id, stopping, warm))
             for number in (signal.SIGTERM, signal.SIGINT):
                 signal.signal(number, lambda *_: stopping.set())
             with store.session() as session:

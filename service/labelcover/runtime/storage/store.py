@@ -65,6 +65,12 @@ class Store:
         self.headroom = Headroom(self.scratch.parent)
         self._lines: WeakValueDictionary[str, FairSemaphore] = WeakValueDictionary()
         self._guard = threading.Lock()
+        self.run_jobs: Callable[[list[str]], None] | None = None
+        """Takes the ids of new jobs, where this process runs them itself in place of the durable queue."""
+
+    def __reduce__(self) -> tuple:
+        """A child process that is sent a store opens its own, once."""
+        return _open, (self.settings,)
 
     def line(self, lock: str) -> FairSemaphore:
         """The threads of this process that want a lock."""
@@ -128,6 +134,11 @@ class Store:
             with suppress(OSError):
                 if path.stat().st_mtime < time.time() - SCRATCH_SECONDS:
                     path.unlink()
+
+
+@cache
+def _open(settings: Settings) -> Store:
+    return Store(settings)
 
 
 @contextmanager

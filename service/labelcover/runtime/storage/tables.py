@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import JSON, Index
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from labelcover.messages import Code
+from labelcover.messages import Code, code_of
 from labelcover.runtime.storage.base import Base, Key, Now, Resource, part_of
 
 
@@ -42,6 +42,10 @@ class LongWork:
     @property
     def error(self) -> str | None:
         return self.job.error if self.job else None
+
+    @property
+    def error_code(self) -> Code | None:
+        return (self.job.error_code or code_of(self.job.error)) if self.job and self.job.error else None
 
 
 def job_of(name: str) -> Any:
