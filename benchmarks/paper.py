@@ -17,8 +17,7 @@ from benchmarks.accuracy_tables import header, line, mean
 from benchmarks.datasets import Dataset, load
 from labelcover.features.embedding import embed
 from labelcover.learning.config import Config, resolve
-from labelcover.learning.learner import TrainingSet
-from labelcover.learning.registry import MODELS as TABLE
+from labelcover.learning.learner import TrainingSet, learner_class
 from labelcover.learning.train import descend
 from labelcover.selection.request import Request
 from labelcover.selection.score import evaluate
@@ -57,7 +56,7 @@ def run(dataset: Dataset, nodes: np.ndarray, config: Config) -> tuple[np.ndarray
     torch.manual_seed(config.seed)
     labels = nodes.astype(np.int64), dataset.truth[nodes], int(truth.max()) + 1
     data = TrainingSet(dataset.graph, *labels, lambda: embed(dataset.graph))
-    task = TABLE[config.model].learner(data, config, torch.device("cpu"))
+    task = learner_class(config.model)(data, config, torch.device("cpu"))
     # The preset has no dropout, so each training pass also gives the predictions of the epoch before.
     task.model.register_forward_hook(
         lambda _, __, logits: accuracies.append(int(((logits.argmax(dim=1) == truth) & scored).sum()))

@@ -37,7 +37,7 @@ def test_a_config_survives_storage(model):
         ({"model": "auto", "preset": "paper"}, "`preset` does not go"),
         (
             {"model": "gcn", "heads": 2},
-            "`heads` does not go with the model `gcn`. Leave it out, or set `model` to gat",
+            "`heads` does not go with the model `gcn`.* set `model` to one that takes it: gat",
         ),
         ({"model": "gat", "heads": 3}, "multiple of `heads`"),
         ({"model": "gcn", "layers": 1, "norm": "graph"}, "between layers"),
@@ -57,6 +57,6 @@ def test_nonsense_is_refused_by_name(given, named):
 def test_what_the_web_process_imports_needs_no_torch():
     modules = ["learning.config", "learning.registry", "learning.evaluation.metrics"]
     modules += ["learning.evaluation.locality", "learning.evaluation.influence"]
-    modules += ["features.embedding", "selection.strategies.soft_cover", "selection.advice"]
+    modules += ["features.embedding", "selection.strategies.soft_cover", "selection.suitability"]
     imports = "; ".join(f"import labelcover.{module}" for module in modules)
     subprocess.run([sys.executable, "-c", f"import sys; sys.modules['torch'] = None; {imports}"], check=True)

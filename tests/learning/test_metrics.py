@@ -25,7 +25,7 @@ def test_without_held_out_labels_there_is_no_accuracy_but_a_way_to_get_it():
     result = score([], [], ["a", "b"], [0, 1])
     assert result["accuracy"] is result["interval"] is result["majority_baseline"] is None
     assert result["held_out"] == 0
-    assert "audit" in result["note"] and "holdout" in result["note"]
+    assert "audit" in result["note"] and "held out" in result["note"]
 
 
 def test_accuracy_overall_and_per_class():

@@ -11,7 +11,7 @@ from labelcover.features.embedding import embed
 from labelcover.graph.build import numbered
 from labelcover.learning import core
 from labelcover.learning.config import resolve
-from labelcover.learning.learner import TrainingSet
+from labelcover.learning.learner import TrainingSet, learner_class
 from labelcover.learning.models import auto, plain
 from labelcover.learning.models.plain import Plain
 from labelcover.learning.registry import MODELS
@@ -85,7 +85,7 @@ def test_a_run_depends_on_its_seed_and_not_on_the_order_of_labels(model):
 def test_the_sparse_layers_match_pygs_own_in_value_and_gradient(model, settings):
     graph = numbered(N, *(ends[::4] for ends in planted().edges()), planted().features)  # Some are isolated.
     config = resolve(model=model, hidden=8, dropout=0, **settings)
-    ours = MODELS[model].learner(training_set(graph), config, CPU)
+    ours = learner_class(model)(training_set(graph), config, CPU)
     stock = {"gcn": nn.GCN, "sage": nn.GraphSAGE, "gat": nn.GAT, "gin": nn.GIN}[model]
     theirs = stock(**plain.arguments(config, 90, 3))
     theirs.load_state_dict(
@@ -126,7 +126,7 @@ def test_the_saved_weights_alone_give_the_predictions(model):
     """They go into a learner that was set up with the classes swapped, so its own fit cannot stand in."""
     graph, config = planted(), resolve(model=model, device="cpu", epochs=10)
     trained = train(training_set(graph), config)
-    other = MODELS[model].learner(training_set(graph, truth=(TRUTH + 1) % 3), config, CPU)
+    other = learner_class(model)(training_set(graph, truth=(TRUTH + 1) % 3), config, CPU)
     assert not np.allclose(other.predict()[0].softmax(dim=1), trained.probabilities, atol=0.01)
     other.model.load_state_dict(safetensors.torch.load(trained.weights))
     assert np.allclose(other.predict()[0].softmax(dim=1), trained.probabilities, atol=1e-5)

@@ -1,6 +1,7 @@
 """Budgets, costs and importances, against brute force in exact fractions."""
 
 import itertools
+import re
 from dataclasses import replace
 from fractions import Fraction
 
@@ -210,17 +211,23 @@ def test_a_budget_below_the_cheapest_node_says_why():
 @pytest.mark.parametrize(
     ("cells", "fault"),
     [
-        ([1, None, 2], "has none"),
-        ([1, np.nan, 2], "has none"),
-        ([1, -3, 2], "has '-3'"),
-        ([1, np.inf, 2], "has 'inf'"),
-        (["1", "5 min", "2"], "has '5 min'"),
+        ([1, None, 2], "node '1' has none"),
+        ([1, np.nan, 2], "node '1' has none"),
+        ([1, -3, 2], "row 3 (node '1') has '-3'"),
+        ([1, np.inf, 2], "row 3 (node '1') has 'inf'"),
+        (["1", "5 min", "2"], "row 3 (node '1') has '5 min'"),
     ],
 )
 def test_a_bad_amount_is_named_by_its_row(field, cells, fault):
     graph = with_columns(graph_of(nx.path_graph(3)), amount=cells, name=list("abc"))
-    with pytest.raises(BadInput, match=rf"`{field}` 'amount'.* row 3 \(node '1'\) {fault}\."):
+    with pytest.raises(BadInput, match=rf"`{field}` 'amount'.* but {re.escape(fault)}\."):
         select(replace(graph, listed=np.array([2, 0, 1])), Request(g=1, **{field: "amount"}))
+
+
+def test_bad_amounts_are_all_named_and_no_row_is_made_up():
+    graph = with_columns(graph_of(nx.path_graph(3)), cost=["1", "slow", "-2"])
+    with pytest.raises(BadInput, match=r"but node '1' has 'slow'\. Write plain numbers for '1', '2' in"):
+        select(graph, Request(g=1, cost_column="cost"))
 
 
 def test_only_candidates_need_a_cost_and_only_targets_an_importance():

@@ -12,7 +12,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from labelcover.messages import quoted
 from labelcover.messages.hints import suggestion
 from labelcover.runtime import sharing
 from labelcover.runtime.device import gpu_fault, has_driver
@@ -50,8 +49,7 @@ def source_of(name: str, settings: Settings) -> str:
     models = allowed(settings)
     if name not in models and name not in BUILT_IN.values():
         raise BadInput(
-            f"`encoder` is {quoted([name])}, not one of {', '.join(models)}.{suggestion(name, models)} "
-            "The operator can allow more in LABELCOVER_ENCODERS."
+            "unknown_encoder", name=name, encoders=list(models), suggestion=suggestion(name, models)
         )
     return models.get(name, name)
 
@@ -70,7 +68,7 @@ def resolve(name: str, settings: Settings) -> Encoder:
 def _digest(source: str) -> str:
     folder, digest = Path(source).expanduser(), hashlib.sha256()
     if not (folder / "config.json").is_file():
-        raise Broken("The encoder's folder holds no model. Check its path in LABELCOVER_ENCODERS.")
+        raise Broken("encoder_folder_empty")
     for path in sorted(folder.rglob("*")):
         if (
             path.suffix in (".json", ".safetensors", ".txt", ".model")
@@ -88,24 +86,16 @@ def _loading(name: str) -> Iterator[None]:
     try:
         yield
     except ImportError as error:
-        remedy = 'Install labelcover\'s `text` extra on the API and the workers: pip install ".[text]".'
-        raise Conflict(f"`encoder` needs sentence-transformers. {remedy} ({error})") from error
+        raise Conflict("text_extra_missing", error=error) from error
     except (OSError, ValueError) as error:
-        raise Broken(
-            f"The encoder {name} could not be downloaded or read ({type(error).__name__}). Check that this "
-            "machine reaches Hugging Face, or save the model, with safetensors weights, in a folder and name "
-            "that in LABELCOVER_ENCODERS."
-        ) from error
+        raise Broken("encoder_unreadable", name=name, error=type(error).__name__) from error
 
 
 @lru_cache(maxsize=2)
 def _model(encoder: Encoder, settings: Settings) -> Any:
     source = encoder.model or allowed(settings).get(encoder.name)
     if source is None or (encoder.model is None and _digest(source) != encoder.revision):
-        raise Conflict(
-            f"The encoder {quoted([encoder.name])} is no longer the one that made this graph's features. "
-            "Restore it in LABELCOVER_ENCODERS, or PATCH the graph with `encoder` to encode it again."
-        )
+        raise Conflict("encoder_changed", name=encoder.name)
     with _loading(encoder.model or encoder.name):
         from sentence_transformers import SentenceTransformer
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from labelcover.learning.registry import DEFAULT_MODEL, MODELS
-from labelcover.messages import quoted
 from labelcover.runtime.errors import BadInput
 
 CHOICES = {
@@ -59,32 +58,26 @@ def resolve(**given: Any) -> Config:
     for name in given:
         if name not in ("model", "seed", "device", *model.settings):
             takers = [other.name for other in MODELS.values() if name in other.settings]
-            raise BadInput(
-                f"`{name}` does not go with the model `{model.name}`. "
-                f"Leave it out, or set `model` to {' or '.join(takers)}."
-            )
+            raise BadInput("setting_not_for_model", field=name, model=model.name, models=takers)
     config = Config(**{**model.settings, **chosen})
     if config.heads and config.hidden % config.heads:
-        raise BadInput(
-            f"The {config.heads} `heads` share the width, and `hidden` is {config.hidden}. "
-            "Make `hidden` a multiple of `heads`."
-        )
+        raise BadInput("hidden_not_multiple_of_heads", heads=config.heads, hidden=config.hidden)
     if config.layers == 1 and config.norm and not config.jk:
-        raise BadInput("`norm` acts between layers, and `layers` is 1. Use more layers, or leave `norm` out.")
+        raise BadInput("norm_with_one_layer")
     return config
 
 
 def _check(name: str, value: Any) -> None:
     if name in CHOICES:
         if value not in CHOICES[name]:
-            raise BadInput(f"`{name}` must be one of {', '.join(CHOICES[name])}, not {quoted([str(value)])}.")
+            raise BadInput("value_not_a_choice", field=name, choices=CHOICES[name], value=value)
     elif name in RANGES:
-        low, high = RANGES[name]
-        whole = isinstance(low, int)
-        number = isinstance(value, int if whole else int | float) and not isinstance(value, bool)
-        if not (number and low <= value <= high):
-            kind = "a whole number" if whole else "a number"
-            raise BadInput(f"`{name}` must be {kind} from {low:,} to {high:,}, not {quoted([str(value)])}.")
+        least, most = RANGES[name]
+        is_number = isinstance(value, int | float) and not isinstance(value, bool)
+        fits = is_number and least <= value <= most
+        if isinstance(least, int) and not (fits and isinstance(value, int)):
+            raise BadInput("not_a_whole_number_in_range", field=name, least=least, most=most, value=value)
+        if not fits:
+            raise BadInput("not_a_number_in_range", field=name, least=least, most=most, value=value)
     else:
-        known = ", ".join(field.name for field in fields(Config))
-        raise BadInput(f"A run has no setting {quoted([name])}. Its settings are {known}.")
+        raise BadInput("unknown_run_setting", name=name, settings=[field.name for field in fields(Config)])

@@ -1,5 +1,6 @@
 """What every model is given, and what it must do."""
 
+import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ import numpy as np
 from labelcover.features.embedding import Embedding
 from labelcover.graph.core import Graph
 from labelcover.learning.config import Config
+from labelcover.learning.registry import MODELS
 
 if TYPE_CHECKING:
     import torch
@@ -59,3 +61,8 @@ class Learner(ABC):
     def hidden_rows(graph: Graph) -> int:
         """The rows of width `hidden` that each hidden layer keeps for the backward pass."""
         return graph.n
+
+
+def learner_class(model: str) -> type[Learner]:
+    """Import a model's code, which needs torch."""
+    return pkgutil.resolve_name(f"{__package__}.models.{MODELS[model].code}")

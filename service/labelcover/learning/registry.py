@@ -3,13 +3,8 @@
 It names each model's code and does not import it, since that needs torch.
 """
 
-import pkgutil
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from labelcover.learning.learner import Learner
 
 
 @dataclass(frozen=True)
@@ -17,17 +12,13 @@ class Model:
     name: str
     summary: str
     code: str
-    """Its `Learner` in `models/`, as `module:class`."""
+    """Its `Learner` in `models/`, as `module:class`. `learner.learner_class` imports it."""
     settings: Mapping[str, float | None]
     """Those that it takes beside `seed` and `device`, with their defaults."""
     reads_names: bool = False
     """Whether it can start from the classes' names, with no labels."""
     portable: bool = False
     """Whether its runs can predict items that are not in their graph."""
-
-    @property
-    def learner(self) -> "type[Learner]":
-        return pkgutil.resolve_name(f"{__package__}.models.{self.code}")
 
 
 AUTO = {"hidden": 32, "dropout": 0.3, "learning_rate": 0.02, "weight_decay": 1e-3, "epochs": 50}

@@ -15,8 +15,8 @@ from labelcover.graph.core import Graph
 from labelcover.graph.threads import steady
 from labelcover.learning import names
 from labelcover.learning.config import Config
-from labelcover.learning.learner import Learner, TrainingSet
-from labelcover.learning.registry import DEFAULT_MODEL, MODELS
+from labelcover.learning.learner import Learner, TrainingSet, learner_class
+from labelcover.learning.registry import MODELS
 from labelcover.runtime import machine
 from labelcover.runtime.device import gpu_fault
 from labelcover.runtime.errors import BadInput, Conflict, TooLarge
@@ -56,14 +56,14 @@ def train(data: TrainingSet, config: Config, progress: Progress = silent) -> Tra
     if least_memory(graph, data.class_count, config) > _memory(device):
         raise _out_of_memory(graph, config, device)
     try:
-        kind = MODELS[config.model].learner
+        kind = learner_class(config.model)
         with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []), _threads(kind):
             torch.manual_seed(config.seed)
             learner = kind(data, config, device)
             losses = descend(learner, config, part(progress, 0.1, 0.95))
             logits, hidden = learner.predict()
         if not (logits.isfinite().all() and hidden.isfinite().all()):
-            raise _diverged(config, config.epochs)
+            raise BadInput("training_diverged", epoch=config.epochs, learning_rate=config.learning_rate)
         progress(1.0)
         state = {name: value.cpu().contiguous().clone() for name, value in learner.model.state_dict().items()}
         return Trained(
@@ -100,30 +100,22 @@ def _versions() -> dict[str, str]:
 
 
 def _check_labels(data: TrainingSet, config: Config) -> None:
-    reads_names = data.name_vectors is not None and MODELS[config.model].reads_names
-    named = (
-        names.named(data.name_vectors) if data.name_vectors is not None and reads_names else data.classes[:0]
-    )
+    vectors, reads_names = data.name_vectors, MODELS[config.model].reads_names
+    named = names.named(vectors) if vectors is not None and reads_names else data.classes[:0]
     if data.members is not None:
         if not data.members.any() and len(named) < 2:
-            raise BadInput(
-                "Training needs a label with at least one class. Label more nodes, then train again."
-            )
+            raise BadInput("no_class_to_train")
     elif len(np.union1d(data.classes, named)) < 2:
-        other = f", or use `{DEFAULT_MODEL}`" if data.name_vectors is not None and not reads_names else ""
-        raise BadInput(
-            f"Training needs labels of at least two classes. Label more nodes{other}, then train again."
-        )
+        if vectors is not None and not reads_names:
+            raise BadInput("model_cannot_start_from_names")
+        raise BadInput("too_few_classes_to_train")
 
 
 def choose_device(asked: str) -> torch.device:
     if asked != "cpu" and not gpu_fault():
         return torch.device("cuda", torch.cuda.current_device())
     if asked == "cuda":
-        raise Conflict(
-            f"`device` is cuda, but on this worker {gpu_fault()}. "
-            "Use `device: auto`, or run `labelcover worker --queue gpu` with a GPU and a CUDA build of torch."
-        )
+        raise Conflict("no_usable_gpu", fault=gpu_fault())
     return torch.device("cpu")
 
 
@@ -139,7 +131,7 @@ def descend(learner: Learner, config: Config, progress: Progress = silent) -> li
         loss = learner.loss()
         losses.append(loss.item())
         if not math.isfinite(losses[-1]):
-            raise _diverged(config, epoch + 1)
+            raise BadInput("training_diverged", epoch=epoch + 1, learning_rate=config.learning_rate)
         loss.backward()
         optimiser.step()
         progress((epoch + 1) / config.epochs)
@@ -148,7 +140,7 @@ def descend(learner: Learner, config: Config, progress: Progress = silent) -> li
 
 def least_memory(graph: Graph, class_count: int, config: Config) -> int:
     """Bytes that the run cannot do without. Linux kills a process that overreaches, so ask first."""
-    rows = MODELS[config.model].learner.hidden_rows(graph)
+    rows = learner_class(config.model).hidden_rows(graph)
     hidden_layers = (config.layers or 1) - 1
     weights = (max(hidden_layers - 1, 0) * config.hidden + class_count) * config.hidden
     # Each weight has its gradient, and Adam's two moments.
@@ -162,20 +154,8 @@ def _memory(device: torch.device) -> int:
 
 
 def _out_of_memory(graph: Graph, config: Config, device: torch.device) -> TooLarge:
-    remedies = (
-        [f"use `{DEFAULT_MODEL}`", "lower `hidden` or `layers`"] if config.layers else ["lower `hidden`"]
-    )
-    remedies += ["set `device` to cpu"] if device.type == "cuda" else []
-    return TooLarge(
-        f"There is not enough {'GPU ' if device.type == 'cuda' else ''}memory to train `{config.model}` on "
-        f"{graph.n:,} nodes and {graph.edge_count:,} edges. "
-        f"Use a worker with more memory, or {', or '.join(remedies)}."
-    )
-
-
-def _diverged(config: Config, epoch: int) -> BadInput:
-    remedy = ", use fewer `layers`, or set `norm`" if config.layers else ""
-    return BadInput(
-        f"Training diverged: its numbers overflowed at epoch {epoch:,}. "
-        f"Lower `learning_rate` from {config.learning_rate:g}{remedy}."
-    )
+    if device.type == "cuda":
+        return TooLarge(
+            "training_out_of_gpu_memory", model=config.model, nodes=graph.n, edges=graph.edge_count
+        )
+    return TooLarge("training_out_of_memory", model=config.model, nodes=graph.n, edges=graph.edge_count)

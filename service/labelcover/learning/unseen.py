@@ -29,18 +29,13 @@ def predict(
     linked to its `nearest` nodes by their features. One that has an empty array stands alone.
     """
     if model["embedding_version"][0] != VERSION:
-        raise Conflict("Another release of labelcover trained this run. Train again to predict new items.")
+        raise Conflict("run_of_another_release")
     if not np.allclose(model["tails"], embedding.tails, rtol=1e-3):
-        raise Conflict(
-            "The embedding that this run was trained on was damaged, and the one that replaced it differs. "
-            "Train again to predict new items."
-        )
+        raise Conflict("run_embedding_replaced")
     linked = [np.empty(0, int) if nodes is None else nodes for nodes in neighbours]
     if lone := [place for place, nodes in enumerate(neighbours) if nodes is None]:
         if features is None or embedding.projection is None:
-            raise BadInput(
-                f"The graph has no features that tell nodes apart, so item {lone[0]} needs `neighbours`."
-            )
+            raise BadInput("item_needs_neighbours", item=lone[0])
         for place, nodes in zip(lone, placing.nearest_nodes(embedding, features[lone], nearest), strict=True):
             linked[place] = nodes
     rows = placing.place(embedding, features, placing.links(linked, len(embedding.rows)))

@@ -12,11 +12,8 @@ def can_train() -> bool:
 
 
 def warm_up() -> None:
-    """Load what training needs. A fault in that is left for a run to report."""
+    """Load torch, and start the GPU if there is one. A fault in that is left for a run to report."""
     with suppress(Exception):
-        from labelcover.learning import registry
-
-        registry.MODELS[registry.DEFAULT_MODEL].learner  # noqa: B018
         gpu_fault()
 
 

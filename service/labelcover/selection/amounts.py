@@ -12,7 +12,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from labelcover.graph.core import Graph
-from labelcover.messages import quoted
 from labelcover.runtime.errors import BadInput
 
 MOST_DECIMALS = 9
@@ -40,11 +39,9 @@ def require_column(graph: Graph, field: str, name: str) -> pa.ChunkedArray:
     alike = [one for one in graph.data_columns if one.lower() == name.lower()]
     name = alike[0] if len(alike) == 1 else name
     if graph.data is None or name not in graph.data_columns:
-        has = f"Its columns are {quoted(graph.data_columns, 20)}." if graph.data_columns else ""
-        raise BadInput(
-            f"`{field}` is {quoted([name])}, but the graph's nodes have no such column. "
-            + (has or "Send a node table with the graph, as `nodes`.")
-        )
+        if not graph.data_columns:
+            raise BadInput("amounts_without_node_table", field=field, column=name)
+        raise BadInput("unknown_amount_column", field=field, column=name, columns=graph.data_columns)
     return graph.data[name]
 
 
@@ -61,15 +58,7 @@ def read_column(graph: Graph, field: str, name: str, needed: np.ndarray) -> np.n
     missing = empty.to_numpy(zero_copy_only=False)
     bad = np.where(missing, needed, ~((values >= 0) & (values <= LARGEST_AMOUNT)))
     if bad.any():
-        rows = np.flatnonzero(bad[graph.upload_order])
-        named = [_fault(graph, row, cells, missing) for row in rows[:5].tolist()]
-        more = f"; and {len(rows) - 5:,} more" if len(rows) > 5 else ""
-        spare = "leave it out of `targets`" if field == "importance_column" else "`exclude` it"
-        raise BadInput(
-            f"`{field}` {quoted([name])} needs a number of 0 or more for each node, but {'; '.join(named)}"
-            f"{more}. Write plain numbers in the node table, without units or thousands separators. "
-            f"A node may go without if you {spare}."
-        )
+        raise _refusal(graph, field, name, cells, bad, missing)
     return np.where(needed, values, 0)
 
 
@@ -82,12 +71,26 @@ def _with_decimal_points(text: pa.Array) -> pa.Array:
     return pc.if_else(is_grouped, "?", pc.replace_substring(text, ",", "."))
 
 
-def _fault(graph: Graph, row: int, cells: pa.Array, missing: np.ndarray) -> str:
-    node = graph.upload_order[row : row + 1]
-    who = f"node {quoted(graph.names(node))}"
-    # A node with no data at all may have no row, and the first release did not keep the rows' order.
-    where = f"row {row + 1:,} ({who})" if graph.listed is not None and graph.rows(node)[0] else who
-    return f"{where} has {'none' if missing[node[0]] else quoted([str(cells[node[0]].as_py())])}"
+def _refusal(
+    graph: Graph, field: str, column: str, cells: pa.Array, bad: np.ndarray, missing: np.ndarray
+) -> BadInput:
+    """Say what the first `bad` node has, and name the others."""
+    rows = np.flatnonzero(bad[graph.upload_order])
+    first, nodes = graph.upload_order[rows[0]], graph.names(graph.upload_order[rows])
+    if missing[first]:
+        return BadInput("missing_amount", field=field, column=column, node=nodes[0], nodes=nodes)
+    cell = str(cells[first].as_py())
+    if graph.listed is None:  # The order of its rows was not kept.
+        return BadInput("bad_amount", field=field, column=column, node=nodes[0], cell=cell, nodes=nodes)
+    return BadInput(
+        "bad_amount_in_row",
+        field=field,
+        column=column,
+        row=rows[0] + 1,
+        node=nodes[0],
+        cell=cell,
+        nodes=nodes,
+    )
 
 
 def in_units(values: np.ndarray) -> Amounts:

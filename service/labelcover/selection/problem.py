@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from typing import Protocol
 
 import numpy as np
 
@@ -13,8 +12,7 @@ from labelcover.features.embedding import Embedding
 from labelcover.graph.core import Graph
 from labelcover.graph.search import UNREACHABLE, distances
 from labelcover.labels.state import LabelState
-from labelcover.runtime.progress import Progress
-from labelcover.selection.request import Request
+from labelcover.messages import Message
 
 
 @dataclass(frozen=True)
@@ -94,17 +92,9 @@ class Selection:
     """Distinct eligible nodes, in the order to label them."""
     exact: bool = True
     """False where sampling chose them, to save time."""
-    warnings: Sequence[str] = ()
+    warnings: Sequence[Message] = ()
     gains: np.ndarray | None = None
     """With `bound`, from a strategy that has counted them anyway."""
     bound: int = 0
     reasons: Sequence[str] | None = None
     """Why each was picked, from a strategy that can say."""
-
-
-class Picker(Protocol):
-    def __call__(self, problem: Problem, request: Request, progress: Progress) -> Selection:
-        """Pick `request.k` nodes, which is at least one, and no more than are eligible.
-
-        A strategy that `weighs` may get `problem.costs`, and then picks nodes that cost `request.k` at most.
-        """

@@ -4,11 +4,12 @@ It names each strategy's code and does not import it, so that `labelcover --help
 """
 
 import pkgutil
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from labelcover.selection.problem import Picker
+    from labelcover.selection.problem import Selection
 
 
 @dataclass(frozen=True)
@@ -16,7 +17,7 @@ class Strategy:
     name: str
     summary: str
     code: str
-    """Its `Picker` in `strategies/`, as `module:function`."""
+    """Its function in `strategies/`, as `module:function`."""
     needs_embedding: bool = False
     optimises: bool = False
     """Whether it takes `g` and `optimize`."""
@@ -29,7 +30,7 @@ class Strategy:
     """Whether it picks among the nodes that have votes, and not among the others."""
 
     @property
-    def pick(self) -> "Picker":
+    def pick(self) -> "Callable[..., Selection]":
         return pkgutil.resolve_name(f"{__package__}.strategies.{self.code}")
 
 

@@ -74,11 +74,10 @@ class Request:
 
     def checked(self) -> "Request":
         self._check_costs()
-        if self.budget is None and (self.k is None) == (self.g is None):
-            raise BadInput(
-                f"Give exactly one of `k` and `g`, not {'neither' if self.k is None else 'both'}: "
-                "`k` is how many nodes to pick, `g` the fraction to cover, such as 0.9."
-            )
+        if self.budget is None and self.k is None and self.g is None:
+            raise BadInput("neither_k_nor_g")
+        if self.k is not None and self.g is not None:
+            raise BadInput("both_k_and_g")
         if self.k is not None:
             _check_whole("k", self.k, 1, LARGEST)
         _check_whole("r", self.r, 0, LARGEST)
@@ -89,72 +88,65 @@ class Request:
             _check_fraction(self.g)
         self._check_strategy()
         if self.time_limit is not None and not self.optimize:
-            raise BadInput(
-                "`time_limit` is the time that `optimize` may take. Set `optimize`, or leave it out."
-            )
+            raise BadInput("time_limit_without_optimize")
         if self.time_limit is not None and not 0 < self.time_limit < LARGEST:
-            raise BadInput(f"`time_limit` must be a number of seconds above 0, not {self.time_limit}.")
+            raise BadInput("bad_time_limit", time_limit=self.time_limit)
         if self.targets is not None and not len(self.targets):
-            raise BadInput(
-                "`targets` is empty, so there is nothing to cover. Leave it out to cover every node."
-            )
+            raise BadInput("empty_targets")
         if not 0 <= (self.reserve or 0) <= LONGEST_RESERVATION:
-            raise BadInput(f"`reserve` must be from 0 to {LONGEST_RESERVATION:,} seconds, which is a year.")
+            raise BadInput("bad_reserve", most=LONGEST_RESERVATION)
         return self
 
     def _check_costs(self) -> None:
         if self.budget is None:
             if self.cost_column is not None and self.g is None:
-                raise BadInput(
-                    "`cost_column` goes with `budget`, the most to spend, or with `g`, for the cheapest set. "
-                    "It cannot go with `k`, which counts picks."
-                )
+                raise BadInput("cost_column_with_k")
         elif self.k is not None or self.g is not None:
-            raise BadInput(f"`budget` takes the place of `{'g' if self.k is None else 'k'}`. Give only one.")
+            raise BadInput("budget_with_k_or_g", field="g" if self.k is None else "k")
         elif self.cost_column is None:
-            raise BadInput("`budget` needs `cost_column`, the column with each node's cost. Or give `k`.")
-        elif (
-            isinstance(self.budget, bool) or not isinstance(self.budget, Real) or not 0 <= self.budget < 1e300
-        ):
-            raise BadInput(f"`budget` must be a number of 0 or more, not {self.budget!r}.")
+            raise BadInput("budget_without_costs")
+        elif not (_is_number(self.budget) and 0 <= self.budget < 1e300):
+            raise BadInput("bad_budget", budget=self.budget)
 
     def _check_strategy(self) -> None:
-        strategy, every = STRATEGIES[self.strategy], STRATEGIES.values()
-        if named := [f"`{name}`" for name in self.weighing]:
+        name, strategy = self.strategy, STRATEGIES[self.strategy]
+        if self.weighing:
+            field = next(iter(self.weighing))
             if not strategy.weighs:
-                able = " or ".join(f"`{one.name}`" for one in every if one.weighs)
-                raise BadInput(f"{named[0]} goes with the strategy {able} only, not `{self.strategy}`.")
+                raise BadInput("strategy_cannot_weigh", field=field, able=_having("weighs"), strategy=name)
             if self.engine in ("igraph", "sampled"):
-                raise BadInput(f"The `engine` {self.engine} cannot take {named[0]}. Leave `engine` out.")
+                raise BadInput("engine_cannot_weigh", engine=self.engine, field=field)
         if (self.g is not None or self.optimize) and not strategy.optimises:
-            able = " or ".join(f"`{one.name}`" for one in every if one.optimises)
-            raise BadInput(
-                f"`{'optimize' if self.optimize else 'g'}` goes with the strategy {able} only. "
-                f"Give `{self.strategy}` a plain `k`."
-            )
+            field = "optimize" if self.optimize else "g"
+            raise BadInput("strategy_cannot_optimise", field=field, able=_having("optimises"), strategy=name)
         if strategy.needs_class and not (isinstance(self.wanted, str) and self.wanted.strip()):
-            raise BadInput(f"The strategy `{self.strategy}` needs `class`: the name of the class to find.")
+            raise BadInput("strategy_needs_class", strategy=name)
         if self.wanted is not None and not strategy.needs_class:
-            able = " or ".join(f"`{one.name}`" for one in every if one.needs_class)
-            raise BadInput(f"`class` goes with the strategy {able} only. Use that, or leave `class` out.")
+            raise BadInput("strategy_takes_no_class", able=_having("needs_class"))
         if self.audit and not strategy.uniform:
-            able = " or ".join(f'`strategy: "{one.name}"`' for one in every if one.uniform)
-            raise BadInput(f"Only random picks measure accuracy fairly, so `audit` needs {able}.")
+            raise BadInput("audit_not_random", able=_having("uniform"))
+
+
+def _having(flag: str) -> list[str]:
+    return [name for name, strategy in STRATEGIES.items() if getattr(strategy, flag)]
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool)
 
 
 def _check_fraction(g: float) -> None:
-    if isinstance(g, bool) or not isinstance(g, Real):
-        raise BadInput(f"`g` must be a number above 0 and up to 1, not {g!r}.")
-    if not 0 < g <= 1:
-        hint = f" For {g:g}%, give {g / 100:g}." if 1 < g <= 100 else ""
-        raise BadInput(f"`g` is a fraction above 0 and up to 1, not {g:g}.{hint}")
+    if not (_is_number(g) and 0 < g <= 100):
+        raise BadInput("g_not_a_fraction", g=g)
+    if g > 1:
+        raise BadInput("g_is_a_percentage", g=g, fraction=g / 100)
 
 
 def _check_whole(field: str, value: object, least: int, most: int) -> None:
     if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
-        raise BadInput(f"`{field}` must be a whole number from {least} to {most}, not {value!r}.")
+        raise BadInput("not_a_whole_number_in_range", field=field, least=least, most=most, value=value)
 
 
 def _check_choice(field: str, value: str, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
-        raise BadInput(f"`{field}` must be one of {', '.join(choices)}, not {value!r}.")
+        raise BadInput("value_not_a_choice", field=field, choices=list(choices), value=value)

@@ -7,6 +7,7 @@ from typing import Any, Literal, NotRequired, TypedDict
 
 import numpy as np
 
+from labelcover.messages import Message
 from labelcover.selection.request import Request
 
 Stopped = Literal["budget", "target", "exhausted"]
@@ -62,7 +63,7 @@ class Result:
     """Proved: for k, the most that any picks can cover; for g, the fewest picks that can do."""
     optimal: bool
     """Whether the picks meet `bound`."""
-    warnings: list[str]
+    warnings: list[Message]
     reasons: list[str] | None = None
     """Why each node was picked, from the strategies that can say."""
     data: list[dict[str, Any]] | None = field(default=None, repr=False)

@@ -1,7 +1,6 @@
 """From a request to its result, under any strategy."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from labelcover.features.embedding import Embedding, embed
 from labelcover.graph.core import Graph
 from labelcover.graph.threads import steady
 from labelcover.labels.state import LabelState
+from labelcover.messages import Message
 from labelcover.runtime.progress import Progress, silent
 from labelcover.selection.cover import bounds, coverage, weighted_bounds
 from labelcover.selection.cover.greedy import gains_in_turn
@@ -41,17 +41,16 @@ def select(
         asked, most = problem.fraction(request.g), before + problem.worth(uncovered)
         if most < asked:
             stopped = "exhausted"
-            needs, has, reach = map(weighed.worded, (asked, total, most))
+            needed, whole, reached = map(weighed.shown, (asked, total, most))
             warnings.append(
-                f"g = {request.g:g} needs {needs} of {has} covered, but the nodes that may be picked "
-                f"reach only {reach}. These picks cover those. Allow more nodes, or raise r."
+                Message("g_out_of_reach", g=request.g, needed=needed, total=whole, reached=reached)
             )
     elif not weighed.costs and (most := int(np.count_nonzero(problem.eligible))) < request.count:
         stopped = "exhausted"
-        kind = "labelled nodes" if STRATEGIES[request.strategy].revisits else "nodes"
-        warnings.append(
-            f"k is {request.k:,}, but only {most:,} {kind} may be picked, so these are all of them."
-        )
+        if STRATEGIES[request.strategy].revisits:
+            warnings.append(Message("too_few_labels_to_review", k=request.k, count=most))
+        else:
+            warnings.append(Message("too_few_nodes_to_pick", k=request.k, count=most))
         request = replace(request, k=most)
 
     found = _pick(problem, request, progress)
@@ -59,7 +58,7 @@ def select(
         _count(problem, request, found.picks) if found.gains is None else (found.gains, found.bound)
     )
     if not found.exact:
-        warnings.append("Sampling chose these picks, to save time. Their gains and coverage are true counts.")
+        warnings.append(Message("sampled_picks"))
     if request.annotator is None:
         warnings += skipped_again(graph, found.picks, problem.labels.skipped)
     result = Result(
@@ -138,18 +137,15 @@ def scored(graph: Graph, picks: np.ndarray) -> Result:
     """The result of picks that were drawn elsewhere, as an acceptance's audit is."""
     request = Request(k=len(picks))
     gains, bound = _count(_pose(graph, request, LabelState()), request, picks)
-    figures: dict[str, Any] = {
-        "covered": int(gains.sum()),
-        "total": int(graph.subjects.sum()),
-        "bound": bound,
-        "optimal": bool(bound == gains.sum()),
-    }
     return Result(
         ids=graph.names(picks),
         picks=picks,
         gains=gains.tolist(),
+        covered=int(gains.sum()),
+        total=int(graph.subjects.sum()),
         stopped="budget",
         exact=True,
+        bound=bound,
+        optimal=bool(bound == gains.sum()),
         warnings=[],
-        **figures,
     )

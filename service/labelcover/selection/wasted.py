@@ -7,43 +7,33 @@ from scipy import sparse
 
 from labelcover.graph.core import Graph
 from labelcover.labels.votes import ANONYMOUS
-from labelcover.messages import quoted
+from labelcover.messages import Message
 
 _MOST_PICKS = 5_000
 _MOST_CELLS = 4_000_000
 
 
-def doubts(graph: Graph, picks: np.ndarray) -> list[str]:
-    """Warnings. Only the rows of the first picks are read, whatever the size of the graph."""
+def empty_or_duplicate(graph: Graph, picks: np.ndarray) -> list[Message]:
+    """Warn of such picks. Only the rows of the first are read, whatever the size of the graph."""
+    picks = picks[:_MOST_PICKS]
     groups: dict[Hashable, list[int]] = {}
-    for node, content in zip(
-        picks[:_MOST_PICKS].tolist(), _contents(graph, picks[:_MOST_PICKS]), strict=False
-    ):
+    for node, content in zip(picks.tolist(), _contents(graph, picks), strict=False):
         groups.setdefault(content, []).append(node)
     warnings = []
-    if empty := groups.pop(None, None):
-        warnings.append(
-            f"The picks {quoted(graph.names(np.array(empty)))} are empty: they have no words, or only "
-            "zeros for features, so there may be nothing to go on. Put them in `exclude`, or use the "
-            "strategy `soft_cover`."
-        )
-    if copies := [nodes for nodes in groups.values() if len(nodes) > 1]:
-        example = quoted(graph.names(np.array(copies[0])))
-        warnings.append(
-            f"Some picks have identical texts or features, as do {example}. If they are copies of one item, "
-            "one label is enough. The strategy `soft_cover` picks such items once."
-        )
+    if None in groups:
+        warnings.append(Message("empty_picks", nodes=graph.names(np.array(groups.pop(None)))))
+    copies = [nodes for nodes in groups.values() if len(nodes) > 1]
+    if copies:
+        warnings.append(Message("duplicate_picks", nodes=graph.names(np.array(copies[0]))))
     return warnings
 
 
-def skipped_again(graph: Graph, picks: np.ndarray, skipped: np.ndarray) -> list[str]:
-    """A warning, for a caller who has not said who they are."""
-    if not len(skipped) or not len(again := picks[np.isin(picks, skipped)]):
+def skipped_again(graph: Graph, picks: np.ndarray, skipped: np.ndarray) -> list[Message]:
+    """Warn a caller who has not said who they are."""
+    again = picks[np.isin(picks, skipped)]
+    if not len(again):
         return []
-    return [
-        f"The picks {quoted(graph.names(again))} were skipped before. To leave out a person's skips, ask "
-        f"with their name as `annotator`, which is {ANONYMOUS!r} for votes that name nobody."
-    ]
+    return [Message("picks_skipped_before", nodes=graph.names(again), anonymous=ANONYMOUS)]
 
 
 def _contents(graph: Graph, picks: np.ndarray) -> list[Hashable]:

@@ -6,7 +6,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from labelcover.messages import quoted
+from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 from labelcover.selection import amounts
 from labelcover.selection.amounts import Amounts
@@ -24,13 +24,13 @@ class Weighed:
     request: Request
     costs: Amounts | None
     importance: Amounts | None
-    warning: str | None = None
+    warning: Message | None = None
     buys_all: bool = False
     """Whether the budget is more than all the nodes that may be picked cost."""
 
-    def worded(self, worth: int) -> str:
-        """So much of the targets, for a message."""
-        return f"{self.importance.shown(worth):,.15g}" if self.importance else f"{worth:,}"
+    def shown(self, worth: int) -> float:
+        """So much of the targets, in the user's unit."""
+        return self.importance.shown(worth) if self.importance else worth
 
 
 def weigh(problem: Problem, request: Request) -> Weighed:
@@ -39,7 +39,7 @@ def weigh(problem: Problem, request: Request) -> Weighed:
         name = request.importance_column
         values = amounts.read_column(problem.graph, "importance_column", name, problem.targets)
         if not values.any():
-            raise BadInput(f"`importance_column` {quoted([name])} is 0 for every target, so nothing counts.")
+            raise BadInput("importance_all_zero", column=name)
         importance = amounts.in_units(values)
         problem = replace(problem, targets=values > 0, importance=importance.unequal)
     if request.cost_column is None:
@@ -55,16 +55,12 @@ def weigh(problem: Problem, request: Request) -> Weighed:
     everything, warning = amounts.total(costs.units), None
     buys_all = np.array_equal(offered, problem.eligible) and most > everything
     if buys_all:
-        warning = (
-            f"The budget is {budget:,.15g}, but the {np.count_nonzero(offered):,} nodes that may be picked "
-            f"cost only {costs.shown(everything):,.15g}, so these are all of them."
-        )
+        count = np.count_nonzero(offered)
+        warning = Message("budget_buys_all", budget=budget, count=count, cost=costs.shown(everything))
     elif offered.any() and not problem.eligible.any():
         cheapest = np.flatnonzero(offered)[[prices[offered].argmin()]]
-        warning = (
-            f"The budget of {budget:,.15g} buys nothing: the cheapest node that may be picked, "
-            f"{quoted(problem.graph.names(cheapest))}, costs {prices[cheapest[0]]:,.15g}."
-        )
+        node = problem.graph.names(cheapest)[0]
+        warning = Message("budget_buys_nothing", budget=budget, node=node, cost=prices[offered].min())
     request = replace(request, k=min(most, everything), budget=None)
     return Weighed(_at_cost(problem, costs), request, costs, importance, warning, buys_all)
 

@@ -7,6 +7,7 @@ import numpy as np
 from labelcover.graph.core import Graph
 from labelcover.graph.search import UNREACHABLE, distances
 from labelcover.learning.evaluation.metrics import wilson
+from labelcover.messages import Message
 
 MOST_HOPS = 20
 """The row for this many hops also holds the nodes that are farther."""
@@ -37,7 +38,7 @@ class Report(TypedDict):
     loss: Series
     loss_on: Literal["held_out", "predicted"]
     homophily: Homophily
-    warnings: list[str]
+    warnings: list[Message]
 
 
 def report(
@@ -67,18 +68,13 @@ def report(
 
     subjects, warnings = graph.subjects, []
     if weak:
-        warnings.append(
-            f"Neighbours share a class on about {homophily['estimate']:.0%} of edges, and chance gives "
-            f"{homophily['chance']:.0%}. A label then says little about the nodes near it, so more coverage "
-            "is unlikely to help. The strategy `soft_cover` and the model `auto` do not rely on it."
-        )
+        warnings.append(Message("weak_homophily", estimate=homophily["estimate"], chance=homophily["chance"]))
     warnings += _collapse(predicted[subjects], classes)
-    if (cut_off := int((hops[subjects] == UNREACHABLE).sum())) > 0.1 * subjects.sum():
-        basis = "say little" if graph.features is None else "rest on features alone"
-        warnings.append(
-            f"{cut_off:,} of {subjects.sum():,} nodes have no path to a labelled node, so their "
-            f"predictions {basis}."
-        )
+    cut_off, total = np.count_nonzero(hops[subjects] == UNREACHABLE), subjects.sum()
+    if cut_off > 0.1 * total and graph.features is None:
+        warnings.append(Message("no_path_to_labels_or_features", count=cut_off, total=total))
+    elif cut_off > 0.1 * total:
+        warnings.append(Message("no_path_to_labels", count=cut_off, total=total))
     return {
         "by_hops": _by_hops(hops, confidence, subjects, held_nodes, predicted[held_nodes] == held_classes),
         "distances": _distances(graph, embedding, rng),
@@ -89,17 +85,13 @@ def report(
     }
 
 
-def _collapse(predicted: np.ndarray, classes: np.ndarray) -> list[str]:
+def _collapse(predicted: np.ndarray, classes: np.ndarray) -> list[Message]:
     """A warning if nearly every node gets one class, and the labels give no reason to expect that."""
     counts = np.bincount(predicted)
     share, agreeing = counts.max() / len(predicted), int((classes == counts.argmax()).sum())
     if share < COLLAPSED or (share < 1 and wilson(agreeing, len(classes))[1] >= share):
         return []
-    return [
-        f"The predictions have collapsed onto one class: {share:.1%} of the nodes get it, though only "
-        f"{agreeing:,} of the {len(classes):,} labels have it. Label more nodes of the other classes, and "
-        "check that the features or the edges can tell the classes apart."
-    ]
+    return [Message("predictions_collapsed", share=share, agreeing=agreeing, labels=len(classes))]
 
 
 def _by_hops(
@@ -185,11 +177,9 @@ def _homophily(
             "makes neighbours agree, so the true share may be much lower"
         )
     else:
-        return {
-            "estimate": None,
-            "chance": _chance(classes),
-            "basis": "nothing: the graph has no edges",
-        }, False
+        return Homophily(
+            estimate=None, chance=_chance(classes), basis="nothing: the graph has no edges"
+        ), False
     estimate, chance = float(np.mean(own == other)), _chance(own)
     weak = chance < 0.9 and wilson(round(estimate * edges), edges)[1] < chance + WEAK * (1 - chance)
     return {"estimate": estimate, "chance": chance, "basis": basis}, weak

@@ -19,9 +19,8 @@ MOST_CONFUSED = 500
 """The most classes for which a confusion matrix is given."""
 
 HOW_TO_MEASURE = (
-    "Accuracy is unknown, because no labels were held out of training. To measure it, ask /recommend for "
-    'about 100 picks with `strategy: "random"` and `audit: true`, label them and train again; or send '
-    "labels with `holdout: true`. Coverage and confidence are not accuracy."
+    "Accuracy is unknown, because no labels were held out of training. To measure it, draw an audit of "
+    "about 100 random picks, label them and train again. Coverage and confidence are not accuracy."
 )
 
 
@@ -96,12 +95,11 @@ def held_out(
     names = classes + sorted(unseen)
 
     notes = [
-        f"Measured on {len(truth):,} held-out labels, with 95% intervals: Wilson's for shares, and the "
-        "bootstrap's for the rest. It holds for the whole graph only if those nodes were drawn at random, as "
-        "`audit` picks are."
+        f"Measured on {len(truth):,} held-out labels, with 95% intervals. It holds for all items only if "
+        "those were drawn at random, as an audit's are."
     ]
     if multi_label:
-        notes.append("For `accuracy`, a node is right only if all its classes are.")
+        notes.append("An item counts as right only if all its classes are.")
     if len(truth) < FEW:
         notes.append(f"Fewer than {FEW} labels say little: hold out more to narrow the interval.")
     if count := sum(size for label, size in sizes.items() if unseen.intersection(sets.split(label))):
@@ -110,13 +108,13 @@ def held_out(
         notes.append("The model is not clearly better than always answering the commonest class.")
 
     true, given = members(truth, names), members(predicted, names)
-    resampled = _resamples(len(truth))
+    weights = _bootstrap_weights(len(truth))
     figures: dict[str, Any] = {
         **_score(right, len(truth)),
         "majority_baseline": baseline,
         "note": " ".join(notes),
     }
-    figures |= _by_class(true, given, names, resampled)
+    figures |= _by_class(true, given, names, weights)
     if not multi_label and len(met := np.flatnonzero(true.sum(axis=0) + given.sum(axis=0))) <= MOST_CONFUSED:
         counts = (true[:, met].T @ given[:, met]).toarray().astype(int).tolist()
         figures["confusion"] = Confusion(labels=[names[at] for at in met], counts=counts)
@@ -124,7 +122,7 @@ def held_out(
         rarer = int(seen[classes[1]] <= seen[classes[0]])
         figures |= {
             "positive": classes[rarer],
-            **_ranking(true.toarray()[:, rarer], probabilities[:, rarer], resampled),
+            **_ranking(true.toarray()[:, rarer], probabilities[:, rarer], weights),
         }
     return cast(Metrics, metrics | figures)
 
@@ -138,25 +136,25 @@ def members(labels: list[str], names: list[str]) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(cells)), cells.reshape(-1, 2).T), (len(labels), len(names)))
 
 
-def _resamples(count: int) -> np.ndarray:
-    """(resamples, labels): how often each label is drawn."""
+def _bootstrap_weights(count: int) -> np.ndarray:
+    """How often each label counts: once in the first row, and then as often as each resample draws it."""
     times = int(np.clip(10**7 // count, 100, RESAMPLES))
-    return np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), times).astype(np.float32)
+    draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), times)
+    return np.vstack([np.ones(count, np.float32), draws], dtype=np.float32)
 
 
-def _with_interval(name: str, value: float, resampled: np.ndarray) -> dict[str, Any]:
-    if np.isnan(value) or not len(resampled := resampled[~np.isnan(resampled)]):
+def _with_interval(name: str, values: np.ndarray) -> dict[str, Any]:
+    """Give a figure its bootstrap interval. `values` has one for each row of the weights."""
+    value, resampled = values[0], values[1:][~np.isnan(values[1:])]
+    if np.isnan(value) or not len(resampled):
         return {name: None, f"{name}_interval": None}
     low, high = np.percentile(resampled, [2.5, 97.5])
     return {name: float(value), f"{name}_interval": [float(min(low, value)), float(max(high, value))]}
 
 
 def _by_class(
-    true: sparse.csr_array, given: sparse.csr_array, names: list[str], resampled: np.ndarray
+    true: sparse.csr_array, given: sparse.csr_array, names: list[str], weights: np.ndarray
 ) -> dict[str, Any]:
-    weights = np.vstack(
-        [np.ones(true.shape[0], np.float32), resampled]
-    )  # The first row is the labels as they are.
     hits, sizes, calls = (weights @ cells for cells in (true.multiply(given), true, given))
     with np.errstate(invalid="ignore"):
         f1, micro = 2 * hits / (sizes + calls), 2 * hits.sum(axis=1) / (sizes + calls).sum(axis=1)
@@ -166,18 +164,15 @@ def _by_class(
         recall, precision = (_score(int(hits[0, at]), int(counts[0, at])) for counts in (sizes, calls))
         shares = {"precision": precision["accuracy"], "precision_interval": precision["interval"]}
         shares |= {"recall": recall["accuracy"], "recall_interval": recall["interval"]}
-        return {"label": names[at], **recall, **shares, **_with_interval("f1", f1[0, at], f1[1:, at])}
+        return {"label": names[at], **recall, **shares, **_with_interval("f1", f1[:, at])}
 
-    overall = _with_interval("macro_f1", macro[0], macro[1:]) | _with_interval(
-        "micro_f1", micro[0], micro[1:]
-    )
+    overall = _with_interval("macro_f1", macro) | _with_interval("micro_f1", micro)
     return {"per_class": [row(at) for at in range(len(names))], **overall}
 
 
-def _ranking(is_positive: np.ndarray, scores: np.ndarray, resampled: np.ndarray) -> dict[str, Any]:
+def _ranking(is_positive: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> dict[str, Any]:
     """The area under the ROC curve, and average precision. Equal scores make one step of each curve."""
     steps = np.unique(-scores, return_inverse=True)[1]
-    weights = np.vstack([np.ones(len(scores), np.float32), resampled])
     found, false = (
         weights @ sparse.csr_array((kind, (np.arange(len(steps)), steps)))
         for kind in (is_positive, 1 - is_positive)
@@ -186,9 +181,7 @@ def _ranking(is_positive: np.ndarray, scores: np.ndarray, resampled: np.ndarray)
     with np.errstate(invalid="ignore"):
         area = (false * (all_found - found / 2)).sum(axis=1) / (all_found[:, -1] * all_false[:, -1])
         precision = np.nansum(found * all_found / (all_found + all_false), axis=1) / all_found[:, -1]
-    return _with_interval("roc_auc", area[0], area[1:]) | _with_interval(
-        "average_precision", precision[0], precision[1:]
-    )
+    return _with_interval("roc_auc", area) | _with_interval("average_precision", precision)
 
 
 def _score(right: int, count: int) -> Accuracy:

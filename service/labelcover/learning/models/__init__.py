@@ -1,1 +1,1 @@
-"""The networks. Each has a line in `learning.table`, and needs torch."""
+"""The networks. Each has a line in `learning.registry`, and needs torch."""

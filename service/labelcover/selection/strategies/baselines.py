@@ -6,7 +6,7 @@ import numpy as np
 
 from labelcover.graph.core import Graph
 from labelcover.runtime.progress import Progress
-from labelcover.selection.problem import Picker, Problem, Selection
+from labelcover.selection.problem import Problem, Selection
 from labelcover.selection.request import Request
 
 CENTRALITY_WORK = 100_000_000
@@ -16,7 +16,7 @@ Scores = tuple[np.ndarray, bool]
 """A score for each node, and whether those are exact."""
 
 
-def _drawn(score: Callable[[Graph, np.random.Generator], Scores]) -> Picker:
+def _drawn(score: Callable[[Graph, np.random.Generator], Scores]) -> Callable[..., Selection]:
     """The strategy that draws without replacement, in proportion to `score`."""
 
     def pick(problem: Problem, request: Request, progress: Progress) -> Selection:

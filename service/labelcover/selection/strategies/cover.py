@@ -10,7 +10,6 @@ from dataclasses import replace
 import numpy as np
 
 from labelcover.runtime.progress import Progress, part
-from labelcover.selection.advice import advice
 from labelcover.selection.cover import bounds, coverage, weighted_bounds
 from labelcover.selection.cover.greedy import (
     UNLIMITED,
@@ -24,7 +23,8 @@ from labelcover.selection.cover.greedy import (
 from labelcover.selection.cover.optimise.improve import Best, improve, load_kernels
 from labelcover.selection.problem import Problem, Selection
 from labelcover.selection.request import Request
-from labelcover.selection.wasted import doubts
+from labelcover.selection.suitability import suitability_warnings
+from labelcover.selection.wasted import empty_or_duplicate
 
 RESHUFFLES = 24
 RESHUFFLE_WORK = 3_000_000
@@ -135,6 +135,5 @@ def _among(problem: Problem, nodes: np.ndarray) -> Problem:
 
 def _selection(problem: Problem, picks: np.ndarray, gains: np.ndarray, exact: bool, best: Best) -> Selection:
     warnings = [best.warning] if best.warning else []
-    return Selection(
-        picks, exact, warnings + doubts(problem.graph, picks) + advice(problem.graph), gains, best.bound
-    )
+    warnings += empty_or_duplicate(problem.graph, picks) + suitability_warnings(problem.graph)
+    return Selection(picks, exact, warnings, gains, best.bound)

@@ -13,7 +13,7 @@ from labelcover.features.embedding import Embedding, usual_shares
 from labelcover.labels.state import LabelState
 from labelcover.learning import core, names
 from labelcover.learning.kernel import MOST_WEIGHED, NOISE, inverse, kernel, weigh
-from labelcover.messages import quoted
+from labelcover.messages import Message
 from labelcover.runtime.progress import Progress
 from labelcover.selection.problem import Problem, Selection
 from labelcover.selection.request import Request
@@ -26,7 +26,7 @@ NAME = 0.5
 NARROWER = 3
 """Times squared distances, where the kernel is to tell how crowded a node's surroundings are."""
 PROBES = 1000
-EXPLORING = "It explores a part of the graph that the labels say little about."
+EXPLORING = "It explores a part of the data that the labels say little about."
 
 
 def pick(problem: Problem, request: Request, progress: Progress) -> Selection:
@@ -40,7 +40,7 @@ def pick(problem: Problem, request: Request, progress: Progress) -> Selection:
     best = np.argsort(-scores, kind="stable")[:k]
     likely = candidates[best[scores[best] >= PROMISING]]
 
-    source = f"the nodes labelled {wanted!r}" if has.any() else f"the name {wanted!r}"
+    source = f"the items labelled {wanted!r}" if has.any() else f"the name {wanted!r}"
     exact = True
     picks, reasons, warnings = likely, [f"It is like {source}."] * len(likely), []
     if rest := k - len(likely):
@@ -51,9 +51,10 @@ def pick(problem: Problem, request: Request, progress: Progress) -> Selection:
         picks = np.r_[likely, explored.picks]
         exact = explored.exact and problem.total <= soft_cover.POOL
         reasons += [EXPLORING] * rest
-    if not len(likely):
-        found = "No more nodes look like" if has.any() else "No node is labelled, or looks like,"
-        warnings.append(f"{found} {quoted([wanted])}, so these picks explore. Label them, and ask again.")
+    if not len(likely) and has.any():
+        warnings.append(Message("no_more_like_class", name=wanted))
+    elif not len(likely):
+        warnings.append(Message("none_like_class", name=wanted))
     progress(1.0)
     return Selection(picks, exact, warnings, reasons=reasons)
 

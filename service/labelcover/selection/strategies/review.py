@@ -68,7 +68,7 @@ def _one_class(
         if alone[row]:
             return f"It is the only label of {label!r}, so no other can confirm it."
         return (
-            f"It is labelled {label!r}. The other labels give that {own[row]:.0%}, "
+            f"It is labelled {label!r}. Going by the other labels, that is {own[row]:.0%} likely, "
             f"and {rival!r} {chances[row, rivals[row]]:.0%}."
         )
 
@@ -88,7 +88,7 @@ def _several_classes(
     margins = np.where(members, logits * (labels.members.sum(axis=0) > 1), -logits)
     worst = np.argsort(margins.min(axis=1), kind="stable")[:k]
     return places[worst], [
-        f"It {'has' if members[row, column] else 'lacks'} {names[column]!r}, which the other labels give "
-        f"{expit(logits[row, column]):.0%}."
+        f"It {'has' if members[row, column] else 'lacks'} {names[column]!r}. Going by the other labels, "
+        f"that class is {expit(logits[row, column]):.0%} likely."
         for row, column in zip(worst, margins[worst].argmin(axis=1), strict=True)
     ]

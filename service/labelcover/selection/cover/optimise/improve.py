@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 
 from labelcover.graph.build import numbered
+from labelcover.messages import Message
 from labelcover.runtime.progress import Progress
 from labelcover.selection.cover import coverage
 from labelcover.selection.cover.optimise import integer, lagrange
@@ -28,7 +29,7 @@ class Best:
     bound: int
     k: int | None = None
     need: int | None = None
-    warning: str | None = None
+    warning: Message | None = None
 
     @property
     def proved(self) -> bool:
@@ -76,10 +77,7 @@ def improve(problem: Problem, uncovered: np.ndarray, best: Best, deadline: float
     balls = gather(coverage.start(problem.graph, problem.r, uncovered), centres, clock.after(0.1))
     count = balls.shape[0]
     if count < len(centres):
-        best.warning = (
-            f"Only {count:,} of {len(centres):,} balls fitted the memory and the time of `optimize`. "
-            "It searched among those, and could not tighten the bound."
-        )
+        best.warning = Message("balls_did_not_fit", fitted=count, total=len(centres))
     if best.warning and count <= len(best.picks):
         return
     centres, grain = centres[:count], float(problem.weights[uncovered].mean())

@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from labelcover.graph.core import Features, Graph
+from labelcover.messages import Message
 
 SMALL = 200
 """Below this many nodes the strategies differ too little to mention."""
@@ -11,30 +12,18 @@ SMALL_WITHOUT_FEATURES = 1_000
 EDGES = 400
 COLUMNS = 256
 
-COMMUNITIES = (
-    "`cover` favours hubs, and can miss whole communities. If the labels are to train a model, "
-    "the strategy `soft_cover` is likely to give a more accurate one."
-)
-FEATURES_AGREE = (
-    "`cover` ignores this graph's features, which neighbours tend to share. If the labels are to train a "
-    "model, the strategy `soft_cover` is likely to give a more accurate one."
-)
-FEATURES_DISAGREE = (
-    "In this graph, neighbours' features are hardly more alike than those of any two nodes. If their classes "
-    "differ too, picking by coverage may not beat random picks. The strategy `soft_cover` also uses features."
-)
 
-
-def advice(graph: Graph) -> list[str]:
-    """It reads a few hundred rows, whatever the size of the graph."""
+def suitability_warnings(graph: Graph) -> list[Message]:
+    """Judge whether `cover` suits the graph. It reads a few hundred rows, whatever the size of the graph."""
     if graph.features is None:
-        return [COMMUNITIES] if graph.n >= SMALL_WITHOUT_FEATURES and graph.edge_count else []
+        is_large = graph.n >= SMALL_WITHOUT_FEATURES and graph.edge_count
+        return [Message("cover_misses_communities")] if is_large else []
     if graph.n < SMALL:
         return []
     if graph.featureless is not None:  # Their rows of zeros would look unlike every neighbour's.
-        return [COMMUNITIES]
+        return [Message("cover_misses_communities")]
     if not graph.edge_count:
-        return ["This graph has no edges, so `cover` picks at random. `soft_cover` would use its features."]
+        return [Message("cover_without_edges")]
     edges = np.random.default_rng(0).integers(len(graph.indices), size=EDGES, dtype=graph.indptr.dtype)
     sources = np.searchsorted(graph.indptr, edges, side="right") - 1
     rows = _rows(graph.features, np.concatenate([sources, graph.indices[edges]]))
@@ -45,7 +34,8 @@ def advice(graph: Graph) -> list[str]:
         for ends in (others, np.roll(others, 1))
     )
     excess = joined - apart
-    return [FEATURES_AGREE if excess.mean() > 3 * excess.std() / EDGES**0.5 else FEATURES_DISAGREE]
+    alike = excess.mean() > 3 * excess.std() / EDGES**0.5
+    return [Message("cover_ignores_features") if alike else Message("neighbours_unalike")]
 
 
 def _rows(features: Features, nodes: np.ndarray) -> Features:

@@ -3,10 +3,14 @@ import pytest
 from scipy import sparse
 
 from labelcover.graph.build import numbered
-from labelcover.selection.advice import COMMUNITIES, FEATURES_AGREE, FEATURES_DISAGREE, advice
+from labelcover.selection.suitability import suitability_warnings
 from tests.reference import ring
 
 N = 1000
+
+
+def codes(graph):
+    return [warning.code for warning in suitability_warnings(graph)]
 
 
 def features_of(classes, kind):
@@ -23,22 +27,21 @@ def features_of(classes, kind):
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("kind", ["words", "dense words", "table", "sparse table"])
-def test_the_advice_follows_whether_neighbours_are_alike(kind):
+def test_the_warning_follows_whether_neighbours_are_alike(kind):
     classes = np.arange(N) * 4 // N
-    assert advice(ring(N, features_of(classes, kind))) == [FEATURES_AGREE]
-    assert advice(ring(N, features_of(np.random.default_rng(1).permutation(classes), kind))) == [
-        FEATURES_DISAGREE
-    ]
+    assert codes(ring(N, features_of(classes, kind))) == ["cover_ignores_features"]
+    shuffled = np.random.default_rng(1).permutation(classes)
+    assert codes(ring(N, features_of(shuffled, kind))) == ["neighbours_unalike"]
 
 
 def test_toy_graphs_get_none():
-    assert advice(ring(34)) == advice(ring(34, np.eye(34, dtype=np.float32))) == []
+    assert codes(ring(34)) == codes(ring(34, np.eye(34, dtype=np.float32))) == []
 
 
 @pytest.mark.filterwarnings("error")
 def test_graphs_that_lack_features_or_edges():
     none = np.empty(0, int)
-    assert advice(ring(N)) == [COMMUNITIES]
-    assert advice(numbered(N, none, none)) == []
-    assert "no edges" in advice(numbered(N, none, none, np.ones((N, 2), np.float32)))[0]
-    assert advice(ring(N, sparse.csr_array((N, 2**31 - 1), dtype=np.float32))) == [FEATURES_DISAGREE]
+    assert codes(ring(N)) == ["cover_misses_communities"]
+    assert codes(numbered(N, none, none)) == []
+    assert codes(numbered(N, none, none, np.ones((N, 2), np.float32))) == ["cover_without_edges"]
+    assert codes(ring(N, sparse.csr_array((N, 2**31 - 1), dtype=np.float32))) == ["neighbours_unalike"]
