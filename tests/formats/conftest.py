@@ -11,6 +11,7 @@ from labelcover.ingest.formats.graphs.detect import READERS, detect
 from labelcover.ingest.formats.graphs.edgelist import read_edge_list
 from labelcover.ingest.formats.source import Source
 from labelcover.ingest.upload import Upload, read_graph
+from labelcover.messages import code_of
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.settings import Settings
 
@@ -35,6 +36,7 @@ def saved(tmp_path):
     """Save text, bytes, an array, a frame (as Parquet) or what a writer writes, without an extension."""
 
     def save(content, name="file"):
+        (tmp_path / name).unlink(missing_ok=True)  # Writing over a file waits for the disk on ext4.
         (tmp_path / name).write_bytes(as_bytes(content))
         return Source(tmp_path / name, name)
 
@@ -96,3 +98,9 @@ def data():
         return dict(zip(reading.graph.names(nodes), reading.graph.rows(nodes), strict=True))
 
     return data
+
+
+@pytest.fixture
+def codes():
+    """The codes of a reading's or a submission's warnings."""
+    return lambda found: [code_of(warning)["code"] for warning in found.warnings]

@@ -1,3 +1,5 @@
+import gzip
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -73,7 +75,9 @@ def test_numbers_as_tools_write_them(read, edges, content):
 def test_a_sparse_adjacency_matrix(read, edges):
     reading = read(sparse.coo_array(([1, 5], ([1, 3], [2, 2])), shape=(4, 4)))
     assert (edges(reading), reading.graph.n) == (NUMBERS, 4)
-    assert "`features`" in read(sparse.csr_array(np.ones((4, 3)))).warnings[0]
+    oblong = read(sparse.csr_array(np.ones((4, 3))))
+    assert edges(oblong) == {(f"column:{b}", f"row:{a}") for a in range(4) for b in range(3)}
+    assert "`features`" in oblong.warnings[0]
 
 
 def test_neo4j_exports_nodes_and_edges_in_one_table(read, edges, data):
@@ -127,29 +131,33 @@ def test_an_accent_far_down_sets_the_encoding(read):
 
 
 @pytest.mark.parametrize(
-    ("text", "told"),
+    ("text", "told", "expected"),
     [
-        ("who,whom\nansa,brovik\nbrovik,celmo\n", "`header`"),
-        ("kind,who,whom\nx,1,2\ny,2,3\n", "`source`"),
-        ("0.5,1,2\n0.7,2,3\n", "`source`"),
-        ("0,5,6\n1,6,7\n2,7,5\n", "`source`"),
-        ("Ansa Vell Brovik\nAnsa Vell Celmo\n", "`source`"),
-        ("Report\nsource,target\na,b\n", "'Report'"),
-        ("#python,#java\nrust,go\ngo,c\n", "comment"),
-        ("source,target\n1,2.0\n2,3.0\n", "'2', '2.0'"),
-        ("source,target\nAnsa,b\nansa,c\n", "letter case"),
-        ("source,target\nZo\u00eb,b\nZoe\u0308,c\n", "accents"),
-        ("source,target\n1.73E+18,b\n", "rounded"),
-        ("from,to\n1,2\n3,4\n5,6\n6,NA\n", "integers but 'NA'"),
-        ("source,target\na,b\nsource,target\nb,c\n", "line 3 repeats the header"),
-        ("source,target\n-,-\na,b\n", "line 2"),
-        ("source,target\na,b\nTotal,1\n", "totals"),
-        ("source,target,weight\na,b,1\nb,2\n", "line 3"),
-        ('source,target\na,"b\nc,d"\n', "line breaks"),
+        ("who,whom\nansa,brovik\nbrovik,celmo\n", "`header`", "who/whom ansa/brovik brovik/celmo"),
+        ("kind,who,whom\nx,1,2\ny,2,3\n", "`source`", "x/1 y/2"),
+        ("0.5,1,2\n0.7,2,3\n", "`source`", "0.5/1 0.7/2"),
+        ("0,5,6\n1,6,7\n2,7,5\n", "`source`", "0/5 1/6 2/7"),
+        ("Ansa Vell Brovik\nAnsa Vell Celmo\n", "`source`", "Ansa/Vell"),
+        ("Report\nsource,target\na,b\n", "'Report'", "a/b"),
+        ("#python,#java\nrust,go\ngo,c\n", "comment", "rust/go go/c"),
+        ("source,target\n1,2.0\n2,3.0\n", "'2', '2.0'", "1/2.0 2/3.0"),
+        ("source,target\nAnsa,b\nansa,c\n", "letter case", "Ansa/b ansa/c"),
+        ("source,target\nZo\u00eb,b\nZoe\u0308,c\n", "accents", "Zo\u00eb/b Zoe\u0308/c"),
+        ("source,target\n1.73E+18,b\n", "rounded", "1.73E+18/b"),
+        ("from,to\n1,2\n3,4\n5,6\n6,NA\n", "integers but 'NA'", "1/2 3/4 5/6 6/NA"),
+        ("source,target\na,b\nsource,target\nb,c\n", "line 3 repeats the header", "a/b source/target b/c"),
+        ("source,target\n-,-\na,b\n", "line 2", "-/- a/b"),
+        ("source,target\na,b\nTotal,1\n", "totals", "a/b Total/1"),
+        ("source,target,weight\na,b,1\nb,2\n", "line 3", "a/b b/2"),
+        ('source,target\na,"b\nc,d"\n', "line breaks", "a/b\nc,d"),
     ],
 )
-def test_a_guess_or_an_oddity_is_told(read, text, told):
-    assert told in " ".join(read(text).warnings)
+def test_a_guess_or_an_oddity_is_told_and_read_as_the_warning_says(read, edges, text, told, expected):
+    reading = read(text)
+    rows = [sorted(edge.split("/")) for edge in expected.split(" ")]
+    assert told in " ".join(reading.warnings)
+    assert edges(reading) == {(a, b) for a, b in rows if a != b}
+    assert set(reading.graph.ids.to_pylist()) == {name for row in rows for name in row}
 
 
 @pytest.mark.parametrize(
@@ -176,6 +184,13 @@ def test_a_guess_or_an_oddity_is_told(read, text, told):
         ("<!DOCTYPE html><html>Sign in</html>", "web page"),
         (b"\xd0\xcf\x11\xe0" + bytes(100), ".xls"),
         (b"\x80\x04K\x01.", "pickle"),
+        (b"\xfd7zXZ\0", "packed with xz"),
+        (b"7z\xbc\xaf'\x1c", "a 7-Zip archive"),
+        (b"edges.csv".ljust(257, b"\0") + b"ustar\0", "a tar archive"),
+        (b"%PDF-1.7\n", "in PDF format"),
+        (gzip.compress(gzip.compress(b"a,b\n", mtime=0), mtime=0), "gzipped twice"),
+        ("version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"),
+        ("| a | b |\n|---|---|\n", "Markdown"),
         (np.ones((5, 8)), "`features`"),
         (pd.DataFrame({"source": ["a", None], "target": ["b", "c"]}), "row 2"),
         (pd.DataFrame({"source": [1.73e18], "target": [1]}), "lost their last digits"),
@@ -186,9 +201,16 @@ def test_a_refusal_names_the_cause(refusal, content, told):
     assert told in refusal(content)
 
 
-@pytest.mark.parametrize("content", [b"source,target\n\x81\x8d,b\n", "Zoë,b\n".encode() + b"\xe9,b\n"])
-def test_text_that_is_not_unicode_names_the_field_that_settles_it(read, refusal, content):
-    assert "name its `encoding`" in read(content).warnings[0]
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (b"source,target\n\x81\x8d,b\n", {("b", "\x81\x8d")}),
+        ("Zoë,b\n".encode() + b"\xe9,b\n", {("ZoÃ«", "b"), ("b", "é")}),
+    ],
+)
+def test_text_that_is_not_unicode_names_the_field_that_settles_it(read, edges, refusal, content, expected):
+    reading = read(content)
+    assert (edges(reading), "name its `encoding`" in reading.warnings[0]) == (expected, True)
     assert "line 2: the text is not valid utf-8" in refusal(content, encoding="utf-8")
 
 
@@ -242,7 +264,8 @@ def test_the_default_names_of_pandas(read, edges):
     frame = pd.DataFrame([[0, 2], [1, 3], [2, 1], [3, 0]])
     clean = {("0", "2"), ("1", "3"), ("1", "2"), ("0", "3")}
     assert edges(read(frame.to_csv())) == edges(read(frame.to_csv(index=False), header=True)) == clean
-    assert "header that pandas writes" in read(frame.to_csv(index=False)).warnings[0]
+    unsure = read(frame.to_csv(index=False))
+    assert (edges(unsure), "header that pandas writes" in unsure.warnings[0]) == (clean | {("0", "1")}, True)
     assert read("0,1\n1,2\n1,0\n").warnings == []
 
 

@@ -74,8 +74,9 @@ def test_dialects(read, edges, text):
     assert (edges(reading), reading.graph.n) == ({("a", "b"), ("b", "c")}, 3)
 
 
-def test_an_edge_to_an_undeclared_node_is_told(read):
-    assert "'b'" in read(graphml('<node id="a"/><edge source="a" target="b"/>')).warnings[0]
+def test_an_edge_to_an_undeclared_node_is_kept_and_told(read, edges):
+    reading = read(graphml('<node id="a"/><edge source="a" target="b"/>'))
+    assert (edges(reading), "'b'" in reading.warnings[0]) == ({("a", "b")}, True)
 
 
 MATRIX = "%%MatrixMarket matrix coordinate pattern general\n"

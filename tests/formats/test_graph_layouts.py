@@ -41,20 +41,33 @@ def test_two_short_rows_are_edges_with_a_warning(read, edges, file):
 
 @pytest.mark.parametrize("size", [12, 600])
 @pytest.mark.parametrize("both_ways", [True, False])
-def test_an_adjacency_list_is_read_or_named(read, refusal, size, both_ways):
+def test_an_adjacency_list_is_read_or_named(read, refusal, edges, codes, size, both_ways):
     network = nx.random_regular_graph(4, size, seed=0)
-    text = "\n".join(nx.generate_adjlist(network.to_directed() if both_ways else network))
-    assert read(text, format="adjlist").graph.edge_count == 2 * size
-    assert "adjacency list" in (" ".join(read(text).warnings) if both_ways else refusal(text))
+    lines = list(nx.generate_adjlist(network.to_directed() if both_ways else network))
+    text, whole = "\n".join(lines), {tuple(sorted(map(str, edge))) for edge in network.edges}
+    assert edges(read(text, format="adjlist")) == whole
+    if not both_ways:
+        assert "adjacency list" in refusal(text)
+    elif size == 12:
+        assert (edges(read(text)), codes(read(text))) == (whole, ["read_as_adjacency_list"])
+    else:  # The first rows cannot show that each node is listed by all its neighbours.
+        first_cells = {tuple(sorted(line.split()[:2])) for line in lines}
+        reading = read(text)
+        assert edges(reading) == first_cells
+        assert codes(reading) == ["maybe_adjacency_list", "spaced_ends_guessed"]
 
 
-def test_an_adjacency_list_with_a_header_is_named(read, refusal):
-    assert "adjacency list" in read("node,n1,n2\n1,2,3\n2,1,4\n3,1,4\n4,2,3\n").warnings[0]
+def test_an_adjacency_list_with_a_header_is_named(read, refusal, edges):
+    reading = read("node,n1,n2\n1,2,3\n2,1,4\n3,1,4\n4,2,3\n")
+    assert edges(reading) == {("1", "2"), ("1", "3"), ("2", "4")}  # Of each row's first two cells.
+    assert "adjacency list" in reading.warnings[0]
     assert "adjacency list" in refusal('node,neighbours\n1,"[2, 3]"\n2,[1]\n3,[1]\n')
 
 
-def test_weights_are_no_neighbours(read):
-    assert "adjacency" not in " ".join(read("1 2 5\n2 3 1\n3 4 7\n4 5 1\n").warnings)
+def test_weights_are_no_neighbours(read, edges):
+    reading = read("1 2 5\n2 3 1\n3 4 7\n4 5 1\n")
+    assert edges(reading) == {("1", "2"), ("2", "3"), ("3", "4"), ("4", "5")}
+    assert "adjacency" not in " ".join(reading.warnings)
 
 
 @pytest.mark.parametrize(
@@ -86,16 +99,17 @@ def test_refusals_name_the_cause(read, refusal, edges):
 
 
 @pytest.mark.parametrize(
-    ("file", "is_told"),
+    ("file", "is_told", "expected"),
     [
-        ("userId,movieId,rating\n1,1,4\n1,2,5\n2,1,3\n", True),
-        ('[{"user": 1, "item": 2}, {"user": 2, "item": 3}]', True),
-        ("user_id,item_id\nu1,i1\nu1,i2\n", False),
-        ("user1,user2\n1,2\n2,3\n", False),
+        ("userId,movieId,rating\n1,1,4\n1,2,5\n2,1,3\n", True, {("1", "2")}),
+        ('[{"user": 1, "item": 2}, {"user": 2, "item": 3}]', True, {("1", "2"), ("2", "3")}),
+        ("user_id,item_id\nu1,i1\nu1,i2\n", False, {("i1", "u1"), ("i2", "u1")}),
+        ("user1,user2\n1,2\n2,3\n", False, {("1", "2"), ("2", "3")}),
     ],
 )
-def test_two_modes_that_share_ids_are_told(read, file, is_told):
-    assert any("two-mode" in warning for warning in read(file).warnings) == is_told
+def test_two_modes_that_share_ids_are_merged_and_told(read, edges, file, is_told, expected):
+    reading = read(file)
+    assert (edges(reading), any("two-mode" in warning for warning in reading.warnings)) == (expected, is_told)
 
 
 def test_an_explicit_zero_is_no_edge(read):

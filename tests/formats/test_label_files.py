@@ -103,12 +103,13 @@ def test_numbers_as_numpy_saves_them(send):
 
 
 def test_a_file_without_rows_is_told(send):
-    assert "no rows" in send("node,label\n")[1]
+    assert send("node,label\n") == ({}, "votes has no rows, and so no votes.")
 
 
 def test_columns_that_only_might_judge_a_label(send):
     assert send("id,label,review\n0,x,no\n2,y,yes\n")[0] == {"0": "x", "2": "y"}
-    assert "'qa' marks some rows as rejected" in send("id,label,qa\n0,x,rejected\n")[1]
+    found, told = send("id,label,qa\n0,x,rejected\n")
+    assert (found, "'qa' marks some rows as rejected" in told) == ({"0": "x"}, True)
     with pytest.raises(BadInput, match="rename it"):
         send("id,label,status\n0,x,open\n")
     table = "id,label,status\n0,x,open\n1,,closed\n"
@@ -134,8 +135,9 @@ def test_several_classes_are_a_bad_row(send, file):
 
 
 @pytest.mark.parametrize("cell", ["p#q", "p|q", "p; q", "p, q", "[p, q]", "x/y", "x and y"])
-def test_joined_classes_are_told(send, cell):
-    assert f"{cell!r} may list several" in send(column(cell, "x", "y"))[1]
+def test_joined_classes_are_kept_as_one_and_told(send, cell):
+    found, told = send(column(cell, "x", "y"))
+    assert (found, f"{cell!r} may list several" in told) == ({"0": cell, "1": "x", "2": "y"}, True)
 
 
 def test_names_with_marks_are_only_names(send):
@@ -170,9 +172,10 @@ def test_ids_that_belong_to_other_texts_are_refused(send, ours, theirs):
 
 
 def test_texts_may_be_retyped_and_an_edit_is_told(send):
-    assert send(FRAME.assign(text=["Lamp  flickers.", "FAN RATTLES"]).to_csv(index=False))[1] == ""
+    retyped = FRAME.assign(text=["Lamp  flickers.", "FAN RATTLES"])
+    assert send(retyped.to_csv(index=False)) == ({"0": "x", "4": "y"}, "")
     found, told = send(FRAME.assign(text=[TEXTS[0], "fan hums"]).to_csv(index=False))
-    assert (len(found), "1 of 2 rows differ" in told) == (2, True)
+    assert (found, "1 of 2 rows differ" in told) == ({"0": "x", "4": "y"}, True)
 
 
 def test_label_studio_tasks_of_another_graph_are_refused(send):
@@ -183,7 +186,8 @@ def test_label_studio_tasks_of_another_graph_are_refused(send):
 
 
 def test_without_texts_the_ids_themselves_tell(send):
-    assert "like row numbers" in send("id,label\n1,x\n2,y\n3,x\n")[1]
+    found, told = send("id,label\n1,x\n2,y\n3,x\n")
+    assert (found, "like row numbers" in told) == ({"1": "x", "2": "y", "3": "x"}, True)
     with pytest.raises(BadInput, match="each one higher"):
         send("id,label\n2,x\n6,y\n")
     with pytest.raises(BadInput, match="'ticket' matches the graph's ids"):

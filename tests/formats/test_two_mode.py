@@ -94,7 +94,8 @@ def test_a_node_table_describes_one_kind(read, data, nodes):
 
 def test_a_table_that_fits_both_kinds_draws_a_warning_that_says_how_to_choose(read):
     both = "user,item\n1,1\n2,2\n"
-    assert "call its column of ids 'item'" in read(both, MOVIES, two_mode=True).warnings[0]
+    guessed = read(both, MOVIES, two_mode=True)
+    assert ids(guessed) == ["user:1", "user:2"] and "call its column of ids 'item'" in guessed.warnings[0]
     reading = read(both, MOVIES.replace("id", "item"), two_mode=True)
     assert (ids(reading), reading.warnings) == (["item:1", "item:2"], [])
 
