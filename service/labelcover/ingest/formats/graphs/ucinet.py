@@ -69,7 +69,7 @@ def _head(content: Content, lines: Iterator[tuple[int, str]]) -> dict[str, str]:
         if after:
             found = (match for match in _HEAD.finditer("\n".join(above)) if match.lastgroup)
             return {str(match.lastgroup): match[str(match.lastgroup)] for match in reversed(list(found))}
-    raise BadInput("not_in_format", file=content.name, sign="data:", format="UCINET's DL")
+    raise BadInput("dl_no_data_line", file=content.name)
 
 
 def _words(text: str) -> list[str]:
