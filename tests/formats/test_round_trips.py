@@ -8,6 +8,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -18,6 +19,7 @@ from labelcover.ingest.formats import ids
 from labelcover.ingest.formats.content import Content
 from labelcover.ingest.formats.tables.cells import split_blocks
 from labelcover.ingest.formats.tables.export import write_csv
+from labelcover.ingest.formats.tables.streams import write_parquet
 from labelcover.ingest.formats.tables.table import read_table
 from labelcover.runtime.settings import Settings
 
@@ -137,6 +139,13 @@ def test_an_export_reads_back_exactly_and_holds_no_formula(saved, names, alone):
     assert read_table(saved(text), Settings(), known={"node"}).columns[0].to_pylist() == names
     for cell, *_ in csv.reader(io.StringIO(text, newline="")):
         assert not cell.lstrip(" ").startswith(("=", "+", "@", "-", "\t", "\r")) or float(cell) <= 0
+
+
+def test_parquet_is_sent_a_batch_at_a_time_and_reads_back_whole():
+    tables = [pa.table({"id": [f"{batch}.{row}" for row in range(500)]}) for batch in range(3)]
+    pieces = list(write_parquet(tables[0].schema, tables))
+    assert len(pieces) == 4 and all(pieces)
+    assert pq.read_table(io.BytesIO(b"".join(pieces))).equals(pa.concat_tables(tables))
 
 
 def test_an_export_of_each_kind_of_value():

@@ -88,7 +88,7 @@ def read_edge_list(
     check_ids(ids, content.settings, place)
     sources, targets = numbers[:count], numbers[count:]
     if table.guessed and table.header:
-        table.warnings.append(Message("first_row_taken_as_header", file=table.name, row=table.names))
+        table.warnings.append(Message("maybe_edge_as_header", file=table.name, row=table.names))
     elif table.guessed and count and np.count_nonzero((numbers == sources[0]) | (numbers == targets[0])) == 2:
         first = ids.take([sources[0], targets[0]])
         table.warnings.append(Message("first_row_taken_as_edge", place=table.place(0), row=first))
