@@ -8,6 +8,8 @@ so that a variant is not judged by one lucky set of picks.
 
 import argparse
 from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -22,6 +24,8 @@ from labelcover.learning import core, kernel
 from labelcover.learning.config import resolve
 from labelcover.learning.learner import TrainingSet
 from labelcover.learning.train import train
+from labelcover.selection.limits import Limits
+from labelcover.selection.problem import Problem, Selection
 from labelcover.selection.request import Request
 from labelcover.selection.select import select
 from labelcover.selection.strategies import soft_cover
@@ -32,9 +36,18 @@ Changes = list[tuple[Any, str, Any]]
 
 
 def _without_self_training(
-    labelled: np.ndarray, wanted: np.ndarray, *_: Any
+    _: Any, others: np.ndarray, scores: np.ndarray, *rest: Any
 ) -> tuple[np.ndarray, np.ndarray]:
-    return np.zeros((labelled.shape[1], wanted.shape[1]), "f4"), np.zeros(wanted.shape[1], "f4")
+    return np.zeros((others.shape[1], scores.shape[1]), "f4"), np.zeros(scores.shape[1], "f4")
+
+
+def _without_revising(problem: Problem, *rest: Any, pick: Any = soft_cover.pick) -> Selection:
+    return pick(replace(problem, limits=Limits(revised=0)), *rest)
+
+
+def _given(function: str, **arguments: float) -> Changes:
+    """Change the default arguments of one of the functions in `core`."""
+    return [(core, function, partial(getattr(core, function), **arguments))]
 
 
 def _without_kernel(self: core.Classifier, rows: np.ndarray) -> np.ndarray:
@@ -43,26 +56,28 @@ def _without_kernel(self: core.Classifier, rows: np.ndarray) -> np.ndarray:
 
 PARTS: dict[str, Changes] = {
     "squashed tails": [(embedding, "TAILS", 100)],
-    "favouring reliable picks": [(soft_cover, "FRINGE", 1)],
-    "revising a small batch": [(soft_cover, "REVISED", 0)],
-    "labels weighing the views": [(kernel, "LEAN", 0)],
-    "labels choosing the noise": [(kernel, "NOISIER", 1)],
+    "favouring reliable picks": [(soft_cover, "LEAST_RELIABILITY", 1)],
+    "revising a small batch": [(soft_cover, "pick", _without_revising)],
+    "labels weighing the views": [(kernel, "VIEW_SHIFT", 0)],
+    "labels choosing the noise": [(kernel, "NOISE_STEP", 1)],
     "self-training": [(core, "_self_train", _without_self_training)],
     "the kernel's correction": [(core.Classifier, "scores", _without_kernel)],
-    "balancing the guesses": [(kernel, "BALANCE", 0)],
+    "balancing the guesses": _given("balanced", strength=0),
     "pseudo-counts": [(core, "PSEUDO_COUNT", 0)],
 }
 SETTINGS: dict[str, Changes] = {
     f"{name} = {value}": [(module, name, value)]
     for module, name, values in [
-        (kernel, "EVIDENCE", (3, 12)),
-        (kernel, "LEAN", (0.4, 0.8)),
-        (kernel, "BALANCE", (0.3, 0.9)),
+        (kernel, "LOG_PRIOR_ODDS", (3, 12)),
+        (kernel, "VIEW_SHIFT", (0.4, 0.8)),
         (core, "RIDGE", (0.4, 2.5)),
-        (core, "GUESSES", (80, 500)),
         (core, "PSEUDO_COUNT", (0.6, 4)),
     ]
     for value in values
+}
+SETTINGS |= {f"balancing's strength = {value}": _given("balanced", strength=value) for value in (0.3, 0.9)}
+SETTINGS |= {
+    f"PSEUDO_LABEL_WEIGHT = {value}": _given("fit", pseudo_label_weight=value) for value in (80, 500)
 }
 
 

@@ -55,6 +55,15 @@ def linked(features: Features) -> Graph:
     return numbered(len(found), np.nonzero(found >= 0)[0], found[found >= 0], features)
 
 
+def blob_table(
+    sizes: list[int], width: int = 40, spread: float = 0.12
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Rows in a Gaussian blob for each class, their classes, and the blobs' centres."""
+    rng, truth = np.random.default_rng(0), np.repeat(np.arange(len(sizes)), sizes)
+    centres = rng.standard_normal((len(sizes), width)) / width**0.5
+    return (centres[truth] + spread * rng.standard_normal((len(truth), width))).astype("f4"), truth, centres
+
+
 def _groups(rng: np.random.Generator, n: int, classes: int) -> tuple[np.ndarray, np.ndarray]:
     """Classes of uneven sizes, each made of four uneven groups, as fields are made of topics."""
     sizes = np.repeat(np.arange(2, classes + 2) ** -0.7, 4) * rng.dirichlet(np.full(4, 2), classes).ravel()

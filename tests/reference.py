@@ -3,6 +3,7 @@
 import itertools
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import networkx as nx
 import numpy as np
@@ -29,7 +30,7 @@ class Case:
     def __repr__(self):
         return f"Case(n={len(self.network)}, edges={list(self.network.edges)}, {self.fields})"
 
-    @property
+    @cached_property
     def graph(self):
         return graph_of(self.network)
 

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from labelcover.features import projection, propagation
+from labelcover.features import propagation
+from labelcover.features.duplicates import BLANK
 from labelcover.features.embedding import VIEWS, Embedding, embed
 from labelcover.features.projection import Projection
 from labelcover.features.propagation import normalised
 from labelcover.features.scaling import Scaling, scaled, unit
-from labelcover.features.twins import BLANK
 from labelcover.graph.build import numbered
 from tests.generators import generated
 
@@ -85,11 +85,11 @@ def test_scaling_keeps_flags_sparse_and_leaves_its_input_alone():
     assert np.array_equal(flags.toarray(), before)
 
 
-def test_only_the_commonest_columns_are_projected(monkeypatch):
-    monkeypatch.setattr(projection, "MOST_COLUMNS", 10)
+def test_only_the_commonest_columns_are_projected():
     counts = words(300, 40)
     frequency = np.bincount(counts.indices)
-    assert sorted(frequency[Projection.fit(counts, 4).scaling.columns]) == sorted(frequency)[-10:]
+    kept = Projection.fit(counts, 4, most_columns=10).scaling.columns
+    assert sorted(frequency[kept]) == sorted(frequency)[-10:]
 
 
 @pytest.mark.parametrize("features", [words(200, 300), table(200, 6)], ids=["counts", "table"])
@@ -100,13 +100,14 @@ def test_what_was_fitted_treats_a_row_alone_as_it_did_among_the_others(features)
 
 
 @pytest.mark.parametrize("width", [12, 200])
-def test_the_projection_finds_the_principal_components(width, monkeypatch):
-    monkeypatch.setattr(projection, "BLOCK", 64)
+def test_the_projection_finds_the_principal_components(width):
     features = (table(300, 3) * [5, 3, 2]).astype("f4") @ table(3, width) + table(300, width)
     rows = scaled(features)
     left, values, _ = np.linalg.svd(rows - rows.mean(axis=0), full_matrices=False)
     expected = left[:, :3] * values[:3] / np.sqrt((values[:3] ** 2).sum() / 300)
-    assert np.allclose(abs(Projection.fit(features, 3).apply(features)), abs(expected), atol=1e-3)
+    assert np.allclose(
+        abs(Projection.fit(features, 3).apply(features, rows_at_once=16)), abs(expected), atol=1e-3
+    )
 
 
 @pytest.mark.parametrize("width", [1, 5, 33])
@@ -162,12 +163,12 @@ def test_it_is_the_same_after_a_trip_through_its_arrays(features):
 
 
 @pytest.mark.parametrize("stored", [np.asarray, sparse.csr_array])
-def test_twins_have_the_same_features_and_surroundings(stored):
+def test_duplicates_have_the_same_features_and_surroundings(stored):
     features = table(8, 30)
     features[[1, 2]], features[[6, 7]] = features[0], 0
     # 0 and 1 are linked. 2 has their features among other neighbours. 6 has nothing, and 7 has an edge.
     graph = numbered(8, np.array([0, 2, 2, 2, 7]), np.array([1, 3, 4, 5, 3]), stored(features))
-    assert embed(graph).twins.tolist() == [0, 1, 2, 3, 4, 5, BLANK, 7]
+    assert embed(graph).duplicate_of.tolist() == [0, 1, 2, 3, 4, 5, BLANK, 7]
     features[2] = table(9, 30)[8]
     graph = numbered(8, *graph.edges(), stored(features))
-    assert embed(graph).twins.tolist() == [0, 0, 2, 3, 4, 5, BLANK, 7]
+    assert embed(graph).duplicate_of.tolist() == [0, 0, 2, 3, 4, 5, BLANK, 7]

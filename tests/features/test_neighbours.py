@@ -1,16 +1,26 @@
 import numpy as np
 import pytest
 from scipy import sparse
+from threadpoolctl import threadpool_limits
 
-from labelcover.features import neighbours
 from labelcover.features.neighbours import nearest
+
+
+@pytest.fixture(autouse=True, scope="module")
+def one_thread():
+    """On inputs this small, faiss's and BLAS's other threads only spin."""
+    import faiss  # noqa: F401  Its threads can be limited only once it is loaded.
+
+    with threadpool_limits(1):
+        yield
 
 
 def plain(features, k):
     unit = features / np.linalg.norm(features, axis=1, keepdims=True)
     similarities = unit @ unit.T
     np.fill_diagonal(similarities, -np.inf)
-    return np.argsort(-similarities, axis=1)[:, :k]
+    best = np.argpartition(-similarities, k, axis=1)[:, :k]
+    return np.take_along_axis(best, np.argsort(-np.take_along_axis(similarities, best, axis=1)), axis=1)
 
 
 def recall(found, truth):
@@ -31,12 +41,22 @@ def documents(n):
     return (present * rng.random((n, 600)) * np.log(2 / weights)).astype(np.float32)
 
 
-def test_small_inputs_are_exact(monkeypatch):
-    monkeypatch.setattr(neighbours, "_BLOCK", 64)
+def test_small_inputs_are_exact():
     dense, texts = clustered(200, 1), documents(200)
     assert np.array_equal(nearest(dense * 1e30, 5), plain(dense, 5))
     assert np.array_equal(nearest(sparse.csr_array(texts), 5), plain(texts, 5))
     assert np.array_equal(nearest(dense, 5, np.array([7, 3])), plain(dense, 5)[[7, 3]])
+
+
+@pytest.mark.parametrize("step", [1, -1], ids=["all rows", "queries"])
+def test_so_are_inputs_of_several_blocks(step):
+    rows, queries = clustered(2700, 1), np.arange(2700)[::step]
+    rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+    found, true = (
+        np.einsum("ij,ikj->ik", rows[queries], rows[nodes])  # Near ties may fall either way.
+        for nodes in (nearest(rows, 5, queries), plain(rows, 5)[queries])
+    )
+    assert np.allclose(found, true, rtol=0, atol=1e-6)
 
 
 @pytest.mark.parametrize("kind", [np.array, lambda rows: sparse.csr_array(np.pad(rows, [(0, 0), (0, 50)]))])
@@ -47,15 +67,13 @@ def test_zero_and_unrelated_rows_have_no_neighbours(kind):
 
 
 @pytest.mark.parametrize("spread", [0.7, 1.2])
-def test_the_dense_index_reaches_its_recall_and_repeats(monkeypatch, spread):
-    monkeypatch.setattr(neighbours, "_EXACT_PRODUCTS", 0)
+def test_the_dense_index_reaches_its_recall_and_repeats(spread):
     features = clustered(4000, spread)
-    found = nearest(features, 10)
+    found = nearest(features, 10, exact_work=0)
     assert 0.95 <= recall(found, plain(features, 10)) < 1
-    assert np.array_equal(found, nearest(features, 10))
+    assert np.array_equal(found, nearest(features, 10, exact_work=0))
 
 
-def test_the_sparse_index_reaches_its_recall(monkeypatch):
-    monkeypatch.setattr(neighbours, "_EXACT_POSTINGS", 0)
+def test_the_sparse_index_reaches_its_recall():
     features = documents(2500)
-    assert 0.95 <= recall(nearest(sparse.csr_array(features), 3), plain(features, 3)) < 1
+    assert 0.95 <= recall(nearest(sparse.csr_array(features), 3, exact_work=0), plain(features, 3)) < 1

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy.sparse.csgraph import dijkstra
 
-from labelcover.graph import threads, waves
 from labelcover.graph.build import numbered
 from labelcover.graph.search import UNREACHABLE, distances
+from labelcover.graph.waves import WaveLimits, Waves
 from tests.generators import grid, power_law, uniform
 
 pytestmark = pytest.mark.parametrize("generate", [power_law, uniform, grid])
@@ -19,13 +19,10 @@ def test_distances_to_a_set(generate, r):
     assert np.array_equal(distances(graph, nodes, r), np.where(true <= r, true, UNREACHABLE))
 
 
-@pytest.mark.parametrize("push_cost", [0, waves.PUSH_COST, 10**6], ids=["push", "both", "pull"])
-def test_waves_find_each_ball(generate, push_cost, monkeypatch):
-    monkeypatch.setattr(waves, "PUSH_COST", push_cost)
-    for module in (threads, waves):
-        monkeypatch.setattr(module, "GRAIN", 2000)
+@pytest.mark.parametrize("push_cost", [0, WaveLimits().push_cost, 10**6], ids=["push", "both", "pull"])
+def test_waves_find_each_ball(generate, push_cost):
     graph, rng = numbered(703, *generate(700)), np.random.default_rng(0)
-    search, hops = waves.Waves(graph.csr), dijkstra(graph.adjacency())
+    search, hops = Waves(graph.csr, WaveLimits(push_cost=push_cost, grain=2000)), dijkstra(graph.adjacency())
     for count, r in [(1, 0), (64, 2), (512, 3), (3, 60), (65, 1), (300, 60), (20, 3)]:
         centres, values = rng.permutation(graph.n)[:count], rng.integers(100, size=graph.n)
         inside, counts = hops[centres] <= r, np.zeros(graph.n, np.int32)

@@ -32,11 +32,10 @@ def test_a_failure_in_any_piece_reaches_the_caller(four_cores):
 
 
 def test_rows_are_cut_alike_for_any_number_of_threads(monkeypatch):
-    monkeypatch.setattr(threads, "GRAIN", 50)
     indptr, cuts = np.cumsum([0, 0, 900, *[3] * 200, 0, 0]).astype(np.uint32), []
     for cores in (1, 5):
         monkeypatch.setattr(sharing, "_cores", lambda cores=cores: cores)
-        cuts.append(threads.over_rows(range, indptr))
+        cuts.append(threads.over_rows(range, indptr, grain=50))
     assert cuts[0] == cuts[1]
     assert len(cuts[0]) > 5
     assert [row for rows in cuts[0] for row in rows] == list(range(204))

@@ -1,3 +1,5 @@
+from functools import cache
+
 import numpy as np
 import pytest
 from scipy.special import softmax
@@ -5,9 +7,8 @@ from scipy.special import softmax
 from labelcover.features.embedding import VIEWS, embed, usual_shares
 from labelcover.graph.build import numbered
 from labelcover.learning import core
-from labelcover.learning import kernel as kernels
-from labelcover.learning.kernel import SHARPNESS, inverse, kernel, left_out
-from tests.generators import generated, linked
+from labelcover.learning.kernel import CONCENTRATION, balanced, inverse, kernel, left_out
+from tests.generators import blob_table, generated, linked
 from tests.learning.test_train import TRUTH, planted
 
 
@@ -15,8 +16,8 @@ def fitted(embedding, nodes, truth, **options):
     return core.fit(embedding, nodes, core.one_hot(truth[nodes], truth.max() + 1), **options)
 
 
-def accuracy(embedding, nodes, truth):
-    predicted = fitted(embedding, nodes, truth).classifier.scores(embedding.rows).argmax(axis=1)
+def accuracy(embedding, nodes, truth, **options):
+    predicted = fitted(embedding, nodes, truth, **options).classifier.scores(embedding.rows).argmax(axis=1)
     return np.delete(predicted == truth, nodes).mean()
 
 
@@ -26,12 +27,7 @@ def blobs(sizes, width=40, spread=0.12):
     return embed(numbered(len(truth), np.empty(0, int), np.empty(0, int), table)), truth
 
 
-def blob_table(sizes, width=40, spread=0.12):
-    rng, truth = np.random.default_rng(0), np.repeat(np.arange(len(sizes)), sizes)
-    centres = rng.standard_normal((len(sizes), width)) / width**0.5
-    return (centres[truth] + spread * rng.standard_normal((len(truth), width))).astype("f4"), truth, centres
-
-
+@cache
 def named_blobs():
     """Uneven classes, and for each a name that lies some way from its centre."""
     table, truth, centres = blob_table([200, 50, 50, 40, 20])
@@ -41,7 +37,7 @@ def named_blobs():
 def test_leaving_out_in_closed_form_matches_refitting():
     rng = np.random.default_rng(0)
     rows, targets = rng.standard_normal((15, 4)), rng.standard_normal((15, 3))
-    gram = np.exp(-SHARPNESS / 2 * ((rows[:, None] - rows) ** 2).sum(axis=2))
+    gram = np.exp(-CONCENTRATION / 2 * ((rows[:, None] - rows) ** 2).sum(axis=2))
     assert np.allclose(kernel(rows, rows), gram)
     for node, found in enumerate(left_out(inverse(gram, 0.3), targets)):
         rest = np.delete(np.arange(15), node)
@@ -50,11 +46,11 @@ def test_leaving_out_in_closed_form_matches_refitting():
 
 
 @pytest.mark.parametrize("centres", [3000, 20])
-def test_a_wrong_label_does_not_leak_into_its_own_score(centres, monkeypatch):
-    monkeypatch.setattr(core, "MOST_CENTRES", centres)
+def test_a_wrong_label_does_not_leak_into_its_own_score(centres):
     given, nodes = TRUTH.copy(), np.arange(90)
     given[:6] = (given[:6] + 1) % 3
-    assert (fitted(embed(planted()), nodes, given).left_out.argmax(axis=1) == TRUTH[nodes])[:6].sum() >= 5
+    scores = fitted(embed(planted()), nodes, given, most_centres=centres).left_out
+    assert (scores.argmax(axis=1) == TRUTH[nodes])[:6].sum() >= 5
 
 
 @pytest.mark.parametrize(("name", "view"), [("noise_features", "community"), ("roles", "degree")])
@@ -70,13 +66,11 @@ def test_labels_that_say_nothing_leave_the_shares_alone():
     assert fitted(embed(planted()), np.arange(30), shuffled).shares == pytest.approx(usual_shares(), abs=0.1)
 
 
-def test_self_training_learns_from_the_unlabelled_nodes(monkeypatch):
+def test_self_training_learns_from_the_unlabelled_nodes():
     embedding, truth = blobs([200] * 4, spread=0.3)
     nodes = np.flatnonzero(np.arange(800) % 200 < 2)
-    with_guesses = accuracy(embedding, nodes, truth)
-    monkeypatch.setattr(core, "GUESSES", 0)
-    monkeypatch.setattr(core, "ROUNDS", 1)
-    assert with_guesses > accuracy(embedding, nodes, truth) + 0.05
+    without = accuracy(embedding, nodes, truth, pseudo_label_weight=0, rounds=1)
+    assert accuracy(embedding, nodes, truth) > without + 0.05
 
 
 def test_with_150_classes_every_class_is_predicted_and_no_label_is_lost():
@@ -117,11 +111,10 @@ def test_names_that_the_labels_contradict_do_no_harm(kind):
     assert with_names.mean() > without.mean() - 0.01
 
 
-def test_the_scale_is_found_and_balancing_meets_the_sizes(monkeypatch):
+def test_the_scale_is_found_and_balancing_meets_the_sizes():
     scores = np.random.default_rng(0).standard_normal((500, 3)).astype(np.float32)
     assert softmax(core.scale_for(scores, 0.8) * scores, axis=1).max(axis=1).mean() == pytest.approx(
         0.8, 0.01
     )
-    monkeypatch.setattr(kernels, "BALANCE", 1)
     sizes = np.array([0.7, 0.2, 0.1], np.float32)
-    assert core.balanced(softmax(scores, axis=1), sizes).mean(axis=0) == pytest.approx(sizes, abs=0.01)
+    assert balanced(softmax(scores, axis=1), sizes, strength=1).mean(axis=0) == pytest.approx(sizes, abs=0.01)

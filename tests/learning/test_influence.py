@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from labelcover.graph.build import numbered
-from labelcover.learning.evaluation import influence as module
 from labelcover.learning.evaluation.influence import influence
 
 
@@ -24,10 +23,9 @@ def test_influence_is_the_random_walk(steps):
         assert influence(graph, node, labelled, steps, most=3) == found[:3]
 
 
-def test_a_walk_that_is_cut_short_gives_lower_bounds(monkeypatch):
-    monkeypatch.setattr(module, "EDGES_PER_STEP", 200)
+def test_a_walk_that_is_cut_short_gives_lower_bounds():
     graph = numbered(200, *np.random.default_rng(0).integers(200, size=(2, 600)))
     chances = walked(graph, 0, 4)
-    found = dict(influence(graph, 0, np.arange(200), 4, most=200))
+    found = dict(influence(graph, 0, np.arange(200), 4, most=200, edges_per_step=200))
     assert 0.3 < sum(found.values()) < 0.99
     assert all(chance <= chances[node] + 1e-12 for node, chance in found.items())

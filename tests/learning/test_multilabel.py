@@ -70,9 +70,9 @@ def test_names_alone_give_a_current_model_and_a_run_of_auto():
 
 
 @pytest.mark.parametrize("members", [None, MEMBERS])
-def test_the_current_model_makes_do_with_some_of_very_many_labels(members, monkeypatch):
-    monkeypatch.setattr(current, "MOST_LABELS", 50)
+def test_the_current_model_makes_do_with_some_of_very_many_labels(members):
     state = LabelState(np.arange(len(TRUTH)), TRUTH, list("abc"), members=members)
-    assert len(current.thinned(state).nodes) == 50
-    probabilities = current.probabilities(embed(planted()), state, state.nodes)[1]
+    thinned = current.thinned(state, most=50)
+    assert len(thinned.nodes) == 50
+    probabilities = current.probabilities(embed(planted()), thinned, state.nodes)[1]
     assert ((probabilities > 0.5) == (np.eye(3)[TRUTH] if members is None else members)).mean() > 0.9

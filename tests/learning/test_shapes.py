@@ -1,6 +1,7 @@
 """Weights and partial features, in the embedding and in every model."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -93,15 +94,14 @@ def test_every_model_predicts_nodes_without_features(model):
     assert (said == TRUTH)[graph.featureless[15:]].mean() > 0.6  # Chance is a third.
 
 
-def test_a_small_change_to_such_a_graph_gets_a_new_embedding(monkeypatch):
-    monkeypatch.setattr(updating, "FEWEST_NODES", 0)
-    graph = planted()
+def test_a_small_change_to_such_a_graph_gets_a_new_embedding():
+    graph, updated = planted(), partial(updating.updated, fewest_nodes=0)
     embedding = embed(graph)
-    assert updating.updated(embedding, graph, graph) is not None
+    assert updated(embedding, graph, graph) is not None
     for shaped in (
         replace(graph, weights=np.ones(len(graph.indices))),
         holed(step=N),
         replace(graph, described=np.arange(9)),
     ):
-        assert updating.updated(embedding, graph, shaped) is None
-    assert updating.updated(embedding, holed(step=N), graph) is None
+        assert updated(embedding, graph, shaped) is None
+    assert updated(embedding, holed(step=N), graph) is None

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -9,14 +10,12 @@ from torch_geometric import nn
 
 from labelcover.features.embedding import embed
 from labelcover.graph.build import numbered
-from labelcover.learning import core
 from labelcover.learning.config import resolve
 from labelcover.learning.learner import TrainingSet, learner_class
 from labelcover.learning.models import auto, plain
-from labelcover.learning.models.plain import Plain
 from labelcover.learning.registry import MODELS
 from labelcover.learning.tensors import rows_on
-from labelcover.learning.train import train
+from labelcover.learning.train import descend, train
 from labelcover.runtime.errors import Refusal
 from tests.generators import generated
 
@@ -26,6 +25,7 @@ TRUTH = np.arange(N) % 3
 LABELLED = np.arange(30)
 
 
+@cache
 def planted(kind="words", shift=0):
     """Three classes. Nine edges in ten lead from class c to class c + shift."""
     rng = np.random.default_rng(0)
@@ -113,12 +113,14 @@ def test_autos_network_gives_what_the_closed_form_does_until_it_is_trained():
     assert np.allclose(learner.predict()[0].softmax(dim=1), expected, atol=1e-5)
 
 
-def test_autos_hidden_layer_learns_from_the_labels_that_the_kernel_cannot_hold(monkeypatch):
-    monkeypatch.setattr(core, "MOST_CENTRES", 4)
-    graph, truth = exclusive_or()
-    nodes = np.arange(1500)
-    untrained, trained = (accuracy(fit(graph, nodes, truth, epochs=e), nodes, truth) for e in (1, 100))
-    assert trained > untrained + 0.1
+def test_autos_hidden_layer_learns_from_the_labels_that_the_kernel_cannot_hold():
+    (graph, truth), config = exclusive_or(), resolve(epochs=100)
+    torch.manual_seed(0)
+    learner = auto.Auto(training_set(graph, np.arange(1500), truth), config, CPU, most_centres=4)
+    untrained = learner.predict()[0].argmax(dim=1).numpy() == truth
+    descend(learner, config)
+    trained = learner.predict()[0].argmax(dim=1).numpy() == truth
+    assert trained[1500:].mean() > untrained[1500:].mean() + 0.1
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -216,10 +218,9 @@ def no_gpu_memory():
 @pytest.mark.parametrize(
     "allocate", [lambda: torch.empty(2**60, dtype=torch.uint8), lambda: np.empty(2**58), no_gpu_memory]
 )
-def test_running_out_of_memory_is_refused(allocate, monkeypatch):
-    monkeypatch.setattr(Plain, "loss", lambda _: allocate())
+def test_running_out_of_memory_is_refused(allocate):
     with pytest.raises(Refusal, match="not enough memory"):
-        fit(planted(), model="gcn")
+        train(replace(training_set(planted()), embedding=allocate), resolve(device="cpu"))
 
 
 def test_without_a_gpu_cuda_is_refused_and_auto_takes_the_cpu(monkeypatch):

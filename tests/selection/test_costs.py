@@ -15,12 +15,10 @@ from hypothesis import strategies as st
 from labelcover.graph.build import numbered
 from labelcover.runtime.errors import BadInput
 from labelcover.selection import score
-from labelcover.selection.cover.engines import weighted_engine
-from labelcover.selection.cover.optimise import improve, integer, lagrange
+from labelcover.selection.limits import Limits
 from labelcover.selection.registry import STRATEGIES
 from labelcover.selection.request import Request
 from labelcover.selection.select import select
-from labelcover.selection.strategies import soft_cover
 from tests.generators import power_law
 from tests.reference import Case, cases, graph_of
 
@@ -51,9 +49,9 @@ class Weighted:
         self.budget = round(float(rng.uniform(0, 0.4) * costs.sum()), 1)
         self.before, self.balls = case.covered([]), {v: case.ball(v) for v in case.eligible}
 
-    def ask(self, **fields):
+    def ask(self, limits=None, **fields):
         columns = {"importance_column": "importance"} if "k" in fields else COLUMNS
-        return select(self.graph, Request(**fields, **columns, **self.case.fields).checked())
+        return select(self.graph, Request(**fields, **columns, **self.case.fields).checked(), limits=limits)
 
     def cost(self, picks):
         return sum(self.costs[v] for v in picks)
@@ -128,21 +126,19 @@ def test_each_of_k_picks_gains_the_most_importance(case, k):
 
 
 HANDICAPS = {
-    "none": [],
-    "no HiGHS": [(integer, "MOST_ENTRIES", 0)],
-    "only HiGHS": [(improve, "FIRST_SEARCH", 0), (lagrange, "_SMALLEST_STEP", 2)],
+    "none": Limits(),
+    "no HiGHS": Limits(highs_entries=0),
+    "only HiGHS": Limits(first_search=0, smallest_step=2),
 }
 
 
 @pytest.mark.parametrize("handicap", HANDICAPS)
-def test_optimize_finds_the_optimum_and_claims_no_other(handicap, monkeypatch):
-    for module, name, value in HANDICAPS[handicap]:
-        monkeypatch.setattr(module, name, value)
+def test_optimize_finds_the_optimum_and_claims_no_other(handicap):
     proves, improved = handicap != "no HiGHS", 0
     for seed in range(40):
         fields = {"r": 1, "labelled": [], "exclude": ["0"]}
         case, g = Weighted(Case(nx.gnm_random_graph(10, 11, seed), fields), seed), (0.8, 1)[seed % 2]
-        options = {"optimize": True, "time_limit": 60 if proves else 0.03}
+        options = {"optimize": True, "time_limit": 60 if proves else 0.03, "limits": HANDICAPS[handicap]}
         spending, covering = case.ask(budget=case.budget, **options), case.ask(g=g, **options)
         (reached, best), (spent, least) = check_budget(case, spending), check_fraction(case, g, covering)
         assert not proves or (reached, spent, spending.optimal, covering.optimal) == (best, least, True, True)
@@ -163,14 +159,13 @@ def test_equal_costs_and_importances_give_the_plain_picks(case, k, each, strateg
     assert cheapest.ids == fewest.ids
 
 
-def test_large_balls_searched_together_give_the_same_picks(monkeypatch):
+def test_large_balls_searched_together_give_the_same_picks():
     rng = np.random.default_rng(0)
     graph = with_columns(
         numbered(2000, *power_law(2000)), cost=rng.uniform(1, 2, 2000), importance=rng.random(2000)
     )
     together = select(graph, Request(budget=9, r=3, **COLUMNS))
-    monkeypatch.setattr(weighted_engine, "WAVE_OVERHEAD", 2**50)
-    assert together == select(graph, Request(budget=9, r=3, **COLUMNS))
+    assert together == select(graph, Request(budget=9, r=3, **COLUMNS), limits=Limits(wave_overhead=2**50))
 
 
 def test_neither_a_cheap_crumb_nor_a_dear_hub_misleads_it():
@@ -181,16 +176,16 @@ def test_neither_a_cheap_crumb_nor_a_dear_hub_misleads_it():
     assert select(hub, Request(budget=10, r=1, cost_column="cost")).covered == 10
 
 
-@pytest.mark.parametrize("pool", [40, soft_cover.POOL])
-def test_soft_cover_goes_where_the_importance_is_and_buys_what_is_cheap(pool, monkeypatch):
-    monkeypatch.setattr(soft_cover, "POOL", pool)
+@pytest.mark.parametrize("pool", [40, Limits.pool])
+def test_soft_cover_goes_where_the_importance_is_and_buys_what_is_cheap(pool):
     graph, nodes = graph_of(nx.random_partition_graph([50] * 4, 0.3, 0.005, seed=0)), np.arange(200)
     graph = with_columns(graph, cost=np.where(nodes % 5, 4, 1), importance=np.where(nodes >= 150, 1000, 1))
-    assert (
-        select(graph, Request(k=2, strategy="soft_cover", importance_column="importance")).picks >= 150
-    ).all()
-    picks = select(graph, Request(budget=4, strategy="soft_cover", cost_column="cost")).picks
-    assert sorted(picks // 50) == [0, 1, 2, 3]
+
+    def picks(**fields):
+        return select(graph, Request(strategy="soft_cover", **fields), limits=Limits(pool=pool)).picks
+
+    assert (picks(k=2, importance_column="importance") >= 150).all()
+    assert sorted(picks(budget=4, cost_column="cost") // 50) == [0, 1, 2, 3]
 
 
 def test_decimal_costs_add_up_exactly():

@@ -3,11 +3,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from labelcover.graph import threads, waves
 from labelcover.graph.build import numbered
+from labelcover.graph.waves import WaveLimits
 from labelcover.runtime import sharing
-from labelcover.selection.cover import greedy
-from labelcover.selection.cover.engines import compiled_engine
+from labelcover.selection.limits import Limits
 from labelcover.selection.request import Request
 from labelcover.selection.select import select
 from tests.generators import grid, power_law, uniform
@@ -107,33 +106,23 @@ def test_sampled_picks_repeat_report_true_coverage_and_come_close(generate, r):
     assert sampled.bound >= exact.covered
 
 
-def test_auto_samples_once_exact_picks_cost_too_much(monkeypatch):
-    graph = numbered(8000, *power_law(8000))
+def test_auto_samples_once_exact_picks_cost_too_much():
+    graph, limits = numbered(8000, *power_law(8000)), Limits(exact_work=0)
     assert select(graph, Request(k=5, r=3)).exact
-    monkeypatch.setattr(greedy, "EXACT_WORK", 0)
-    answer = select(graph, Request(k=5, r=4))
-    assert not answer.exact
-    assert "Sampling" in answer.warnings[0]
-    assert select(graph, Request(k=5, r=4, engine="compiled")).exact
+    answer = select(graph, Request(k=5, r=4), limits=limits)
+    assert (answer.exact, answer.warnings[0].code) == (False, "sampled_picks")
+    assert select(graph, Request(k=5, r=4, engine="compiled"), limits=limits).exact
 
 
 @pytest.mark.parametrize(("generate", "r"), [(power_law, 2), (power_law, 3), (uniform, 4), (grid, 8)])
 def test_threads_and_searching_together_change_no_answer(generate, r, monkeypatch):
     graph = numbered(5000, *generate(5000))
-    monkeypatch.setattr(greedy, "EXACT_WORK", 0)
 
-    def answers():
-        return [
-            select(graph, Request(k=30, r=r, engine=engine)) for engine in ("compiled", "sampled", "auto")
-        ]
+    def answers(cores, **limits):
+        monkeypatch.setattr(sharing, "threads", lambda: cores)
+        requests = [Request(k=30, r=r, engine=engine) for engine in ("compiled", "sampled", "auto")]
+        return [select(graph, request, limits=Limits(exact_work=0, **limits)) for request in requests]
 
-    with monkeypatch.context() as plain:
-        plain.setattr(compiled_engine, "WAVE_OVERHEAD", 2**50)
-        plain.setattr(waves, "MOST_WIDE_NODES", 0)
-        plain.setattr(sharing, "threads", lambda: 1)
-        expected = answers()
-    monkeypatch.setattr(compiled_engine, "WAVE_OVERHEAD", -len(graph.indices) * 9 // 10)
-    monkeypatch.setattr(compiled_engine, "_NODES_AT_ONCE", 500)
-    monkeypatch.setattr(sharing, "threads", lambda: 3)
-    monkeypatch.setattr(threads, "GRAIN", 15_000)
-    assert answers() == expected
+    expected = answers(1, wave_overhead=2**50, waves=WaveLimits(most_wide_nodes=0))
+    eager = -len(graph.indices) * 9 // 10
+    assert answers(3, wave_overhead=eager, nodes_at_once=500, waves=WaveLimits(grain=15_000)) == expected

@@ -7,8 +7,7 @@ from labelcover.labels.state import LabelState
 from labelcover.runtime.errors import BadInput
 from labelcover.selection.request import Request
 from labelcover.selection.select import select
-from tests.generators import linked
-from tests.learning.test_core import blob_table
+from tests.generators import blob_table, linked
 
 TABLE, BLOB, CENTRES = blob_table([150] * 6 + [20, 20])
 GRAPH = linked(TABLE)

@@ -1,3 +1,5 @@
+from functools import cache
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -6,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.optimize import Bounds, LinearConstraint, milp
 
 from labelcover.graph.build import numbered
-from labelcover.selection.cover.optimise import improve, instance, integer, lagrange
+from labelcover.selection.limits import Limits
 from labelcover.selection.request import Request
 from labelcover.selection.select import select
 from tests.generators import power_law
@@ -15,10 +17,10 @@ from tests.reference import Case, cases, graph_of
 goals = st.sampled_from([{"k": 1}, {"k": 2}, {"k": 3}, {"k": 4}, {"g": 0.6}, {"g": 0.9}, {"g": 1}, {"g": 1}])
 
 
-def check(case, goal, optimum, **options):
+def check(case, goal, optimum, limits=None, **options):
     """Optimise, check every claim of the answer against the true optimum, and return the answer."""
     plain = select(case.graph, Request(**goal, **case.fields))
-    answer = select(case.graph, Request(optimize=True, **options, **goal, **case.fields))
+    answer = select(case.graph, Request(optimize=True, **options, **goal, **case.fields), limits=limits)
     picks = answer.picks.tolist()
     assert set(picks) <= case.eligible
     totals = [len(case.covered(picks[:count])) for count in range(len(picks) + 1)]
@@ -69,27 +71,33 @@ def harder_case(seed):
     return Case(nx.gnm_random_graph(70, 170 // fields["r"], seed=seed), fields)
 
 
+@cache
+def harder_problems():
+    """Each case, with a goal, its optimum and greedy's picks."""
+    return [
+        (case, goal, solved_plainly(case, goal), select(case.graph, Request(**goal, **case.fields)).ids)
+        for case in map(harder_case, range(8))
+        for goal in ({"k": 8}, {"g": 0.9}, {"g": 1})
+    ]
+
+
 HANDICAPS = {
-    "none": [],
-    "no HiGHS": [(integer, "MOST_ENTRIES", 0)],
-    "no first search": [(improve, "FIRST_SEARCH", 0)],
-    "only HiGHS": [(improve, "FIRST_SEARCH", 0), (lagrange, "_SMALLEST_STEP", 2)],
-    "little memory": [(instance, "MOST_ENTRIES", 120)],
+    "none": Limits(),
+    "no HiGHS": Limits(highs_entries=0),
+    "no first search": Limits(first_search=0),
+    "only HiGHS": Limits(first_search=0, smallest_step=2),
+    "little memory": Limits(matrix_entries=120),
 }
 
 
 @pytest.mark.parametrize("handicap", HANDICAPS)
-def test_every_method_keeps_its_bounds_true_where_greedy_falls_short(handicap, monkeypatch):
-    for module, name, value in HANDICAPS[handicap]:
-        monkeypatch.setattr(module, name, value)
+def test_every_method_keeps_its_bounds_true_where_greedy_falls_short(handicap):
     proves = handicap not in ("no HiGHS", "little memory")
     improved = 0
-    for seed in range(8):
-        for goal in ({"k": 8}, {"g": 0.9}, {"g": 1}):
-            case = harder_case(seed)
-            answer = check(case, goal, solved_plainly(case, goal), time_limit=60 if proves else 0.1)
-            assert answer.optimal or not proves
-            improved += answer.ids != select(case.graph, Request(**goal, **case.fields)).ids
+    for case, goal, optimum, greedy in harder_problems():
+        answer = check(case, goal, optimum, HANDICAPS[handicap], time_limit=60 if proves else 0.03)
+        assert answer.optimal or not proves
+        improved += answer.ids != greedy
     assert improved > 0
 
 
@@ -98,9 +106,10 @@ def test_with_no_time_the_answer_is_greedy():
     assert select(graph, Request(g=1, optimize=True, time_limit=1e-9)).ids == select(graph, Request(g=1)).ids
 
 
-def test_balls_that_do_not_fit_are_named_and_prove_nothing(monkeypatch):
-    monkeypatch.setattr(instance, "MOST_ENTRIES", 300)
+def test_balls_that_do_not_fit_are_named_and_prove_nothing():
     graph = graph_of(nx.cycle_graph(200))
-    answer = select(graph, Request(g=1, r=1, optimize=True, time_limit=0.3))
+    answer = select(
+        graph, Request(g=1, r=1, optimize=True, time_limit=0.3), limits=Limits(matrix_entries=300)
+    )
     assert "100 of 200 balls fitted" in answer.warnings[0]
     assert (answer.covered, answer.bound) == (200, 67)

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 
 from labelcover.graph.build import numbered
+from labelcover.selection.limits import Limits
 from labelcover.selection.request import Request
 from labelcover.selection.score import curve, evaluate
 from labelcover.selection.select import select
-from labelcover.selection.strategies import baselines, median
 from tests.generators import power_law
 from tests.reference import cases, graph_of
 
@@ -28,19 +28,19 @@ def test_each_median_pick_lowers_the_total_distance_the_most(case):
         chosen.add(pick)
 
 
-def test_median_samples_on_a_large_graph_says_so_and_comes_close(monkeypatch):
+def test_median_samples_on_a_large_graph_says_so_and_comes_close():
     graph, request = numbered(2000, *power_law(2000)), Request(k=20, strategy="median")
     exact = select(graph, request)
-    monkeypatch.setattr(median, "WORK", 0)
-    sampled = select(graph, request)
+    sampled = select(graph, request, limits=Limits(median_work=0))
     assert (exact.exact, sampled.exact, len(set(sampled.ids))) == (True, False, 20)
     best, ours = evaluate(graph, [exact.picks, sampled.picks], 2)
     assert ours.mean_distance < 1.02 * best.mean_distance
 
 
-def test_centrality_samples_on_a_large_graph_and_says_so(monkeypatch):
-    monkeypatch.setattr(baselines, "CENTRALITY_WORK", 0)
-    answer = select(graph_of(nx.star_graph(99)), Request(k=1, strategy="centrality"))
+def test_centrality_samples_on_a_large_graph_and_says_so():
+    answer = select(
+        graph_of(nx.star_graph(99)), Request(k=1, strategy="centrality"), limits=Limits(centrality_work=0)
+    )
     assert (answer.ids, answer.exact) == (["0"], False)
 
 

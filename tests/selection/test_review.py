@@ -6,8 +6,7 @@ from labelcover.labels.state import LabelState
 from labelcover.selection.request import Request
 from labelcover.selection.select import select
 from labelcover.selection.strategies.review import TIED, UNJUDGED
-from tests.generators import linked
-from tests.learning.test_core import blob_table
+from tests.generators import blob_table, linked
 
 TABLE, TRUTH, _ = blob_table([60] * 4)
 GRAPH, NODES, WRONG = linked(TABLE), np.arange(0, 240, 4), [4, 100, 200]

@@ -9,6 +9,7 @@ from labelcover.graph.build import numbered
 from labelcover.labels.state import LabelState
 from labelcover.learning.kernel import NOISE, kernel
 from labelcover.runtime.progress import silent
+from labelcover.selection.limits import Limits
 from labelcover.selection.problem import Problem
 from labelcover.selection.request import Request
 from labelcover.selection.strategies import soft_cover
@@ -16,12 +17,13 @@ from labelcover.selection.strategies.soft_cover import reliability
 from tests.reference import ring
 
 
-def pose(n, labelled=(), eligible=None, targets=None, seed=0):
+def pose(n, labelled=(), eligible=None, targets=None, seed=0, **limits):
     def mask(nodes):
         return np.ones(n, bool) if nodes is None else np.isin(np.arange(n), nodes)
 
     graph = numbered(n, np.empty(0, int), np.empty(0, int))
-    return Problem(graph, 2, seed, np.array(labelled, int), mask(eligible) & ~mask(labelled), mask(targets))
+    masks = mask(eligible) & ~mask(labelled), mask(targets)
+    return Problem(graph, 2, seed, np.array(labelled, int), *masks, limits=Limits(**limits))
 
 
 def embedded(rows):
@@ -52,13 +54,12 @@ def unexplained(rows, known, targets):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_each_pick_lowers_the_variance_most(seed, monkeypatch):
-    monkeypatch.setattr(soft_cover, "BLOCK", 4)
+def test_each_pick_lowers_the_variance_most(seed):
     rng = np.random.default_rng(seed)
     rows = unit(rng.standard_normal((50, 5), np.float32))
     rows[:2] = 0
     targets, known = rng.choice(50, 30, replace=False), list(range(10, 10 + seed))
-    problem = pose(50, known, rng.choice(50, 40, replace=False), targets)
+    problem = pose(50, known, rng.choice(50, 40, replace=False), targets, block=4)
     picks, exact = pick(problem, 14, rows, None, silent)
     assert exact
     for node in picks:
@@ -69,11 +70,10 @@ def test_each_pick_lowers_the_variance_most(seed, monkeypatch):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_a_small_batch_is_revised_to_leave_less_variance_than_greedy(seed, monkeypatch):
+def test_a_small_batch_is_revised_to_leave_less_variance_than_greedy(seed):
     rows, everyone = unit(np.random.default_rng(seed).standard_normal((60, 4), np.float32)), np.arange(60)
     revised = pick(pose(60, [0, 1]), 6, rows, None, silent)[0].tolist()
-    monkeypatch.setattr(soft_cover, "REVISED", 0)
-    greedy = pick(pose(60, [0, 1]), 6, rows, None, silent)[0].tolist()
+    greedy = pick(pose(60, [0, 1], revised=0), 6, rows, None, silent)[0].tolist()
     assert unexplained(rows, [0, 1, *revised], everyone) < unexplained(rows, [0, 1, *greedy], everyone)
     best = min(unexplained(rows, [0, 1, *revised[:-1], last], everyone) for last in everyone)
     assert unexplained(rows, [0, 1, *revised], everyone) == pytest.approx(best, abs=1e-3)
@@ -101,21 +101,19 @@ def test_nodes_with_a_neighbour_in_another_cluster_are_less_reliable_and_are_not
     assert sorted(picks) == [1, 4, 7, 10]
 
 
-@pytest.mark.parametrize("greedy", [1000, 2])
-def test_an_item_is_picked_once_and_blank_nodes_come_last(greedy, monkeypatch):
-    monkeypatch.setattr(soft_cover, "GREEDY", greedy)
+@pytest.mark.parametrize("tracked", [1000, 2])
+def test_an_item_is_picked_once_and_blank_nodes_come_last(tracked):
     items = np.repeat(np.arange(7), [30, 10, 1, 1, 1, 2, 15])
     features = (np.eye(7, dtype=np.float32) * (np.arange(7) < 6))[items]
     graph = numbered(60, np.empty(0, int), np.empty(0, int), features)
-    problem = replace(pose(60, labelled=[30]), graph=graph, embedding=embed(graph))
+    problem = replace(pose(60, labelled=[30], tracked=tracked), graph=graph, embedding=embed(graph))
     picked = items[soft_cover.pick(problem, Request(k=50), silent).picks]
     assert sorted(picked[:5]) == [0, 2, 3, 4, 5]
     assert (picked == 6).tolist() == [False] * 44 + [True] * 6
 
 
-def test_a_few_targets_are_served_when_candidates_are_sampled(monkeypatch):
-    monkeypatch.setattr(soft_cover, "POOL", 10)
-    picks, exact = pick(pose(1600, targets=[5, 1505]), 2, clusters(16, 100), None, silent)
+def test_a_few_targets_are_served_when_candidates_are_sampled():
+    picks, exact = pick(pose(1600, targets=[5, 1505], pool=10), 2, clusters(16, 100), None, silent)
     assert (sorted(picks), exact) == ([5, 1505], False)
 
 
@@ -124,20 +122,19 @@ def test_a_few_targets_are_served_when_candidates_are_sampled(monkeypatch):
     "rows", [clusters(4, 30), np.zeros((120, 2), np.float32), np.eye(2, dtype="f4")[[0] * 120]]
 )
 @pytest.mark.parametrize("targets", [None, [], [3]])
-@pytest.mark.parametrize("limits", [(4000, 1000), (40, 8)])
-def test_every_eligible_node_can_be_asked_for(rows, targets, limits, monkeypatch):
-    monkeypatch.setattr(soft_cover, "POOL", limits[0])
-    monkeypatch.setattr(soft_cover, "GREEDY", limits[1])
-    problem, shares = pose(120, range(10), range(115), targets), []
+@pytest.mark.parametrize(("pool", "tracked"), [(4000, 1000), (40, 8)])
+def test_every_eligible_node_can_be_asked_for(rows, targets, pool, tracked):
+    problem, shares = pose(120, range(10), range(115), targets, pool=pool, tracked=tracked), []
     picks, exact = pick(problem, 105, rows, LabelState(np.arange(8), np.arange(8) % 2 * 5), shares.append)
     assert sorted(picks) == list(range(10, 115))
-    assert exact == (limits[0] == 4000)
+    assert exact == (pool == 4000)
     assert shares == sorted(shares) and shares[-1] == 1
 
 
-def test_the_seed_drives_the_sampling(monkeypatch):
-    monkeypatch.setattr(soft_cover, "POOL", 50)
-    first, again, other = (pick(pose(400, seed=s), 4, clusters(4, 100), None, silent)[0] for s in (1, 1, 2))
+def test_the_seed_drives_the_sampling():
+    first, again, other = (
+        pick(pose(400, seed=s, pool=50), 4, clusters(4, 100), None, silent)[0] for s in (1, 1, 2)
+    )
     assert first.tolist() == again.tolist() != other.tolist()
     assert sorted(first // 100) == sorted(other // 100) == [0, 1, 2, 3]
 

@@ -20,13 +20,13 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
+from labelcover.features.duplicates import first_duplicates
 from labelcover.features.filling import Filling, given_rows
 from labelcover.features.projection import Projection, principal, sample
 from labelcover.features.propagation import diffuse, neighbour_sums, personalised_pagerank
 from labelcover.features.scaling import BLOCK, Scaling, lengths, unit
-from labelcover.features.twins import first_twins
 from labelcover.graph.core import Features, Graph
-from labelcover.graph.threads import over_blocks, steady
+from labelcover.graph.threads import over_blocks, single_threaded_blas
 from labelcover.runtime.progress import Progress, silent
 
 VERSION = 4
@@ -37,7 +37,7 @@ WIDTH = 128
 """Of `own`. `smoothed` takes the first half of its components, and the next two views a quarter."""
 STEPS = 10
 """Of PageRank, whose chance of a restart is 1 / STEPS, and of the diffusion."""
-BLIND_STEPS = 30
+FEATURELESS_STEPS = 30
 """Of the diffusion that stands in for features."""
 TAILS = 2
 """Standard deviations at which a column is squashed, so that a tight niche is more than its niche."""
@@ -59,7 +59,7 @@ class Embedding:
     """(nodes, columns) float32: the views side by side, unweighted."""
     widths: np.ndarray
     """The columns of each of `VIEWS`."""
-    twins: np.ndarray
+    duplicate_of: np.ndarray
     """For each node, the first that is the same item: usually itself. -1 if nothing describes it."""
     reach: np.ndarray
     """The length of each node's PageRank row, before it became a unit row."""
@@ -91,30 +91,33 @@ class Embedding:
     def write(self, rows: np.ndarray, smoothed: np.ndarray, around: np.ndarray, sizes: np.ndarray) -> None:
         """Fill in four views of `rows`, from PageRank rows, neighbours' means and `log_sizes`."""
         self.view("smoothed", rows)[:] = unit(np.tanh(unit(smoothed) / self.tails) * self.tails)
-        self.view("neighbours", rows)[:] = unit(around - self.neighbours_centre) * around.any(
-            1, keepdims=True
-        )
+        linked = around.any(axis=1, keepdims=True)
+        self.view("neighbours", rows)[:] = unit(around - self.neighbours_centre) * linked
         standard = (sizes - self.size_centre) / self.size_spread
         rows[:, -2:] = np.tanh(standard / TAILS) * TAILS
 
     def as_arrays(self) -> dict[str, np.ndarray]:
         parts = [self, self.projection, self.projection.scaling] if self.projection else [self]
-        return {
-            name: value for part in parts for name, value in vars(part).items() if hasattr(value, "dtype")
-        }
+        values = {_stored_name(name): value for part in parts for name, value in vars(part).items()}
+        return {name: value for name, value in values.items() if hasattr(value, "dtype")}
 
     @classmethod
     def from_arrays(cls, arrays: dict[str, np.ndarray]) -> "Embedding":
         def of(kind: type) -> dict:
-            return {one.name: arrays[one.name] for one in fields(kind) if one.name in arrays}
+            stored = {one.name: _stored_name(one.name) for one in fields(kind)}
+            return {name: arrays[key] for name, key in stored.items() if key in arrays}
 
         projection = Projection(Scaling(**of(Scaling)), **of(Projection)) if "basis" in arrays else None
         return cls(**of(cls), projection=projection)
 
 
-@steady()
+def _stored_name(field: str) -> str:
+    return "twins" if field == "duplicate_of" else field
+
+
+@single_threaded_blas()
 def embed(graph: Graph, progress: Progress = silent) -> Embedding:
-    """The same for the same graph."""
+    """Make the views of a graph's nodes. The same graph always gets the same."""
     rng, features = np.random.default_rng(0), graph.features
     some = sample(graph.n) if graph.described is None else graph.described[sample(len(graph.described))]
     projection = None if features is None else Projection.fit(given_rows(graph), WIDTH)
@@ -136,7 +139,7 @@ def embed(graph: Graph, progress: Progress = silent) -> Embedding:
     embedding = Embedding(
         rows=np.empty((graph.n, widths.sum()), np.float32),
         widths=widths,
-        twins=np.empty(0, np.int32),
+        duplicate_of=np.empty(0, np.int32),
         reach=lengths(smoothed),
         tails=TAILS * np.sqrt(np.square(unit(smoothed[some])).mean(axis=0)) + np.float32(1e-9),
         neighbours_centre=around[some].mean(axis=0),
@@ -153,9 +156,11 @@ def embed(graph: Graph, progress: Progress = silent) -> Embedding:
         embedding.view("community")[block] = community[block]
 
     over_blocks(fill, graph.n, BLOCK // 8)  # Blocks that fit the cache.
-    twins = first_twins(features if projection else None, graph.degrees, embedding.view("smoothed"))
+    duplicate_of = first_duplicates(
+        features if projection else None, graph.degrees, embedding.view("smoothed")
+    )
     progress(1.0)
-    return replace(embedding, twins=twins)
+    return replace(embedding, duplicate_of=duplicate_of)
 
 
 def log_sizes(features: Features | None, degrees: np.ndarray) -> np.ndarray:
@@ -171,7 +176,7 @@ def log_sizes(features: Features | None, degrees: np.ndarray) -> np.ndarray:
 
 def _from_edges(graph: Graph, rng: np.random.Generator) -> np.ndarray:
     noise = unit(rng.standard_normal((graph.n, WIDTH // 2), np.float32))
-    rows = diffuse(graph, noise, BLIND_STEPS)[0]
+    rows = diffuse(graph, noise, FEATURELESS_STEPS)[0]
     basis, mean = principal(rows[sample(graph.n)], WIDTH // 2)
     rows = rows @ basis
     rows -= mean

@@ -13,16 +13,18 @@ from labelcover.graph.jit import kernel
 RECALL = 0.97
 """What the approximate searches must reach on their sample."""
 _SAMPLE = 500
-_EXACT_PRODUCTS = 1e11
-_EXACT_POSTINGS = 2e9
+_POSTING_COST = 50
 _BLOCK = 2048
 
 
-def nearest(features: Features, k: int, queries: np.ndarray | None = None) -> np.ndarray:
+def nearest(
+    features: Features, k: int, queries: np.ndarray | None = None, exact_work: float = 1e11
+) -> np.ndarray:
     """The `k` other rows most like each of `queries` (default: all), best first and padded with -1.
 
     A row of zeros has no neighbours, and nor have two rows that are exactly orthogonal, as texts with no
-    word in common are. The same input always gives the same answer.
+    word in common are. The same input always gives the same answer. The search is exact if it takes at
+    most `exact_work` multiplications, of which one in a sparse index counts for `_POSTING_COST`.
     """
     n = features.shape[0]
     queries = np.arange(n) if queries is None else queries.astype(np.int64)
@@ -31,9 +33,9 @@ def nearest(features: Features, k: int, queries: np.ndarray | None = None) -> np
         return np.full((len(queries), k), -1, np.int32)
     if isinstance(features, sparse.csr_array):
         if features.nnz < 0.1 * n * features.shape[1]:
-            return _sparse(features, k, queries)
+            return _sparse(features, k, queries, exact_work)
         features = features.toarray()
-    return _dense(_unit(features), k, queries)
+    return _dense(_unit(features), k, queries, exact_work)
 
 
 def _unit(features: np.ndarray) -> np.ndarray:
@@ -44,9 +46,9 @@ def _unit(features: np.ndarray) -> np.ndarray:
     return unit
 
 
-def _dense(unit: np.ndarray, k: int, queries: np.ndarray) -> np.ndarray:
+def _dense(unit: np.ndarray, k: int, queries: np.ndarray, exact_work: float) -> np.ndarray:
     n, width = unit.shape
-    if len(queries) * n * max(width, 64) <= _EXACT_PRODUCTS or n < 100 * k:
+    if len(queries) * n * max(width, 64) <= exact_work or n < 100 * k:
         return _exact(unit, k, queries)[0]
     import faiss
 
@@ -68,9 +70,8 @@ def _dense(unit: np.ndarray, k: int, queries: np.ndarray) -> np.ndarray:
     found, scores = _empty(len(queries), k)
     step = 2**23 // probes
     for start in range(0, len(queries), step):
-        probed = faiss.knn(unit[queries[start : start + step]], centres, probes, faiss.METRIC_INNER_PRODUCT)[
-            1
-        ]
+        asking = unit[queries[start : start + step]]
+        probed = faiss.knn(asking, centres, probes, faiss.METRIC_INNER_PRODUCT)[1]
         probed = probed.ravel().astype(np.min_scalar_type(count))
         bounds = np.cumsum(np.bincount(probed, minlength=count))[:-1]
         askers = np.split(start + np.argsort(probed, kind="stable") // probes, bounds)
@@ -171,7 +172,7 @@ def _insert(found: np.ndarray, scores: np.ndarray, row: int, score: float) -> No
     found[place], scores[place] = row, score
 
 
-def _sparse(features: sparse.csr_array, k: int, queries: np.ndarray) -> np.ndarray:
+def _sparse(features: sparse.csr_array, k: int, queries: np.ndarray, exact_work: float) -> np.ndarray:
     """Search an inverted index. On large inputs a query skips its commonest columns, which cost the most
     and tell the least, and then scores its best candidates exactly."""
     unit = features.astype(np.float64)
@@ -194,7 +195,7 @@ def _sparse(features: sparse.csr_array, k: int, queries: np.ndarray) -> np.ndarr
         return found, scores
 
     budget = everything
-    if costs[queries].sum() > _EXACT_POSTINGS:
+    if costs[queries].sum() * _POSTING_COST > exact_work:
         sample = _sample(queries)
         truth, best = search(sample, everything)
         least = np.where(truth >= 0, best, np.inf).min(axis=1, keepdims=True) - 1e-6

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
+from labelcover.features.duplicates import BLANK
 from labelcover.features.embedding import STEPS, Embedding, log_sizes
 from labelcover.features.scaling import BLOCK, lengths, unit
-from labelcover.features.twins import BLANK
 from labelcover.graph.core import Features
 
 
@@ -21,7 +21,7 @@ def _components(embedding: Embedding, features: Features | None, around: sparse.
 def nearest_nodes(embedding: Embedding, features: Features, count: int) -> list[np.ndarray]:
     """For each row of features, the nodes whose own view is most like it. None for a row of zeros."""
     assert embedding.projection is not None
-    own, blank = embedding.view("own"), embedding.twins == BLANK
+    own, blank = embedding.view("own"), embedding.duplicate_of == BLANK
     if embedding.described is not None:  # A new item is of that kind.
         blank |= ~np.isin(np.arange(len(own)), embedding.described)
     queries, count = embedding.projection.apply(features), min(count, int((~blank).sum()))

@@ -30,7 +30,7 @@ class Projection:
     """What is taken from every projected row, to centre them."""
 
     @classmethod
-    def fit(cls, features: Features, width: int) -> "Projection | None":
+    def fit(cls, features: Features, width: int, most_columns: int = MOST_COLUMNS) -> "Projection | None":
         """At most `width` components, scaled to a mean square length of 1. None if nothing varies."""
         scaling, rarity = Scaling.fit(features), np.empty(0, np.float32)
         if not len(scaling.columns):
@@ -38,13 +38,13 @@ class Projection:
         rows = scaling.apply(features[sample(features.shape[0])])
         if isinstance(rows, sparse.csr_array):
             frequency = np.bincount(rows.indices, minlength=rows.shape[1])
-            kept = np.sort(np.argsort(-frequency, kind="stable")[:MOST_COLUMNS])
+            kept = np.sort(np.argsort(-frequency, kind="stable")[:most_columns])
             rarity = np.log((rows.shape[0] + 1) / np.maximum(frequency[kept], 1)) ** IDF_POWER
             scaling, rarity = scaling.only(kept), rarity.astype(np.float32)
             rows = _weighted(rows[:, kept], rarity)
         return cls(scaling, rarity, *principal(rows, width))
 
-    def apply(self, features: Features) -> np.ndarray:
+    def apply(self, features: Features, rows_at_once: int = BLOCK // 4) -> np.ndarray:
         """(rows, components), as float32."""
         result = np.empty((features.shape[0], len(self.mean)), np.float32)
 
@@ -54,7 +54,7 @@ class Projection:
                 rows = _weighted(rows, self.rarity)
             np.subtract(rows @ self.basis, self.mean, out=result[block])
 
-        over_blocks(project, len(result), BLOCK // 4)
+        over_blocks(project, len(result), rows_at_once)
         return result
 
 

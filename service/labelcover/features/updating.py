@@ -11,29 +11,29 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from labelcover.features import placing
+from labelcover.features.duplicates import first_duplicates, row_digests
 from labelcover.features.embedding import Embedding
-from labelcover.features.twins import first_twins, row_digests
 from labelcover.graph.core import Graph
-from labelcover.graph.threads import steady
+from labelcover.graph.threads import single_threaded_blas
 
-FEWEST_NODES = 10_000
-"""A smaller graph is embedded anew, which takes about a second."""
-MOST_CHANGED = 0.01
-"""The share of the nodes that may be placed again, over all updates, before the whole is made anew."""
 SWEEPS = 3
 """Changed nodes may be each other's neighbours."""
 
 
-@steady()
-def updated(embedding: Embedding, old: Graph, new: Graph) -> Embedding | None:
-    """The embedding of `new`, which has grown from `old`. None where it is better made anew."""
-    allowed = MOST_CHANGED * new.n - embedding.updated[0]
-    if old.n < FEWEST_NODES or new.n - old.n > allowed or _width(old) != _width(new):
+@single_threaded_blas()
+def updated(
+    embedding: Embedding, old: Graph, new: Graph, fewest_nodes: int = 10_000, most_changed: float = 0.01
+) -> Embedding | None:
+    """The embedding of `new`, which has grown from `old`. None where it is better made anew.
+
+    Under `fewest_nodes`, that takes about a second. `most_changed` is the share of the nodes that may be
+    placed again, over all updates.
+    """
+    allowed = most_changed * new.n - embedding.updated[0]
+    if old.n < fewest_nodes or new.n - old.n > allowed or _width(old) != _width(new):
         return None
-    if any(
-        part is not None
-        for part in (new.weights, new.featureless, old.featureless, new.described, old.described)
-    ):
+    shapes = new.weights, new.featureless, old.featureless, new.described, old.described
+    if any(shape is not None for shape in shapes):
         return None  # Placing counts every link alike, and takes each node's own features.
     places = np.arange(old.n) if old.n == new.n else np.flatnonzero(pc.is_in(new.ids, old.ids))
     nodes = _changed(old, new, places)
@@ -49,7 +49,7 @@ def updated(embedding: Embedding, old: Graph, new: Graph) -> Embedding | None:
     if not result.view("own", rows[nodes[new.degrees[nodes] > 0]]).any(axis=1).all():
         return None  # Without features, nothing places nodes that are far from all that were there.
     described = new.features if embedding.projection else None
-    return replace(result, twins=first_twins(described, new.degrees, result.view("smoothed")))
+    return replace(result, duplicate_of=first_duplicates(described, new.degrees, result.view("smoothed")))
 
 
 def _width(graph: Graph) -> int | None:

@@ -53,13 +53,15 @@ def each(work: Callable[[Piece], Outcome], pieces: Sequence[Piece]) -> list[Outc
     return outcomes
 
 
-def over_rows(work: Callable[..., Outcome], indptr: np.ndarray, *args: Any, cost: int = 1) -> list[Outcome]:
+def over_rows(
+    work: Callable[..., Outcome], indptr: np.ndarray, *args: Any, cost: int = 1, grain: int = GRAIN
+) -> list[Outcome]:
     """Call `work(*args, first, last)` on ranges of a CSR's rows that have about as many entries each.
 
     `cost` is the work for one entry, where adding up one number is 1.
     """
     rows, entries = len(indptr) - 1, int(indptr[-1])
-    count = (rows + entries) * cost // GRAIN
+    count = (rows + entries) * cost // grain
     if count < FEWEST_PIECES:
         return [work(*args, 0, rows)]
     inner = np.searchsorted(indptr, (np.arange(1, count) * entries // count).astype(indptr.dtype))
@@ -72,10 +74,13 @@ def over_blocks(work: Callable[[slice], Outcome], rows: int, size: int) -> list[
 
 
 @contextmanager
-def steady() -> Iterator[None]:
+def single_threaded_blas() -> Iterator[None]:
     """Keep BLAS to the calling thread. Its own threads would round sums by their number, and spin."""
     with _blas().limit(limits=1):
         yield
+
+
+steady = single_threaded_blas
 
 
 @cache

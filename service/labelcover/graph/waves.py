@@ -6,7 +6,7 @@ node pulls them from its neighbours, on all cores.
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,19 +18,23 @@ from labelcover.graph.vectors import LINE, copy_line, count_bits, or_line, prefe
 WORD = 64
 """The balls of one lane."""
 LANES = LINE // 8
-MOST_WIDE_NODES = 8_000_000
-"""Eight lanes take 128 bytes for each node, so a larger graph gets one."""
-PUSH_COST = 5
-"""Pushing along an edge takes as long as pulling along this many."""
 _EDGES_AHEAD = 24
+
+
+class WaveLimits(NamedTuple):
+    most_wide_nodes: int = 8_000_000
+    """Eight lanes take 128 bytes for each node, so a larger graph gets one."""
+    push_cost: int = 5
+    """Pushing along an edge takes as long as pulling along this many."""
+    grain: int = GRAIN
 
 
 class Waves:
     """After `start` and some `hop`s, bit i of a node says whether it is that near to the centre i."""
 
-    def __init__(self, csr: Csr) -> None:
-        self._csr, self._n = csr, len(csr[0]) - 1
-        self.most = WORD * (LANES if self._n <= MOST_WIDE_NODES else 1)
+    def __init__(self, csr: Csr, limits: WaveLimits) -> None:
+        self._csr, self._n, self._limits = csr, len(csr[0]) - 1, limits
+        self.most = WORD * (LANES if self._n <= limits.most_wide_nodes else 1)
         """The centres that one search can take."""
         self.widest = 0
         """What the widest hop of the last search cost, in entries pulled."""
@@ -54,18 +58,18 @@ class Waves:
     def spread(self, hops: int, only: np.ndarray | None = None) -> None:
         """Go on for more hops. With the uint8 mask `only`, a last single hop need reach no other nodes."""
         indptr, indices = self._csr
-        reached = [self._reached]
+        reached, push_cost = [self._reached], self._limits.push_cost
         for _ in range(hops):
             if not len(self._frontier):
                 break
-            wide = len(self._frontier) * PUSH_COST > self._n
+            wide = len(self._frontier) * push_cost > self._n
             pushing = len(indices) if wide else _entries(indptr, self._frontier)
-            if pushing * PUSH_COST > len(indices):
+            if pushing * push_cost > len(indices):
                 self._pull(only)
                 reached = [self._everyone]
             else:
                 reached += self._push(fresh=reached[0] is not self._everyone)
-            self.widest = max(self.widest, min(pushing * PUSH_COST, len(indices)))
+            self.widest = max(self.widest, min(pushing * push_cost, len(indices)))
         self._reached = reached[0] if len(reached) == 1 else np.concatenate(reached)
 
     def add_counts(self, counts: np.ndarray, change: int, first_lane: int = 0) -> np.ndarray:
@@ -84,7 +88,8 @@ class Waves:
         wanted = np.ones(self._n, np.uint8) if only is None else only
         news, grew = np.zeros((2, self._n), np.uint8)
         news[self._frontier] = 1
-        over_rows(_pull, self._csr[0], self._csr, self._lanes, self._bits, self._spare, news, grew, wanted)
+        arrays = self._bits, self._spare, news, grew, wanted
+        over_rows(_pull, self._csr[0], self._csr, self._lanes, *arrays, grain=self._limits.grain)
         if (used := self._n * self._lanes) < len(self._bits):  # The rest of `_bits` must stay clear.
             self._bits[:used] = self._spare[:used]
         else:
@@ -99,13 +104,13 @@ class Waves:
         return [new] if fresh else []
 
     def _over_reached(self, work: Callable[..., Any], *args: Any) -> list[Any]:
-        pieces = np.array_split(self._reached, max(1, len(self._reached) * self._lanes // GRAIN))
+        pieces = np.array_split(self._reached, max(1, len(self._reached) * self._lanes // self._limits.grain))
         return each(lambda nodes: work(self._bits, self._lanes, nodes, *args), pieces)
 
 
 def load_wave_kernels(ring: Csr) -> None:
     """Compile every step, on a ring of a few nodes."""
-    waves, n = Waves(ring), len(ring[0]) - 1
+    waves, n = Waves(ring, WaveLimits()), len(ring[0]) - 1
     waves.start(np.arange(1), n)
     waves.start(np.arange(n), 1)
     waves.totals(np.ones(n, np.int64))
@@ -236,9 +241,8 @@ def _tally_bytes(
     bits: np.ndarray, lanes: int, nodes: np.ndarray, used: int, values: np.ndarray
 ) -> np.ndarray:
     """For each byte of the nodes' bits, the sum of `values` by what that byte is."""
-    sums = np.zeros(
-        (8 * used, 256 + LANES), np.int64
-    )  # Rows of 256 would all compete for the same cache sets.
+    # Rows of 256 would all compete for the same cache sets.
+    sums = np.zeros((8 * used, 256 + LANES), np.int64)
     for v in nodes:
         value = values[v]
         for lane in range(used if value else 0):

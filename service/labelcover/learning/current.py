@@ -9,8 +9,6 @@ from labelcover.labels.state import LabelState
 from labelcover.learning import core, multilabel
 from labelcover.learning.names import stacked
 
-MOST_LABELS = 10_000
-
 
 def fit(embedding: Embedding, state: LabelState) -> tuple[list[str], core.Fit | None]:
     """The classes, and their model. It is None until there are classes to tell apart.
@@ -30,11 +28,11 @@ def fit(embedding: Embedding, state: LabelState) -> tuple[list[str], core.Fit | 
     return names, core.fit(embedding, state.nodes, core.one_hot(state.classes, len(names)), vectors)
 
 
-def thinned(state: LabelState) -> LabelState:
-    """With at most `MOST_LABELS`, for those that need no score for each label, and cannot wait."""
-    if len(state.nodes) <= MOST_LABELS:
+def thinned(state: LabelState, most: int = 10_000) -> LabelState:
+    """Keep a sample of the labels, for those that need no score for each label, and cannot wait."""
+    if len(state.nodes) <= most:
         return state
-    kept = np.sort(np.random.default_rng(0).choice(len(state.nodes), MOST_LABELS, replace=False))
+    kept = np.sort(np.random.default_rng(0).choice(len(state.nodes), most, replace=False))
     members = None if state.members is None else state.members[kept]
     return replace(state, nodes=state.nodes[kept], classes=state.classes[kept], members=members)
 

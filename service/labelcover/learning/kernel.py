@@ -10,20 +10,18 @@ from scipy.special import log_softmax, logsumexp, softmax
 
 from labelcover.features.embedding import Embedding, usual_shares
 
-SHARPNESS = 1.2
-"""Between unit rows the kernel is exp(SHARPNESS * (cosine - 1))."""
+CONCENTRATION = 1.2
+"""Between unit rows the kernel is von Mises and Fisher's: exp(CONCENTRATION * (cosine - 1))."""
 NOISE = 0.05
 """The usual variance of a label that the views do not explain."""
-NOISIER = 6
+NOISE_STEP = 6
 """The labels may choose that noise times this, or times its square."""
-LEAN = 0.6
+VIEW_SHIFT = 0.6
 """The labels may move this share of the weight to any one view."""
-EVIDENCE = 6
+LOG_PRIOR_ODDS = 6
 """The log-likelihood that such a move must gain, to be as probable as the usual shares."""
 SCALE = 6
 """What usually turns scores into logits. The prior on its logarithm has a variance of 2 / SCALE."""
-BALANCE = 0.6
-"""How firmly guesses are held to the classes' sizes, from 0 to 1."""
 ROUNDS = 5
 """Of self-training, and of Sinkhorn's scaling in each."""
 MOST_WEIGHED = 400
@@ -40,7 +38,7 @@ def half_distances(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
 
 def kernel(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     values = half_distances(rows, columns)
-    values *= -SHARPNESS
+    values *= -CONCENTRATION
     return np.exp(values, out=values)
 
 
@@ -74,12 +72,14 @@ def scale_evidence(scores: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray,
     return scales, np.array(fits) - SCALE * steps**2 / 4
 
 
-def grams(embedding: Embedding, nodes: np.ndarray, lean: float) -> tuple[np.ndarray, list[np.ndarray]]:
+def grams(embedding: Embedding, nodes: np.ndarray, shift: float) -> tuple[np.ndarray, list[np.ndarray]]:
     """The mixes that labels choose between, the usual one first, and the kernel of `nodes` in each."""
     usual, rows = usual_shares(), embedding.rows[nodes]
     distances = np.stack([half_distances(rows[:, span], rows[:, span]) for span in embedding.spans])
-    mixes = np.vstack([usual, (1 - lean) * usual + lean * np.eye(len(usual))])
-    return mixes, [np.exp(-SHARPNESS * np.tensordot(mix, distances, 1)) for mix in mixes.astype(np.float32)]
+    mixes = np.vstack([usual, (1 - shift) * usual + shift * np.eye(len(usual))])
+    return mixes, [
+        np.exp(-CONCENTRATION * np.tensordot(mix, distances, 1)) for mix in mixes.astype(np.float32)
+    ]
 
 
 def weigh(embedding: Embedding, nodes: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, float]:
@@ -91,27 +91,27 @@ def weigh(embedding: Embedding, nodes: np.ndarray, targets: np.ndarray) -> tuple
     judged = targets @ targets.sum(axis=0) > 1
     if not judged.any():
         return usual_shares(), NOISE
-    mixes, kernels = grams(embedding, nodes, LEAN)
-    noises = NOISE * float(NOISIER) ** np.arange(3)
+    mixes, kernels = grams(embedding, nodes, VIEW_SHIFT)
+    noises = NOISE * float(NOISE_STEP) ** np.arange(3)
     centred = targets - targets.mean(axis=1, keepdims=True)
     evidence = np.empty((len(mixes), len(noises)))
     for row, gram in enumerate(kernels):
         for column, noise in enumerate(noises):
             scores = left_out(inverse(gram, noise), centred)[judged]
             fit = logsumexp(scale_evidence(scores, targets[judged])[1])
-            evidence[row, column] = fit - EVIDENCE * (row > 0) - column
+            evidence[row, column] = fit - LOG_PRIOR_ODDS * (row > 0) - column
     posterior = softmax(evidence)
     return posterior.sum(axis=1) @ mixes, float(np.exp(posterior.sum(axis=0) @ np.log(noises)))
 
 
-def balanced(guesses: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+def balanced(pseudo_labels: np.ndarray, sizes: np.ndarray, strength: float = 0.6) -> np.ndarray:
     """Rescale the classes towards `sizes`, or one would swallow the others as self-training goes on.
 
-    These are Sinkhorn's steps for unbalanced transport (Chizat et al. 2018).
+    These are Sinkhorn's steps for unbalanced transport (Chizat et al. 2018). `strength` is from 0 to 1.
     """
-    guesses = np.maximum(guesses, 1e-12)
+    pseudo_labels = np.maximum(pseudo_labels, 1e-12)
     factors = np.ones_like(sizes)
     for _ in range(ROUNDS):
-        factors = (sizes * len(guesses) / ((1 / (guesses @ factors)) @ guesses)) ** BALANCE
-    guesses *= factors
-    return guesses / guesses.sum(axis=1, keepdims=True)
+        factors = (sizes * len(pseudo_labels) / ((1 / (pseudo_labels @ factors)) @ pseudo_labels)) ** strength
+    pseudo_labels *= factors
+    return pseudo_labels / pseudo_labels.sum(axis=1, keepdims=True)

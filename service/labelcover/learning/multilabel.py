@@ -2,23 +2,14 @@
 
 One logistic curve is fitted to the left-out scores of all classes (Platt 1999). It is then moved so that 0.5
 is the threshold of best F1, which on calibrated probabilities is half that F1 (Lipton et al. 2014).
-As in `core`, a linear part is fitted to the model's own guesses, and the kernel to what that gets wrong.
+As in `core`, a linear part is fitted to pseudo-labels, and the kernel to what that gets wrong.
 """
 
 import numpy as np
 from scipy.special import expit, logit, softmax
 
 from labelcover.features.embedding import Embedding
-from labelcover.learning import names
-from labelcover.learning.core import (
-    MOST_CENTRES,
-    RIDGE,
-    Classifier,
-    Fit,
-    Regression,
-    described_sample,
-    rare_first,
-)
+from labelcover.learning import core, names
 from labelcover.learning.kernel import (
     MOST_WEIGHED,
     NOISE,
@@ -31,12 +22,12 @@ from labelcover.learning.kernel import (
     left_out,
 )
 
-RARITY = 0.12
+CLASS_WEIGHT_POWER = 0.12
 """A class's targets are divided by this power of its size, since a ridge shrinks rare classes most."""
-BREADTH = 0.3
+DISTANCE_SCALE = 0.3
 """Times squared distances. Classes that combine are closer to linear, so the kernel reaches further."""
-FIRMNESS = 3
-"""Times the logits, in guesses."""
+INVERSE_TEMPERATURE = 3
+"""Times the logits, to sharpen pseudo-labels."""
 
 
 def fit(
@@ -45,45 +36,50 @@ def fit(
     members: np.ndarray,
     name_vectors: np.ndarray | None = None,
     seed: int = 0,
-) -> Fit:
+    most_centres: int = core.MOST_CENTRES,
+) -> core.Fit:
     """`members` is (labels, classes): whether each of `nodes` has each. The rest is as in `core.fit`."""
     rng, members = np.random.default_rng(seed), members.astype(np.float32)
-    sample, order = described_sample(embedding, rng), rare_first(members, rng)
+    sample, order = core.described_sample(embedding, rng), core.rare_first(members, rng)
     weighed = rng.permutation(len(nodes))[:MOST_WEIGHED]
-    held = order[:MOST_CENTRES]
-    rest = order[MOST_CENTRES:]
+    held, rest = order[:most_centres], order[most_centres:]
     counts = members.sum(axis=0) + 1
-    heights = (counts.mean() / counts) ** RARITY
-    wanted = members * heights
+    class_weights = (counts.mean() / counts) ** CLASS_WEIGHT_POWER
+    wanted = members * class_weights
     shares = _weigh(embedding, nodes[weighed], wanted[weighed])
-    scales = embedding.scales(BREADTH * shares)
+    scales = embedding.scales(DISTANCE_SCALE * shares)
     labelled = embedding.rows[nodes] * scales
 
-    hints = names.hints(embedding, name_vectors, sample, nodes, members)
-    centres = np.vstack([labelled[held], hints.rows * scales])
-    known = np.vstack([wanted[held], np.diag(heights)[hints.classes]])
-    noise = np.repeat([NOISE, BREADTH * hints.noise], [len(held), len(hints.rows)])
+    prototypes = names.prototypes(embedding, name_vectors, sample, nodes, members)
+    centres = np.vstack([labelled[held], prototypes.rows * scales])
+    known = np.vstack([wanted[held], np.diag(class_weights)[prototypes.classes]])
+    noise = np.repeat([NOISE, DISTANCE_SCALE * prototypes.noise], [len(held), len(prototypes.rows)])
     inverted = inverse(kernel(centres, centres), noise)
-    duals, unseen = inverted @ known, np.empty_like(wanted)
-    unseen[held] = left_out(inverted, known)[: len(held)]
-    unseen[rest] = expansion(labelled[rest], centres, duals)
+    duals, left_out_scores = inverted @ known, np.empty_like(wanted)
+    left_out_scores[held] = left_out(inverted, known)[: len(held)]
+    left_out_scores[rest] = expansion(labelled[rest], centres, duals)
 
-    scale, threshold = _platt(unseen.ravel(), members.ravel())
+    scale, threshold = _platt(left_out_scores.ravel(), members.ravel())
     weights, bias = np.zeros((len(scales), len(counts)), np.float32), np.zeros(len(counts), np.float32)
     others = embedding.rows[sample] * scales
     near, cut = kernel(others, centres), threshold
     scores = near @ duals
     # Self-training chooses which scores pass, and not how many, or it would drift.
     if members.any() and (passing := np.mean(scores > threshold)):
-        regression = Regression(labelled, wanted, others, BREADTH**0.5, BREADTH * RIDGE)
+        constant, ridge = DISTANCE_SCALE**0.5, DISTANCE_SCALE * core.RIDGE
+        regression = core.Regression(labelled, wanted, others, constant, ridge, core.PSEUDO_LABEL_WEIGHT)
         for _ in range(ROUNDS):
-            weights, bias = regression.fit(expit(FIRMNESS * scale * (scores - cut)) * heights)
+            weights, bias = regression.fit(
+                expit(INVERSE_TEMPERATURE * scale * (scores - cut)) * class_weights
+            )
             duals = inverted @ (known - centres @ weights - bias)
-            scores = others @ weights + bias + near @ duals
+            scores = core.closed_form(others, near, weights, bias, duals)
             cut = float(np.quantile(scores, 1 - passing))
     bias -= cut
-    classifier = Classifier(scales, weights, bias, centres, duals, np.array([scale], "f4"), np.zeros(1, "i1"))
-    return Fit(classifier, (scale * (unseen - threshold)).astype(np.float32), shares, sample)
+    classifier = core.Classifier(
+        scales, weights, bias, centres, duals, np.array([scale], "f4"), np.zeros(1, "i1")
+    )
+    return core.Fit(classifier, (scale * (left_out_scores - threshold)).astype(np.float32), shares, sample)
 
 
 def _weigh(embedding: Embedding, nodes: np.ndarray, wanted: np.ndarray) -> np.ndarray:
@@ -91,7 +87,7 @@ def _weigh(embedding: Embedding, nodes: np.ndarray, wanted: np.ndarray) -> np.nd
 
     A label says something of every class, which is evidence enough to choose one view outright.
     """
-    mixes, kernels = grams(embedding, nodes, lean=1)
+    mixes, kernels = grams(embedding, nodes, shift=1)
     errors = np.array([np.square(left_out(inverse(gram, NOISE), wanted) - wanted).sum() for gram in kernels])
     return softmax(-wanted.sum() * np.log(errors + 1e-9)) @ mixes
 
@@ -99,11 +95,11 @@ def _weigh(embedding: Embedding, nodes: np.ndarray, wanted: np.ndarray) -> np.nd
 def _platt(scores: np.ndarray, truth: np.ndarray) -> tuple[float, float]:
     """The slope of the logistic curve, and the threshold. A prior holds the curve where labels are few."""
     design, usual = np.column_stack([scores, np.ones_like(scores)]), np.array([SCALE, -SCALE / 2])
-    curve, firmness = usual.copy(), np.eye(2) / 2
+    curve, precision = usual.copy(), np.eye(2) / 2
     for _ in range(20):  # Newton's method, in short steps.
         chances = expit(design @ curve)
-        gradient = design.T @ (chances - truth) + firmness @ (curve - usual)
-        step = np.linalg.solve((design.T * (chances * (1 - chances))) @ design + firmness, gradient)
+        gradient = design.T @ (chances - truth) + precision @ (curve - usual)
+        step = np.linalg.solve((design.T * (chances * (1 - chances))) @ design + precision, gradient)
         curve -= step / max(1, np.abs(step).max())
     slope = max(curve[0], 1e-3)
     hits = np.cumsum(truth[np.argsort(-scores)])

@@ -1,4 +1,4 @@
-"""Class names as a start: each becomes a made-up label, which counts as far as the real ones bear it out."""
+"""Class names as a start: each gives a prototype, which counts as a label as far as real ones agree."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -10,20 +10,20 @@ from labelcover.features.embedding import Embedding
 from labelcover.features.scaling import unit
 from labelcover.learning.kernel import NOISE, balanced, half_distances
 
-KEENNESS = 4
-"""Turns standardised likeness into logits."""
+INVERSE_TEMPERATURE = 4
+"""Turns standardised similarity into logits."""
 
 
-class Hints(NamedTuple):
+class Prototypes(NamedTuple):
     rows: np.ndarray
-    """(hints, columns): like the embedding's. Each is the middle of the nodes that a name fits best."""
+    """(prototypes, columns): like the embedding's. Each is the middle of the nodes that a name fits best."""
     classes: np.ndarray
-    trust: float
+    kappa: float
     """From 0 to 1: Cohen's kappa of the names against the labels, with even classes for chance."""
 
     @property
     def noise(self) -> float:
-        return NOISE + (1 - self.trust) ** 2 / self.trust
+        return NOISE + (1 - self.kappa) ** 2 / self.kappa
 
 
 def stacked(vectors: Mapping[str, np.ndarray], classes: Sequence[str]) -> np.ndarray | None:
@@ -39,7 +39,7 @@ def named(vectors: np.ndarray) -> np.ndarray:
     return np.flatnonzero(np.nan_to_num(vectors).any(axis=1))
 
 
-def likeness(embedding: Embedding, vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:
+def similarity(embedding: Embedding, vectors: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """(rows, names): the cosine of each name with a node's own features, plus that with its smoothed ones."""
     assert embedding.projection is not None
     names = embedding.projection.apply(vectors.astype(np.float32))
@@ -49,21 +49,21 @@ def likeness(embedding: Embedding, vectors: np.ndarray, rows: np.ndarray) -> np.
     return smoothed @ unit(names[:, : smoothed.shape[1]].copy()).T + own @ unit(names).T
 
 
-def hints(
+def prototypes(
     embedding: Embedding,
     vectors: np.ndarray | None,
     sample: np.ndarray,
     nodes: np.ndarray,
     targets: np.ndarray,
-) -> Hints:
-    """`vectors` has a row of the graph's features for each class. Names that tell nothing give no hints."""
-    none = Hints(embedding.rows[:0], np.empty(0, int), 1.0)
+) -> Prototypes:
+    """`vectors` has a row of the graph's features for each class. Names that tell nothing give none."""
+    none = Prototypes(embedding.rows[:0], np.empty(0, int), 1.0)
     if vectors is None or embedding.projection is None or len(classes := named(vectors)) < 2:
         return none
     others, even = embedding.rows[sample], np.full(len(classes), 1 / len(classes), np.float32)
-    scores = likeness(embedding, vectors[classes], others)
-    guesses = balanced(softmax(KEENNESS * scores / (scores.std() + 1e-9), axis=1), even)
-    rows = (guesses / guesses.sum(axis=0)).T @ others
+    scores = similarity(embedding, vectors[classes], others)
+    memberships = balanced(softmax(INVERSE_TEMPERATURE * scores / (scores.std() + 1e-9), axis=1), even)
+    rows = (memberships / memberships.sum(axis=0)).T @ others
     for span in embedding.spans[:4]:
         unit(rows[:, span])
 
@@ -72,5 +72,5 @@ def hints(
     nearest = half_distances(embedding.rows[nodes[judged], :width], rows[:, :width]).argmin(axis=1)
     # Before any label, names are given the benefit of the doubt, which the first few labels outweigh.
     agreement = (targets[judged][np.arange(len(nearest)), classes[nearest]].sum() + 1) / (len(nearest) + 1)
-    trust = float((agreement - even[0]) / (1 - even[0]))
-    return Hints(rows, classes, trust) if trust > NOISE else none
+    kappa = float((agreement - even[0]) / (1 - even[0]))
+    return Prototypes(rows, classes, kappa) if kappa > NOISE else none

@@ -12,7 +12,7 @@ import safetensors.torch
 import torch
 
 from labelcover.graph.core import Graph
-from labelcover.graph.threads import steady
+from labelcover.graph.threads import single_threaded_blas
 from labelcover.learning import names
 from labelcover.learning.config import Config
 from labelcover.learning.learner import Learner, TrainingSet, learner_class
@@ -41,7 +41,7 @@ class Trained:
     """What `unseen.predict` takes. Only `auto` has these two."""
 
 
-@steady()
+@single_threaded_blas()
 def train(data: TrainingSet, config: Config, progress: Progress = silent) -> Trained:
     """Fit `config.model` to the labels, and predict every node from the last epoch."""
     _check_labels(data, config)

@@ -7,14 +7,14 @@ import numpy as np
 from labelcover.features import placing
 from labelcover.features.embedding import VERSION, Embedding
 from labelcover.graph.core import Features
-from labelcover.graph.threads import steady
+from labelcover.graph.threads import single_threaded_blas
 from labelcover.learning.core import Classifier
 from labelcover.runtime.errors import BadInput, Conflict
 
 NEAREST = 10
 
 
-@steady()
+@single_threaded_blas()
 def predict(
     model: dict[str, np.ndarray],
     embedding: Embedding,
@@ -43,7 +43,7 @@ def predict(
 
 
 def logits(model: dict[str, np.ndarray], rows: np.ndarray) -> np.ndarray:
-    """What `auto`'s network gives for rows of the embedding."""
+    """Run `auto`'s network on rows of the embedding."""
     classifier = Classifier.from_arrays(model)
     hidden = np.maximum(rows * classifier.scales @ model["inner.weight"].T + model["inner.bias"], 0)
-    return classifier.scale * classifier.scores(rows) + hidden @ model["out.weight"].T
+    return classifier.logits(rows) + hidden @ model["out.weight"].T

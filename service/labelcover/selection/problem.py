@@ -13,6 +13,7 @@ from labelcover.graph.core import Graph
 from labelcover.graph.search import UNREACHABLE, distances
 from labelcover.labels.state import LabelState
 from labelcover.messages import Message
+from labelcover.selection.limits import Limits
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Problem:
     """What each node costs, in int64 units, unless each costs 1. `request.k` is then the most to spend."""
     importance: np.ndarray | None = None
     """What each target counts for, in int64 units, unless each counts for 1. So do gains and coverage."""
+    limits: Limits = field(default_factory=Limits)
 
     @property
     def weighted(self) -> bool:

@@ -6,12 +6,13 @@ import numpy as np
 
 from labelcover.features.embedding import Embedding, embed
 from labelcover.graph.core import Graph
-from labelcover.graph.threads import steady
+from labelcover.graph.threads import single_threaded_blas
 from labelcover.labels.state import LabelState
 from labelcover.messages import Message
 from labelcover.runtime.progress import Progress, silent
 from labelcover.selection.cover import bounds, coverage, weighted_bounds
 from labelcover.selection.cover.greedy import gains_in_turn
+from labelcover.selection.limits import Limits
 from labelcover.selection.problem import Problem, Selection
 from labelcover.selection.registry import STRATEGIES
 from labelcover.selection.request import LARGEST_SEED, Request
@@ -20,20 +21,22 @@ from labelcover.selection.wasted import skipped_again
 from labelcover.selection.weighing import reported, weigh
 
 
-@steady()
+@single_threaded_blas()
 def select(
     graph: Graph,
     request: Request,
     labels: LabelState | None = None,
     embedding: Embedding | None = None,
     progress: Progress = silent,
+    limits: Limits | None = None,
 ) -> Result:
     """`embedding` spares a strategy that needs one a call of `embed(graph)`."""
     plain = _pose(graph, request, labels or LabelState())
     weighed = weigh(plain, request)  # Before an embedding is made, since it may refuse.
     if embedding is None and STRATEGIES[request.strategy].needs_embedding:
         embedding = embed(graph)
-    problem, request = replace(weighed.problem, embedding=embedding), weighed.request
+    problem = replace(weighed.problem, embedding=embedding, limits=limits or Limits())
+    request = weighed.request
     uncovered, before = problem.open_targets
     total, warnings = problem.total, [weighed.warning] if weighed.warning else []
     stopped: Stopped = "exhausted" if weighed.buys_all else "budget" if request.g is None else "target"

@@ -8,25 +8,23 @@ import numpy as np
 
 from labelcover.graph.core import Graph
 
-EDGES_PER_STEP = 500_000
-"""Past this, a step drops the nodes that send least along each edge, so chances become lower bounds."""
-
 
 def influence(
-    graph: Graph, node: int, labelled: np.ndarray, steps: int, most: int = 10
+    graph: Graph, node: int, labelled: np.ndarray, steps: int, most: int = 10, edges_per_step: int = 500_000
 ) -> list[tuple[int, float]]:
     """The labelled nodes where a walk from `node` most likely ends, each with that chance, likeliest first.
 
-    It reads only the edges that the walk reaches.
+    It reads only the edges that the walk reaches. Past `edges_per_step`, a step drops the nodes that send
+    least along each edge, so chances become lower bounds.
     """
     nodes = np.array([node])
     chances: np.ndarray = np.ones(1)
     for _ in range(steps):
         degrees = graph.indptr[nodes + 1] - graph.indptr[nodes]
         shares = chances / (degrees + 1)
-        if degrees.sum() > EDGES_PER_STEP:
+        if degrees.sum() > edges_per_step:
             order = np.argsort(-shares, kind="stable")
-            kept = order[: 1 + np.searchsorted(np.cumsum(degrees[order]), EDGES_PER_STEP)]
+            kept = order[: 1 + np.searchsorted(np.cumsum(degrees[order]), edges_per_step)]
             nodes, degrees, shares = nodes[kept], degrees[kept], shares[kept]
         offsets = np.repeat(graph.indptr[nodes] - (np.cumsum(degrees) - degrees), degrees)
         edges, sent = offsets + np.arange(len(offsets)), np.repeat(shares, degrees)

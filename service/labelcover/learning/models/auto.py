@@ -3,8 +3,8 @@
     logits = scale * (x W + k(x, labelled nodes) A) + V relu(U x + b)
 
 As in SIGN (Frasca et al. 2020), messages are passed first: x is a node's views, from the graph's embedding.
-`core` sets W and A in closed form. The hidden layer starts with no say, and Adam fits it to what the closed
-form gets wrong about labels that it was not given, while the closed form's guesses hold it elsewhere.
+`core` sets W and A in closed form. The hidden layer starts at zero, and Adam fits it to what the closed
+form gets wrong about labels that it was not given, while its pseudo-labels hold it elsewhere.
 """
 
 import numpy as np
@@ -16,7 +16,7 @@ from labelcover.features.embedding import VERSION
 from labelcover.graph.threads import over_blocks
 from labelcover.learning import core, multilabel
 from labelcover.learning.config import Config
-from labelcover.learning.kernel import SHARPNESS
+from labelcover.learning.kernel import CONCENTRATION
 from labelcover.learning.learner import Learner, TrainingSet
 
 CELLS = {"cpu": core.CELLS, "cuda": 2**26}
@@ -45,8 +45,8 @@ class Network(Module):
 
     def closed_form(self, x: Tensor) -> Tensor:
         near = torch.addmm(self.centres.square().sum(dim=1) / -2, x, self.centres.T)
-        near = near.sub_(torch.linalg.vector_norm(x, dim=1, keepdim=True) ** 2 / 2).mul_(SHARPNESS).exp_()
-        return self.scale * (x @ self.weights + self.bias + near @ self.duals)
+        near = near.sub_(torch.linalg.vector_norm(x, dim=1, keepdim=True) ** 2 / 2).mul_(CONCENTRATION).exp_()
+        return self.scale * core.closed_form(x, near, self.weights, self.bias, self.duals)
 
     def correction(self, x: Tensor) -> tuple[Tensor, Tensor]:
         hidden = self.inner(x).relu_()
@@ -63,23 +63,25 @@ class Auto(Learner):
     model: Network
     has_own_threads = True
 
-    def __init__(self, data: TrainingSet, config: Config, device: torch.device) -> None:
+    def __init__(
+        self, data: TrainingSet, config: Config, device: torch.device, most_centres: int = core.MOST_CENTRES
+    ) -> None:
         self.embedding, self.device = data.embedding(), device
         self.exclusive = data.members is None
         targets = core.one_hot(data.classes, data.class_count) if data.members is None else data.members
         targets, fit = targets.astype(np.float32), core.fit if self.exclusive else multilabel.fit
-        self.fit = fit(self.embedding, data.nodes, targets, data.name_vectors, config.seed)
+        self.fit = fit(self.embedding, data.nodes, targets, data.name_vectors, config.seed, most_centres)
         self.model = Network(self.fit.classifier, config).to(device)
 
         # The only label of a class always looks wrong when it is left out, and teaches nothing.
         judged = targets @ targets.sum(axis=0) != 1
         labelled, others = data.nodes[judged], self.fit.sample
         self.x = self._on_device(self.embedding.rows[np.r_[labelled, others]]) * self.model.scales
-        guessed = self.model.closed_form(self.x[len(labelled) :])
-        self.fixed = torch.cat([self._on_device(self.fit.left_out[judged]), guessed])
-        # Each guess weighs as a label does, so the hidden layer takes over only as labels run into thousands.
-        guesses = guessed.softmax(dim=1) if self.exclusive else guessed.sigmoid()
-        self.targets = torch.cat([self._on_device(targets[judged]), guesses])
+        logits = self.model.closed_form(self.x[len(labelled) :])
+        self.fixed = torch.cat([self._on_device(self.fit.left_out[judged]), logits])
+        # A pseudo-label weighs as a label does, so the hidden layer matters only with thousands of labels.
+        pseudo_labels = logits.softmax(dim=1) if self.exclusive else logits.sigmoid()
+        self.targets = torch.cat([self._on_device(targets[judged]), pseudo_labels])
 
     def _on_device(self, array: np.ndarray) -> Tensor:
         return torch.tensor(array, device=self.device)

@@ -12,7 +12,7 @@ from labelcover.graph.core import Graph
 from labelcover.graph.jit import bare, inner, kernel, zero
 from labelcover.graph.rows import RUN, SHORT, Csr, append, ask_ahead, collect, row, sum_rows
 from labelcover.graph.search import Scratch, ball, scratch
-from labelcover.graph.threads import over_rows
+from labelcover.graph.threads import GRAIN, over_rows
 
 LONGEST_WALK = 8
 """Past this radius, walk counts exceed the size of the component and bound nothing."""
@@ -63,9 +63,8 @@ def _count_open(
     left: np.ndarray,
     room: Scratch,
 ) -> None:
-    covered = first = (
-        zero()
-    )  # The first component is often nearly all, and its count is quicker in a register.
+    # The first component is often nearly all, and its count is quicker in a register.
+    covered = first = zero()
     for v in range(len(uncovered)):
         room.queue[np.uint64(covered)] = v
         covered += 1 - uncovered[v]
@@ -87,14 +86,14 @@ def _close(csr: Csr, nodes: np.ndarray, count: int, open_count: np.ndarray, run:
             open_count[run[entry]] -= 1
 
 
-def upper_bounds(state: Coverage) -> np.ndarray:
+def upper_bounds(state: Coverage, grain: int = GRAIN) -> np.ndarray:
     """A bound on the gain of every node, from walk counts, in r - 1 passes over the edges."""
     if state.r == 0:
         return state.uncovered.astype(np.int32)
     if state.r > LONGEST_WALK:
         return state.left[state.component]
     within_one = state.open_count + state.uncovered
-    return _walk_bounds(state, state.uncovered.astype(np.int32), within_one, state.left)
+    return _walk_bounds(state, state.uncovered.astype(np.int32), within_one, state.left, grain)
 
 
 def weighted_bounds(state: Coverage, importance: np.ndarray) -> np.ndarray:
@@ -106,7 +105,7 @@ def weighted_bounds(state: Coverage, importance: np.ndarray) -> np.ndarray:
         return left[state.component]
     around = np.empty_like(own)
     over_rows(_widen, state.csr[0], state.csr, own, np.zeros_like(own), state.component, left, around)
-    return _walk_bounds(state, own, own + around, left)
+    return _walk_bounds(state, own, own + around, left, GRAIN)
 
 
 def weight_left(state: Coverage, importance: np.ndarray) -> np.ndarray:
@@ -116,12 +115,14 @@ def weight_left(state: Coverage, importance: np.ndarray) -> np.ndarray:
     return left
 
 
-def _walk_bounds(state: Coverage, own: np.ndarray, within_one: np.ndarray, left: np.ndarray) -> np.ndarray:
+def _walk_bounds(
+    state: Coverage, own: np.ndarray, within_one: np.ndarray, left: np.ndarray, grain: int
+) -> np.ndarray:
     """From what there is to gain at each node, within one hop of it, and in each component."""
     bounds = within_one
     for hops in range(2, state.r + 1):
         wider, core = np.empty_like(bounds), own if hops == 2 else within_one
-        over_rows(_widen, state.csr[0], state.csr, bounds, core, state.component, left, wider)
+        over_rows(_widen, state.csr[0], state.csr, bounds, core, state.component, left, wider, grain=grain)
         bounds = wider
     return bounds
 

@@ -17,8 +17,6 @@ from labelcover.selection.ties import heap_key, salt_of
 
 SMALL_GRAPH = 50
 """Up to this many nodes `auto` uses igraph's balls. Both engines take under a millisecond there."""
-EXACT_WORK = 500_000_000
-"""Entries that `auto` reads for exact picks before it considers sampling: about a second's worth."""
 UNLIMITED = 2**62
 
 
@@ -45,14 +43,14 @@ def greedy(
 
     Where nodes differ in cost, they rank by their gain for each unit of it, if `for_cost`.
     """
-    graph = problem.graph
+    graph, limits = problem.graph, problem.limits
     state = coverage.start(graph, problem.r, uncovered)
     count = graph.n if most is None or problem.costs is not None else most
     picking = begin(problem.eligible, salt_of(problem.seed), min(count, picks), need)
     sampling_cost = cache(lambda: sampled_engine.cost_per_pick(state, picking.salt))
 
     def too_slow() -> bool:
-        beyond_allowance = state.work[0] - EXACT_WORK - 20 * graph.edge_count
+        beyond_allowance = state.work[0] - limits.exact_work - 20 * graph.edge_count
         if engine != "auto" or beyond_allowance < 0:
             return False
         return beyond_allowance > (picking.tally[0] + 1) * sampling_cost()
@@ -64,12 +62,12 @@ def greedy(
         terms = weighted_engine.Terms(
             problem.weights, problem.prices, divisors, purse, problem.costs is not None
         )
-        weighted_engine.pick(state, picking, terms, progress)
+        weighted_engine.pick(state, picking, terms, limits, progress)
     elif engine == "igraph" or (engine == "auto" and graph.n <= SMALL_GRAPH and igraph_is_safe()):
         igraph_engine.pick(graph, problem.r, uncovered, picking, progress)
         coverage.cover_each(state, picking.nodes[: picking.tally[0]])
-    elif engine == "sampled" or not compiled_engine.pick(state, picking, progress, too_slow):
-        exact = sampled_engine.pick(state, picking, progress)
+    elif engine == "sampled" or not compiled_engine.pick(state, picking, limits, progress, too_slow):
+        exact = sampled_engine.pick(state, picking, limits, progress)
     count = picking.tally[0]
     return Greedy(picking.nodes[:count], picking.gains[:count], exact, state)
 

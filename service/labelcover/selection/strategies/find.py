@@ -1,6 +1,6 @@
 """Find: the nodes likeliest to be of one class, however rare.
 
-Kernel ridge regression of "has the class" scores every node, from a start of 0, or from the likeness of the
+Kernel ridge regression of "has the class" scores every node, from a start of 0, or from its similarity to the
 class's name. Nodes that score well are picked. When none is left, the picks explore as `soft_cover`'s do, so
 that a first member turns up, or a separate cluster of them. They lean to sparse parts.
 """
@@ -21,9 +21,9 @@ from labelcover.selection.strategies import soft_cover
 
 PROMISING = 0.2
 """The least score that is worth more than exploring."""
-NAME = 0.5
+NAME_SCORE = 0.5
 """The score of the node that is most like the class's name, before any label."""
-NARROWER = 3
+DENSITY_SCALE = 3
 """Times squared distances, where the kernel is to tell how crowded a node's surroundings are."""
 PROBES = 1000
 EXPLORING = "It explores a part of the data that the labels say little about."
@@ -46,10 +46,14 @@ def pick(problem: Problem, request: Request, progress: Progress) -> Selection:
     if rest := k - len(likely):
         left = problem.eligible.copy()
         left[likely] = False
-        blind = replace(problem, eligible=left, labelled=np.r_[problem.labelled, likely], labels=LabelState())
-        explored = soft_cover.pick(_by_sparseness(blind, embedding, rng), replace(request, k=rest), progress)
+        unlabelled = replace(
+            problem, eligible=left, labelled=np.r_[problem.labelled, likely], labels=LabelState()
+        )
+        explored = soft_cover.pick(
+            _by_sparseness(unlabelled, embedding, rng), replace(request, k=rest), progress
+        )
         picks = np.r_[likely, explored.picks]
-        exact = explored.exact and problem.total <= soft_cover.POOL
+        exact = explored.exact and problem.total <= problem.limits.pool
         reasons += [EXPLORING] * rest
     if not len(likely) and has.any():
         warnings.append(Message("no_more_like_class", name=wanted))
@@ -61,8 +65,8 @@ def pick(problem: Problem, request: Request, progress: Progress) -> Selection:
 
 def _by_sparseness(problem: Problem, embedding: Embedding, rng: np.random.Generator) -> Problem:
     """With a sample of its targets, each counting for more the fewer nodes are like it."""
-    targets = rng.permutation(np.flatnonzero(problem.targets))[: soft_cover.POOL]
-    rows = embedding.rows[targets] * embedding.scales(NARROWER * usual_shares())
+    targets = rng.permutation(np.flatnonzero(problem.targets))[: problem.limits.pool]
+    rows = embedding.rows[targets] * embedding.scales(DENSITY_SCALE * usual_shares())
     importance = np.zeros(problem.graph.n, np.int64)
     importance[targets] = PROBES**2 / (1 + kernel(rows, rows[:PROBES]).sum(axis=1))
     return replace(problem, targets=importance > 0, importance=importance)
@@ -85,8 +89,8 @@ def _scores(
 ) -> np.ndarray:
     start = np.zeros(len(embedding.rows), np.float32)
     if name is not None and embedding.projection is not None:
-        likeness = names.likeness(embedding, name[None], embedding.rows)[:, 0].clip(min=0)
-        start = (likeness / (likeness.max() + 1e-9)) ** 2 * NAME
+        similarity = names.similarity(embedding, name[None], embedding.rows)[:, 0].clip(min=0)
+        start = (similarity / (similarity.max() + 1e-9)) ** 2 * NAME_SCORE
     if not has.any() and not start.any():
         return start
     targets = core.one_hot(has.astype(int), 2)

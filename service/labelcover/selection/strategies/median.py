@@ -14,8 +14,6 @@ from labelcover.selection.problem import Problem, Selection
 from labelcover.selection.request import Request
 from labelcover.selection.ties import priority, salt_of
 
-WORK = 250_000_000
-"""Weighing a node takes one search. Past this many entries for all of them, a pool of nodes is drawn."""
 SMALLEST_POOL = 16
 
 
@@ -24,7 +22,7 @@ def pick(problem: Problem, request: Request, progress: Progress) -> Selection:
     hops = np.minimum(distances(graph, problem.labelled), graph.n)
     marks, queue, _ = scratch(graph.n)
     eligible = problem.eligible.copy()
-    affordable = max(SMALLEST_POOL, WORK // (graph.n + 2 * graph.edge_count))
+    affordable = max(SMALLEST_POOL, problem.limits.median_work // (graph.n + 2 * graph.edge_count))
     exact = affordable >= np.count_nonzero(eligible)
     rng = np.random.default_rng(problem.seed)
     picks: list[int] = []

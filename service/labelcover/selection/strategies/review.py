@@ -15,7 +15,7 @@ from labelcover.selection.problem import Problem, Selection
 from labelcover.selection.request import Request
 
 TIED = "Its votes are tied."
-WRONG = 0.1
+LABEL_NOISE = 0.1
 """The share of labels that is expected to be wrong."""
 UNJUDGED = "No other label can tell whether this one is right."
 
@@ -41,7 +41,7 @@ def pick(problem: Problem, request: Request, progress: Progress) -> Selection:
 
 
 def _chances(rows: np.ndarray, labels: LabelState, logits: np.ndarray) -> np.ndarray:
-    """Left-out probabilities, with as much of the likeness to each class's mean as the labels bear out.
+    """Left-out probabilities, with as much of the similarity to each class's mean as the labels bear out.
 
     A ridge scores every other class about 0, so among many classes it cannot tell a slip to a near one from
     a label that is absurd. Means can, unless a class is several clusters.
@@ -49,10 +49,12 @@ def _chances(rows: np.ndarray, labels: LabelState, logits: np.ndarray) -> np.nda
     given = np.arange(len(rows)), labels.classes
     sums = core.one_hot(labels.classes, logits.shape[1]).T @ rows
     rest = sums[labels.classes] - rows
-    likeness = rows @ unit(sums).T
-    likeness[given] = np.einsum("ij,ij->i", rows, rest) / np.maximum(lengths(rest), 1e-4)
-    options = (softmax((1 - part / 2) * logits + 2 * part * SCALE * likeness, axis=1) for part in (0, 0.5, 1))
-    return max(options, key=lambda chances: np.log(chances[given] + WRONG / logits.shape[1]).sum())
+    similarity = rows @ unit(sums).T
+    similarity[given] = np.einsum("ij,ij->i", rows, rest) / np.maximum(lengths(rest), 1e-4)
+    options = (
+        softmax((1 - part / 2) * logits + 2 * part * SCALE * similarity, axis=1) for part in (0, 0.5, 1)
+    )
+    return max(options, key=lambda chances: np.log(chances[given] + LABEL_NOISE / logits.shape[1]).sum())
 
 
 def _one_class(

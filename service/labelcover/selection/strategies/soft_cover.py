@@ -3,7 +3,7 @@
 A label tells about every node in proportion to the learner's kernel, less what earlier labels have told.
 Each pick is the one that most lowers the targets' summed variance under a Gaussian process with that kernel
 (Cohn 1996). Greedy's first picks lie between clusters, so a small batch is then revised, one pick at a time.
-Once classes are known, the labels weigh the views, and targets count by how much is in doubt.
+Once classes are known, the labels weigh the views, and targets count by how uncertain their class is.
 """
 
 from copy import deepcopy
@@ -12,8 +12,8 @@ from functools import cache
 import numpy as np
 from scipy.linalg import solve_triangular
 
+from labelcover.features.duplicates import BLANK
 from labelcover.features.embedding import Embedding, usual_shares
-from labelcover.features.twins import BLANK
 from labelcover.graph.core import Graph
 from labelcover.learning import current
 from labelcover.learning.kernel import NOISE, inverse, kernel
@@ -21,35 +21,28 @@ from labelcover.runtime.progress import Progress, part
 from labelcover.selection.problem import Problem, Selection
 from labelcover.selection.request import Request
 
-FRINGE = 0.5
+LEAST_RELIABILITY = 0.5
 """The share of its gain that the least reliable candidate keeps. The others keep more, by their rank."""
-POOL = 4_000
-"""The most candidates, and the most targets, that are weighed. Beyond it they are sampled."""
-GREEDY = 1_000
-"""The most picks, and the most earlier labels, that the process tracks: its cost is their square."""
 FREE = 1e-9
 """Stands for a cost of 0 in a ratio."""
-BLOCK = 100
-REVISED = 50
-"""The most picks that are then revised. It costs their cube, and larger batches gain nothing by it."""
-LOOKS = 16
+NEIGHBOUR_SAMPLE = 16
 """A hub is judged by this many of its neighbours."""
 
 
 def pick(problem: Problem, request: Request, progress: Progress) -> Selection:
-    k, embedding = request.count, problem.embedding
+    k, embedding, limits = request.count, problem.embedding, problem.limits
     assert embedding is not None
     rng = np.random.default_rng(problem.seed)
     eligible, tiers = in_order(problem, embedding, rng)
-    targets = np.flatnonzero(problem.targets & (embedding.twins != BLANK))
+    targets = np.flatnonzero(problem.targets & (embedding.duplicate_of != BLANK))
     labelled = rng.permutation(problem.labelled).astype(np.int64)
-    exact = max(len(eligible), len(targets)) <= POOL and len(labelled) <= GREEDY
+    exact = max(len(eligible), len(targets)) <= limits.pool and len(labelled) <= limits.tracked
 
-    candidates, labelled = eligible[:POOL], labelled[:GREEDY]
+    candidates, tiers, labelled = eligible[: limits.pool], tiers[: limits.pool], labelled[: limits.tracked]
     targets, importance = _sample(problem, targets, rng)
-    scales, doubt = _lessons(problem, embedding, targets)
-    doubt = doubt * importance
-    process = _Process(doubt, *(embedding.rows[nodes] * scales for nodes in (candidates, targets, labelled)))
+    scales, uncertainty = _scales_and_uncertainty(problem, embedding, targets)
+    rows = (embedding.rows[nodes] * scales for nodes in (candidates, targets, labelled))
+    process = _GaussianProcess(uncertainty * importance, limits.block, *rows)
     worth = reliability(problem.graph, embedding, candidates)
     costs, rules = problem.prices[candidates], [worth]
     if problem.costs is not None:  # As for cover: the better of greedy by gain for cost, and by gain alone.
@@ -58,43 +51,46 @@ def pick(problem: Problem, request: Request, progress: Progress) -> Selection:
     for at, rule in enumerate(rules):
         own = process if rule is worth else deepcopy(process)
         step = part(progress, at / len(rules), (at + 1) / len(rules))
-        tries.append((_spend(own, rule, tiers[:POOL], costs, k, step), own.gained @ worth))
+        tries.append((_spend(own, rule, tiers, costs, k, limits.tracked, step), own.gained @ worth))
     taken = max(tries, key=lambda one: one[1])[0]
-    if problem.costs is None and 1 < len(taken) <= min(REVISED, BLOCK):  # An exchange could break a budget.
-        taken = np.array(process.revised(taken.tolist(), worth, tiers[:POOL]), np.int64)
+    # An exchange could break a budget.
+    if problem.costs is None and 1 < len(taken) <= min(limits.revised, limits.block):
+        taken = np.array(process.revised(taken.tolist(), worth, tiers), np.int64)
     # So many labels leave little to choose between nodes: the rest come in the order of the sample.
     rest = problem.affordable(np.delete(eligible, taken), k - problem.cost(eligible[taken]))
     return Selection(np.concatenate([eligible[taken], rest]), exact and not len(rest))
 
 
 def _spend(
-    process: "_Process",
+    process: "_GaussianProcess",
     worth: np.ndarray,
     tiers: np.ndarray,
     costs: np.ndarray,
     budget: int,
+    most: int,
     progress: Progress,
 ) -> np.ndarray:
     """The places of the candidates that greedy takes, each from the lowest tier that still fits."""
     taken: list[int] = []
     left = budget
-    while len(taken) < GREEDY and (fitting := ~process.taken & (costs <= left)).any():
+    while len(taken) < most and (fitting := ~process.taken & (costs <= left)).any():
         taken.append(process.take_best(worth, fitting & (tiers == tiers[fitting].min())))
         left -= int(costs[taken[-1]])
-        progress(max(len(taken) / GREEDY, 1 - left / max(budget, 1)))
+        progress(max(len(taken) / most, 1 - left / max(budget, 1)))
     return np.array(taken, np.int64)
 
 
 def _sample(problem: Problem, targets: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Up to `POOL` targets, and what each stands for. With importances, by priority sampling."""
+    """Draw a pool of targets, and say what each stands for. With importances, by priority sampling."""
+    pool = problem.limits.pool
     if problem.importance is None or not len(targets):
-        targets = rng.choice(targets, min(len(targets), POOL), replace=False)
+        targets = rng.choice(targets, min(len(targets), pool), replace=False)
         return targets, np.ones(len(targets), np.float32)
     weights = problem.importance[targets].astype(float)
-    if len(targets) > POOL:
+    if len(targets) > pool:
         priorities = weights / (1 - rng.random(len(targets)))
-        order = np.argpartition(-priorities, POOL)
-        targets, weights = targets[order[:POOL]], np.maximum(weights[order[:POOL]], priorities[order[POOL]])
+        order = np.argpartition(-priorities, pool)
+        targets, weights = targets[order[:pool]], np.maximum(weights[order[:pool]], priorities[order[pool]])
     return targets, (weights / weights.mean()).astype(np.float32)
 
 
@@ -117,10 +113,10 @@ def in_order(
     # Targets go first: a few of them in a large graph would have no candidate near them in a uniform sample.
     eligible = eligible[np.argsort(keys + keys.max() * ~problem.targets[eligible])]
 
-    items, places = embedding.twins[eligible], np.arange(len(eligible))
+    items, places = embedding.duplicate_of[eligible], np.arange(len(eligible))
     earliest = np.full(problem.graph.n + 1, len(eligible))  # `BLANK` indexes the extra one.
     np.minimum.at(earliest, items, places)
-    earliest[embedding.twins[problem.labelled]] = -1
+    earliest[embedding.duplicate_of[problem.labelled]] = -1
     tiers = np.where(items == BLANK, 2, earliest[items] != places).astype(np.int8)
     order = np.argsort(tiers, kind="stable")
     return eligible[order], tiers[order]
@@ -140,13 +136,13 @@ def reliability(graph: Graph, embedding: Embedding, nodes: np.ndarray) -> np.nda
     smoothed, starts, degrees = embedding.view("smoothed"), graph.indptr[nodes], graph.degrees[nodes]
     around = np.zeros((len(nodes), smoothed.shape[1]), np.float32)
     linked = degrees > 0
-    for look in range(LOOKS):
-        edges = (starts + degrees.astype(np.int64) * look // LOOKS)[linked]
+    for look in range(NEIGHBOUR_SAMPLE):
+        edges = (starts + degrees.astype(np.int64) * look // NEIGHBOUR_SAMPLE)[linked]
         rows = smoothed[graph.indices[edges]]
         around[linked] += rows if graph.shares is None else rows * graph.shares[edges, None]
     agreement = np.einsum("ij,ij->i", smoothed[nodes], around)
     rank = (_rank(degrees) + _rank(agreement)) / 2
-    return FRINGE + (1 - FRINGE) * rank
+    return LEAST_RELIABILITY + (1 - LEAST_RELIABILITY) * rank
 
 
 def _rank(values: np.ndarray) -> np.ndarray:
@@ -155,7 +151,9 @@ def _rank(values: np.ndarray) -> np.ndarray:
     return (ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")) / (2 * len(values))
 
 
-def _lessons(problem: Problem, embedding: Embedding, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _scales_and_uncertainty(
+    problem: Problem, embedding: Embedding, targets: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """What the labels so far say: the columns' scales, and the chance that each target is predicted wrong."""
     labels = problem.labels
     model = current.fit(embedding, current.thinned(labels))[1]
@@ -172,56 +170,61 @@ def _lessons(problem: Problem, embedding: Embedding, targets: np.ndarray) -> tup
     return model.classifier.scales, 1 - known * right
 
 
-class _Process:
+class _GaussianProcess:
     """The posterior covariance of candidates and targets, kept up to date as candidates are labelled.
 
     It is `covariance - left.T @ right`, where each pick adds a row to both. A pick then only reads the large
-    matrix, once. The rows are folded into it every `BLOCK` picks, which also clears rounding errors.
+    matrix, once. The rows are folded into it every `block` picks, which also clears rounding errors.
     """
 
     def __init__(
-        self, doubt: np.ndarray, candidates: np.ndarray, targets: np.ndarray, labelled: np.ndarray
+        self,
+        uncertainty: np.ndarray,
+        block: int,
+        candidates: np.ndarray,
+        targets: np.ndarray,
+        labelled: np.ndarray,
     ) -> None:
-        self.candidates = candidates
+        self.candidates, self.block = candidates, block
         factor = np.linalg.cholesky(kernel(labelled, labelled) + NOISE * np.eye(len(labelled)))
         left, right = (
             solve_triangular(factor.astype(np.float32), kernel(labelled, rows), lower=True)
             for rows in (candidates, targets)
         )
         self.covariance = kernel(candidates, targets)
-        self.covariance *= np.sqrt(doubt)
-        self.left, self.right = left, right * np.sqrt(doubt)
+        self.covariance *= np.sqrt(uncertainty)
+        self.left, self.right = left, right * np.sqrt(uncertainty)
         self.variance = 1 + NOISE - (left**2).sum(axis=0, dtype=np.float64)
         self.taken = np.zeros(len(candidates), bool)
         self.gained = np.zeros(len(candidates))
         """By how much each one that was taken lowered the variance."""
         self._fold()
-        self.before = self.left, self.variance.copy(), self.told.copy()
+        self.before = self.left, self.variance.copy(), self.explained.copy()
 
     def _fold(self) -> None:
         if count := len(self.right):
             self.covariance -= self.left[-count:].T @ self.right
         self.right = self.right[:0]
-        self.told = np.einsum("ij,ij->i", self.covariance, self.covariance).astype(np.float64)
+        self.explained = np.einsum("ij,ij->i", self.covariance, self.covariance).astype(np.float64)
 
     def take_best(self, worth: np.ndarray, allowed: np.ndarray) -> int:
-        if len(self.right) == BLOCK:
+        if len(self.right) == self.block:
             self._fold()
         variance = np.maximum(self.variance, NOISE)
-        best = int(np.where(allowed & ~self.taken, worth * self.told / variance, -np.inf).argmax())
-        self.taken[best], self.gained[best] = True, self.told[best] / variance[best]
+        best = int(np.where(allowed & ~self.taken, worth * self.explained / variance, -np.inf).argmax())
+        self.taken[best], self.gained[best] = True, self.explained[best] / variance[best]
 
         scale, recent = float(variance[best]) ** -0.5, self.left[len(self.left) - len(self.right) :]
         u = scale * (kernel(self.candidates[[best]], self.candidates)[0] - self.left[:, best] @ self.left)
         v = scale * (self.covariance[best] - recent[:, best] @ self.right)
-        self.told += u * (u * (v @ v) - 2 * (self.covariance @ v - (self.right @ v) @ recent))
+        self.explained += u * (u * (v @ v) - 2 * (self.covariance @ v - (self.right @ v) @ recent))
         self.variance -= u * u
         self.left, self.right = np.vstack([self.left, u]), np.vstack([self.right, v])
         return best
 
     def revised(self, picks: list[int], worth: np.ndarray, tiers: np.ndarray) -> list[int]:
         """Twice over, swap each pick for the best one given all the others. None may be folded in yet."""
-        left, variance, told = self.before
+        left, variance, explained = self.before
 
         @cache
         def columns(one: int) -> np.ndarray:
@@ -234,7 +237,7 @@ class _Process:
             others = picks[:place] + picks[place + 1 :]
             direct, shared = np.stack([columns(one) for one in others], axis=1)
             weights = inverse(direct[:, others], NOISE) @ direct
-            gains = told + np.einsum("ij,ij->j", weights, shared[:, others] @ weights - 2 * shared)
+            gains = explained + np.einsum("ij,ij->j", weights, shared[:, others] @ weights - 2 * shared)
             gains *= worth / np.maximum(variance - np.einsum("ij,ij->j", weights, direct), NOISE)
             gains[others] = gains[tiers != tiers[picks[place]]] = -np.inf
             picks[place] = int(gains.argmax())

@@ -22,6 +22,7 @@ from labelcover.selection.cover import coverage
 from labelcover.selection.cover.coverage import LONGEST_WALK, ROW_COST, Coverage, search, two_hop_bound
 from labelcover.selection.cover.heap import replace_first, second
 from labelcover.selection.cover.picking import Picking, finished, record, share_done
+from labelcover.selection.limits import Limits
 from labelcover.selection.ties import heap_key, node_of
 
 BAND = 0.8
@@ -30,11 +31,7 @@ SMALL_BALL = 64
 """Searching balls this small in node order costs less than passing them through the heap."""
 SEARCH_OVERHEAD = 30
 """The heap's part in one search, in entries read."""
-WAVE_OVERHEAD = 100_000
-"""Python's part in searching nodes together, in entries read."""
 
-_NODES_AT_ONCE = 32_768
-"""For one thread. To wake another for less costs more than it saves."""
 _ROUND_OVER, _QUOTA_SPENT, _WANTS_WAVE = range(3)
 _SIZE, _FLOOR, _QUOTA, _SINCE_PICK, _LAST, _WAVE_COST = range(6)
 
@@ -51,37 +48,37 @@ class _Lazy(NamedTuple):
     last pick and of the last one, and what searching `WORD` nodes together costs."""
 
 
-def pick(state: Coverage, picking: Picking, progress: Progress, too_slow: Callable[[], bool]) -> bool:
+def pick(
+    state: Coverage, picking: Picking, limits: Limits, progress: Progress, too_slow: Callable[[], bool]
+) -> bool:
     """Pick until done, or until `too_slow` says to stop. Returns whether it is done."""
-    bounds = coverage.upper_bounds(state) * picking.eligible
+    bounds = coverage.upper_bounds(state, limits.waves.grain) * picking.eligible
     n, entries = len(bounds), len(state.csr[1])
-    arrays = (
-        np.full(n, -1, np.int32),
-        np.empty(n, np.int64),
-        np.zeros((n, 3), np.int64),
-        np.zeros(6, np.int64),
-    )
-    lazy, waves = _Lazy(bounds, *arrays), cache(lambda: Waves(state.csr))
+    exact_at, heap, ahead = np.full(n, -1, np.int32), np.empty(n, np.int64), np.zeros((n, 3), np.int64)
+    lazy = _Lazy(bounds, exact_at, heap, ahead, np.zeros(6, np.int64))
+    waves = cache(lambda: Waves(state.csr, limits.waves))
     # Far balls have few hops in common, so they would share little work.
-    lazy.figures[_WAVE_COST] = WAVE_OVERHEAD + entries if 2 <= state.r <= LONGEST_WALK else 2**60
+    lazy.figures[_WAVE_COST] = limits.wave_overhead + entries if 2 <= state.r <= LONGEST_WALK else 2**60
     while True:
         # New walk counts lower all stale bounds at once. They are due when searches have cost much more.
         lazy.figures[_QUOTA] = state.work[0] + 4 * min(state.r + 1, 8) * (n + entries)
-        if _advance(state, picking, lazy, waves):
+        if _advance(state, picking, lazy, waves, limits.nodes_at_once):
             return True
         progress(share_done(picking))
         if too_slow():
             return False
-        np.minimum(bounds, coverage.upper_bounds(state), out=bounds)
+        np.minimum(bounds, coverage.upper_bounds(state, limits.waves.grain), out=bounds)
 
 
-def _advance(state: Coverage, picking: Picking, lazy: _Lazy, waves: Callable[[], Waves]) -> bool:
+def _advance(
+    state: Coverage, picking: Picking, lazy: _Lazy, waves: Callable[[], Waves], at_once: int
+) -> bool:
     """Pick until done (true) or until the work reaches the quota (false)."""
     bounds, figures, nodes = lazy.bounds, lazy.figures, np.empty(len(lazy.bounds) + 1, np.uint32)
     while not finished(picking) and (top := int(bounds.max())):
         figures[_FLOOR] = floor = max(1, int(top * BAND))
         band = nodes[: _reaching(bounds, floor, nodes)]
-        pieces = [band[first : first + _NODES_AT_ONCE] for first in range(0, len(band), _NODES_AT_ONCE)]
+        pieces = [band[first : first + at_once] for first in range(0, len(band), at_once)]
         each(partial(_tighten, state, bounds, floor), pieces)
         if not _fill(state, picking, lazy, band):
             return False

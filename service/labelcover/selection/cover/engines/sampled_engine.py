@@ -14,6 +14,7 @@ from labelcover.runtime.progress import Progress
 from labelcover.selection.cover.coverage import Coverage, gains_of, search
 from labelcover.selection.cover.heap import replace_first
 from labelcover.selection.cover.picking import Picking, finished, record, share_done
+from labelcover.selection.limits import Limits
 from labelcover.selection.ties import heap_key, node_of
 
 ENOUGH_HITS = 400
@@ -37,9 +38,9 @@ def _ball_size(csr: Csr, centre: int, r: int, room: Scratch) -> int:
     return ball(csr, centre, r, room)
 
 
-def pick(state: Coverage, picking: Picking, progress: Progress) -> bool:
+def pick(state: Coverage, picking: Picking, limits: Limits, progress: Progress) -> bool:
     """Pick until done. Returns whether every pick was exact."""
-    samples, exact = _Samples(state, picking), True
+    samples, exact = _Samples(state, picking, Waves(state.csr, limits.waves)), True
     while not finished(picking):
         samples.draw()
         if not len(samples.waiting):
@@ -55,11 +56,11 @@ def pick(state: Coverage, picking: Picking, progress: Progress) -> bool:
 
 
 class _Samples:
-    def __init__(self, state: Coverage, picking: Picking) -> None:
+    def __init__(self, state: Coverage, picking: Picking, waves: Waves) -> None:
         self.waiting = np.random.default_rng(picking.salt).permutation(np.flatnonzero(state.uncovered))
         # Ineligible nodes start so low that they never lead.
         self.hits = np.where(picking.eligible, 0, np.iinfo(np.int32).min).astype(np.int32)
-        self._state, self._picking, self._waves = state, picking, Waves(state.csr)
+        self._state, self._picking, self._waves = state, picking, waves
         self._taken = np.zeros(len(self.hits), bool)
 
     def draw(self) -> None:

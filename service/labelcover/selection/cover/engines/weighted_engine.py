@@ -15,8 +15,8 @@ from labelcover.graph.waves import Waves
 from labelcover.runtime.progress import Progress
 from labelcover.selection.cover import coverage
 from labelcover.selection.cover.coverage import LONGEST_WALK, Coverage, search
-from labelcover.selection.cover.engines.compiled_engine import WAVE_OVERHEAD
 from labelcover.selection.cover.picking import Picking, finished, record, share_done
+from labelcover.selection.limits import Limits
 from labelcover.selection.ties import priority
 
 BAND = 0.7
@@ -34,10 +34,10 @@ class Terms(NamedTuple):
     """Whether a gain counts only as far as it is still needed (Wolsey 1982)."""
 
 
-def pick(state: Coverage, picking: Picking, terms: Terms, progress: Progress) -> None:
+def pick(state: Coverage, picking: Picking, terms: Terms, limits: Limits, progress: Progress) -> None:
     bounds = coverage.weighted_bounds(state, terms.importance) * picking.eligible
-    exact_at, waves = np.full(len(bounds), -1, np.int32), cache(lambda: Waves(state.csr))
-    budget, allowance = max(int(terms.purse[0]), 1), WAVE_OVERHEAD + 2 * state.r * len(state.csr[1])
+    exact_at, waves = np.full(len(bounds), -1, np.int32), cache(lambda: Waves(state.csr, limits.waves))
+    budget, allowance = max(int(terms.purse[0]), 1), limits.wave_overhead + 2 * state.r * len(state.csr[1])
     quota, picks = allowance, 0
     while not finished(picking):
         bounds *= terms.costs <= terms.purse[0]

@@ -14,10 +14,8 @@ from labelcover.selection.cover.optimise import integer, lagrange
 from labelcover.selection.cover.optimise.instance import Instance, gather
 from labelcover.selection.cover.optimise.reductions import reduce
 from labelcover.selection.cover.optimise.swaps import Swaps
+from labelcover.selection.limits import Limits
 from labelcover.selection.problem import Problem
-
-FIRST_SEARCH = 150
-"""Entries that the first search may read, for each one in the matrix. A proof often ends the rest."""
 
 
 @dataclass
@@ -70,11 +68,13 @@ class _Clock:
 
 def improve(problem: Problem, uncovered: np.ndarray, best: Best, deadline: float, progress: Progress) -> None:
     """Improve `best` in place until it is proved, or until the deadline on the monotonic clock."""
-    clock = _Clock(deadline, progress)
+    clock, limits = _Clock(deadline, progress), problem.limits
     if best.proved or clock.left() <= 0:
         return
     centres = _by_promise(problem, uncovered, best)
-    balls = gather(coverage.start(problem.graph, problem.r, uncovered), centres, clock.after(0.1))
+    balls = gather(
+        coverage.start(problem.graph, problem.r, uncovered), centres, limits.matrix_entries, clock.after(0.1)
+    )
     count = balls.shape[0]
     if count < len(centres):
         best.warning = Message("balls_did_not_fit", fitted=count, total=len(centres))
@@ -87,8 +87,8 @@ def improve(problem: Problem, uncovered: np.ndarray, best: Best, deadline: float
     del balls
     instance = reduce(instance, clock.after(0.25))
     if best.warning is None:
-        _search(instance, best, problem.seed, clock, 0.25, FIRST_SEARCH * instance.balls.nnz)
-        instance = _prove(instance, best, clock)
+        _search(instance, best, problem.seed, clock, 0.25, limits.first_search * instance.balls.nnz)
+        instance = _prove(instance, best, clock, limits)
     best.offer(instance, np.empty(0, np.int64))
     _search(instance, best, problem.seed + 1, clock, 1, np.inf)
 
@@ -97,12 +97,12 @@ def improve(problem: Problem, uncovered: np.ndarray, best: Best, deadline: float
 def load_kernels() -> None:
     """Compiling them takes seconds, once, and must not come out of a time limit."""
     ring, everything = numbered(9, np.arange(9), np.roll(np.arange(9), 1)), np.ones(9, bool)
-    balls = gather(coverage.start(ring, 1, everything), np.arange(9), np.inf)
+    balls = gather(coverage.start(ring, 1, everything), np.arange(9), 100, np.inf)
     instance = reduce(
         Instance(balls, np.arange(9), np.ones(9, np.int64), np.ones(9, np.int64), None, 9), np.inf
     )
     Swaps(instance, np.arange(9), 0).run(np.inf, 3, 1000)
-    lagrange.bound(instance, 4, np.inf)
+    lagrange.bound(instance, 4, Limits.smallest_step, np.inf)
 
 
 def _by_promise(problem: Problem, uncovered: np.ndarray, best: Best) -> np.ndarray:
@@ -113,9 +113,8 @@ def _by_promise(problem: Problem, uncovered: np.ndarray, best: Best) -> np.ndarr
     for some in (best.picks[:0], *np.array_split(best.picks, 2)):
         coverage.cover_each(state, some)
         if problem.weighted:
-            bounds = (coverage.weighted_bounds(state, problem.weights) / np.maximum(problem.prices, 0.5))[
-                nodes
-            ]
+            prices = np.maximum(problem.prices[nodes], 0.5)
+            bounds = coverage.weighted_bounds(state, problem.weights)[nodes] / prices
         else:
             bounds = coverage.upper_bounds(state)[nodes]
         order = np.argsort(-bounds)[: np.count_nonzero(bounds)]
@@ -134,11 +133,11 @@ def _search(instance: Instance, best: Best, seed: int, clock: _Clock, share: flo
         best.offer(instance, swaps.best)
 
 
-def _prove(instance: Instance, best: Best, clock: _Clock) -> Instance:
+def _prove(instance: Instance, best: Best, clock: _Clock, limits: Limits) -> Instance:
     """Tighten the bound. Returns the part of the instance that could still beat `best`."""
     while not best.proved and instance.balls.nnz and clock.left() > 0:
-        entries = instance.balls.nnz
-        bound, useful = lagrange.bound(instance, best.value - instance.forced_cost, clock.after(0.3))
+        entries, to_beat = instance.balls.nnz, best.value - instance.forced_cost
+        bound, useful = lagrange.bound(instance, to_beat, limits.smallest_step, clock.after(0.3))
         best.limit(instance, bound)
         instance = instance.keeping(useful)
         coverable = instance.weights[np.diff(instance.coverers.indptr) > 0].sum()
@@ -151,7 +150,7 @@ def _prove(instance: Instance, best: Best, clock: _Clock) -> Instance:
     if not best.proved and not instance.balls.nnz:  # Reductions picked all that was needed.
         best.offer(instance, np.empty(0, np.int64))
         best.limit(instance, 0)
-    if not best.proved and integer.fits(instance, clock.left()):
+    if not best.proved and integer.fits(instance, clock.left(), limits.highs_entries):
         rows, bound = integer.solve(instance, 0.7 * clock.left())
         best.offer(instance, rows)
         best.limit(instance, bound)

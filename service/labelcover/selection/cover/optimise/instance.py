@@ -10,8 +10,6 @@ from scipy import sparse
 from labelcover.graph.jit import kernel
 from labelcover.selection.cover.coverage import Coverage, search
 
-MOST_ENTRIES = 25_000_000
-"""The size of the matrix, which bounds the memory: about 25 bytes an entry at the peak."""
 _ENTRIES_AT_ONCE = 2_000_000
 
 
@@ -64,13 +62,13 @@ def lists(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
     return matrix.indptr.astype(np.uint32), matrix.indices.astype(np.int32, copy=False).view(np.uint32)
 
 
-def gather(state: Coverage, centres: np.ndarray, deadline: float) -> sparse.csr_array:
+def gather(state: Coverage, centres: np.ndarray, most_entries: int, deadline: float) -> sparse.csr_array:
     """The uncovered part of the balls of the first `centres`, as many as fit the size and the time."""
     n = len(state.uncovered)
     chunks, sizes = [np.empty(0, np.int32)], [np.zeros(1, np.int32)]
     done = entries = 0
-    while done < len(centres) and entries < MOST_ENTRIES and time.monotonic() < deadline:
-        members, lengths = _gather(state, centres[done:], min(_ENTRIES_AT_ONCE, MOST_ENTRIES - entries))
+    while done < len(centres) and entries < most_entries and time.monotonic() < deadline:
+        members, lengths = _gather(state, centres[done:], min(_ENTRIES_AT_ONCE, most_entries - entries))
         chunks.append(members)
         sizes.append(lengths)
         done, entries = done + len(lengths), entries + len(members)

@@ -8,15 +8,13 @@ from scipy import sparse
 from labelcover.selection.cover.optimise.instance import Instance
 
 ENTRIES_PER_SECOND = 20_000
-MOST_ENTRIES = 600_000
-"""HiGHS looks at the clock too rarely on larger programs, and gets nowhere with them."""
 _TOLERANCE = 1e-3
 LARGEST_SUM = 10**7
 """Units finer than this many to the whole are beyond HiGHS's tolerances, and are scaled down."""
 
 
-def fits(instance: Instance, seconds: float) -> bool:
-    return seconds > 0 and instance.balls.nnz <= min(MOST_ENTRIES, ENTRIES_PER_SECOND * seconds)
+def fits(instance: Instance, seconds: float, most_entries: int) -> bool:
+    return seconds > 0 and instance.balls.nnz <= min(most_entries, ENTRIES_PER_SECOND * seconds)
 
 
 def solve(instance: Instance, seconds: float) -> tuple[np.ndarray | None, int | None]:

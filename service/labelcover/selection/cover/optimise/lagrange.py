@@ -20,12 +20,13 @@ SLACK = 1e-6
 _FREE = 1e-6
 """Stands for a cost of 0 in a ratio."""
 _PATIENCE = 15
-_SMALLEST_STEP = 1e-3
 _MEMORY = 0.85
 """Share of the last direction that is kept, which stops the steps from zigzagging."""
 
 
-def bound(instance: Instance, best: int, deadline: float) -> tuple[int | None, np.ndarray]:
+def bound(
+    instance: Instance, best: int, smallest_step: float, deadline: float
+) -> tuple[int | None, np.ndarray]:
     """A bound on the optimum, if there was time for one, and a mask of the rows that could beat `best`.
 
     With `k` both count covered weight, and with `need` they count cost.
@@ -44,7 +45,7 @@ def bound(instance: Instance, best: int, deadline: float) -> tuple[int | None, n
         prices /= _largest(lists(instance.coverers), _sums(balls, weights) / np.maximum(costs, _FREE))
     useful = np.ones(len(instance.centres), bool)
     top, step, stale = -math.inf, 1.0, 0  # Times `sign`, so that higher is tighter in both cases.
-    while step > _SMALLEST_STEP and top <= better and time.monotonic() < deadline:
+    while step > smallest_step and top <= better and time.monotonic() < deadline:
         earnings = _sums(balls, prices)
         value, rows, rate, unit = relax(goal, weights, costs, prices, earnings)
         # Forcing a row into the relaxed choice costs what it earns less than at the rate of the last one.

@@ -12,14 +12,14 @@ ALIKE = 0.9
 BLANK = -1
 
 
-def first_twins(features: Features | None, degrees: np.ndarray, context: np.ndarray) -> np.ndarray:
+def first_duplicates(features: Features | None, degrees: np.ndarray, context: np.ndarray) -> np.ndarray:
     """For each node, the first that is the same item, or `BLANK` if it has neither edges nor features.
 
     Equal features are not enough: with a few flags for features, nodes all over the graph share a row.
     """
-    twins = np.arange(len(degrees), dtype=np.int32)
+    duplicate_of = np.arange(len(degrees), dtype=np.int32)
     if features is None:
-        return np.where(degrees > 0, twins, BLANK)
+        return np.where(degrees > 0, duplicate_of, BLANK)
     digests = row_digests(features)
     ordered = np.sort(digests)
     repeats = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
@@ -29,9 +29,9 @@ def first_twins(features: Features | None, degrees: np.ndarray, context: np.ndar
         _, first, groups, sizes = np.unique(groups[nodes], True, True, True)
         members = sparse.csr_array((np.ones(len(nodes), np.float32), (groups, np.arange(len(nodes)))))
         same = (lengths(members @ context[nodes]) >= ALIKE * sizes)[groups]
-        twins[nodes[same]] = nodes[first[groups[same]]]
-    twins[(digests == 0) & (degrees == 0)] = BLANK
-    return twins
+        duplicate_of[nodes[same]] = nodes[first[groups[same]]]
+    duplicate_of[(digests == 0) & (degrees == 0)] = BLANK
+    return duplicate_of
 
 
 def row_digests(features: Features) -> np.ndarray:
