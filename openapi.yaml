@@ -240,9 +240,9 @@ paths:
           maxItems: 10
           items:
             type: integer
+            description: A radius
             minimum: 0
             maximum: 2147483647
-            description: A radius
         required: false
         explode: true
         style: form
@@ -2344,6 +2344,24 @@ paths:
           $ref: '#/components/responses/Problem'
         '503':
           $ref: '#/components/responses/Problem'
+  /codes:
+    get:
+      operationId: get_codes
+      tags:
+      - Service
+      summary: List the codes of all problems and warnings. A code keeps its meaning, but its sentence may change.
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Catalogue'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      security: []
   /methods:
     get:
       operationId: get_methods
@@ -2484,9 +2502,9 @@ components:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: The column or attribute with each edge's weight. With any name, a matrix's entries are the
             weights, as is a third item in each of `edges`
+          maxLength: 1000
         partial_features:
           type:
           - boolean
@@ -2519,8 +2537,8 @@ components:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: A name for people
+          maxLength: 1000
       additionalProperties: false
     GraphForm:
       type: object
@@ -2535,9 +2553,9 @@ components:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: The column or attribute with each edge's weight. With any name, a matrix's entries are the
             weights, as is a third item in each of `edges`
+          maxLength: 1000
         partial_features:
           type:
           - boolean
@@ -2552,14 +2570,14 @@ components:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: What separates a text table's cells
+          maxLength: 1000
         encoding:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: The text's encoding, such as cp1252
+          maxLength: 1000
         format:
           type:
           - string
@@ -2586,45 +2604,45 @@ components:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: The column of each edge's one end, by name or by number from 1
+          maxLength: 1000
         target:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: The column of each edge's other end
+          maxLength: 1000
         sheet:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: The workbook's sheet
+          maxLength: 1000
         id_column:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: The id column of `nodes` and `features`
+          maxLength: 1000
         text_column:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: 'A column of `nodes` to make features of: by `encoder`, or else by TF-IDF'
+          maxLength: 1000
         encoder:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: 'A sentence encoder: `default`, `multilingual`, or another that GET /methods lists'
+          maxLength: 1000
         neighbours:
           type:
           - integer
           - 'null'
+          description: Without `file`, how many nearest neighbours to link each node to (default 10, or 5 with `encoder`)
           minimum: 1
           maximum: 1000
-          description: Without `file`, how many nearest neighbours to link each node to (default 10, or 5 with `encoder`)
         file:
           description: The graph
           type:
@@ -2647,8 +2665,8 @@ components:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: A name for people; by default, the file's
+          maxLength: 1000
       additionalProperties: false
     Code:
       type: object
@@ -2851,9 +2869,9 @@ components:
           - integer
           - 'null'
           default: 2
+          description: The radius
           minimum: 0
           maximum: 2147483647
-          description: The radius
       required:
       - sets
       additionalProperties: false
@@ -2983,14 +3001,14 @@ components:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: What separates a text table's cells
+          maxLength: 1000
         encoding:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: The text's encoding, such as cp1252
+          maxLength: 1000
         format:
           type:
           - string
@@ -3017,20 +3035,20 @@ components:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: The column of each edge's one end, by name or by number from 1
+          maxLength: 1000
         target:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: The column of each edge's other end
+          maxLength: 1000
         sheet:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: The workbook's sheet
+          maxLength: 1000
         file:
           description: One file of an upload, or the start of a text file
           type: string
@@ -3172,14 +3190,14 @@ components:
       properties:
         name:
           type: string
-          maxLength: 200
           description: As votes give it
+          maxLength: 200
         description:
           type:
           - string
           - 'null'
-          maxLength: 2000
           description: What belongs to it. Annotators see this, and an encoder reads it
+          maxLength: 2000
         count:
           description: Ignored, so that what GET gives can be sent back
         listed:
@@ -3201,8 +3219,8 @@ components:
           type:
           - string
           - 'null'
-          maxLength: 100000
           description: For annotators
+          maxLength: 100000
         closed:
           type:
           - boolean
@@ -3238,12 +3256,12 @@ components:
           maxItems: 10000
           items:
             type: string
-            maxLength: 200
             description: A class
+            maxLength: 200
         to:
           type: string
-          maxLength: 200
           description: The class that they become. A new name renames
+          maxLength: 200
       required:
       - from
       - to
@@ -3308,21 +3326,21 @@ components:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: The column of the node table with each node's cost
+          maxLength: 1000
         importance_column:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: The column of the node table with what each target counts for
+          maxLength: 1000
         k:
           type:
           - integer
           - 'null'
+          description: How many new nodes to pick. Give this, `g` or `budget`
           minimum: 1
           maximum: 2147483647
-          description: How many new nodes to pick. Give this, `g` or `budget`
         g:
           type:
           - number
@@ -3334,9 +3352,9 @@ components:
           type:
           - integer
           - 'null'
+          description: The radius in hops (default 2)
           minimum: 0
           maximum: 2147483647
-          description: The radius in hops (default 2)
         strategy:
           type:
           - string
@@ -3394,9 +3412,9 @@ components:
           type:
           - integer
           - 'null'
+          description: Breaks ties and drives sampling (default 0)
           minimum: 0
           maximum: 9223372036854775807
-          description: Breaks ties and drives sampling (default 0)
         engine:
           type:
           - string
@@ -3434,14 +3452,14 @@ components:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: Leave out the nodes that this person skipped
+          maxLength: 1000
         class:
           type:
           - string
           - 'null'
-          maxLength: 200
           description: 'With the strategy `find`: the class to find'
+          maxLength: 200
         with_data:
           type:
           - boolean
@@ -3457,9 +3475,9 @@ components:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: The column or attribute with each edge's weight. With any name, a matrix's entries are the
             weights, as is a third item in each of `edges`
+          maxLength: 1000
         partial_features:
           type:
           - boolean
@@ -3492,8 +3510,8 @@ components:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: A stored graph. Give this or `edges`
+          maxLength: 1000
       additionalProperties: false
     RecommendForm:
       type: object
@@ -3508,21 +3526,21 @@ components:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: The column of the node table with each node's cost
+          maxLength: 1000
         importance_column:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: The column of the node table with what each target counts for
+          maxLength: 1000
         k:
           type:
           - integer
           - 'null'
+          description: How many new nodes to pick. Give this, `g` or `budget`
           minimum: 1
           maximum: 2147483647
-          description: How many new nodes to pick. Give this, `g` or `budget`
         g:
           type:
           - number
@@ -3534,9 +3552,9 @@ components:
           type:
           - integer
           - 'null'
+          description: The radius in hops (default 2)
           minimum: 0
           maximum: 2147483647
-          description: The radius in hops (default 2)
         strategy:
           type:
           - string
@@ -3594,9 +3612,9 @@ components:
           type:
           - integer
           - 'null'
+          description: Breaks ties and drives sampling (default 0)
           minimum: 0
           maximum: 9223372036854775807
-          description: Breaks ties and drives sampling (default 0)
         engine:
           type:
           - string
@@ -3634,14 +3652,14 @@ components:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: Leave out the nodes that this person skipped
+          maxLength: 1000
         class:
           type:
           - string
           - 'null'
-          maxLength: 200
           description: 'With the strategy `find`: the class to find'
+          maxLength: 200
         with_data:
           type:
           - boolean
@@ -3657,9 +3675,9 @@ components:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: The column or attribute with each edge's weight. With any name, a matrix's entries are the
             weights, as is a third item in each of `edges`
+          maxLength: 1000
         partial_features:
           type:
           - boolean
@@ -3674,14 +3692,14 @@ components:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: What separates a text table's cells
+          maxLength: 1000
         encoding:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: The text's encoding, such as cp1252
+          maxLength: 1000
         format:
           type:
           - string
@@ -3708,45 +3726,45 @@ components:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: The column of each edge's one end, by name or by number from 1
+          maxLength: 1000
         target:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: The column of each edge's other end
+          maxLength: 1000
         sheet:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: The workbook's sheet
+          maxLength: 1000
         id_column:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: The id column of `nodes` and `features`
+          maxLength: 1000
         text_column:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: 'A column of `nodes` to make features of: by `encoder`, or else by TF-IDF'
+          maxLength: 1000
         encoder:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: 'A sentence encoder: `default`, `multilingual`, or another that GET /methods lists'
+          maxLength: 1000
         neighbours:
           type:
           - integer
           - 'null'
+          description: Without `file`, how many nearest neighbours to link each node to (default 10, or 5 with `encoder`)
           minimum: 1
           maximum: 1000
-          description: Without `file`, how many nearest neighbours to link each node to (default 10, or 5 with `encoder`)
         file:
           description: The graph
           type:
@@ -3769,8 +3787,8 @@ components:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: A stored graph. Give this or `file`
+          maxLength: 1000
       additionalProperties: false
     Pick:
       type: object
@@ -4139,8 +4157,8 @@ components:
           type:
           - string
           - 'null'
-          maxLength: 200
           description: For the rows that name none (default `anonymous`)
+          maxLength: 200
       required:
       - labels
       additionalProperties: false
@@ -4156,14 +4174,14 @@ components:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: What separates a text table's cells
+          maxLength: 1000
         encoding:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: The text's encoding, such as cp1252
+          maxLength: 1000
         partial:
           type:
           - boolean
@@ -4182,26 +4200,26 @@ components:
           type:
           - string
           - 'null'
-          maxLength: 200
           description: For the rows that name none (default `anonymous`)
+          maxLength: 200
         id_column:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: The column of the nodes
+          maxLength: 1000
         label_column:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: The column of the labels, or the name of Label Studio's Choices tag
+          maxLength: 1000
         no_label:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: Labels that stand for no label, between commas, as in `-1,unknown`
+          maxLength: 1000
         verbatim:
           type:
           - boolean
@@ -4476,16 +4494,16 @@ components:
           type:
           - string
           - 'null'
-          maxLength: 200
           description: Who asks. An invitation says it itself
+          maxLength: 200
         k:
           type:
           - integer
           - 'null'
           default: 1
+          description: How many items to hold
           minimum: 1
           maximum: 100
-          description: How many items to hold
       additionalProperties: false
     Suggestion:
       type: object
@@ -4637,8 +4655,8 @@ components:
           type:
           - string
           - 'null'
-          maxLength: 200
           description: The class to `find`
+          maxLength: 200
         overlap:
           type:
           - number
@@ -4663,8 +4681,8 @@ components:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: Serve what this acceptance leaves over. Setting `strategy` alone ends that
+          maxLength: 1000
         label_studio_score:
           type:
           - string
@@ -4761,8 +4779,8 @@ components:
       properties:
         annotator:
           type: string
-          maxLength: 200
           description: The name that their votes get
+          maxLength: 200
       required:
       - annotator
       additionalProperties: false
@@ -4852,8 +4870,8 @@ components:
       properties:
         graph_id:
           type: string
-          maxLength: 1000
           description: The graph
+          maxLength: 1000
         labels:
           description: Votes to train on, in place of the stored ones. They are kept with the run only
           type:
@@ -4925,9 +4943,9 @@ components:
           type:
           - integer
           - 'null'
+          description: The same seed gives the same run on the CPU (default 0)
           minimum: 0
           maximum: 9223372036854775807
-          description: The same seed gives the same run on the CPU (default 0)
         device:
           type:
           - string
@@ -4970,30 +4988,30 @@ components:
           type:
           - integer
           - 'null'
+          description: Depth
           minimum: 1
           maximum: 64
-          description: Depth
         hidden:
           type:
           - integer
           - 'null'
+          description: Width
           minimum: 1
           maximum: 4096
-          description: Width
         heads:
           type:
           - integer
           - 'null'
+          description: Attention heads of `gat`
           minimum: 1
           maximum: 64
-          description: Attention heads of `gat`
         epochs:
           type:
           - integer
           - 'null'
+          description: The last epoch's weights are kept
           minimum: 1
           maximum: 1000000
-          description: The last epoch's weights are kept
         dropout:
           type:
           - number
@@ -5608,8 +5626,8 @@ components:
       properties:
         run_id:
           type: string
-          maxLength: 1000
           description: The run whose predictions to accept
+          maxLength: 1000
         max_error:
           type: number
           description: The share that may be wrong, such as 0.05
@@ -5635,16 +5653,16 @@ components:
           type:
           - integer
           - 'null'
+          description: Nodes for people to label. By default 300 at 5%, and more for less
           minimum: 1
           maximum: 10000
-          description: Nodes for people to label. By default 300 at 5%, and more for less
         seed:
           type:
           - integer
           - 'null'
+          description: Drives the draw (default 0)
           minimum: 0
           maximum: 9223372036854775807
-          description: Drives the draw (default 0)
         dry_run:
           type:
           - boolean
@@ -5995,21 +6013,21 @@ components:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: The column of the node table with each node's cost
+          maxLength: 1000
         importance_column:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: The column of the node table with what each target counts for
+          maxLength: 1000
         k:
           type:
           - integer
           - 'null'
+          description: How many new nodes to pick. Give this, `g` or `budget`
           minimum: 1
           maximum: 2147483647
-          description: How many new nodes to pick. Give this, `g` or `budget`
         g:
           type:
           - number
@@ -6021,9 +6039,9 @@ components:
           type:
           - integer
           - 'null'
+          description: The radius in hops (default 2)
           minimum: 0
           maximum: 2147483647
-          description: The radius in hops (default 2)
         strategy:
           type:
           - string
@@ -6081,9 +6099,9 @@ components:
           type:
           - integer
           - 'null'
+          description: Breaks ties and drives sampling (default 0)
           minimum: 0
           maximum: 9223372036854775807
-          description: Breaks ties and drives sampling (default 0)
         engine:
           type:
           - string
@@ -6121,14 +6139,14 @@ components:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: Leave out the nodes that this person skipped
+          maxLength: 1000
         class:
           type:
           - string
           - 'null'
-          maxLength: 200
           description: 'With the strategy `find`: the class to find'
+          maxLength: 200
         with_data:
           type:
           - boolean
@@ -6144,9 +6162,9 @@ components:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: The column or attribute with each edge's weight. With any name, a matrix's entries are the
             weights, as is a third item in each of `edges`
+          maxLength: 1000
         partial_features:
           type:
           - boolean
@@ -6161,14 +6179,14 @@ components:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: What separates a text table's cells
+          maxLength: 1000
         encoding:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: The text's encoding, such as cp1252
+          maxLength: 1000
         format:
           type:
           - string
@@ -6195,45 +6213,45 @@ components:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: The column of each edge's one end, by name or by number from 1
+          maxLength: 1000
         target:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: The column of each edge's other end
+          maxLength: 1000
         sheet:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: The workbook's sheet
+          maxLength: 1000
         id_column:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: The id column of `nodes` and `features`
+          maxLength: 1000
         text_column:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: 'A column of `nodes` to make features of: by `encoder`, or else by TF-IDF'
+          maxLength: 1000
         encoder:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: 'A sentence encoder: `default`, `multilingual`, or another that GET /methods lists'
+          maxLength: 1000
         neighbours:
           type:
           - integer
           - 'null'
+          description: Without `file`, how many nearest neighbours to link each node to (default 10, or 5 with `encoder`)
           minimum: 1
           maximum: 1000
-          description: Without `file`, how many nearest neighbours to link each node to (default 10, or 5 with `encoder`)
         files:
           type: array
           description: Graph files, or one zip of them
@@ -6413,8 +6431,8 @@ components:
           type:
           - string
           - 'null'
-          maxLength: 1000
           description: Such as ANNOTATION_CREATED or START_TRAINING. Unknown ones are ignored
+          maxLength: 1000
       additionalProperties: true
     Handled:
       type: object
@@ -6431,6 +6449,17 @@ components:
           description: The run that START_TRAINING queued
       required:
       - status
+      additionalProperties: false
+    Catalogue:
+      type: object
+      properties:
+        codes:
+          type: object
+          description: The sentence of each code, with each of its `values` in braces
+          additionalProperties:
+            type: string
+      required:
+      - codes
       additionalProperties: false
     Strategy:
       type: object

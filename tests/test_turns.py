@@ -38,7 +38,7 @@ def test_the_next_turn_goes_to_whoever_has_fewest_and_then_to_the_first_comer():
 
 def test_whoever_gives_up_leaves_the_line():
     def gone():
-        raise Gone
+        raise Gone("caller_gone")
 
     line = FairSemaphore(1)
     assert line.take("a")

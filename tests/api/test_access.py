@@ -15,12 +15,13 @@ ROUTES = [
 ]
 
 
-def test_every_route_needs_a_key(server):
-    anonymous, wrong = server.client(), server.client("not-a-key")
+def test_every_route_needs_a_key(embedded):
+    anonymous, wrong = embedded.client(), embedded.client("not-a-key")
     public = {route for _, route, about in ROUTES if about.get("security") == []}
-    assert public == {"/health", "/ready", "/methods"}
+    assert public == {"/health", "/ready", "/methods", "/codes"}
     for method, route, _ in ROUTES:
         if route not in public:
+            assert anonymous.request(method, route).headers["WWW-Authenticate"] == "Bearer"
             assert "needed" in anonymous.refused(401, f"{method} {route.format(id='a')}")
             assert "not known" in wrong.refused(401, f"{method} {route.format(id='a')}")
     for route in [*public, "/", "/docs", "/openapi.json"]:
@@ -81,6 +82,7 @@ def test_no_route_shows_or_changes_another_workspace(api, other_api):
                 "get_ready",
                 "get_metrics",
                 "get_methods",
+                "get_codes",
                 "get_me",
                 "create_acceptance",
                 "preview_file",

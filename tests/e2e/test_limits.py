@@ -2,13 +2,12 @@
 
 import http.client
 import signal
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tests.harness import Server, running, until
-from tests.samples import ASYNC, path, slow_request
+from tests.samples import ASYNC, edge_file, path, power_law_edges, slow_request
 
 
 @pytest.fixture(scope="module")
@@ -50,14 +49,30 @@ def test_a_job_has_a_time_limit_and_a_full_queue_is_429(strict):
     api.refused(404, f"GET {job}")
 
 
-def test_a_crash_of_native_code_fails_that_request_alone(strict):
-    api = strict.client()
+@pytest.mark.parametrize(
+    ("number", "with_file", "status", "code"),
+    [
+        (signal.SIGABRT, True, 422, "upload_crashed_reader"),
+        (signal.SIGABRT, False, 503, "process_crashed"),
+        (signal.SIGKILL, True, 503, "process_killed"),
+    ],
+)
+def test_a_child_that_dies_fails_that_request_alone(strict, number, with_file, status, code):
+    api, asked = strict.client(), {"g": 1, "r": 3, "engine": "igraph"}
+    file = {"file": edge_file(power_law_edges(30_000))}
+    body = {"files": file, "data": asked} if with_file else {"json": slow_request(api)}
+    idle = {child: child.cpu_times().user for child in strict.children_of("labelcover.api")}
+
+    def at_work():
+        children = strict.children_of("labelcover.api")
+        return [child for child in children if child.cpu_times().user > idle.get(child, 0) + 0.1]
+
     with ThreadPoolExecutor(1) as pool:
-        sent = pool.submit(strict.client().post, "/recommend", json=slow_request(api))
-        time.sleep(0.5)
-        for child in strict.children_of("labelcover.api"):
-            child.send_signal(signal.SIGABRT)
-    assert (sent.result().status_code, "crashed (Aborted)" in sent.result().json()["detail"]) == (422, True)
+        sent = pool.submit(strict.client().post, "/recommend", **body)
+        until(at_work)[0].send_signal(number)
+    answer = sent.result()
+    assert (answer.status_code, answer.json()["code"]) == (status, code)
+    assert ("Retry-After" in answer.headers) == (status == 503)
     assert api.picks(api.upload(path(5)), k=1) == ["2"]
 
 

@@ -16,6 +16,7 @@ from labelcover.runtime.settings import Settings
 from labelcover.runtime.storage import arrays
 from labelcover.runtime.storage.base import Base
 from labelcover.runtime.storage.database import lock
+from labelcover.runtime.storage.dispatch import Dispatch
 from labelcover.runtime.storage.migrate import alembic_config, migrate
 from labelcover.runtime.storage.store import Store
 from labelcover.selection.request import Request
@@ -63,8 +64,7 @@ def test_a_lock_has_one_holder_at_a_time(store):
 def test_work_waits_for_a_lock_only_as_long_as_its_patience(store):
     with store.work("team") as holder:
         holder.lock("a")
-        with pytest.raises(Busy), store.work("team") as waiter:
-            waiter.patience = 0.05
+        with pytest.raises(Busy), store.work("team", Dispatch(lock_seconds=0.05)) as waiter:
             waiter.lock("a")
 
 

@@ -92,7 +92,7 @@ class LongWorkSchema(Output):
 
 def cancel(work: UnitOfWork, id: str, status: str) -> None:
     if status in ("succeeded", "failed"):
-        raise Conflict(f"It cannot be cancelled, because it has already {status}.")
+        raise Conflict("already_ended", status=status)
     durable.cancel(work, id)
 
 

@@ -14,6 +14,8 @@ from gunicorn.http.errors import ParseException
 from gunicorn.http.unreader import SocketUnreader
 from gunicorn.workers.gthread import ThreadWorker
 
+from labelcover.messages import Message
+
 SLOWEST = 500
 """Bytes a second. A client that keeps sending more slowly than this counts as stalled."""
 WRITE_SECONDS = 120
@@ -32,9 +34,8 @@ class _PacedReader(SocketUnreader):
             if self.allowance > 0:
                 self.sock.settimeout(min(self.allowance, usual or math.inf))
                 data = super().chunk(*size)
-                self.allowance = min(
-                    self.most, self.allowance + started - time.monotonic() + len(data) / SLOWEST
-                )
+                earned = len(data) / SLOWEST - (time.monotonic() - started)
+                self.allowance = min(self.most, self.allowance + earned)
                 return data
         except TimeoutError:
             self.allowance = 0
@@ -92,8 +93,6 @@ def _write_problem(client: Any, status: int, reason: str, message: str) -> None:
     """Answer a request that is not valid HTTP, such as one whose URL is too long."""
     from labelcover.api import problems
 
-    body = json.dumps(
-        problems.document(status, f"The request could not be read as HTTP: {message or reason}.")
-    )
+    body = json.dumps(problems.document(status, Message("not_http", reason=message or reason)))
     headers = f"Connection: close\r\nContent-Type: {problems.MEDIA_TYPE}\r\nContent-Length: {len(body)}"
     util.write_nonblock(client, f"HTTP/1.1 {status} {reason}\r\n{headers}\r\n\r\n{body}".encode())

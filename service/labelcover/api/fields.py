@@ -1,6 +1,6 @@
 """Strict marshmallow fields, whose errors say what was expected and what came."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -12,7 +12,12 @@ from labelcover.ingest.formats.source import Source
 from labelcover.ingest.formats.votes.submission import is_storable
 from labelcover.labels.sets import SEPARATOR
 from labelcover.labels.votes import LONGEST_NAME
-from labelcover.messages import brief, code_of
+from labelcover.messages import Message, code_of
+
+
+def _invalid(fault: Callable[[str], Message]) -> ValidationError:
+    """A field does not know its place in the body, so its message is made later, by whoever does."""
+    return ValidationError([fault])
 
 
 class Input(marshmallow.Schema):
@@ -20,7 +25,8 @@ class Input(marshmallow.Schema):
 
     def on_bind_field(self, field_name: str, field_obj: fields.Field) -> None:
         field_obj.allow_none = not field_obj.required
-        field_obj.error_messages |= {"required": "is required", "null": "must not be null"}
+        missing = _invalid(lambda at: Message("field_required", field=at)).messages
+        field_obj.error_messages |= {"required": missing, "null": missing}
 
 
 class Output(marshmallow.Schema):
@@ -35,19 +41,16 @@ def about(description: str, **schema: Any) -> dict[str, Any]:
     return {"metadata": {"description": description, **schema}}
 
 
-def _expected(what: str, value: Any) -> ValidationError:
-    return ValidationError(f"must be {what}, not {brief(value)}")
-
-
 class Text(fields.String):
     def __init__(self, description: str, most: int | None = 1000, **options: Any) -> None:
-        if most:
-            options["validate"] = validate.Length(max=most, error="must have at most {max} characters")
-        super().__init__(**about(description), **options)
+        self.most = most
+        super().__init__(**about(description, **{"maxLength": most} if most else {}), **options)
 
     def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> str:
         if not isinstance(value, str) or not is_storable(value):
-            raise _expected("text without NUL characters or lone surrogates", value)
+            raise _invalid(lambda at: Message("field_not_text", field=at, value=value))
+        if self.most and len(value) > self.most:
+            raise _invalid(lambda at: Message("field_too_long", field=at, most=self.most))
         return value
 
 
@@ -60,24 +63,34 @@ class Name(Text):
     def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> str:
         name = super()._deserialize(str(value) if type(value) is int else value)
         if not name.strip() or SEPARATOR in name:
-            raise _expected("a name", value)
+            raise _invalid(lambda at: Message("field_not_name", field=at, value=value))
         return name
 
 
 class Choice(Text):
     def __init__(self, description: str, choices: Sequence[str], **options: Any) -> None:
-        among = validate.OneOf(choices, error="must be one of {choices}, not {input!r:.80}")
-        super().__init__(description, None, validate=among, **options)
+        self.choices = list(choices)
+        super().__init__(description, None, validate=validate.OneOf(choices), **options)
+
+    def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> str:
+        choices = self.choices
+        if value not in choices:
+            raise _invalid(lambda at: Message("field_not_a_choice", field=at, choices=choices, value=value))
+        return value
 
 
 class Whole(fields.Integer):
     def __init__(self, description: str, least: int, most: int, **options: Any) -> None:
-        within = validate.Range(least, most, error="must be from {min} to {max}, not {input!s:.30}")
-        super().__init__(validate=within, **about(description), **options)
+        super().__init__(**about(description, minimum=least, maximum=most), **options)
 
     def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> int:
         if type(value) is not int and not (isinstance(value, float) and value.is_integer()):
-            raise _expected("a whole number", value)
+            raise _invalid(lambda at: Message("field_not_whole_number", field=at, value=value))
+        least, most = self.metadata["minimum"], self.metadata["maximum"]
+        if not least <= value <= most:
+            raise _invalid(
+                lambda at: Message("field_out_of_range", field=at, least=least, most=most, value=value)
+            )
         return int(value)
 
 
@@ -89,7 +102,7 @@ class Number(fields.Float):
 
     def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> float:
         if type(value) not in (int, float) or not abs(value) < 1e300:
-            raise _expected("a number", value)
+            raise _invalid(lambda at: Message("field_not_number", field=at, value=value))
         return float(value)
 
 
@@ -99,7 +112,7 @@ class Flag(fields.Boolean):
 
     def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> bool:
         if not isinstance(value, bool):
-            raise _expected("true or false", value)
+            raise _invalid(lambda at: Message("field_not_flag", field=at, value=value))
         return value
 
 
@@ -114,7 +127,7 @@ class Items(fields.Raw):
 
     def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> list[Any]:
         if not isinstance(value, list):
-            raise _expected("a list", value)
+            raise _invalid(lambda at: Message("field_not_list", field=at, value=value))
         return value
 
 
@@ -124,9 +137,9 @@ class NodeIds(Items):
 
     def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> list[str]:
         ids = super()._deserialize(value)
-        for id in ids:
-            if type(id) is not int and not (isinstance(id, str) and is_storable(id)):
-                raise _expected("a list of node ids, each a string or an integer", id)
+        bad = [id for id in ids if type(id) is not int and not (isinstance(id, str) and is_storable(id))]
+        if bad:
+            raise _invalid(lambda at: Message("field_not_node_ids", field=at, value=bad[0]))
         return list(map(str, ids))
 
 
@@ -136,9 +149,7 @@ class File(fields.Raw):
 
     def _deserialize(self, value: Any, attr: str | None, *args: Any, **kwargs: Any) -> Source:
         if not isinstance(value, Source):
-            raise ValidationError(
-                "must be an uploaded file, not text. With curl, put @ before the file's name"
-            )
+            raise _invalid(lambda at: Message("field_not_file", field=at))
         return value
 
 

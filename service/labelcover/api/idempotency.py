@@ -22,19 +22,16 @@ def once(work: UnitOfWork, given: dict[str, Any], answer: Callable[[], Response]
     if not key:
         return answer()
     if len(key) > LONGEST_KEY:
-        raise BadInput(f"The Idempotency-Key has more than {LONGEST_KEY} characters. A UUID will do.")
+        raise BadInput("idempotency_key_too_long", most=LONGEST_KEY)
     asked = json.dumps([request.method, request.path, given], sort_keys=True, default=_file_digest)
     fingerprint = hashlib.sha256(asked.encode()).hexdigest()
-    key = hashlib.sha256(
-        (key if access.invited() is None else f"{access.invited()}\0{key}").encode()
-    ).hexdigest()
+    annotator = access.invited()
+    key = hashlib.sha256((key if annotator is None else f"{annotator}\0{key}").encode()).hexdigest()
 
     work.lock(f"reply {key}")  # A twin that arrives at once waits here, then finds the reply.
     if reply := work.session.get(ReplyRow, (work.workspace, key)):
         if reply.fingerprint != fingerprint:
-            raise BadInput(
-                "This Idempotency-Key was used for a different request. Give each request its own."
-            )
+            raise BadInput("idempotency_key_reused")
         return Response(reply.body, reply.status, reply.headers | {"Idempotency-Replayed": "true"})
     response = answer()
     if not response.cache_control.no_store:

@@ -9,19 +9,19 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from flask import request
 from marshmallow import RAISE, Schema, ValidationError, fields
 from werkzeug.datastructures import MultiDict
-from werkzeug.exceptions import UnsupportedMediaType
 
 from labelcover.api.fields import Items
 from labelcover.ingest.formats.jsontext import parse_json
 from labelcover.ingest.formats.source import Source
-from labelcover.messages import quoted
-from labelcover.runtime.errors import BadInput, Refusal
+from labelcover.messages import Message
+from labelcover.runtime.errors import BadInput, Refusal, UnsupportedMedia
 from labelcover.runtime.settings import Settings
 from labelcover.runtime.storage.store import Store
 
@@ -35,13 +35,16 @@ class Received:
 
     content: bytes | Path | MultiDict
 
+    @property
+    def values(self) -> list[str | Source]:
+        """A form's texts and files."""
+        pairs = self.content.items(multi=True) if isinstance(self.content, MultiDict) else ()
+        return [value for _, value in pairs]
+
     def is_bulky(self, with_files: bool) -> bool:
-        """Whether it makes so many Python objects that a web thread must not."""
-        if not isinstance(self.content, MultiDict):
-            return isinstance(self.content, Path)
-        values = [value for _, value in self.content.items(multi=True)]
-        sizes = (len(v) if isinstance(v, str) else v.path.stat().st_size * with_files for v in values)
-        return sum(sizes) > BULKY_BYTES
+        """Say whether it makes so many Python objects that a web thread must not."""
+        sizes = (len(v) if isinstance(v, str) else v.path.stat().st_size * with_files for v in self.values)
+        return isinstance(self.content, Path) or sum(sizes) > BULKY_BYTES
 
 
 @contextmanager
@@ -60,11 +63,14 @@ def receive(json_schema: Schema | None, form_schema: Schema | None, store: Store
             yield Received(Path(file.name))
     elif form_schema and request.mimetype == "multipart/form-data":
         yield Received(_form())
+    elif not request.mimetype:
+        raise UnsupportedMedia("content_type_missing")
+    elif not form_schema:
+        raise UnsupportedMedia("json_expected", content_type=request.mimetype)
+    elif not json_schema:
+        raise UnsupportedMedia("form_expected", content_type=request.mimetype)
     else:
-        ways = ["JSON with the header `Content-Type: application/json`"] * bool(json_schema)
-        ways += ["files as multipart/form-data (with curl, -F)"] * bool(form_schema)
-        came = f"is {request.mimetype[:80]}" if request.mimetype else "is missing"
-        raise UnsupportedMediaType(f"The request's Content-Type {came}. Send {', or '.join(ways)}.")
+        raise UnsupportedMedia("json_or_form_expected", content_type=request.mimetype)
 
 
 def body(
@@ -86,10 +92,10 @@ def _json(data: bytes, settings: Settings) -> dict[str, Any]:
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError:
-        raise Refusal("The body is not UTF-8, which JSON must be.") from None
+        raise Refusal("body_not_utf8") from None
     value = parse_json(text, "The body", settings, object_pairs_hook=_unique)
     if not isinstance(value, dict):
-        raise BadInput('The body must be a JSON object of fields, such as {"k": 10}.')
+        raise BadInput("body_not_object")
     return value
 
 
@@ -97,7 +103,7 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     fields = dict(pairs)
     if len(fields) < len(pairs):
         [(name, times)] = Counter(name for name, _ in pairs).most_common(1)
-        raise Refusal(f"{quoted([name])} is given {times} times. Give it once.")
+        raise Refusal("field_repeated", field=name, times=times)
     return fields
 
 
@@ -120,7 +126,7 @@ def _typed(schema: Schema, texts: MultiDict) -> dict[str, Any]:
         if isinstance(field, Items | fields.List):
             typed[name] = _list(field, values) if values else None
         elif len(values) > 1:
-            raise BadInput(f"{quoted([name])} is given {len(values)} times. Give it once.")
+            raise BadInput("field_repeated", field=name, times=len(values))
         else:
             typed[name] = _value(field, values[0]) if values else None
     return typed
@@ -155,22 +161,38 @@ def _by_key(schema: Schema) -> dict[str, fields.Field]:
 
 def _load(schema: Schema, given: dict[str, Any]) -> dict[str, Any]:
     names = _by_key(schema)
-    if schema.unknown == RAISE and (unknown := [name for name in given if name not in names]):
-        close = difflib.get_close_matches(unknown[0][:80].lower(), names, 1)
-        hint = f" Did you mean `{close[0]}`?" if close else ""
-        known = f"The fields here are {', '.join(names)}." if names else "There are none here."
-        raise BadInput(f"Unknown field {quoted(unknown)}.{hint} {known}")
+    unknown = [name for name in given if name not in names]
+    if unknown and schema.unknown == RAISE:
+        raise _unknown(unknown, list(names))
     try:
         loaded = schema.load(given)
     except ValidationError as error:
-        raise BadInput(" ".join(list(_sentences("", error.messages))[:20])) from None
+        faults = list(islice(_faults("", error.messages), 20))
+        if len(faults) == 1:
+            raise BadInput(faults[0]) from None
+        places = [fault.values["field"] for fault in faults]
+        raise BadInput("invalid_fields", fields=places, faults=" ".join(faults)) from None
     defaults = {name: field.load_default for name, field in schema.fields.items() if field.load_default}
     return defaults | {name: value for name, value in loaded.items() if value is not None}
 
 
-def _sentences(place: str, messages: Any) -> Iterator[str]:
-    if isinstance(messages, dict):
-        for name, inner in messages.items():
-            yield from _sentences(f"{place}[{name}]" if place else name, inner)
+def _unknown(unknown: list[str], known: list[str]) -> BadInput:
+    close = difflib.get_close_matches(unknown[0][:80].lower(), known, 1)
+    if close:
+        return BadInput("field_misspelt", fields=unknown, meant=close[0], known=known)
+    if known:
+        return BadInput("unknown_fields", fields=unknown, known=known)
+    return BadInput("no_fields_expected", fields=unknown)
+
+
+def _faults(place: str, errors: Any) -> Iterator[Message]:
+    """Flatten marshmallow's errors. Those of our own fields are functions, and the rest are text."""
+    if isinstance(errors, dict):
+        for name, inner in errors.items():
+            yield from _faults(f"{place}[{name}]" if place else name, inner)
     else:
-        yield from (f"`{place}` {message.rstrip('.')}." for message in messages)
+        for error in errors:
+            if callable(error):
+                yield error(place)
+            else:
+                yield Message("invalid_field", field=place, reason=error.rstrip("."))

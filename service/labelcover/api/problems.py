@@ -15,7 +15,7 @@ from werkzeug.exceptions import (
 )
 
 from labelcover.api.fields import CodeSchema, ReadyList, about
-from labelcover.messages import code_of
+from labelcover.messages import Message, code_of
 from labelcover.runtime.errors import NO_ROOM, BadRows, Refusal, Unauthorized, Unavailable, disk_full
 
 log = logging.getLogger(__name__)
@@ -40,7 +40,7 @@ class Problem(CodeSchema):
 def respond(error: Exception) -> Response:
     if isinstance(error, OSError):
         log.warning("The local disk failed: %s", error)
-        unusable = Unavailable(f"The service cannot use its data folder: {error.strerror}. Try again later.")
+        unusable = Unavailable("data_folder_failed", reason=error.strerror)
         error = disk_full() if error.errno in NO_ROOM else unusable
     if isinstance(error, Refusal):
         extra = {"rejected": error.rows} if isinstance(error, BadRows) else {}
@@ -56,35 +56,27 @@ def respond(error: Exception) -> Response:
         response.headers.extend(header for header in error.get_headers() if header[0] != "Content-Type")
         return response
     log.error("The request met a fault", exc_info=error)
-    return _problem(500, "labelcover met a fault of its own. Its log has the cause under this `request_id`.")
+    return _problem(500, Message("internal_error"))
 
 
-def _detail(error: HTTPException) -> str:
+def _detail(error: HTTPException) -> Message:
     if isinstance(error, NotFound):
-        return "There is nothing at this path. /docs lists every route."
+        return Message("unknown_path")
     if isinstance(error, MethodNotAllowed):
-        return (
-            f"This path does not take {request.method}. Use {', '.join(sorted(error.valid_methods or ()))}."
-        )
+        return Message("wrong_method", method=request.method, allowed=sorted(error.valid_methods or ()))
     if isinstance(error, RequestEntityTooLarge):
-        return (
-            f"The body is past a limit: {request.max_content_length:,} bytes (LABELCOVER_MAX_UPLOAD_BYTES; "
-            f"LABELCOVER_MAX_JSON_BYTES for JSON or a form's text), or {request.max_form_parts:,} parts of a "
-            "form. Send less, pack it with gzip or zip, or raise the limit."
-        )
+        return Message("body_too_large", bytes=request.max_content_length, parts=request.max_form_parts)
     if isinstance(error, ClientDisconnected):
-        return (
-            "The body stalled (LABELCOVER_STALL_SECONDS) or was cut short. Nothing was stored. Send it again."
-        )
-    return error.description or ""
+        return Message("body_cut_short")
+    return Message("http_error", reason=error.description)
 
 
-def document(status: int, detail: str) -> dict[str, Any]:
+def document(status: int, detail: Message) -> dict[str, Any]:
     title = HTTPStatus(status).phrase
     return {"type": "about:blank", "title": title, "status": status, "detail": detail, **code_of(detail)}
 
 
-def _problem(status: int, detail: str, **extra: Any) -> Response:
+def _problem(status: int, detail: Message, **extra: Any) -> Response:
     response = jsonify(**document(status, detail), request_id=g.request_id, **extra)
     response.status_code, response.content_type = status, MEDIA_TYPE
     return response

@@ -15,16 +15,18 @@ from marshmallow import Schema
 from labelcover.api import access, idempotency, parsing
 from labelcover.api.fields import Input
 from labelcover.api.streaming import json_response
+from labelcover.ingest.formats.source import Source
 from labelcover.project.annotators.tables import InvitationRow
 from labelcover.runtime.errors import BadInput, Busy, Gone
-from labelcover.runtime.jobs.background import Background, NotYet, not_yet
+from labelcover.runtime.jobs.background import Background, TaskNeeded, wait_for_task
 from labelcover.runtime.jobs.child import Crashed
 from labelcover.runtime.jobs.pool import Caller, OutOfTime, Pool
-from labelcover.runtime.settings import Settings, variable
-from labelcover.runtime.storage.store import Compute, Store, UnitOfWork
-from labelcover.runtime.waiting import LOOK_SECONDS, FairSemaphore, never_gone
+from labelcover.runtime.settings import variable
+from labelcover.runtime.storage.dispatch import Compute, Dispatch
+from labelcover.runtime.storage.store import Store, UnitOfWork
+from labelcover.runtime.waiting import CHECK_SECONDS, FairSemaphore, never_gone
 
-LIGHT_PLACES = 32
+MAX_LIGHT_REQUESTS = 32
 """Requests that do not compute and may use the database at once. The others wait."""
 
 
@@ -33,28 +35,36 @@ class Service:
 
     def __init__(self, store: Store, pool: Pool) -> None:
         self.store, self.settings, self.pool = store, store.settings, pool
-        self.background = Background(store, self.pool)
+        self.background = Background(store, pool)
         self.access = access.Access(store)
-        self._heavy, self._light = (
-            FairSemaphore(self.settings.max_waiting_requests),
-            FairSemaphore(LIGHT_PLACES),
-        )
+        self._heavy = FairSemaphore(self.settings.max_waiting_requests)
+        self._light = FairSemaphore(MAX_LIGHT_REQUESTS)
 
     @contextmanager
     def admitted(self, workspace: str, heavy: bool) -> Iterator[None]:
-        """A place for a request that has arrived whole. Light ones never wait for heavy ones."""
-        line = self._heavy if heavy else self._light
-        if not line.take(workspace, 0 if heavy else self.settings.request_seconds):
-            setting = " (LABELCOVER_MAX_WAITING_REQUESTS)" * heavy
-            raise Busy(f"{line.size} requests are already computing or waiting{setting}. Try again shortly.")
+        """Hold a place for a request that has arrived whole. Light ones never wait for heavy ones."""
+        places = self._heavy if heavy else self._light
+        if not places.take(workspace, 0 if heavy else self.settings.request_seconds):
+            raise Busy("too_many_computing", most=places.size) if heavy else Busy("too_many_requests")
         try:
             yield
         finally:
-            line.give_back(workspace)
+            places.give_back(workspace)
 
 
 def service() -> Service:
     return current_app.extensions["labelcover"]
+
+
+@dataclass(frozen=True)
+class Call:
+    """A request that has arrived whole, in a form that can be sent to a child process."""
+
+    workspace: str
+    invitation: InvitationRow | None
+    path: dict[str, str]
+    query: dict[str, Any]
+    received: parsing.Received | None
 
 
 @dataclass(frozen=True)
@@ -69,21 +79,21 @@ class Heavy:
     light_as_json: bool = False
     """Whether only files make it heavy. An annotator's vote must not be turned away for others' work."""
 
-    def compute(self, call: Callable[..., Any], settings: Settings, check: Callable[[], None]) -> Compute:
-        caller = Caller(g.workspace, getattr(settings, self.limit), check)
-        has_files = request.mimetype == "multipart/form-data" and bool(request.files)
+    def compute(self, run: Callable[..., Any], call: Call, check: Callable[[], None]) -> Compute:
+        """Wrap one of the pool's methods, so that its failures speak of this request."""
+        caller = Caller(call.workspace, getattr(service().settings, self.limit), check)
 
         def compute(function: Callable[..., Any], *args: Any) -> Any:
             try:
-                return call(caller, function, *args)
+                return run(caller, function, *args)
             except OutOfTime:
+                seconds, setting = caller.seconds, variable(self.limit)
                 raise BadInput(
-                    f"This takes longer than the {caller.seconds:,} s that the server allows one request "
-                    f"({variable(self.limit)}), and was stopped. {self.remedy}"
+                    "request_out_of_time", seconds=seconds, setting=setting, remedy=self.remedy
                 ) from None
             except Crashed as crash:
-                if has_files:
-                    raise BadInput("upload_crashed_reader", **crash.message.values) from None
+                if call.received and any(isinstance(value, Source) for value in call.received.values):
+                    raise BadInput("upload_crashed_reader", reason=crash.message.values["reason"]) from None
                 raise
 
         return compute
@@ -101,7 +111,7 @@ def _check_caller() -> None:
     with suppress(OSError):
         if not poll.poll(0) or client.recv(1, socket.MSG_PEEK):
             return
-    raise Gone("The connection was closed before the answer was ready, so the work was stopped.")
+    raise Gone("caller_gone")
 
 
 @dataclass(frozen=True)
@@ -144,70 +154,61 @@ class Route:
         query = parsing.query(self.query or _NO_FIELDS)
         if self.method == "DELETE":
             running.store.headroom.release_if_full()
-        receiving = (
-            parsing.receive(self.json, self.form, running.store) if self.json or self.form else nullcontext()
-        )
-        with receiving as received:
+        has_body = self.json or self.form
+        with parsing.receive(self.json, self.form, running.store) if has_body else nullcontext() as received:
+            call = Call(g.workspace, g.invitation, path, query, received)
             deadline = time.monotonic() + running.settings.request_seconds
             g.waits = 0  # A view may settle for less once it has waited.
             while True:
                 try:
-                    return self._attempt(running, g.invitation, path, query, received)
-                except NotYet as lacking:
+                    return self._attempt(running, call)
+                except TaskNeeded as needed:
                     g.waits += 1
-                    self._wait(
-                        running.background.start(g.workspace, lacking.name, lacking.task, True), deadline
-                    )
+                    done = running.background.start(g.workspace, needed.name, needed.task, awaited=True)
+                    self._wait(done, deadline)
 
-    def _attempt(self, running: Service, *given: Any) -> Response:
-        """`given` are the arguments of `serve`."""
+    def _attempt(self, running: Service, call: Call) -> Response:
         # A caller who sends an Idempotency-Key will be back for the answer.
         stoppable = self.heavy and not self.heavy.stores_rows and "Idempotency-Key" not in request.headers
         check, heavy = _check_caller if stoppable else never_gone, self.heavy or _BULKY
-        bulky = given[-1] is not None and given[-1].is_bulky(with_files=heavy.stores_rows)
+        bulky = call.received is not None and call.received.is_bulky(with_files=heavy.stores_rows)
         computes = bool(self.heavy) and not (heavy.light_as_json and request.is_json)
-        with running.admitted(g.workspace, heavy=computes or bulky):
+        with running.admitted(call.workspace, heavy=computes or bulky):
             if bulky:
                 environ = {name: value for name, value in request.environ.items() if isinstance(value, str)}
-                call = heavy.compute(running.pool.call_once, running.settings, check)
-                return Response(*call(_serve_apart, self.view, running.store, environ, g.workspace, *given))
-            with running.store.work(g.workspace) as work:
-                work.check, work.share = check, not_yet
-                work.compute = heavy.compute(running.pool.call, running.settings, check)
-                work.compute_warm = heavy.compute(running.pool.call_warm, running.settings, check)
-                response = self.serve(work, *given)
-        for name, task in work.afterwards.items():
-            running.background.start(g.workspace, name, task)
+                compute = heavy.compute(running.pool.call_once, call, check)
+                return Response(*compute(_serve_in_child, self.view, running.store, environ, call))
+            dispatch = Dispatch(
+                heavy.compute(running.pool.call, call, check),
+                heavy.compute(running.pool.call_warm, call, check),
+                share=wait_for_task,
+                lock_seconds=running.settings.request_seconds,
+                check=check,
+            )
+            with running.store.work(call.workspace, dispatch) as work:
+                response = self.serve(work, call)
+        for name, task in dispatch.afterwards.items():
+            running.background.start(call.workspace, name, task)
         return response
 
     def _wait(self, done: futures.Future, deadline: float) -> None:
         while time.monotonic() < deadline:
-            if futures.wait([done], LOOK_SECONDS).done:
+            if futures.wait([done], CHECK_SECONDS).done:
                 if error := done.result():
                     raise error
                 return
             _check_caller()
-        raise (BadInput if self.heavy else Busy)(
-            "What this needs first takes longer to prepare than the server allows one request "
-            "(LABELCOVER_REQUEST_SECONDS). That work goes on, so ask again later."
-            + (f" {self.heavy.remedy}" if self.heavy else "")
-        )
+        if self.heavy:
+            raise BadInput("preparation_too_slow", remedy=self.heavy.remedy)
+        raise Busy("still_preparing")
 
-    def serve(
-        self,
-        work: UnitOfWork,
-        invitation: InvitationRow | None,
-        path: dict[str, str],
-        query: dict[str, Any],
-        received: parsing.Received | None,
-    ) -> Response:
-        work.patience, g.invitation = work.settings.request_seconds, invitation
-        given = {"query": query} if self.query else {}
-        if received:
-            given["body"] = parsing.body(received, self.json, self.form, work.settings)
+    def serve(self, work: UnitOfWork, call: Call) -> Response:
+        given = {"query": call.query} if self.query else {}
+        if call.received:
+            given["body"] = parsing.body(call.received, self.json, self.form, work.settings)
 
         def answer() -> Response:
-            return self._respond(self.view(work, **path, **given))
+            return self._respond(self.view(work, **call.path, **given))
 
         return idempotency.once(work, given, answer) if self.creates else answer()
 
@@ -229,12 +230,14 @@ _NO_FIELDS = Input()
 _ROUTE_OF: dict[Callable[..., Any], Route] = {}
 
 
-def _serve_apart(
-    view: Callable[..., Any], store: Store, environ: dict[str, str], workspace: str, *given: Any
+def _serve_in_child(
+    view: Callable[..., Any], store: Store, environ: dict[str, str], call: Call
 ) -> tuple[bytes, int, list[tuple[str, str]]]:
-    """Serve a request in a child process. Parsing a bulky body holds the GIL for seconds on end."""
-    with Flask(__name__).request_context(environ), store.work(workspace) as work:
-        response = _ROUTE_OF[view].serve(work, *given)
+    """Serve a whole request. Parsing a bulky body holds the GIL for seconds on end."""
+    dispatch = Dispatch(lock_seconds=store.settings.request_seconds)
+    with Flask(__name__).request_context(environ), store.work(call.workspace, dispatch) as work:
+        g.workspace, g.invitation, g.waits = call.workspace, call.invitation, 0
+        response = _ROUTE_OF[view].serve(work, call)
         return response.get_data(), response.status_code, list(response.headers)
 
 

@@ -1,4 +1,4 @@
-"""/health, /ready, /metrics and /methods"""
+"""The routes about the service itself: /health, /ready, /metrics, /methods and /codes."""
 
 from importlib.metadata import version
 from importlib.util import find_spec
@@ -13,6 +13,7 @@ from labelcover.api.fields import Output, about
 from labelcover.api.routing import Routes, service
 from labelcover.features import encoder
 from labelcover.learning.registry import MODELS
+from labelcover.messages import catalogue
 from labelcover.project.upkeep import health
 from labelcover.runtime.errors import Unavailable
 from labelcover.runtime.storage.store import UnitOfWork
@@ -56,6 +57,18 @@ class Methods(Output):
     encoders = fields.List(fields.String(), **about("None without the `text` extra"))
 
 
+class Catalogue(Output):
+    codes = fields.Dict(
+        values=fields.String(), **about("The sentence of each code, with each of its `values` in braces")
+    )
+
+
+@routes("GET /codes", {200: Catalogue()}, public=True)
+def get_codes() -> dict[str, Any]:
+    """List the codes of all problems and warnings. A code keeps its meaning, but its sentence may change."""
+    return {"codes": dict(sorted(catalogue().items()))}
+
+
 @routes("GET /methods", {200: Methods()}, public=True)
 def get_methods() -> dict[str, Any]:
     """List the strategies, the models and the encoders, each default first."""
@@ -73,7 +86,7 @@ def get_health() -> dict[str, Any]:
 def get_ready() -> dict[str, Any]:
     """Say whether requests can be served: the kernels are loaded, and the database and blob store work."""
     if not service().pool.is_warm:
-        raise Unavailable("The service is still loading its kernels, which takes longest on its first start.")
+        raise Unavailable("still_starting")
     with service().admitted("", heavy=False):
         return health.check(service().store)
 

@@ -1,4 +1,4 @@
-"""serve, worker, migrate and check"""
+"""The commands that run and maintain the service: serve, worker, migrate and check."""
 
 import ipaddress
 import os
@@ -12,9 +12,9 @@ from contextlib import suppress
 from pathlib import Path
 
 import click
+from click import ClickException
 
 from labelcover.runtime import logs, platforms, sharing
-from labelcover.runtime.errors import BadInput
 from labelcover.runtime.settings import Settings, unknown_variables, variable
 from labelcover.runtime.supervisor import Program, supervise
 
@@ -33,7 +33,7 @@ def serve(host: str, port: int, allow_open: bool, with_worker: bool) -> None:
         os.environ[variable("allow_open")] = "true"
     settings = Settings.from_env()
     listener = _listen(host, port, anywhere=bool(settings.workspaces()) or settings.allow_open)
-    _migrate_apart()
+    _migrate_in_subprocess()
     warm, signal_warm = os.pipe()
     descriptors = [listener.fileno(), signal_warm]
     programs = [Program("web server", ["-m", "labelcover.api", *map(str, descriptors)], descriptors)]
@@ -56,7 +56,7 @@ def _announce(warm: int, url: str) -> None:
 
 def _require_unix() -> None:
     if sys.platform == "win32":
-        raise BadInput(platforms.WINDOWS)
+        raise ClickException(platforms.WINDOWS)
 
 
 def _listen(host: str, port: int, anywhere: bool) -> socket.socket:
@@ -66,7 +66,7 @@ def _listen(host: str, port: int, anywhere: bool) -> socket.socket:
         if host == "localhost":
             family, address = socket.AF_INET, ("127.0.0.1", port)
         if not anywhere and not ipaddress.ip_address(address[0]).is_loopback:
-            raise BadInput(
+            raise ClickException(
                 f"With no API keys, anyone who reaches {host} could read and delete everything. "
                 "Set LABELCOVER_API_KEYS=team:key, or pass --allow-open if you mean that."
             )
@@ -76,7 +76,7 @@ def _listen(host: str, port: int, anywhere: bool) -> socket.socket:
             time.sleep(0.1)
         return socket.create_server(address, family=family, backlog=2048)
     except OSError as error:
-        raise BadInput(
+        raise ClickException(
             f"Cannot listen on {host}:{port}: {error.strerror}. Try another --host or --port."
         ) from None
 
@@ -94,15 +94,17 @@ def worker(queues: tuple[str, ...]) -> None:
     _require_unix()
     probe = [sys.executable, "-P", "-m", "labelcover.runtime.device"]
     if "gpu" in queues and (fault := subprocess.check_output(probe, text=True)):
-        raise BadInput(f"This worker cannot take the gpu queue, because {fault}. Leave out `--queue gpu`.")
-    _migrate_apart()
+        raise ClickException(
+            f"This worker cannot take the gpu queue, because {fault}. Leave out `--queue gpu`."
+        )
+    _migrate_in_subprocess()
     logs.configure()
     with tempfile.TemporaryDirectory(prefix="labelcover-worker-") as folder:
         sharing.arrange(Path(folder))
         supervise([Program("worker", ["-m", "labelcover.worker", *queues])])
 
 
-def _migrate_apart() -> None:
+def _migrate_in_subprocess() -> None:
     """In a process of its own, so that the supervisor stays small."""
     if unknown := unknown_variables():
         click.echo(f"Warning: there is no setting {', '.join(unknown)}. Check the spelling.", err=True)
@@ -140,7 +142,7 @@ def check(repair: bool) -> None:
 
     settings = Settings.from_env()
     if not settings.database_url and not Path(settings.data_dir, "labelcover.db").exists():
-        raise BadInput(f"There is no database in {settings.data_dir}. Set LABELCOVER_DATA_DIR.")
+        raise ClickException(f"There is no database in {settings.data_dir}. Set LABELCOVER_DATA_DIR.")
     left = 0
     for finding in verify(Store(settings)):
         if repair and finding.repair:
@@ -150,5 +152,5 @@ def check(repair: bool) -> None:
         remedy = (" Repaired." if repair else " `--repair` mends this.") if finding.repair else ""
         click.echo(finding.text + remedy)
     if left:
-        raise click.ClickException(f"{left:,} {'fault remains' if left == 1 else 'faults remain'}.")
+        raise ClickException(f"{left:,} {'fault remains' if left == 1 else 'faults remain'}.")
     click.echo("Everything is sound.")

@@ -34,6 +34,10 @@ class TooLarge(BadInput):
     status = 413
 
 
+class UnsupportedMedia(Refusal):
+    status = 415
+
+
 class BadRow(TypedDict):
     place: str
     reason: str
@@ -81,7 +85,7 @@ class Busy(Refusal):
 
 
 class Unavailable(Refusal):
-    """The database or the blob store does not answer. The same request may work later."""
+    """The database, the blob store or a process does not answer. The same request may work later."""
 
     status = 503
     retry_after = 5
@@ -98,9 +102,7 @@ class Damaged(Broken):
 
 
 def disk_full() -> Unavailable:
-    return Unavailable(
-        "The service's disk is full. Delete a graph or a run, or make room on it, and try again."
-    )
+    return Unavailable("disk_full")
 
 
 @contextmanager

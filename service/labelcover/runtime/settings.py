@@ -12,6 +12,7 @@ from labelcover.runtime.errors import BadInput, TooLarge
 
 GB = 1024**3
 CORES = machine.cores()
+_URL = re.compile(r"https?://[\w.:\[\]-]+(/[\w.~-]*)*", re.ASCII)
 
 
 def _setting(default: Any, meaning: str, secret: bool = False) -> Any:
@@ -65,21 +66,17 @@ class Settings:
 
     @classmethod
     def from_env(cls, environ: Mapping[str, str] = os.environ) -> "Settings":
-        return cls(
-            **{
-                setting.name: _parse(variable(setting.name), text, setting.type)
-                for setting in fields(cls)
-                if (text := environ.get(variable(setting.name), "").strip())
-            }
-        )
+        given = {}
+        for setting in fields(cls):
+            if text := environ.get(variable(setting.name), "").strip():
+                given[setting.name] = _parse(variable(setting.name), text, setting.type)
+        return cls(**given)
 
     def check(self, limit: str, amount: int, what: str) -> None:
         """Refuse an amount past a limit, as in `check("max_nodes", n, "The number of nodes")`."""
         most = getattr(self, limit)
         if amount > most:
-            raise TooLarge(
-                f"{what} is {amount:,}, past the limit of {most:,}. Send less, or raise {variable(limit)}."
-            )
+            raise TooLarge("past_limit", what=what, amount=amount, most=most, setting=variable(limit))
 
     def workspaces(self) -> dict[str, str]:
         """The workspace of each API key."""
@@ -87,29 +84,22 @@ class Settings:
         for place, entry in enumerate(filter(str.strip, self.api_keys.split(",")), 1):
             name, _, key = (part.strip() for part in entry.partition(":"))
             if not name or not key:
-                raise BadInput(f"Entry {place} of LABELCOVER_API_KEYS is not of the form workspace:key.")
+                raise BadInput("api_key_malformed", entry=place)
             if found.setdefault(key, name) != name:
-                raise BadInput(f"Entry {place} of LABELCOVER_API_KEYS repeats another workspace's key.")
+                raise BadInput("api_key_repeated", entry=place)
         return found
 
     def proxies(self) -> list[ipaddress.IPv4Network | ipaddress.IPv6Network]:
+        entries = filter(None, map(str.strip, self.trusted_proxies.split(",")))
         try:
-            return [
-                ipaddress.ip_network(one.strip(), False)
-                for one in self.trusted_proxies.split(",")
-                if one.strip()
-            ]
+            return [ipaddress.ip_network(entry, strict=False) for entry in entries]
         except ValueError as error:
-            raise BadInput(
-                f"LABELCOVER_TRUSTED_PROXIES takes addresses such as 10.0.0.0/8. {error}."
-            ) from None
+            raise BadInput("proxies_malformed", reason=error) from None
 
     def __post_init__(self) -> None:
         self.proxies()
-        if self.public_url and not re.fullmatch(
-            r"https?://[\w.:\[\]-]+(/[\w.~-]*)*", self.public_url, re.ASCII
-        ):
-            raise BadInput("LABELCOVER_PUBLIC_URL must be an address such as https://example.com/labelcover.")
+        if self.public_url and not _URL.fullmatch(self.public_url):
+            raise BadInput("public_url_malformed")
 
 
 def unknown_variables(environ: Mapping[str, str] = os.environ) -> list[str]:
@@ -120,10 +110,10 @@ def unknown_variables(environ: Mapping[str, str] = os.environ) -> list[str]:
 def _parse(name: str, text: str, kind: object) -> Any:
     if kind is int:
         if not text.isdecimal() or int(text) < 1:
-            raise BadInput(f"{name} must be a whole number from 1 up, not {text!r}.")
+            raise BadInput("setting_not_whole_number", setting=name, value=text)
         return int(text)
     if kind is bool:
         if text.lower() not in ("1", "true", "0", "false"):
-            raise BadInput(f"{name} must be true or false, not {text!r}.")
+            raise BadInput("setting_not_flag", setting=name, value=text)
         return text.lower() in ("1", "true")
     return text

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable
 from concurrent.futures import Future, wait
 from typing import Any
 
-LOOK_SECONDS = 0.2
+CHECK_SECONDS = 0.2
 """How often a thread that waits looks whether its caller is still there."""
 
 
@@ -35,9 +35,9 @@ class FairSemaphore:
             self._waiting.append((workspace, turn))
             self._hand_out()
         try:
-            while (
-                not turn.wait(min(deadline - time.monotonic(), LOOK_SECONDS)) and time.monotonic() < deadline
-            ):
+            while not turn.wait(min(deadline - time.monotonic(), CHECK_SECONDS)):
+                if time.monotonic() >= deadline:
+                    break
                 check()
         except BaseException:
             if self._leave(workspace, turn):
@@ -77,7 +77,7 @@ class SingleFlight:
         """If the thread that makes it fails, as when its caller hangs up, another takes over."""
         mine: Future = Future()
         while (first := self._making.setdefault(key, mine)) is not mine:
-            while not wait([first], LOOK_SECONDS).done:
+            while not wait([first], CHECK_SECONDS).done:
                 check()
             if made := first.result():
                 return made[0]

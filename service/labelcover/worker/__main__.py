@@ -31,11 +31,9 @@ class _Sweep:
     def __call__(self, store: Store) -> bool:
         trash.empty(store)
         with store.session() as session:
-            before, self.last_event = (
-                self.last_event,
-                session.scalar(sa.select(sa.func.max(EventRow.id))) or 0,
-            )
-        return before not in (None, self.last_event)
+            latest = session.scalar(sa.select(sa.func.max(EventRow.id))) or 0
+        before, self.last_event = self.last_event, latest
+        return before not in (None, latest)
 
 
 if __name__ == "__main__":

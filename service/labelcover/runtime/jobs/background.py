@@ -10,7 +10,8 @@ from functools import partial
 from labelcover.runtime.errors import BadInput, Refusal
 from labelcover.runtime.jobs.child import Died
 from labelcover.runtime.jobs.pool import Caller, OutOfTime, Pool
-from labelcover.runtime.storage.store import Store, Task
+from labelcover.runtime.storage.dispatch import Dispatch, Task
+from labelcover.runtime.storage.store import Store
 
 log = logging.getLogger(__name__)
 
@@ -18,15 +19,15 @@ LONGEST_REST = 2.0
 """A task that is asked for all the time rests as long as it worked, up to this many seconds."""
 
 
-class NotYet(Exception):
+class TaskNeeded(Exception):
     """Ends a request's unit of work, so that it holds nothing while it waits for a task."""
 
     def __init__(self, name: str, task: Task) -> None:
         self.name, self.task = name, task
 
 
-def not_yet(name: str, task: Task) -> None:
-    raise NotYet(name, task)
+def wait_for_task(name: str, task: Task) -> None:
+    raise TaskNeeded(name, task)
 
 
 @dataclass
@@ -74,12 +75,9 @@ class Background:
 
     def _run(self, workspace: str, name: str, task: Task) -> Exception | None:
         caller = Caller(workspace, self._store.settings.job_seconds)
+        dispatch = Dispatch(partial(self._pool.call, caller), partial(self._pool.call_warm, caller))
         try:
-            with self._store.work(workspace) as work:
-                work.compute = partial(self._pool.call, caller)
-                work.compute_warm = partial(self._pool.call_warm, caller)
-                work.lock(name)  # Other processes may have been asked too.
-                task(work)
+            self._store.run_task(workspace, name, task, dispatch)
         except OutOfTime:
             return BadInput("job_out_of_time", seconds=caller.seconds)
         except Exception as error:

@@ -57,10 +57,7 @@ def check_room(work: UnitOfWork) -> None:
     )
     waiting = work.session.scalar(query) or 0
     if waiting >= work.settings.max_queued_jobs:
-        raise Busy(
-            f"This workspace has {waiting:,} unfinished jobs, and LABELCOVER_MAX_QUEUED_JOBS is "
-            f"{work.settings.max_queued_jobs:,}. Wait for some to finish, or cancel some."
-        )
+        raise Busy("job_queue_full", waiting=waiting, most=work.settings.max_queued_jobs)
 
 
 def enqueue(work: UnitOfWork, jobs: Sequence[JobRow], queue: str = "cpu") -> None:

@@ -14,8 +14,8 @@ from typing import Any
 
 from labelcover.runtime.errors import Busy, Refusal
 from labelcover.runtime.jobs.child import Child, Died
-from labelcover.runtime.jobs.warm import Warm
-from labelcover.runtime.waiting import LOOK_SECONDS, FairSemaphore, never_gone
+from labelcover.runtime.jobs.warm import WarmChildren
+from labelcover.runtime.waiting import CHECK_SECONDS, FairSemaphore, never_gone
 
 SHORT_SECONDS = 1.0
 """A child that worked longer on one call may hold much memory, and gives way to a fresh one."""
@@ -40,7 +40,7 @@ class Pool:
         self._size = size
         self._idle: deque[Child] = deque()
         self._short, self._long, self._once = FairSemaphore(size), FairSemaphore(size), FairSemaphore(size)
-        self._warm, self._warm_line = Warm(idle_seconds), FairSemaphore(size)
+        self._warm, self._warm_turns = WarmChildren(idle_seconds), FairSemaphore(size)
 
     def warm(self, on_warm: Callable[[], None], afterwards: Callable[[], Any]) -> None:
         """Start the first child, which takes seconds, and more while the kernels first compile.
@@ -77,7 +77,7 @@ class Pool:
 
     def call_warm(self, caller: Caller, function: Callable[..., Any], *args: Any) -> Any:
         """In a child that keeps what it has loaded."""
-        with _turn(self._warm_line, caller):
+        with _turn(self._warm_turns, caller):
             child = self._warm.take()
             try:
                 child.start(function, *args)
@@ -108,18 +108,18 @@ class Pool:
 
 
 @contextmanager
-def _turn(line: FairSemaphore, caller: Caller) -> Iterator[None]:
-    if not line.take(caller.workspace, caller.seconds, caller.check):
+def _turn(semaphore: FairSemaphore, caller: Caller) -> Iterator[None]:
+    if not semaphore.take(caller.workspace, caller.seconds, caller.check):
         raise Busy("processes_busy", seconds=caller.seconds)
     try:
         yield
     finally:
-        line.give_back(caller.workspace)
+        semaphore.give_back(caller.workspace)
 
 
 def _result(child: Child, caller: Caller, spent: float = 0) -> Any:
     deadline = time.monotonic() + caller.seconds - spent
-    while not child.wait(min(LOOK_SECONDS, deadline - time.monotonic())):
+    while not child.wait(min(CHECK_SECONDS, deadline - time.monotonic())):
         if time.monotonic() >= deadline:
             raise OutOfTime
         caller.check()

@@ -12,7 +12,7 @@ from labelcover.runtime import logs
 from labelcover.runtime.errors import Refusal, Unavailable
 from labelcover.runtime.jobs.child import Child, Died
 from labelcover.runtime.jobs.durable import Superseded, change
-from labelcover.runtime.jobs.warm import Warm
+from labelcover.runtime.jobs.warm import WarmChildren
 from labelcover.runtime.storage.base import UNFINISHED
 from labelcover.runtime.storage.store import Store
 from labelcover.runtime.storage.tables import JobRow
@@ -90,7 +90,7 @@ class ChildRunner(Runner):
     """Runs them in one child for as long as that lives, so that a job can be stopped, and crashes alone."""
 
     def __init__(
-        self, store: Store, tasks: Tasks, worker_id: str, stopping: threading.Event, warm: Warm
+        self, store: Store, tasks: Tasks, worker_id: str, stopping: threading.Event, warm: WarmChildren
     ) -> None:
         super().__init__(store, tasks, worker_id, stopping)
         self.warm = warm

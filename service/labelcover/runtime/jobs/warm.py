@@ -7,7 +7,7 @@ from typing import Any
 from labelcover.runtime.jobs.child import Child
 
 
-class Warm:
+class WarmChildren:
     """Each is stopped once it has been idle for a while, which gives its memory back."""
 
     def __init__(self, idle_seconds: float) -> None:

@@ -18,10 +18,10 @@ import sqlalchemy as sa
 from dbos import DBOS, DBOSPortableJSONSerializer
 
 from labelcover.runtime.errors import Broken, Unavailable, full_disk_as_refusal
-from labelcover.runtime.jobs.child import Child, Died
+from labelcover.runtime.jobs.child import Child
 from labelcover.runtime.jobs.durable import APPLICATION_VERSION, WORKFLOW, change
 from labelcover.runtime.jobs.runner import ChildRunner, Runner, Tasks
-from labelcover.runtime.jobs.warm import Warm
+from labelcover.runtime.jobs.warm import WarmChildren
 from labelcover.runtime.settings import Settings
 from labelcover.runtime.storage import database
 from labelcover.runtime.storage.base import new_id
@@ -48,7 +48,7 @@ def run(
     `warm_up` loads torch, where it is installed. `sweep` runs each second, and says whether to do that now.
     """
     store, worker_id, stopping = Store(settings), new_id(), threading.Event()
-    warm = Warm(settings.idle_seconds)
+    warm = WarmChildren(settings.idle_seconds)
     Child().stop()  # Loads the kernels now, and not on the first job's time.
     try:
         with database.outage_as_refusal(), store.engine.connect() as mine, database.lock(mine, worker_id):
@@ -110,7 +110,7 @@ def _watch(
     tidied = 0.0
     while not stopping.is_set():
         mine.execute(sa.select(1))  # Fails if the connection, and with it the lock, was lost.
-        with suppress(Broken, Died, Unavailable), database.outage_as_refusal(), full_disk_as_refusal():
+        with suppress(Broken, Unavailable), database.outage_as_refusal(), full_disk_as_refusal():
             _take_over(store)
             if sweep(store) and get_warm:
                 get_warm()

@@ -49,17 +49,12 @@ def _outage_as_refusal(doing: str, failure: type[Exception] = OSError) -> Iterat
         log.warning("The blob store cannot be %s: %s", doing, error)
         # obstore has classes for a refusal, but reports one in a listing or a deletion only in its text.
         if failure is not OSError and re.search(r"status code: (400|401|403|404)|NoSuchBucket", str(error)):
-            raise Broken(
-                "The S3 store refuses the service's requests. Check AWS_ACCESS_KEY_ID, "
-                "AWS_SECRET_ACCESS_KEY, AWS_REGION and the bucket in LABELCOVER_BLOB_URL. "
-                "The service's log has the store's answer."
-            ) from error
-        cause = (
-            "it does not answer in time"
-            if re.search("timed out|timeout", str(error), re.I)
-            else "see the log"
-        )
-        raise Unavailable(f"The blob store cannot be {doing}: {cause}. Try again shortly.") from error
+            raise Broken("blob_store_refuses") from error
+        if re.search("timed out|timeout", str(error), re.I):
+            raise Unavailable("blob_store_timeout") from error
+        if doing == "read":
+            raise Unavailable("blob_store_unreadable") from error
+        raise Unavailable("blob_store_unwritable") from error
 
 
 class Folder:
@@ -211,5 +206,5 @@ def open_backend(settings: Settings) -> Backend:
     if url.scheme == "file":
         return Folder(Path(unquote(url.path)))
     if url.scheme:
-        raise BadInput("LABELCOVER_BLOB_URL must be s3://bucket/prefix or a folder, or be empty.")
+        raise BadInput("blob_url_malformed")
     return Folder(Path(settings.blob_url).resolve() if settings.blob_url else data / "blobs")

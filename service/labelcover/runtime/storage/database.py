@@ -34,7 +34,7 @@ def database_url(settings: Settings) -> sa.URL:
         return sa.URL.create("sqlite", database=str(Path(settings.data_dir).resolve() / "labelcover.db"))
     scheme = settings.database_url.partition("://")[0].partition("+")[0]
     if scheme not in ("sqlite", "postgresql", "postgres"):
-        raise BadInput("LABELCOVER_DATABASE_URL must start with postgresql:// or sqlite:///, or be empty.")
+        raise BadInput("database_url_malformed")
     url = sa.make_url(settings.database_url)
     return url.set(drivername="sqlite" if scheme == "sqlite" else "postgresql+psycopg")
 
@@ -87,6 +87,11 @@ def code_of(error: sa.exc.DBAPIError) -> str | None:
     return getattr(error.orig, "sqlite_errorname", None) or getattr(error.orig, "sqlstate", None)
 
 
+def is_race(error: sa.exc.DBAPIError) -> bool:
+    """Say whether another transaction got in the way, by a constraint or by a deadlock."""
+    return isinstance(error, sa.exc.IntegrityError) or code_of(error) == "40P01"
+
+
 @contextmanager
 def outage_as_refusal() -> Iterator[None]:
     try:
@@ -95,9 +100,7 @@ def outage_as_refusal() -> Iterator[None]:
         log.warning("The database failed: %s", error.orig)
         if code_of(error) in ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE", "53100"):
             raise disk_full() from error
-        raise Unavailable(
-            "The database does not answer. Try again shortly; if this lasts, the service's log has the cause."
-        ) from error
+        raise Unavailable("database_unavailable") from error
 
 
 @contextmanager

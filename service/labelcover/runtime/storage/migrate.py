@@ -26,7 +26,7 @@ def alembic_config() -> Config:
 def require_current(connection: sa.Connection) -> None:
     head = ScriptDirectory.from_config(alembic_config()).get_current_head()
     if MigrationContext.configure(connection).get_current_revision() != head:
-        raise Conflict("The database is not of this release. Run `labelcover migrate` first.")
+        raise Conflict("database_not_migrated")
 
 
 def migrate(store: Store) -> None:
@@ -42,8 +42,6 @@ def migrate(store: Store) -> None:
         try:
             command.upgrade(config, "head")
         except CommandError as error:
-            raise Conflict(
-                f"A later release of labelcover wrote this database; install it. {error}"
-            ) from error
+            raise Conflict("database_too_new", reason=error) from error
         connection.commit()
         connection.invalidate()

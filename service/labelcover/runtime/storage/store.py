@@ -1,7 +1,6 @@
 """The database and the blob store together, and the unit of work on them."""
 
 import logging
-import math
 import random
 import threading
 import time
@@ -29,27 +28,19 @@ from labelcover.runtime.storage import database
 from labelcover.runtime.storage.backends import open_backend
 from labelcover.runtime.storage.base import Base, Resource, new_id
 from labelcover.runtime.storage.blobs import Blobs
+from labelcover.runtime.storage.dispatch import Dispatch, Task
 from labelcover.runtime.storage.headroom import Headroom
 from labelcover.runtime.storage.tables import ReplyRow, TrashRow
-from labelcover.runtime.waiting import FairSemaphore, never_gone
+from labelcover.runtime.waiting import FairSemaphore
 
 log = logging.getLogger(__name__)
 
 R = TypeVar("R", bound=Resource)
-Compute = Callable[..., Any]
-"""Calls its first argument with the rest, wherever heavy work belongs."""
-Task = Callable[["UnitOfWork"], None]
-"""Makes something that is stored, unless it finds that done."""
 
 REPLY_SECONDS = 7 * 86400
 SCRATCH_SECONDS = 86400
 LOCK_POLL_SECONDS = 0.004
 _UNCONDITIONAL = TrashRow.after_owner_id.is_(None)
-
-
-def _here(function: Callable[..., Any], *args: Any) -> Any:
-    """The `Compute` of a process that is itself meant for heavy work."""
-    return function(*args)
 
 
 class Store:
@@ -59,11 +50,11 @@ class Store:
         try:
             self.scratch.mkdir(parents=True, exist_ok=True)
         except OSError as error:
-            raise BadInput(f"Cannot use the data folder: {error}. Set LABELCOVER_DATA_DIR.") from error
+            raise BadInput("data_folder_unusable", reason=error) from error
         self.engine = database.connect(settings)
         self.blobs = Blobs(open_backend(settings))
         self.headroom = Headroom(self.scratch.parent)
-        self._lines: WeakValueDictionary[str, FairSemaphore] = WeakValueDictionary()
+        self._mutexes: WeakValueDictionary[str, FairSemaphore] = WeakValueDictionary()
         self._guard = threading.Lock()
         self.run_jobs: Callable[[list[str]], None] | None = None
         """Takes the ids of new jobs, where this process runs them itself in place of the durable queue."""
@@ -72,10 +63,10 @@ class Store:
         """A child process that is sent a store opens its own, once."""
         return _open, (self.settings,)
 
-    def line(self, lock: str) -> FairSemaphore:
-        """The threads of this process that want a lock."""
+    def mutex(self, lock: str) -> FairSemaphore:
+        """Get what the threads of this process queue on when they want a lock."""
         with self._guard:
-            return self._lines.setdefault(lock, FairSemaphore(1))
+            return self._mutexes.setdefault(lock, FairSemaphore(1))
 
     @contextmanager
     def session(self) -> Iterator[Session]:
@@ -85,12 +76,12 @@ class Store:
             session.commit()
 
     @contextmanager
-    def work(self, workspace: str) -> Iterator["UnitOfWork"]:
+    def work(self, workspace: str, dispatch: Dispatch | None = None) -> Iterator["UnitOfWork"]:
         """Everything that the block stores is kept if it ends well, and nothing otherwise."""
         work = None
         try:
             with full_disk_as_refusal(), ExitStack() as held, self.session() as session, _race_as_refusal():
-                work = UnitOfWork(self, session, workspace, held)
+                work = UnitOfWork(self, session, workspace, dispatch or Dispatch(), held)
                 yield work
                 if work.new_folders:
                     session.execute(sa.delete(TrashRow).where(TrashRow.id.in_(work.new_folders)))
@@ -104,6 +95,11 @@ class Store:
             raise
         if work.has_trash:
             self._try_to_empty_trash()
+
+    def run_task(self, workspace: str, name: str, task: Task, dispatch: Dispatch) -> None:
+        with self.work(workspace, dispatch) as work:
+            work.lock(name)  # Other processes may have been asked too.
+            task(work)
 
     def _blame_deletion(self, work: "UnitOfWork") -> None:
         """Where a row that the work used has since been deleted, that is why it failed."""
@@ -146,13 +142,10 @@ def _race_as_refusal() -> Iterator[None]:
     try:
         yield
     except (sa.exc.DBAPIError, sa.orm.exc.StaleDataError, sa.orm.exc.ObjectDeletedError) as error:
-        deadlock = isinstance(error, sa.exc.DBAPIError) and database.code_of(error) == "40P01"
-        if isinstance(error, sa.exc.DBAPIError) and not (
-            deadlock or isinstance(error, sa.exc.IntegrityError)
-        ):
+        if isinstance(error, sa.exc.DBAPIError) and not database.is_race(error):
             raise
         log.warning("A write lost a race: %s", error)
-        raise Conflict("Another request deleted or changed what this one works on. Send it again.") from error
+        raise Conflict("write_lost_race") from error
 
 
 _insert = cache(sa.insert)
@@ -166,7 +159,7 @@ def _by_id(table: type[Resource]) -> sa.Select:
 def _unknown(table: type[Resource], id: str) -> NotFound:
     name = table.__name__.removesuffix("Row").lower()
     listing = "/graphs/{id}" * (name == "invitation") + f"/{table.__tablename__}"
-    return NotFound(f"There is no {name} {id[:80]!r}. GET {listing} lists those that exist.")
+    return NotFound("not_found", resource=name, id=id, listing=listing)
 
 
 class UnitOfWork:
@@ -175,41 +168,32 @@ class UnitOfWork:
     Take locks first, then compute, then store blobs, and write rows last: SQLite has a single writer.
     """
 
-    def __init__(self, store: Store, session: Session, workspace: str, held: ExitStack):
+    def __init__(self, store: Store, session: Session, workspace: str, dispatch: Dispatch, held: ExitStack):
         self.store, self.settings, self.blobs = store, store.settings, store.blobs
         self.session, self.workspace = session, workspace
-        self.compute: Compute = _here
-        self.compute_warm: Compute = _here
-        """For what needs an encoder, which takes seconds to load."""
-        self.share: Callable[[str, Task], None] = self._share_here
-        """Have a task done, once for all who ask under its name. A request waits, and then starts again."""
-        self.afterwards: dict[str, Task] = {}
-        """Tasks that nobody waits for. Only the web process starts them, so none may be the only way."""
+        self.compute, self.compute_warm = dispatch.compute, dispatch.compute_warm
+        self.check, self.afterwards = dispatch.check, dispatch.afterwards
         self.used: set[tuple[type[Resource], str]] = set()
         self.new_folders: list[str] = []
         """The ids of their rows in the trash."""
         self.has_trash = False
-        self.patience = math.inf
-        """Seconds to wait for a lock."""
-        self.check: Callable[[], None] = never_gone
-        """Raises if nobody waits for the work any more."""
-        self._held = held
+        self._dispatch, self._held = dispatch, held
         self._locks: set[str] = set()
 
-    def _share_here(self, name: str, task: Task) -> None:
-        with self.store.work(self.workspace) as own:
-            own.compute, own.compute_warm = self.compute, self.compute_warm
-            own.lock(name)
-            task(own)
+    def share(self, name: str, task: Task) -> None:
+        """Have a task done, once for all who ask under its name. A request waits, and then starts again."""
+        if self._dispatch.share:
+            self._dispatch.share(name, task)
+        else:
+            self.store.run_task(self.workspace, name, task, self._dispatch)
 
     def select(self, table: type[R]) -> sa.Select:
         return sa.select(table).where(table.workspace == self.workspace)
 
     def get(self, table: type[R], id: str) -> R:
         """Another workspace's row is as unknown as one that never was."""
-        row = (
-            self.session.scalar(_by_id(table), {"owner": self.workspace, "id": id}) if id.isalnum() else None
-        )
+        key = {"owner": self.workspace, "id": id}
+        row = self.session.scalar(_by_id(table), key) if id.isalnum() else None
         if row is None:
             raise _unknown(table, id)
         self.used.add((table, id))
@@ -232,21 +216,21 @@ class UnitOfWork:
 
     def lock(self, name: str) -> None:
         """Keep out everyone else who asks for this name, until the work has been committed."""
-        name, deadline = f"{self.workspace} {name}", time.monotonic() + self.patience
+        name, seconds = f"{self.workspace} {name}", self._dispatch.lock_seconds
         if name in self._locks:
             return
-        busy = Busy("Another request or job on the same thing is still running. Try again shortly.")
-        # Threads wait in line, and only the first of each process asks the database, all equally often.
-        line = self.store.line(name)
-        waited = not line.take("")
-        if waited and not line.take("", self.patience, self.check):
-            raise busy
-        self._held.callback(line.give_back, "")
+        deadline = time.monotonic() + seconds
+        # Threads queue, and only the first of each process asks the database, all equally often.
+        mutex = self.store.mutex(name)
+        waited = not mutex.take("")
+        if waited and not mutex.take("", seconds, self.check):
+            raise Busy("lock_busy")
+        self._held.callback(mutex.give_back, "")
         if waited:
             time.sleep(random.uniform(0, LOCK_POLL_SECONDS))  # Or this process would keep it from the others.
         while not self._try_lock(name):
             if time.monotonic() > deadline:
-                raise busy
+                raise Busy("lock_busy")
             self.check()
             time.sleep(LOCK_POLL_SECONDS)
 
@@ -270,7 +254,8 @@ class UnitOfWork:
         It starts out in the trash, where a lock shields it, and the commit takes it out. So it is removed
         even if this process is killed.
         """
-        folder = f"{parent}/{(id := new_id())}"
+        id = new_id()
+        folder = f"{parent}/{id}"
         self._try_lock(folder)
         with self.store.session() as session:
             session.add(TrashRow(id=id, workspace=self.workspace, folder=folder))
