@@ -177,6 +177,20 @@ class Command:
                     found.append(process)
         return found
 
+    def cpu_of_children(self, module):
+        seconds = {}
+        for child in self.children_of(module):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                seconds[child] = sum(child.cpu_times()[:2])
+        return seconds
+
+    def signal_busy_children(self, module, number, seconds, before):
+        """Signal those that have computed for `seconds` since `cpu_of_children` gave `before`."""
+        for child, spent in self.cpu_of_children(module).items():
+            if spent > before.get(child, 0) + seconds:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    child.send_signal(number)
+
     def kill(self):
         with contextlib.suppress(ProcessLookupError):
             os.killpg(self.process.pid, signal.SIGKILL)

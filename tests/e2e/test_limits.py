@@ -2,7 +2,7 @@
 
 import http.client
 import signal
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
@@ -61,15 +61,11 @@ def test_a_child_that_dies_fails_that_request_alone(strict, number, with_file, s
     api, asked = strict.client(), {"g": 1, "r": 3, "engine": "igraph"}
     file = {"file": edge_file(power_law_edges(30_000))}
     body = {"files": file, "data": asked} if with_file else {"json": slow_request(api)}
-    idle = {child: child.cpu_times().user for child in strict.children_of("labelcover.api")}
-
-    def at_work():
-        children = strict.children_of("labelcover.api")
-        return [child for child in children if child.cpu_times().user > idle.get(child, 0) + 0.1]
-
     with ThreadPoolExecutor(1) as pool:
+        before = strict.cpu_of_children("labelcover.api")
         sent = pool.submit(strict.client().post, "/recommend", **body)
-        until(at_work)[0].send_signal(number)
+        while not wait([sent], 0.02).done:
+            strict.signal_busy_children("labelcover.api", number, 0.1, before)
     answer = sent.result()
     assert (answer.status_code, answer.json()["code"]) == (status, code)
     assert ("Retry-After" in answer.headers) == (status == 503)
