@@ -126,7 +126,7 @@ paths:
       operationId: grow_graph
       tags:
       - Graphs
-      summary: Add nodes, edges and features as a new version, or rename the graph. Labels stay.
+      summary: Add nodes, edges and features as a new version, change columns, or rename the graph. Labels stay.
       parameters:
       - in: path
         name: id
@@ -2489,6 +2489,44 @@ components:
       - type
       - values
       additionalProperties: false
+    ColumnChange:
+      type: object
+      properties:
+        name:
+          type: string
+          description: The column
+          maxLength: 1000
+        type:
+          type:
+          - string
+          - 'null'
+          enum:
+          - text
+          - category
+          - number
+          - boolean
+          - date
+          - null
+          description: A type that all its cells have
+        role:
+          type:
+          - string
+          - 'null'
+          enum:
+          - id
+          - text
+          - feature
+          - label
+          - null
+          description: '`text`, `label`, or null for a column that is only shown'
+        hidden:
+          type:
+          - boolean
+          - 'null'
+          description: Never show it to an invitation. A column that becomes a `label` is hidden by default
+      required:
+      - name
+      additionalProperties: false
     GraphJson:
       type: object
       properties:
@@ -2496,14 +2534,14 @@ components:
           type:
           - boolean
           - 'null'
-          description: The two ends of an edge are different kinds of node, whose ids get the `prefixes` in `read_as`.
+          description: The two ends of an edge are different kinds of node, and each id gets its kind as a prefix.
             By default, only where a file declares that and its sides share ids
         weight_column:
           type:
           - string
           - 'null'
           description: The column or attribute with each edge's weight. With any name, a matrix's entries are the
-            weights, as is a third item in each of `edges`
+            weights, as is a third item after each pair of ids in JSON
           maxLength: 1000
         partial_features:
           type:
@@ -2539,28 +2577,44 @@ components:
           - 'null'
           description: A name for people
           maxLength: 1000
+        hidden_columns:
+          type:
+          - array
+          - 'null'
+          description: Columns never to show to an invitation, beside those named like labels or hidden before
+          items:
+            type: string
+            description: A column. In a form, several between commas
+            maxLength: 1000
+        columns:
+          type:
+          - array
+          - 'null'
+          description: Changes to the graph's columns. A column or a field that is left out stays as it is
+          items:
+            $ref: '#/components/schemas/ColumnChange'
       additionalProperties: false
     GraphForm:
       type: object
       properties:
-        two_mode:
-          type:
-          - boolean
-          - 'null'
-          description: The two ends of an edge are different kinds of node, whose ids get the `prefixes` in `read_as`.
-            By default, only where a file declares that and its sides share ids
-        weight_column:
+        file:
+          description: The graph
           type:
           - string
           - 'null'
-          description: The column or attribute with each edge's weight. With any name, a matrix's entries are the
-            weights, as is a third item in each of `edges`
-          maxLength: 1000
-        partial_features:
+          format: binary
+        nodes:
+          description: A table with an id column, and other columns to show annotators
           type:
-          - boolean
+          - string
           - 'null'
-          description: Nodes without a row of features, or without a text, take their neighbours'
+          format: binary
+        features:
+          description: '`.npy` or sparse `.npz` in the row order of `nodes`, or a table with an id column'
+          type:
+          - string
+          - 'null'
+          format: binary
         header:
           type:
           - boolean
@@ -2618,11 +2672,29 @@ components:
           - 'null'
           description: The workbook's sheet
           maxLength: 1000
+        two_mode:
+          type:
+          - boolean
+          - 'null'
+          description: The two ends of an edge are different kinds of node, and each id gets its kind as a prefix.
+            By default, only where a file declares that and its sides share ids
+        weight_column:
+          type:
+          - string
+          - 'null'
+          description: The column or attribute with each edge's weight. With any name, a matrix's entries are the
+            weights, as is a third item after each pair of ids in JSON
+          maxLength: 1000
+        partial_features:
+          type:
+          - boolean
+          - 'null'
+          description: Nodes without a row of features, or without a text, take their neighbours'
         id_column:
           type:
           - string
           - 'null'
-          description: The id column of `nodes` and `features`
+          description: The id column of `nodes` and `features`. `none` numbers the rows
           maxLength: 1000
         text_column:
           type:
@@ -2634,7 +2706,7 @@ components:
           type:
           - string
           - 'null'
-          description: 'A sentence encoder: `default`, `multilingual`, or another that GET /methods lists'
+          description: 'A sentence encoder: `default`, `multilingual`, or another in LABELCOVER_ENCODERS'
           maxLength: 1000
         neighbours:
           type:
@@ -2643,30 +2715,21 @@ components:
           description: Without `file`, how many nearest neighbours to link each node to (default 10, or 5 with `encoder`)
           minimum: 1
           maximum: 1000
-        file:
-          description: The graph
-          type:
-          - string
-          - 'null'
-          format: binary
-        nodes:
-          description: A table with an id column, and other columns to show annotators
-          type:
-          - string
-          - 'null'
-          format: binary
-        features:
-          description: '`.npy` or sparse `.npz` in the row order of `nodes`, or a table with an id column'
-          type:
-          - string
-          - 'null'
-          format: binary
         name:
           type:
           - string
           - 'null'
           description: A name for people; by default, the file's
           maxLength: 1000
+        hidden_columns:
+          type:
+          - array
+          - 'null'
+          description: Columns never to show to an invitation, beside those named like labels or hidden before
+          items:
+            type: string
+            description: A column. In a form, several between commas
+            maxLength: 1000
       additionalProperties: false
     Code:
       type: object
@@ -2681,6 +2744,39 @@ components:
       required:
       - code
       - values
+      additionalProperties: false
+    Column:
+      type: object
+      properties:
+        name:
+          type: string
+        type:
+          type: string
+          enum:
+          - text
+          - category
+          - number
+          - boolean
+          - date
+        role:
+          type:
+          - string
+          - 'null'
+          description: Null if it is only shown
+          enum:
+          - id
+          - text
+          - feature
+          - label
+          - null
+        hidden:
+          type: boolean
+          description: Whether invitations are never shown it
+      required:
+      - hidden
+      - name
+      - role
+      - type
       additionalProperties: false
     Graph:
       type: object
@@ -2713,6 +2809,11 @@ components:
         features:
           type: integer
           description: The width of the features, or 0
+        columns:
+          type: array
+          description: Those of its nodes
+          items:
+            $ref: '#/components/schemas/Column'
         read_as:
           type: object
           description: What was assumed in reading it, and what was dropped
@@ -2721,6 +2822,7 @@ components:
           type: string
           format: date-time
       required:
+      - columns
       - components
       - created_at
       - edges
@@ -2992,6 +3094,20 @@ components:
     PreviewForm:
       type: object
       properties:
+        file:
+          description: One file of an upload, or the start of a text file
+          type: string
+          format: binary
+        role:
+          type:
+          - string
+          - 'null'
+          enum:
+          - file
+          - nodes
+          - features
+          - null
+          description: The upload's field that it is for. By default this is guessed
         header:
           type:
           - boolean
@@ -3049,20 +3165,6 @@ components:
           - 'null'
           description: The workbook's sheet
           maxLength: 1000
-        file:
-          description: One file of an upload, or the start of a text file
-          type: string
-          format: binary
-        role:
-          type:
-          - string
-          - 'null'
-          enum:
-          - file
-          - nodes
-          - features
-          - null
-          description: The upload's field that it is for. By default this is guessed
       required:
       - file
       additionalProperties: false
@@ -3113,9 +3215,14 @@ components:
           - string
           - 'null'
           description: Why it would be refused as a graph's `file`
+        error_code:
+          anyOf:
+          - $ref: '#/components/schemas/Code'
+          - type: 'null'
       required:
       - columns
       - error
+      - error_code
       - read_as
       - role
       - rows
@@ -3469,14 +3576,14 @@ components:
           type:
           - boolean
           - 'null'
-          description: The two ends of an edge are different kinds of node, whose ids get the `prefixes` in `read_as`.
+          description: The two ends of an edge are different kinds of node, and each id gets its kind as a prefix.
             By default, only where a file declares that and its sides share ids
         weight_column:
           type:
           - string
           - 'null'
           description: The column or attribute with each edge's weight. With any name, a matrix's entries are the
-            weights, as is a third item in each of `edges`
+            weights, as is a third item after each pair of ids in JSON
           maxLength: 1000
         partial_features:
           type:
@@ -3665,24 +3772,24 @@ components:
           - boolean
           - 'null'
           description: Give each pick's row of the node table
-        two_mode:
-          type:
-          - boolean
-          - 'null'
-          description: The two ends of an edge are different kinds of node, whose ids get the `prefixes` in `read_as`.
-            By default, only where a file declares that and its sides share ids
-        weight_column:
+        file:
+          description: The graph
           type:
           - string
           - 'null'
-          description: The column or attribute with each edge's weight. With any name, a matrix's entries are the
-            weights, as is a third item in each of `edges`
-          maxLength: 1000
-        partial_features:
+          format: binary
+        nodes:
+          description: A table with an id column, and other columns to show annotators
           type:
-          - boolean
+          - string
           - 'null'
-          description: Nodes without a row of features, or without a text, take their neighbours'
+          format: binary
+        features:
+          description: '`.npy` or sparse `.npz` in the row order of `nodes`, or a table with an id column'
+          type:
+          - string
+          - 'null'
+          format: binary
         header:
           type:
           - boolean
@@ -3740,11 +3847,29 @@ components:
           - 'null'
           description: The workbook's sheet
           maxLength: 1000
+        two_mode:
+          type:
+          - boolean
+          - 'null'
+          description: The two ends of an edge are different kinds of node, and each id gets its kind as a prefix.
+            By default, only where a file declares that and its sides share ids
+        weight_column:
+          type:
+          - string
+          - 'null'
+          description: The column or attribute with each edge's weight. With any name, a matrix's entries are the
+            weights, as is a third item after each pair of ids in JSON
+          maxLength: 1000
+        partial_features:
+          type:
+          - boolean
+          - 'null'
+          description: Nodes without a row of features, or without a text, take their neighbours'
         id_column:
           type:
           - string
           - 'null'
-          description: The id column of `nodes` and `features`
+          description: The id column of `nodes` and `features`. `none` numbers the rows
           maxLength: 1000
         text_column:
           type:
@@ -3756,7 +3881,7 @@ components:
           type:
           - string
           - 'null'
-          description: 'A sentence encoder: `default`, `multilingual`, or another that GET /methods lists'
+          description: 'A sentence encoder: `default`, `multilingual`, or another in LABELCOVER_ENCODERS'
           maxLength: 1000
         neighbours:
           type:
@@ -3765,24 +3890,6 @@ components:
           description: Without `file`, how many nearest neighbours to link each node to (default 10, or 5 with `encoder`)
           minimum: 1
           maximum: 1000
-        file:
-          description: The graph
-          type:
-          - string
-          - 'null'
-          format: binary
-        nodes:
-          description: A table with an id column, and other columns to show annotators
-          type:
-          - string
-          - 'null'
-          format: binary
-        features:
-          description: '`.npy` or sparse `.npz` in the row order of `nodes`, or a table with an id column'
-          type:
-          - string
-          - 'null'
-          format: binary
         graph_id:
           type:
           - string
@@ -5090,9 +5197,15 @@ components:
             type: number
       required:
       - accuracy
+      - f1
+      - f1_interval
       - held_out
       - interval
       - label
+      - precision
+      - precision_interval
+      - recall
+      - recall_interval
       additionalProperties: false
     Confusion:
       type: object
@@ -5195,11 +5308,21 @@ components:
             type: number
       required:
       - accuracy
+      - average_precision
+      - average_precision_interval
+      - confusion
       - held_out
       - interval
+      - macro_f1
+      - macro_f1_interval
       - majority_baseline
+      - micro_f1
+      - micro_f1_interval
       - note
       - per_class
+      - positive
+      - roc_auc
+      - roc_auc_interval
       additionalProperties: false
     UsedLabel:
       type: object
@@ -6152,24 +6275,13 @@ components:
           - boolean
           - 'null'
           description: Give each pick's row of the node table
-        two_mode:
-          type:
-          - boolean
-          - 'null'
-          description: The two ends of an edge are different kinds of node, whose ids get the `prefixes` in `read_as`.
-            By default, only where a file declares that and its sides share ids
-        weight_column:
-          type:
-          - string
-          - 'null'
-          description: The column or attribute with each edge's weight. With any name, a matrix's entries are the
-            weights, as is a third item in each of `edges`
-          maxLength: 1000
-        partial_features:
-          type:
-          - boolean
-          - 'null'
-          description: Nodes without a row of features, or without a text, take their neighbours'
+        files:
+          type: array
+          description: Graph files, or one zip of them
+          items:
+            description: A graph
+            type: string
+            format: binary
         header:
           type:
           - boolean
@@ -6227,11 +6339,29 @@ components:
           - 'null'
           description: The workbook's sheet
           maxLength: 1000
+        two_mode:
+          type:
+          - boolean
+          - 'null'
+          description: The two ends of an edge are different kinds of node, and each id gets its kind as a prefix.
+            By default, only where a file declares that and its sides share ids
+        weight_column:
+          type:
+          - string
+          - 'null'
+          description: The column or attribute with each edge's weight. With any name, a matrix's entries are the
+            weights, as is a third item after each pair of ids in JSON
+          maxLength: 1000
+        partial_features:
+          type:
+          - boolean
+          - 'null'
+          description: Nodes without a row of features, or without a text, take their neighbours'
         id_column:
           type:
           - string
           - 'null'
-          description: The id column of `nodes` and `features`
+          description: The id column of `nodes` and `features`. `none` numbers the rows
           maxLength: 1000
         text_column:
           type:
@@ -6243,7 +6373,7 @@ components:
           type:
           - string
           - 'null'
-          description: 'A sentence encoder: `default`, `multilingual`, or another that GET /methods lists'
+          description: 'A sentence encoder: `default`, `multilingual`, or another in LABELCOVER_ENCODERS'
           maxLength: 1000
         neighbours:
           type:
@@ -6252,13 +6382,15 @@ components:
           description: Without `file`, how many nearest neighbours to link each node to (default 10, or 5 with `encoder`)
           minimum: 1
           maximum: 1000
-        files:
-          type: array
-          description: Graph files, or one zip of them
+        hidden_columns:
+          type:
+          - array
+          - 'null'
+          description: Columns never to show to an invitation, beside those named like labels or hidden before
           items:
-            description: A graph
             type: string
-            format: binary
+            description: A column. In a form, several between commas
+            maxLength: 1000
       required:
       - files
       additionalProperties: false
@@ -6350,8 +6482,13 @@ components:
           type:
           - string
           - 'null'
+        error_code:
+          anyOf:
+          - $ref: '#/components/schemas/Code'
+          - type: 'null'
       required:
       - error
+      - error_code
       - graph_id
       - name
       - recommendation_id

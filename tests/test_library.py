@@ -99,8 +99,10 @@ def test_results_compare_and_errors_pickle():
     first, again, other = (labelcover.recommend([(0, 1), (1, 2), (2, 3)], k=k, r=0) for k in (2, 2, 3))
     assert isinstance(first, labelcover.Recommendation)
     assert first == again != other
-    error = pickle.loads(pickle.dumps(BadRows("Bad.", [{"place": "line 2", "reason": "no node"}])))
-    assert (str(error), error.rows[0]["place"]) == ("Bad.", "line 2")
+    refusal = BadRows("neighbours_too_few")
+    refusal.rows = [{"place": "line 2", "reason": "no node"}]
+    error = pickle.loads(pickle.dumps(refusal))
+    assert (str(error), error.message.code, error.rows) == (str(refusal), "neighbours_too_few", refusal.rows)
 
 
 def test_costs_come_as_an_attribute_or_by_node_or_in_order():
@@ -114,5 +116,5 @@ def test_costs_come_as_an_attribute_or_by_node_or_in_order():
         labelcover.recommend(network, g=1, cost_column=minutes | {"d": "long"})
     with pytest.raises(ValueError, match="one number for each of the 5 nodes"):
         labelcover.recommend(network, g=1, cost_column=[1, 2])
-    with pytest.raises(ValueError, match="no attribute 'hours'"):
+    with pytest.raises(ValueError, match="'hours', but the nodes have no such attribute"):
         labelcover.recommend(network, g=1, cost_column="hours")

@@ -56,7 +56,7 @@ def test_a_data_frame_of_texts_goes_from_picks_to_new_texts():
     assert model.predictions.nodes == list(frame.index) and right(model, SAID) > 0.7
     assert model.predict(frame["text"][picks[:5]]).labels == SAID[picks[:5]].tolist()
     assert model.predict([]).labels == []
-    with pytest.raises(ValueError, match="need them"):
+    with pytest.raises(ValueError, match="a list of 224 numbers"):
         model.predict(features=[[1.0]])
 
 

@@ -7,6 +7,7 @@ import pytest
 from scipy import sparse
 
 from labelcover.project.items import graph_file
+from labelcover.project.upkeep import first_release
 
 TEXTS = "id,text\nf1,apple pear\nf2,apple plum\nf3,pear plum fig\nb1,owl crow jay\nb2,owl wren\nb3,jay wren\n"
 POINTS = np.array([[1, 0.1], [0.1, 1], [9, 0], [0, 2], [1, 0.3]])
@@ -50,7 +51,8 @@ def test_another_text_column_makes_the_graph_anew(read, edges):
 def test_edges_that_were_sent_outlast_a_correction(read, edges, stored, is_released):
     base = stored(read("source,target\nf1,b3\n", base=read(nodes=TEXTS, text_column="text", neighbours=2)))
     if is_released:
-        base = stored(replace(base, graph=replace(base.graph, sent_edges=None, listed=None)))
+        released = replace(base.graph, sent_edges=None, listed=None)
+        base = stored(replace(base, graph=first_release.with_sent_edges(released, 2)))
     base = stored(read(nodes="id,text\na,fig\n", base=base))
     assert around("f1", edges(read(nodes="id,text\nf1,crow\n", base=base))) == {"b1", "b3"}
 

@@ -193,7 +193,9 @@ def test_the_column_that_matches_every_node_holds_the_ids(read, data, own):
 
 
 def test_what_a_node_table_holds_in_vain_is_told(read):
-    assert "filled in 1 of 3 rows" in told(read(EDGES, "id,label\na,x\nb,\nc,\n"))
+    reading = read(EDGES, "id,label\na,x\nb,\nc,\n")
+    assert "filled for 1 of 3 nodes" in told(reading)
+    assert (reading.graph.data["label"].to_pylist(), reading.recipe.hidden) == (["x", None, None], {"label"})
     assert read(EDGES, "Id,Label\na,Ansa\nb,Bo\nc,Cy\n").warnings == []
     table = LISTS.reset_index().to_json(orient="records")
     assert "as `features` too" in told(read(EDGES, table))

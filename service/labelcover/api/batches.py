@@ -1,17 +1,17 @@
 """/batches"""
 
-from typing import Any, cast
+from typing import Any
 
 from flask import Response
 from marshmallow import fields
 
 from labelcover.api import common
 from labelcover.api.common import LongWorkSchema, PageQuery, download, page_of, row_page
-from labelcover.api.fields import Choice, File, Output, about
-from labelcover.api.graphs import READING, ReadingFields
+from labelcover.api.fields import Choice, CodeSchema, File, Output, about
+from labelcover.api.graphs import READING
+from labelcover.api.options import option_fields, take_options
 from labelcover.api.recommendations import RequestFields
 from labelcover.api.routing import Reply, Routes
-from labelcover.ingest.recipe import Overrides
 from labelcover.project.batches import batches
 from labelcover.project.batches.tables import BatchItemRow, BatchRow
 from labelcover.runtime.storage.base import JOB_STATUSES
@@ -21,7 +21,10 @@ from labelcover.selection.request import Request
 routes = Routes("Batches")
 
 
-class BatchForm(ReadingFields, RequestFields):
+class BatchForm(RequestFields):
+    class Meta:
+        include = option_fields("table", "file", "shape", "nodes", "hidden")
+
     files = fields.List(File("A graph"), required=True, **about("Graph files, or one zip of them"))
 
 
@@ -37,6 +40,7 @@ class Item(Output):
     graph_id = fields.String(allow_none=True)
     recommendation_id = fields.String(allow_none=True)
     error = fields.String(allow_none=True)
+    error_code = fields.Nested(CodeSchema, allow_none=True)
 
 
 class ItemQuery(PageQuery):
@@ -47,9 +51,8 @@ class ItemQuery(PageQuery):
 def create_batch(work: UnitOfWork, body: dict[str, Any]) -> Reply:
     """Store many graphs, and recommend for each. A broken file fails alone."""
     asked = dict(body)
-    files = asked.pop("files")
-    overrides = cast(Overrides, {name: asked.pop(name) for name in ReadingFields().fields if name in asked})
-    batch = batches.submit(work, files, Request(**asked).checked(), overrides)
+    files, options = asked.pop("files"), take_options(asked)
+    batch = batches.submit(work, files, Request(**asked).checked(), options)
     return Reply(batches.describe(work, batch), 202, {"Location": f"/batches/{batch.id}"})
 
 

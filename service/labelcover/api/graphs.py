@@ -1,7 +1,7 @@
 """/graphs"""
 
 from dataclasses import fields as dataclass_fields
-from typing import Any
+from typing import Any, get_args
 
 from marshmallow import fields, validate
 
@@ -16,9 +16,7 @@ from labelcover.api.common import (
 )
 from labelcover.api.fields import (
     NODE_ID,
-    Choice,
     File,
-    Flag,
     Input,
     Items,
     NodeIds,
@@ -32,8 +30,9 @@ from labelcover.api.fields import (
     about,
     mapping,
 )
+from labelcover.api.options import option_fields
 from labelcover.api.routing import Heavy, Reply, Routes
-from labelcover.ingest.formats.graphs.detect import FORMATS
+from labelcover.ingest.options import ColumnType, Role
 from labelcover.ingest.upload import Edges, GraphInput, Upload
 from labelcover.project.items import graphs, uploads
 from labelcover.project.items.tables import GraphRow, UploadRow
@@ -48,15 +47,13 @@ SCORING = Heavy("request_seconds", "Ask for less at once, or use /recommend with
 
 
 class ShapeFields(Input):
-    two_mode = Flag(
-        "The two ends of an edge are different kinds of node, whose ids get the `prefixes` in `read_as`. "
-        "By default, only where a file declares that and its sides share ids"
-    )
-    weight_column = Text(
-        "The column or attribute with each edge's weight. With any name, a matrix's entries are the weights, "
-        "as is a third item in each of `edges`"
-    )
-    partial_features = Flag("Nodes without a row of features, or without a text, take their neighbours'")
+    class Meta:
+        include = option_fields("shape")
+
+
+class TableOverrides(Input):
+    class Meta:
+        include = option_fields("table")
 
 
 class EdgeFields(ShapeFields):
@@ -67,42 +64,34 @@ class EdgeFields(ShapeFields):
     nodes = Items("Further nodes, such as those without edges", NODE_ID)
 
 
-class TableOverrides(Input):
-    header = Flag("Whether the table's first row names its columns")
-    delimiter = Text("What separates a text table's cells")
-    encoding = Text("The text's encoding, such as cp1252")
+class GraphFiles(Input):
+    class Meta:
+        include = option_fields("table", "file", "shape", "nodes")
 
-
-class OverrideFields(TableOverrides):
-    format = Choice("The graph file's format, where it is not detected", FORMATS)
-    source = Text("The column of each edge's one end, by name or by number from 1")
-    target = Text("The column of each edge's other end")
-    sheet = Text("The workbook's sheet")
-
-
-class ReadingFields(OverrideFields, ShapeFields):
-    id_column = Text("The id column of `nodes` and `features`")
-    text_column = Text("A column of `nodes` to make features of: by `encoder`, or else by TF-IDF")
-    encoder = Text("A sentence encoder: `default`, `multilingual`, or another that GET /methods lists")
-    neighbours = Whole(
-        "Without `file`, how many nearest neighbours to link each node to (default 10, or 5 with `encoder`)",
-        1,
-        1000,
-    )
-
-
-class GraphFiles(ReadingFields):
     file = File("The graph")
     nodes = File("A table with an id column, and other columns to show annotators")
     features = File("`.npy` or sparse `.npz` in the row order of `nodes`, or a table with an id column")
 
 
 class GraphJson(EdgeFields):
+    class Meta:
+        include = option_fields("hidden", "changes")
+
     name = Text("A name for people")
 
 
 class GraphForm(GraphFiles):
+    class Meta:
+        include = option_fields("hidden")
+
     name = Text("A name for people; by default, the file's")
+
+
+class ColumnSchema(Output):
+    name = fields.String()
+    type = fields.String(metadata={"enum": list(get_args(ColumnType))})
+    role = fields.String(allow_none=True, **about("Null if it is only shown", enum=[*get_args(Role), None]))
+    hidden = fields.Boolean(**about("Whether invitations are never shown it"))
 
 
 class GraphSchema(Warned):
@@ -114,6 +103,9 @@ class GraphSchema(Warned):
     components = fields.Integer()
     isolated = fields.Integer()
     features = fields.Integer(**about("The width of the features, or 0"))
+    columns = fields.List(
+        fields.Nested(ColumnSchema), attribute="recipe.columns", **about("Those of its nodes")
+    )
     read_as = mapping("What was assumed in reading it, and what was dropped")
     created_at = Time()
 
@@ -180,14 +172,12 @@ class Scores(Curves):
 
 def take_graph(body: dict[str, Any]) -> GraphInput | None:
     """Remove the fields that make up a graph from a request's, and return that graph if there is one."""
-    if "edges" in body or isinstance(body.get("nodes"), list):
-        return Edges(**{one.name: body.pop(one.name) for one in dataclass_fields(Edges) if one.name in body})
-    given = {field.name: body.pop(field.name) for field in dataclass_fields(Upload) if field.name in body}
-    return Upload(**given) if given else None
+    kind = Edges if "edges" in body or isinstance(body.get("nodes"), list) else Upload
+    given = {field.name: body.pop(field.name) for field in dataclass_fields(kind) if field.name in body}
+    return kind(**given) if given else None
 
 
 UPLOAD = {"json": GraphJson(), "form": GraphForm(), "heavy": READING, "creates": True, "headers": PREFER}
-NO_GRAPH = "The request has no graph. Send a multipart `file`, or JSON `edges`."
 
 
 @routes("POST /graphs", {201: GraphSchema(), 202: UploadSchema()}, **UPLOAD)
@@ -197,7 +187,7 @@ def create_graph(work: UnitOfWork, body: dict[str, Any]) -> Reply:
     With `features` or a `text_column`, and no `file`, a nearest-neighbour graph is built.
     """
     if (sent := take_graph(body)) is None:
-        raise BadInput(NO_GRAPH)
+        raise BadInput("nothing_to_read")
     if prefers_async():
         return _accepted(uploads.submit(work, sent, body.get("name")))
     row = graphs.create(work, sent, body.get("name"))
@@ -218,9 +208,9 @@ def get_graph(work: UnitOfWork, id: str) -> GraphRow:
 
 @routes("PATCH /graphs/{id}", {200: GraphSchema(), 202: UploadSchema()}, **UPLOAD)
 def grow_graph(work: UnitOfWork, id: str, body: dict[str, Any]) -> GraphRow | Reply:
-    """Add nodes, edges and features as a new version, or rename the graph. Labels stay."""
+    """Add nodes, edges and features as a new version, change columns, or rename the graph. Labels stay."""
     if not body:
-        raise BadInput(NO_GRAPH)
+        raise BadInput("nothing_to_read")
     if (sent := take_graph(body)) and prefers_async():
         return _accepted(uploads.submit(work, sent, body.get("name"), id))
     return graphs.grow(work, id, sent, body.get("name"))

@@ -1,20 +1,22 @@
 """/previews"""
 
-from typing import Any, cast, get_args
+from typing import Any, get_args
 
 from marshmallow import fields
 
-from labelcover.api.fields import Choice, File, Warned, about, mapping, strings
-from labelcover.api.graphs import OverrideFields
+from labelcover.api.fields import Choice, CodeSchema, File, Input, Warned, about, mapping, strings
+from labelcover.api.options import option_fields, take_options
 from labelcover.api.routing import Heavy, Routes
-from labelcover.ingest.recipe import Overrides
 from labelcover.project.items import previews
 from labelcover.runtime.storage.store import UnitOfWork
 
 routes = Routes("Graphs")
 
 
-class PreviewForm(OverrideFields):
+class PreviewForm(Input):
+    class Meta:
+        include = option_fields("table", "file")
+
     file = File("One file of an upload, or the start of a text file", required=True)
     role = Choice("The upload's field that it is for. By default this is guessed", get_args(previews.Role))
 
@@ -26,6 +28,7 @@ class PreviewSchema(Warned):
     text_column = fields.String(allow_none=True, **about("The column that seems to hold texts"))
     read_as = mapping("What was assumed in reading it")
     error = fields.String(allow_none=True, **about("Why it would be refused as a graph's `file`"))
+    error_code = fields.Nested(CodeSchema, allow_none=True)
 
 
 @routes(
@@ -36,5 +39,6 @@ class PreviewSchema(Warned):
 )
 def preview_file(work: UnitOfWork, body: dict[str, Any]) -> previews.Preview:
     """See how a file would be read, and which field of an upload it suits. Nothing is stored."""
-    overrides = cast(Overrides, {name: body[name] for name in OverrideFields().fields if name in body})
-    return work.compute(previews.look, body["file"], body.get("role"), overrides, work.settings)
+    return work.compute(
+        previews.look, body["file"], body.get("role"), take_options(dict(body)), work.settings
+    )

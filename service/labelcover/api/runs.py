@@ -78,11 +78,8 @@ class AccuracySchema(Output):
 
 
 def _figure(description: str) -> tuple[fields.Field, fields.Field]:
-    """A figure and its 95% interval. Runs of the first release lack them."""
-    return (
-        fields.Float(allow_none=True, **about(description, sometimes=True)),
-        fields.List(fields.Float(), allow_none=True, metadata={"sometimes": True}),
-    )
+    """Make the fields of a figure and of its 95% interval. They are null where it was not measured."""
+    return fields.Float(allow_none=True, **about(description)), fields.List(fields.Float(), allow_none=True)
 
 
 class ClassAccuracySchema(AccuracySchema):
@@ -111,10 +108,8 @@ class MetricsSchema(AccuracySchema):
     note = fields.String()
     macro_f1, macro_f1_interval = _figure("The mean F1 of the classes that are held out or predicted")
     micro_f1, micro_f1_interval = _figure("The F1 of all classes' counts together")
-    confusion = fields.Nested(ConfusionSchema, allow_none=True, metadata={"sometimes": True})
-    positive = fields.String(
-        allow_none=True, **about("With two classes, the rarer in training", sometimes=True)
-    )
+    confusion = fields.Nested(ConfusionSchema, allow_none=True)
+    positive = fields.String(allow_none=True, **about("With two classes, the rarer in training"))
     roc_auc, roc_auc_interval = _figure("With two classes")
     average_precision, average_precision_interval = _figure("Of the `positive` class")
 

@@ -1,6 +1,7 @@
 """recommend: the service's main job, with no server."""
 
 import sys
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,6 +10,7 @@ import click
 
 from labelcover.cli import output
 from labelcover.ingest.formats.source import Source
+from labelcover.ingest.options import options_of
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.settings import Settings
 from labelcover.selection.registry import DEFAULT_STRATEGY, STRATEGIES
@@ -21,6 +23,24 @@ if TYPE_CHECKING:
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _REQUEST = ("k", "g", "r", "strategy", "seed", "engine", "optimize", "time_limit", "wanted", *WEIGHING)
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _read_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add a flag for each option of reading."""
+    options = options_of("table", "file", "shape", "nodes")
+    flags = {name: _flag(name) for name in ["nodes", "features", *(one.name for one in options)]}
+    for name, kind, description in reversed(options):
+        for other, flag in (flags | {"file": "FILE"}).items():
+            description = description.replace(f"`{other}`", flag)
+        opposite = "/--one-mode" if name == "two_mode" else "/" + _flag(f"no_{name}") if kind is bool else ""
+        command = click.option(flags[name] + opposite, type=kind, default=None, help=f"{description}.")(
+            command
+        )
+    return command
 
 
 @click.command()
@@ -46,31 +66,8 @@ _REQUEST = ("k", "g", "r", "strategy", "seed", "engine", "optimize", "time_limit
 @click.option("--time-limit", type=float, help="Seconds that --optimize may take (default 10).")
 @click.option("--nodes", type=_FILE, help="A node table.")
 @click.option("--features", type=_FILE, help="Features. Without FILE, they make a nearest-neighbour graph.")
-@click.option("--text-column", help="A column of the node table to make features of.")
-@click.option(
-    "--encoder", help="A sentence encoder for --text-column: default, multilingual, or one that is set."
-)
 @click.option("--classes", help="Class names between commas, for --encoder to start from.")
-@click.option("--id-column", help="The id column of the node table and the features.")
-@click.option(
-    "--neighbours",
-    type=int,
-    help="Nearest neighbours to link each node to (default 10, or 5 with --encoder).",
-)
-@click.option(
-    "--two-mode/--one-mode", default=None, help="Whether an edge's two ends are different kinds of node."
-)
-@click.option("--weight-column", help="The column or attribute with each edge's weight.")
-@click.option(
-    "--partial-features", is_flag=True, default=None, help="Nodes without features take their neighbours'."
-)
-@click.option("--format", help="FILE's format, where it is not detected.")
-@click.option("--header/--no-header", default=None, help="Whether FILE's first row names its columns.")
-@click.option("--source", help="The column of each edge's one end.")
-@click.option("--target", help="The column of each edge's other end.")
-@click.option("--delimiter", help="What separates FILE's cells.")
-@click.option("--sheet", help="The workbook's sheet.")
-@click.option("--encoding", help="The files' encoding.")
+@_read_options
 @click.option(
     "-o",
     "--output",
@@ -101,7 +98,7 @@ def recommend(style: str | None, curve: Path | None, multi_label: bool, **option
     if not given.keys() & {"file", "nodes", "features"}:
         raise click.UsageError("Give a graph FILE, or --features, or --nodes with --text-column.")
     if curve and curve.suffix.lower() != ".svg":
-        raise BadInput(f"The curve is saved as SVG. Name it {curve.stem}.svg.")
+        raise BadInput("curve_not_svg", name=curve.stem)
     asked = {name: given.pop(name) for name in _REQUEST if name in given}
     request = Request(**asked).checked()  # Before a large file is read.
     lists = {name: given.pop(name) for name in NODE_LISTS if name in given}
@@ -111,15 +108,10 @@ def recommend(style: str | None, curve: Path | None, multi_label: bool, **option
     with output.Status() as status:
         status.begin("Reading")
         reading = read_graph(Upload(**given), settings, progress=status.progress)
-        labels = (
-            _votes(lists["labelled"], reading, settings, encoding, multi_label)
-            if "labelled" in lists
-            else None
-        )
+        votes = lists.get("labelled")
+        labels = _votes(votes, reading, settings, encoding, multi_label) if votes else None
         if multi_label and not labels:
-            raise BadInput(
-                "--multi-label is about votes. Give a file of them as --labelled, or leave it out."
-            )
+            raise BadInput("multi_label_without_votes")
         if labels:
             del lists["labelled"]
         ids: dict[str, Any] = {name: read_ids(source, settings, encoding) for name, source in lists.items()}
@@ -171,4 +163,4 @@ def _save_curve(path: Path, graph: "Graph", request: Request, most: int) -> None
     try:
         path.write_text(plots.of_curves(shares, spent), encoding="utf-8")
     except OSError as error:
-        raise BadInput(f"Cannot write {path}: {error.strerror}.") from None
+        raise BadInput("cannot_write_file", path=path, reason=error.strerror) from None

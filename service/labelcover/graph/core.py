@@ -11,7 +11,6 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from labelcover.messages import quoted
 from labelcover.runtime.errors import BadInput
 
 if TYPE_CHECKING:
@@ -38,16 +37,14 @@ class Graph:
     features: Features | None = None
     data: pa.Table | None = None
     """What annotators see of each node: one row per node, with text, number or boolean columns."""
-    beside: Features | None = None
+    extra_features: Features | None = None
     """Features that were sent beside encoded texts, as they came. Scaled, they end each row of `features`."""
-    terms: pa.Array | None = None
-    idf: np.ndarray | None = None
-    """With `terms`, the TF-IDF that made the features. The first release did not keep it."""
+    vocabulary: tuple[pa.Array, np.ndarray] | None = None
+    """Where TF-IDF made the features: its terms, and their inverse document frequencies."""
     listed: np.ndarray | None = None
     """The nodes as they were uploaded, where that is known. Read it as `upload_order`."""
     sent_edges: np.ndarray | None = None
-    """Where similar nodes are linked: the edges that came from the user instead, with the shape (2, m).
-    None in any other graph, and in one from the first release, which did not tell them apart."""
+    """Where similar nodes are linked: the edges that came from the user instead, with the shape (2, m)."""
     weights: np.ndarray | None = None
     """float64: that of each of `indices`, as it was sent. Searches count hops, and never read it."""
     featureless: np.ndarray | None = None
@@ -175,19 +172,24 @@ class Graph:
     def positions(self, names: Sequence[str], field: str) -> np.ndarray:
         """The position of each id that a request gave in `field`."""
         found = self.find(names)
-        if unknown := [names[place] for place in np.flatnonzero(found < 0).tolist()]:
+        unknown = [names[place] for place in np.flatnonzero(found < 0).tolist()]
+        if unknown and self.with_prefix(unknown[0]):
             raise BadInput(
-                f"`{field}` names nodes that the graph does not have: {quoted(unknown)}. "
-                + (self.prefix_advice(unknown[0]) or "Ids are text and must match exactly, so 007 is not 7.")
+                "nodes_lack_prefix", field=field, ids=unknown, prefixed=self.with_prefix(unknown[0])
             )
+        if unknown:
+            raise BadInput("unknown_nodes", field=field, ids=unknown)
         return found
+
+    def with_prefix(self, name: str) -> list[str]:
+        """List the ids that are this name after a kind's prefix."""
+        whole = [prefix + name for prefix in (self.prefixes.to_pylist() if self.prefixes else ())]
+        return [id for id, at in zip(whole, self.find(whole), strict=True) if at >= 0]
 
     def prefix_advice(self, name: str) -> str:
         """What to say of an unknown id that lacks only its kind's prefix. Empty for any other."""
-        whole = [prefix + name for prefix in (self.prefixes.to_pylist() if self.prefixes else ())]
-        if not (known := [repr(id) for id, at in zip(whole, self.find(whole), strict=True) if at >= 0]):
-            return ""
-        return f"The graph has two kinds of node, and each id starts with its kind: {' or '.join(known)}."
+        known = " or ".join(map(repr, self.with_prefix(name)))
+        return known and f"The graph has two kinds of node, and each id starts with its kind: {known}."
 
 
 def igraph_is_safe() -> bool:

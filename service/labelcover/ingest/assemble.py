@@ -12,15 +12,17 @@ from labelcover.graph.build import build
 from labelcover.graph.core import Features, Graph
 from labelcover.graph.grow import merge_data, merge_features, padded
 from labelcover.graph.search import UNREACHABLE, distances
-from labelcover.ingest import linking, matching, texts
+from labelcover.ingest import columns, linking, matching, texts
 from labelcover.ingest.formats.graphs import twomode
-from labelcover.ingest.formats.ids import NO_IDS, check_ids, doubts, encode, some
+from labelcover.ingest.formats.ids import NO_IDS, check_ids, doubts, encode
 from labelcover.ingest.formats.nodes.features import FeatureRows
 from labelcover.ingest.formats.parsed import Parsed
+from labelcover.ingest.formats.tables.layout import key
 from labelcover.ingest.kinds import Kinds
+from labelcover.ingest.options import ReadOptions
 from labelcover.ingest.recipe import Recipe
 from labelcover.ingest.weighting import Sent, weights_of
-from labelcover.messages import quoted
+from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.progress import Progress, part, silent
 from labelcover.runtime.settings import Settings
@@ -32,7 +34,7 @@ class Reading:
     recipe: Recipe
     read_as: dict[str, Any]
     """What was assumed, and the counts of `repeats` and `self_loops` that were dropped."""
-    warnings: list[str]
+    warnings: list[Message]
 
 
 @dataclass
@@ -40,36 +42,41 @@ class Draft:
     """A graph in the making. The earlier version's nodes come first, and no node ever moves."""
 
     settings: Settings
-    base: Graph | None = None
-    recipe: Recipe = field(default_factory=Recipe)
-    base_recipe: Recipe = field(default_factory=Recipe)
+    recipe: Recipe
+    base: Reading | None = None
     ids: pa.LargeStringArray = field(default_factory=lambda: NO_IDS)
     edges: list[tuple[np.ndarray, np.ndarray]] = field(default_factory=list)
     layers: list[tuple[np.ndarray, dict[str, pa.Array]]] = field(default_factory=list)
     features: Features | None = None
     featureless: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))
     """The nodes whose rows of `features` only hold their places."""
+    feature_names: set[str] | None = None
+    """The keys of the features' columns, where the features are all new."""
     weighted: Sent | None = None
     listed: np.ndarray | None = None
     """The nodes in the order that a feature array follows."""
     listed_by_table: bool = False
     read_as: dict[str, Any] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Message] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        if base := self.base:
-            self.ids, self.features = base.ids, base.beside if self.base_recipe.text_column else base.features
-            if base.featureless is not None and not self.base_recipe.text_column:
-                self.featureless = base.featureless
-            if not self.recipe.neighbours:  # Otherwise `linking` decides which of them stay.
-                self.edges.append(base.edges())
-            if base.data is not None:
-                columns = dict(zip(base.data.column_names, base.data.columns, strict=True))
-                self.layers.append((np.arange(base.n), columns))
+        if not self.base:
+            return
+        base, before = self.base.graph, self.base.recipe
+        self.ids, self.features = base.ids, texts.sent_features(base, before)
+        if base.featureless is not None and not before.text_column:
+            self.featureless = base.featureless
+        if not self.recipe.neighbours:  # Otherwise `linking` decides which of them stay.
+            self.edges.append(base.edges())
+        if base.data is not None:
+            cells = dict(zip(base.data.column_names, base.data.columns, strict=True))
+            self.layers.append((np.arange(base.n), cells))
+        if "features" in self.base.read_as:
+            self.read_as["features"] = self.base.read_as["features"]
 
     @property
     def old(self) -> int:
-        return self.base.n if self.base else 0
+        return self.base.graph.n if self.base else 0
 
     @property
     def kinds(self) -> Kinds | None:
@@ -87,20 +94,17 @@ class Draft:
         else:
             remedy = "upload all as a new graph, with `two_mode`" if self.base else "set `two_mode` to true"
             part = twomode.merged(part, name, remedy if two_mode is None else None)
-        if is_declared:
-            self.warnings.append(
-                f"{name} is a two-mode (bipartite) graph, so it was read as with `two_mode`: the ids of its "
-                f"two kinds of node start with {quoted([*self.recipe.prefixes])}."
-                + " If its rows are embeddings, send it as `features` instead."
-                * bool(part.shape)
-            )
+        if is_declared and part.shape:
+            self.warnings.append(Message("matrix_read_as_two_mode", file=name, prefixes=self.recipe.prefixes))
+        elif is_declared:
+            self.warnings.append(Message("read_as_two_mode", file=name, prefixes=self.recipe.prefixes))
         self.read_as |= part.read_as
         nodes = self.add(part)
         if part.weights is not None:
             self.weighted = nodes[part.sources], nodes[part.targets], part.weights
         return nodes
 
-    def describe(self, nodes: np.ndarray) -> None:
+    def mark_kinds(self, nodes: np.ndarray) -> None:
         """Note that data or features came for these nodes' kinds."""
         if prefixes := self.recipe.prefixes:
             kinds = np.unique(twomode.kinds_of(self.ids.take(nodes), prefixes))
@@ -118,7 +122,7 @@ class Draft:
             self.ids, nodes = part.ids, np.arange(len(part.ids), dtype=np.int32)
             self.edges.append((part.sources, part.targets))
         self.settings.check("max_nodes", len(self.ids), "The number of nodes")
-        spelled = {name.lower(): name for _, columns in self.layers for name in columns}
+        spelled = {name.lower(): name for _, cells in self.layers for name in cells}
         data = {spelled.get(name.lower(), name): column for name, column in part.data.items()}
         self.layers.append((nodes, data if len(data) == len(part.data) else part.data))
         self.warnings += part.warnings
@@ -130,23 +134,16 @@ class Draft:
         """`makes_nodes` says that the features are all there is, so that their rows are the nodes."""
         count, width = rows.matrix.shape
         if makes_nodes:
-            nodes = self.add(Parsed(matching.as_nodes(rows, name, self.base)))
+            nodes = self.add(Parsed(matching.as_nodes(rows, name, self.base.graph if self.base else None)))
         elif kinds := self.kinds:
             nodes = self._of_kind(rows, name, kinds)
         else:
-            if self.listed is None and len(
-                unlinked := matching.without_edges(rows, name, self.ids, self.old)
-            ):
-                self.add(Parsed(unlinked))
-            nodes = matching.to_nodes(
-                rows,
-                name,
-                self.ids,
-                self.old,
-                self.listed,
-                self.listed_by_table,
-                self.recipe.partial_features,
+            unlinked = (
+                matching.without_edges(rows, name, self.ids, self.old) if self.listed is None else NO_IDS
             )
+            if len(unlinked):
+                self.add(Parsed(unlinked))
+            nodes = self._matched(rows, name, self.recipe.partial_features)
 
         lacking = self._lacking()
         lacking[nodes] = True
@@ -154,34 +151,24 @@ class Draft:
         lacking[nodes] = False if rows.blank is None else rows.blank
         if old is not None:
             if old.shape[1] != width:
-                raise BadInput(
-                    f"{name} has {width:,} feature columns, but the graph has {old.shape[1]:,}. "
-                    "Send the same width, or new features for every node."
-                )
+                raise BadInput("features_of_other_width", file=name, width=width, graph_width=old.shape[1])
             if before.columns_digest and rows.columns_digest not in (None, before.columns_digest):
-                raise BadInput(
-                    f"{name} has other columns than the graph's features, or has them in another order. "
-                    f"Those start {quoted([*before.first_columns])}. Use the same names in the same order, "
-                    "or send new features for every node."
-                )
+                raise BadInput("features_with_other_columns", file=name, columns=before.first_columns)
         if lacking.all():
-            raise BadInput(f"{name} leaves no node with features. Export it again.")
+            raise BadInput("features_all_blank", file=name)
         if (faulty := lacking & ~self._excused(lacking)).any():
-            raise BadInput(
-                f"{name} has {count:,} rows, and none for the nodes {some(self.ids.filter(faulty))}. "
-                "Every node needs features: add their rows (and list them in `nodes`), or set "
-                "`partial_features`, for them to take their neighbours'."
-            )
+            raise BadInput("nodes_without_feature_rows", file=name, rows=count, ids=self.ids.filter(faulty))
         self.featureless = np.flatnonzero(lacking)
         self.features = merge_features(len(self.ids), nodes, rows.matrix, old)
         if old is None or not before.columns_digest:
+            self.feature_names = set(map(key, rows.columns))
             self.recipe = replace(
                 before,
                 columns_digest=rows.columns_digest,
-                first_columns=rows.first_columns,
+                first_columns=rows.columns[:10],
                 left_out=rows.left_out,
             )
-        self.describe(nodes[~lacking[nodes]])
+        self.mark_kinds(nodes[~lacking[nodes]])
         self.read_as["features"] = rows.read_as
         if digest := self.recipe.columns_digest:
             self.read_as["features"] |= {"first_columns": self.recipe.first_columns, "columns_digest": digest}
@@ -195,7 +182,10 @@ class Draft:
         elif rows.ids is not None:
             ids = kinds.named(rows.ids, rows.read_as.get("id_column", ""), name)
             rows = replace(rows, ids=ids, numbered=rows.numbered and self.listed_by_table)
-        return matching.to_nodes(rows, name, self.ids, self.old, self.listed, self.listed_by_table, False)
+        return self._matched(rows, name, partial=False)
+
+    def _matched(self, rows: FeatureRows, name: str, partial: bool) -> np.ndarray:
+        return matching.to_nodes(rows, name, self.ids, self.old, self.listed, self.listed_by_table, partial)
 
     def _lacking(self) -> np.ndarray:
         """A mask of the nodes that have no features so far."""
@@ -214,27 +204,22 @@ class Draft:
         """Give every node a row. Returns a mask of those whose rows only hold their places."""
         if self.features is None:
             if self.recipe.partial_features and not self.recipe.text_column:
-                raise BadInput("`partial_features` needs some nodes with features. Send `features` with it.")
+                raise BadInput("partial_features_without_features")
             return np.zeros(len(self.ids), bool)
         lacking = self._lacking()
         if (faulty := lacking & ~self._excused(lacking)).any():
             raise BadInput(
-                f"The graph has features, so its new nodes need them too: {some(self.ids.filter(faulty))}. "
-                f"Send `features` of width {self.features.shape[1]:,} with them, or set `partial_features`."
+                "new_nodes_need_features", ids=self.ids.filter(faulty), width=self.features.shape[1]
             )
         if lacking.any() and self.recipe.text_column:
-            raise BadInput(
-                "Beside an `encoder`, `features` need a row for every node, even with `partial_features` or "
-                f"`two_mode`. These have none: {some(self.ids.filter(lacking))}. Send the texts alone."
-            )
+            raise BadInput("features_beside_encoder_incomplete", ids=self.ids.filter(lacking))
         self.features = padded(self.features, len(self.ids))
         return lacking
 
     def _textless(self, graph: Graph, position: np.ndarray) -> np.ndarray:
         """As `_complete_features` gives them, where the features are to be made of texts."""
-        cells = linking.texts(graph, str(self.recipe.text_column))
-        is_empty = pc.equal(pc.utf8_trim_whitespace(cells), "").to_numpy()[position]
-        self.describe(np.flatnonzero(~is_empty))
+        is_empty = linking.are_blank(graph, str(self.recipe.text_column))[position]
+        self.mark_kinds(np.flatnonzero(~is_empty))
         return self._excused(is_empty)
 
     def _note_featureless(self, graph: Graph) -> None:
@@ -244,28 +229,24 @@ class Draft:
         far = (distances(graph, given, filling.STEPS) == UNREACHABLE) & graph.subjects
         if far.any():
             self.warnings.append(
-                f"Some nodes have no features, and no node within {filling.STEPS} hops has any to lend them: "
-                f"{some(graph.ids.filter(far))}. Their predictions will say little."
+                Message("nodes_far_from_features", hops=filling.STEPS, ids=graph.ids.filter(far))
             )
 
     def _with_kinds(self, graph: Graph) -> Graph:
         prefixes, described = self.recipe.prefixes, self.recipe.described
         self.read_as |= {"two_mode": True, "prefixes": [*prefixes], "described": [*described]}
-        if len(described) > len(self.base_recipe.described) == 1:
-            self.warnings.append(
-                "Both kinds of node now have data or features, so both are picked, covered and predicted. "
-                "`candidates` and `targets` narrow a request."
-            )
+        if len(described) > len(self.base.recipe.described if self.base else ()) == 1:
+            self.warnings.append(Message("both_kinds_have_data"))
         nodes = np.flatnonzero(pc.starts_with(graph.ids, described[0])) if len(described) == 1 else None
         return replace(graph, prefixes=pa.array(prefixes), described=nodes)
 
-    def finish(self, progress: Progress = silent) -> Reading:
+    def finish(self, options: ReadOptions, progress: Progress = silent) -> Reading:
         """Make the features and the edges that the recipe asks for."""
         n, text_column, neighbours = len(self.ids), self.recipe.text_column, self.recipe.neighbours
         if not n:
-            raise BadInput("The graph has no nodes. Send at least one edge or node.")
+            raise BadInput("graph_without_nodes")
         if text_column and not self.recipe.encoder:
-            self.features = None  # TF-IDF takes their place.
+            self.features, self.feature_names = None, set()  # TF-IDF takes their place.
         lacking = self._complete_features()
         self.edges = self.edges or [(np.empty(0, np.int32), np.empty(0, np.int32))]
         sources, targets = (
@@ -276,9 +257,8 @@ class Draft:
         built = build(self.ids, sources, targets, self.features, data)
         graph, self.features = replace(built.graph, listed=built.position[self._upload_order()]), None
         self.read_as |= {"repeats": built.repeats, "self_loops": built.loops}
-        earlier = (
-            linking.Earlier(self.base, self.base_recipe, built.position[: self.old]) if self.base else None
-        )
+        base = self.base
+        earlier = linking.Earlier(base.graph, base.recipe, built.position[: self.old]) if base else None
         if self.recipe.weight_column:
             sent = self.weighted
             sent = sent and (built.position[sent[0]], built.position[sent[1]], sent[2])
@@ -292,6 +272,7 @@ class Draft:
             graph = replace(graph, featureless=np.sort(built.position[lacking]))
         if self.recipe.prefixes:
             graph = self._with_kinds(graph)
+        self._settle_columns(graph, options)
         if text_column is not None:
             made = texts.featured(graph, self.recipe, earlier, self.settings, part(progress, 0.02, 0.95))
             graph, self.warnings = made.graph, self.warnings + made.warnings
@@ -302,26 +283,31 @@ class Draft:
             self._note_featureless(graph)
         self.settings.check("max_edges", graph.edge_count, "The number of edges")
         if not graph.edge_count and n > 1:
-            self.warnings.append(
-                "The graph has no edges, so each pick covers only itself. To link similar nodes, send "
-                "`features` or `text_column` without `file`."
-            )
+            self.warnings.append(Message("graph_without_edges"))
         return Reading(graph, self.recipe, self.read_as, self.warnings + doubts(graph.ids))
+
+    def _settle_columns(self, graph: Graph, options: ReadOptions) -> None:
+        known = [column["name"] for column in self.recipe.columns]
+        self.recipe = columns.changed(columns.settled(self.recipe, graph, self.feature_names), graph, options)
+        for column in self.recipe.columns if self.listed_by_table else ():
+            name = column["name"]
+            if column["role"] == "label" and name not in known:
+                filled = len(columns.filled(graph, name))
+                self.warnings.append(
+                    Message("label_column_hidden", column=name, filled=filled, count=graph.n)
+                )
 
     def _linked(self, graph: Graph, earlier: linking.Earlier | None) -> Graph:
         self.read_as["neighbours"] = self.recipe.neighbours
         graph, alone = linking.link(graph, self.recipe, earlier, self.settings)
         if len(alone) and graph.n > 1:
-            self.warnings.append(
-                f"Some nodes have features that are all zero or like no other node's, and so no neighbours: "
-                f"{some(graph.ids.take(alone))}."
-            )
+            self.warnings.append(Message("nodes_without_neighbours", ids=graph.ids.take(alone)))
         return graph
 
     def _upload_order(self) -> np.ndarray:
         """The earlier version's nodes, then those that were listed, then the others as they came."""
         rest = np.arange(len(self.ids), dtype=np.int32) >= self.old
-        first = self.base.upload_order if self.base else np.empty(0, np.int32)
+        first = self.base.graph.upload_order if self.base else np.empty(0, np.int32)
         listed = first[:0] if self.listed is None else self.listed[self.listed >= self.old]
         rest[listed] = False
         return np.concatenate([first, listed, np.flatnonzero(rest)], dtype=np.int32)

@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from labelcover.ingest.formats.graphs.twomode import kinds_of, prefix_of, prefixed
-from labelcover.ingest.formats.ids import counted, some
-from labelcover.messages import quoted
+from labelcover.ingest.formats.ids import counted
+from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 
 
@@ -16,7 +16,7 @@ class Kinds:
     """The nodes so far, by kind. Its methods give ids with their prefixes, and each guess adds a warning."""
 
     def __init__(
-        self, ids: pa.Array, prefixes: Sequence[str], described: Sequence[str], warnings: list[str]
+        self, ids: pa.Array, prefixes: Sequence[str], described: Sequence[str], warnings: list[Message]
     ) -> None:
         self.ids, self.prefixes, self.warnings = ids, prefixes, warnings
         self.kinds = kinds_of(ids, prefixes)
@@ -40,23 +40,19 @@ class Kinds:
             return prefixed(ids, prefix_of(column))
         known = np.array([pc.is_in(ids, bare).to_numpy(zero_copy_only=False) for bare in self.bare])
         if (whole & ~known.any(axis=0)).any():
-            raise BadInput(
-                f"Some ids of {name} have their kind's prefix, but not {some(ids.filter(~whole))}. "
-                f"Start each with {self._either}."
-            )
+            raise BadInput("ids_partly_prefixed", file=name, ids=ids.filter(~whole), prefixes=self.prefixes)
         counts = known.sum(axis=1)
         if not pc.is_in(*self.bare).true_count and counts.all():  # The ids alone tell the kinds apart.
             if not known.any(axis=0).all():
                 raise BadInput(
-                    f"{name} has both kinds of node, and no edge tells the kind of "
-                    f"{some(ids.filter(~known.any(axis=0)))}. Start each id with {self._either}."
+                    "kind_of_ids_unknown",
+                    file=name,
+                    ids=ids.filter(~known.any(axis=0)),
+                    prefixes=self.prefixes,
                 )
             return pc.if_else(known[0], *(pc.utf8_replace_slice(ids, 0, 0, one) for one in self.prefixes))
         if not counts.any() and self.usual is None:
-            raise BadInput(
-                f"{name} has none of the graph's ids, only {some(ids)}. Ids must match exactly, with or "
-                f"without the prefix {self._either}, and `id_column` picks their column."
-            )
+            raise BadInput("ids_of_neither_kind", file=name, ids=ids, prefixes=self.prefixes)
         overlaps = counts / (len(ids) + np.array(list(map(len, self.bare))) - counts)
         return prefixed(ids, self.prefixes[self._likeliest(overlaps, name)])
 
@@ -75,19 +71,20 @@ class Kinds:
         ]
         shares = [(one is not None) * len(bare) / count for one, bare in zip(fitting, self.bare, strict=True)]
         if not any(shares):
-            sizes = (
-                f"{len(bare):,} {quoted([one])}" for bare, one in zip(self.bare, self.prefixes, strict=True)
-            )
+            (prefix, other_prefix), (nodes, other_nodes) = self.prefixes, map(len, self.bare)
             raise BadInput(
-                f"{name} has {count:,} rows and no ids, and the graph's nodes are {' and '.join(sizes)}. "
-                "Send `nodes`, a table that lists the ids in the order of the rows, or send a table with an "
-                "id column."
+                "rows_fit_neither_kind",
+                file=name,
+                rows=count,
+                nodes=nodes,
+                prefix=prefix,
+                other_nodes=other_nodes,
+                other_prefix=other_prefix,
             )
         kind = self._likeliest(np.array(shares), name)
         ids = prefixed(fitting[kind], self.prefixes[kind])
         self.warnings.append(
-            f"{name}: its rows were taken as the nodes {ids[0]} to {ids[-1]}, in order. "
-            "For another order, send `nodes`."
+            Message("rows_taken_by_number", file=name, first=ids[0].as_py(), last=ids[-1].as_py())
         )
         return ids
 
@@ -102,12 +99,12 @@ class Kinds:
             return self.usual
         if overlaps.min() > 0 and (overlaps[kind] < 1 or overlaps.min() == 1):
             self.warnings.append(
-                f"{name} could be about either kind of node, and was taken to be about "
-                f"{self.prefixes[kind]!r}. If it is not, call its column of ids "
-                f"{self.prefixes[1 - kind][:-1]!r}, or start each id with {self.prefixes[1 - kind]!r}."
+                Message(
+                    "kind_guessed",
+                    file=name,
+                    prefix=self.prefixes[kind],
+                    column=self.prefixes[1 - kind][:-1],
+                    other_prefix=self.prefixes[1 - kind],
+                )
             )
         return kind
-
-    @property
-    def _either(self) -> str:
-        return " or ".join(map(repr, self.prefixes))

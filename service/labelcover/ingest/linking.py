@@ -35,29 +35,26 @@ def link(
     we made to a node which has changed since.
     """
     assert recipe.neighbours
-    sent: np.ndarray | None = np.array(graph.edges())
-    kept, open_nodes, bereft = [np.array(graph.edges())], np.ones(graph.n, bool), _NO_EDGES
+    sent = np.array(graph.edges())
+    kept, open_nodes, bereft = _NO_EDGES, np.ones(graph.n, bool), _NO_EDGES
     if earlier:
         changed, old = _changed(graph, recipe, earlier), np.array(earlier.graph.edges())
         open_nodes[earlier.position] = changed
         stale = changed[old].any(axis=0)
-        own = earlier.graph.sent_edges
-        if own is None and stale.any():
-            own = _unexplained(earlier, old)
-        sent = None if own is None else np.unique(np.hstack([kept[0], earlier.position[own]]), axis=1)
-        kept += [earlier.position[old[:, ~stale]], _NO_EDGES if sent is None else sent]
-        bereft = earlier.position[old[:, stale]]
+        assert earlier.graph.sent_edges is not None
+        sent = np.unique(np.hstack([sent, earlier.position[earlier.graph.sent_edges]]), axis=1)
+        kept, bereft = earlier.position[old[:, ~stale]], earlier.position[old[:, stale]]
     queries = np.union1d(np.flatnonzero(open_nodes), bereft)  # Whoever loses a neighbour looks for another.
     most = len(queries) * min(recipe.neighbours, graph.n - 1)
     settings.check("max_edges", most, "Nodes times `neighbours`")
-    made = _to_nearest(graph, recipe.neighbours, queries)
+    made = to_nearest(graph, recipe.neighbours, queries)
     open_nodes[made[0]] = False
-    linked = build(graph.ids, *np.hstack([*kept, made])).graph
-    edges = {"indptr": linked.indptr, "indices": linked.indices, "component": linked.component}
-    return replace(graph, **edges, sent_edges=sent), np.flatnonzero(open_nodes)
+    linked = build(graph.ids, *np.hstack([sent, kept, made])).graph
+    graph = replace(graph, indptr=linked.indptr, indices=linked.indices, component=linked.component)
+    return replace(graph, sent_edges=sent), np.flatnonzero(open_nodes)
 
 
-def _to_nearest(graph: Graph, k: int, queries: np.ndarray) -> np.ndarray:
+def to_nearest(graph: Graph, k: int, queries: np.ndarray) -> np.ndarray:
     assert graph.features is not None
     found = nearest(graph.features, k, queries)
     return np.array([np.repeat(queries, (found >= 0).sum(axis=1)), found[found >= 0]], np.int32)
@@ -71,7 +68,9 @@ def _changed(graph: Graph, recipe: Recipe, earlier: Earlier) -> np.ndarray:
         return _differ(graph.features, earlier.graph.features, earlier)
     now = texts(graph, recipe.text_column).take(earlier.position)  # Their TF-IDF moves with every text.
     changed = pc.not_equal(now, texts(earlier.graph, earlier.recipe.text_column)).to_numpy()
-    return changed if graph.beside is None else changed | _differ(graph.beside, earlier.graph.beside, earlier)
+    if graph.extra_features is not None:
+        changed = changed | _differ(graph.extra_features, earlier.graph.extra_features, earlier)
+    return changed
 
 
 def _differ(new: Features | None, old: Features | None, earlier: Earlier) -> np.ndarray:
@@ -88,10 +87,5 @@ def texts(graph: Graph, column: str) -> pa.ChunkedArray:
     return graph.data[column].cast(pa.large_string()).fill_null("")
 
 
-def _unexplained(earlier: Earlier, edges: np.ndarray) -> np.ndarray:
-    """Where it is not stored which edges were sent, all may have been that we would not make today."""
-    graph = earlier.graph
-    made = _to_nearest(graph, earlier.recipe.neighbours or 1, np.arange(graph.n))
-    made.sort(axis=0)
-    codes = [np.ravel_multi_index(tuple(pairs), (graph.n, graph.n)) for pairs in (edges, made)]
-    return edges[:, ~np.isin(*codes)]
+def are_blank(graph: Graph, column: str) -> np.ndarray:
+    return pc.equal(pc.utf8_trim_whitespace(texts(graph, column)), "").to_numpy()

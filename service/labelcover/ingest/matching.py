@@ -6,8 +6,9 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from labelcover.graph.core import Features, Graph
-from labelcover.ingest.formats.ids import NO_IDS, counted, some
+from labelcover.ingest.formats.ids import NO_IDS, counted
 from labelcover.ingest.formats.nodes.features import FeatureRows
+from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 
 
@@ -20,18 +21,12 @@ def as_nodes(rows: FeatureRows, name: str, base: Graph | None) -> pa.LargeString
         return counted(0, count)
     first = next((first for first in (0, 1) if base.ids.equals(counted(first, base.n))), None)
     if first is None:
-        raise BadInput(f"{name} has no ids. To name its rows, add a column `id` or send `nodes`.")
+        raise BadInput("added_rows_need_ids", file=name)
     if _starts_with(rows.matrix, base.features):
-        rows.warnings.append(
-            f"{name} starts with the {base.n:,} rows that the graph has, so only the "
-            f"{count - base.n:,} after them were added."
-        )
+        rows.warnings.append(Message("known_rows_skipped", file=name, known=base.n, added=count - base.n))
         return counted(first, count)
     first += base.n
-    rows.warnings.append(
-        f"{name} has no ids, so its rows were added as the nodes {first} to {first + count - 1}. "
-        "To replace the features of nodes, name them in a column `id`."
-    )
+    rows.warnings.append(Message("rows_added_by_number", file=name, first=first, last=first + count - 1))
     return counted(first, count)
 
 
@@ -58,10 +53,7 @@ def without_edges(rows: FeatureRows, name: str, ids: pa.Array, old: int) -> pa.L
     every = next((every for every in numberings if not pc.is_in(ids, every).false_count), NO_IDS)
     extra = every.filter(pc.invert(pc.is_in(every, ids)))
     if len(extra):
-        rows.warnings.append(
-            f"{name} has {count:,} rows, but the edges name only {len(ids):,} nodes. The others were added "
-            f"without edges: {some(extra)}. If they are no nodes, the two files do not belong together."
-        )
+        rows.warnings.append(Message("features_add_nodes", file=name, rows=count, nodes=len(ids), ids=extra))
     return extra
 
 
@@ -91,33 +83,19 @@ def to_nodes(
         if found.null_count or not np.array_equal(np.sort(found.to_numpy()), np.sort(listed)):
             return _in_order(rows, name, ids, listed, promised=False)
         if not np.array_equal(found.to_numpy(), listed):
-            rows.warnings.append(
-                f"{name}: its unnamed first column was taken as the ids, though the nodes are listed in "
-                "another order. If it only counts the rows, and they follow that order, leave it out."
-            )
+            rows.warnings.append(Message("row_numbers_taken_as_ids", file=name))
     if found.null_count:
-        raise BadInput(
-            f"{name} has unknown ids, which the graph lacks: {some(rows.ids.filter(found.is_null()))}. "
-            "Ids must match exactly, in case, accents and zeros. To keep nodes that have no edges, list "
-            "them in `nodes`."
-        )
+        raise BadInput("features_of_unknown_nodes", file=name, ids=rows.ids.filter(found.is_null()))
     return found.to_numpy()
 
 
 def _in_order(rows: FeatureRows, name: str, ids: pa.Array, listed: np.ndarray, promised: bool) -> np.ndarray:
     count, order = rows.matrix.shape[0], ids.take(listed)
     if count != len(listed):
-        raise BadInput(
-            f"{name} has {count:,} rows, but {len(listed):,} nodes are listed. "
-            "It needs one row for each, in the same order."
-        )
+        raise BadInput("rows_unlike_listed_nodes", file=name, rows=count, nodes=len(listed))
     for numbers in () if promised else (counted(first, count) for first in (0, 1)):
         if not order.equals(numbers) and not pc.is_in(order, numbers).false_count:
-            rows.warnings.append(
-                f"{name} has no ids, so its rows were taken in the order in which the nodes are listed: "
-                f"{some(order)}. If they are in the order of the nodes' numbers, send them as a table with "
-                "a column `id` (in pandas, `reset_index(names='id')`), or send `nodes` in that order."
-            )
+            rows.warnings.append(Message("rows_taken_as_listed", file=name, ids=order))
     return listed
 
 
@@ -129,13 +107,9 @@ def _by_number(rows: FeatureRows, name: str, ids: pa.Array, old: int, partial: b
     for first in (0, 1) if from_start else (old, old + 1) if count == n - old else ():
         if not (found := pc.index_in(counted(first, count), ids)).null_count:
             rows.warnings.append(
-                f"{name}: its rows were taken as the nodes {first} to {first + count - 1}, in order. "
-                "For another order, send `nodes`."
+                Message("rows_taken_by_number", file=name, first=first, last=first + count - 1)
             )
             return found.to_numpy()
-    raise BadInput(
-        f"{name} has {count:,} rows and no ids, and the graph has {n:,} nodes. Send `nodes`, a table "
-        "that lists the ids in the order of the rows, or send a feature table with an id column."
-        + " If some nodes have no features, set `partial_features`."
-        * (count < n - old and not partial)
-    )
+    if count < n - old and not partial:
+        raise BadInput("too_few_rows_without_ids", file=name, rows=count, nodes=n)
+    raise BadInput("rows_without_ids", file=name, rows=count, nodes=n)

@@ -1,10 +1,21 @@
 """How a graph was made, and so how it grows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypedDict
 
-from labelcover.features.encoder import Encoder
+from labelcover.features.encoder import Encoder, resolve, source_of
+from labelcover.ingest.options import ColumnType, ReadOptions, Role
+from labelcover.runtime.errors import BadInput
+from labelcover.runtime.settings import Settings
+
+
+class Column(TypedDict):
+    name: str
+    type: ColumnType
+    role: Role | None
+    """None for a column that is only shown."""
+    hidden: bool
 
 
 @dataclass(frozen=True)
@@ -28,36 +39,81 @@ class Recipe:
     """The prefixes of the kinds that have been sent data or features."""
     weight_column: str | None = None
     partial_features: bool = False
-
-    @property
-    def hidden(self) -> frozenset[str]:
-        """The names in `Graph.data` of the columns that annotators are not shown."""
-        return frozenset()
+    id_column: str | None = None
+    """The column of a table that the ids are read from."""
+    numbered: bool = False
+    """Whether the first node table had no such column, so that rows without ids become new nodes."""
+    columns: Sequence[Column] = ()
 
     def __post_init__(self) -> None:
         if self.encoder:
             object.__setattr__(self, "encoder", Encoder(*self.encoder))  # JSON stores it as a list.
 
-
-class Overrides(TypedDict, total=False):
-    """How to read a graph file, where that is not to be guessed. A batch stores these."""
-
-    format: str
-    header: bool
-    source: str
-    target: str
-    encoding: str
-    delimiter: str
-    sheet: str
-    id_column: str
-    text_column: str
-    encoder: str
-    neighbours: int
-    two_mode: bool
-    weight_column: str
-    partial_features: bool
+    @property
+    def hidden(self) -> frozenset[str]:
+        """The names in `Graph.data` of the columns that annotators are not shown."""
+        return frozenset(column["name"] for column in self.columns if column["hidden"])
 
 
-def usual_neighbours(encoder: Encoder | None) -> int:
-    """An encoder's nearest few are so often of one class that farther ones only blur small classes."""
-    return 5 if encoder else 10
+def check_options(
+    options: ReadOptions, settings: Settings, base: Recipe | None, has_edges: bool, has_features: bool
+) -> None:
+    """Refuse the options that could not take effect on a new graph, or on one with the recipe `base`."""
+    before = base or Recipe()
+    if options.encoder:
+        source_of(options.encoder, settings)
+        if not (options.text_column or before.text_column):
+            raise BadInput("encoder_without_texts")
+    elif options.text_column and has_features and not before.encoder:
+        raise BadInput("texts_beside_features")
+    if options.neighbours is not None and options.neighbours < 1:
+        raise BadInput("neighbours_too_few")
+    if len(_given_text_role(options)) > 1:
+        raise BadInput("several_text_columns", columns=_given_text_role(options))
+
+    if base and options.two_mode is not None and options.two_mode != bool(base.prefixes):
+        raise BadInput("graph_stays_two_mode") if base.prefixes else BadInput("graph_stays_one_mode")
+    if options.two_mode and not (has_edges or base):
+        raise BadInput("two_mode_without_edges")
+    if options.weight_column is not None:
+        if not options.weight_column.strip():
+            raise BadInput("weight_column_empty")
+        if not has_edges and before.weight_column != options.weight_column:
+            raise BadInput("weights_without_edges")
+        if before.neighbours:
+            raise BadInput("weights_on_linked_graph")
+    if before.partial_features and options.partial_features is False:
+        raise BadInput("partial_features_stays_on")
+    if options.partial_features and not base and not (has_edges and (has_features or options.text_column)):
+        raise BadInput("partial_features_without_edges")
+
+
+def recipe_for(
+    options: ReadOptions, settings: Settings, base: Recipe | None, has_edges: bool, has_features: bool
+) -> Recipe:
+    """Check the options, and start a recipe of them. A graph grows as it was made, unless they differ."""
+    check_options(options, settings, base, has_edges, has_features)
+    before = base or Recipe()
+    encoder = resolve(options.encoder, settings) if options.encoder else before.encoder
+    text_column = None if has_features and not encoder else text_column_after(options, before)
+    links_similar = base.neighbours if base else not has_edges and (has_features or text_column)
+    # An encoder's nearest few are so often of one class that farther ones only blur small classes.
+    neighbours = options.neighbours or before.neighbours or (5 if encoder else 10)
+    return replace(
+        before,
+        text_column=text_column,
+        encoder=encoder,
+        neighbours=neighbours if links_similar else None,
+        weight_column=options.weight_column or before.weight_column,
+        partial_features=options.partial_features or before.partial_features,
+    )
+
+
+def text_column_after(options: ReadOptions, before: Recipe) -> str | None:
+    """Name the column to make features of. Where they are made of texts, they follow the role `text`."""
+    by_role = _given_text_role(options) if before.text_column else []
+    return options.text_column or next(iter(by_role), before.text_column)
+
+
+def _given_text_role(options: ReadOptions) -> list[str]:
+    return [change["name"] for change in options.columns or () if change.get("role") == "text"]

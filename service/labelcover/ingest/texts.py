@@ -12,17 +12,16 @@ from scipy import sparse
 from labelcover.features.encoder import encode
 from labelcover.features.text import TfIdf, tf_idf
 from labelcover.graph.core import Features, Graph
-from labelcover.ingest.formats.ids import some
-from labelcover.ingest.linking import Earlier, texts
+from labelcover.ingest.linking import Earlier, are_blank, texts
 from labelcover.ingest.recipe import Recipe
 from labelcover.labels.classes import Class
 from labelcover.labels.state import LabelState
-from labelcover.messages import quoted
-from labelcover.runtime.errors import BadInput, Conflict
+from labelcover.messages import Message
+from labelcover.runtime.errors import BadInput
 from labelcover.runtime.progress import Progress, silent
 from labelcover.runtime.settings import Settings
 
-BESIDE_LENGTH = 0.5
+EXTRA_LENGTH = 0.5
 """The usual length of the features beside an encoded text, whose own row has the length 1."""
 MOST_DEVIATIONS = 4
 
@@ -31,17 +30,16 @@ MOST_DEVIATIONS = 4
 class Featured:
     graph: Graph
     read_as: dict[str, Any] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Message] = field(default_factory=list)
 
 
 def column_named(graph: Graph, column: str) -> str:
     names = graph.data_columns
     name = column if column in names else next((n for n in names if n.lower() == column.lower()), None)
+    if name is None and names:
+        raise BadInput("unknown_text_column", column=column, columns=names)
     if name is None:
-        raise BadInput(
-            f"`text_column` is {column!r}, but the nodes have {quoted(names, 20) or 'no data'}. "
-            "Send `nodes`, a table with that column."
-        )
+        raise BadInput("graph_without_columns", column=column)
     return name
 
 
@@ -50,30 +48,22 @@ def featured(
 ) -> Featured:
     """`graph.features` are those that were sent beside the texts, if any."""
     column = texts(graph, str(recipe.text_column)).combine_chunks()
-    is_empty = pc.equal(pc.utf8_trim_whitespace(column), "").to_numpy(zero_copy_only=False)
-    no_words = BadInput(
-        f"The column {recipe.text_column!r} has no words. Set `text_column` to a column of text."
-    )
+    is_empty = are_blank(graph, str(recipe.text_column))
+    no_words = BadInput("text_column_without_words", column=recipe.text_column)
     if is_empty.all():
         raise no_words
     if recipe.encoder:
         made = _encoded(graph, column, recipe, earlier, settings, progress)
     elif fitted := tf_idf(column.to_pylist(), settings.max_feature_width):
-        made = Featured(replace(graph, features=fitted[0], **fitted[1]._asdict()))
-        made.warnings.append(
-            "The texts became TF-IDF features, which know only exact words. A sentence encoder usually gets "
-            "many more right from the same labels: set `encoder` to `default`, or to `multilingual`."
-        )
+        made = Featured(replace(graph, features=fitted[0], vocabulary=fitted[1]))
+        made.warnings.append(Message("texts_became_tf_idf"))
     else:
         raise no_words
     if graph.featureless is not None:
         is_empty[graph.featureless] = False
     if len(rows := np.flatnonzero(is_empty[graph.upload_order])):
         ids = graph.names(graph.upload_order[rows[:5]])
-        named = ", ".join(f"{quoted([id])} (row {row + 1:,})" for id, row in zip(ids, rows, strict=False))
-        made.warnings.append(
-            f"{len(rows):,} nodes have an empty text, such as {named}. `soft_cover` picks them last."
-        )
+        made.warnings.append(Message("empty_texts", count=len(rows), ids=ids, rows=rows[:5] + 1))
     return made
 
 
@@ -96,37 +86,36 @@ def _encoded(
     else:
         new, (vectors, is_cut) = np.arange(graph.n), encode(recipe.encoder, column, settings, progress)
     made = Featured(
-        replace(graph, features=_joined(vectors, graph.features, graph.features), beside=graph.features)
+        replace(
+            graph, features=_joined(vectors, graph.features, graph.features), extra_features=graph.features
+        )
     )
     made.read_as["encoder"] = recipe.encoder._asdict() | {"texts": len(new), "truncated": int(is_cut.sum())}
     if is_cut.any():
-        made.warnings.append(
-            f"{is_cut.sum():,} texts are longer than the encoder reads, and were cut short, such as those of "
-            f"{some(graph.ids.take(new[is_cut]))}. If their ends matter, split them."
-        )
+        made.warnings.append(Message("texts_cut_short", count=is_cut.sum(), ids=graph.ids.take(new[is_cut])))
     return made
 
 
 def _text_part(graph: Graph, rows: np.ndarray) -> np.ndarray:
     assert graph.features is not None
-    width = graph.features.shape[1] - (0 if graph.beside is None else graph.beside.shape[1])
+    width = graph.features.shape[1] - (0 if graph.extra_features is None else graph.extra_features.shape[1])
     part = graph.features[rows][:, :width]
     return part if isinstance(part, np.ndarray) else part.toarray()
 
 
-def _joined(vectors: np.ndarray, rows: Features | None, beside: Features | None) -> Features:
-    """`rows` are scaled as the graph's own `beside`, so that no unit of measurement swamps the texts."""
-    if beside is None:
+def _joined(vectors: np.ndarray, rows: Features | None, extra: Features | None) -> Features:
+    """`rows` are scaled as the graph's own `extra`, so that no unit of measurement swamps the texts."""
+    if extra is None:
         return vectors
-    if isinstance(beside, sparse.csr_array):
-        given = sparse.csr_array((len(vectors), beside.shape[1]) if rows is None else rows, dtype=np.float32)
+    if isinstance(extra, sparse.csr_array):
+        given = sparse.csr_array((len(vectors), extra.shape[1]) if rows is None else rows, dtype=np.float32)
         lengths = np.maximum(sparse.linalg.norm(given, axis=1), 1e-30)
-        scaled = sparse.diags_array(BESIDE_LENGTH / lengths) @ given
+        scaled = sparse.diags_array(EXTRA_LENGTH / lengths) @ given
         return sparse.hstack([sparse.csr_array(vectors), scaled], format="csr", dtype=np.float32)
-    mean, spread = beside.mean(axis=0, dtype=float), beside.std(axis=0, dtype=float)
+    mean, spread = extra.mean(axis=0, dtype=float), extra.std(axis=0, dtype=float)
     standard = (np.tile(mean, (len(vectors), 1)) if rows is None else rows) - mean
     standard = np.clip(standard / np.where(spread > 0, spread, np.inf), -MOST_DEVIATIONS, MOST_DEVIATIONS)
-    return np.hstack([vectors, standard * BESIDE_LENGTH / beside.shape[1] ** 0.5], dtype=np.float32)
+    return np.hstack([vectors, standard * EXTRA_LENGTH / extra.shape[1] ** 0.5], dtype=np.float32)
 
 
 def class_vectors(graph: Graph, recipe: Recipe, items: Sequence[Class], settings: Settings) -> np.ndarray:
@@ -147,7 +136,7 @@ def with_names(
     """For callers that store no class list: the listed classes, and the one to find."""
     listed = [item["name"] for item in items]
     if items and not recipe.encoder:
-        raise BadInput("Class names guide the picks only with an `encoder`. Set one, or leave out `classes`.")
+        raise BadInput("classes_without_encoder")
     every = [*items, *([Class(name=wanted, description="")] if wanted and wanted not in listed else [])]
     rows = class_vectors(graph, recipe, every, settings) if every and recipe.encoder else ()
     return replace(
@@ -156,16 +145,40 @@ def with_names(
 
 
 def of_new(
-    graph: Graph, recipe: Recipe, items: Sequence[str], settings: Settings, beside: np.ndarray | None = None
+    graph: Graph, recipe: Recipe, items: Sequence[str], settings: Settings, extra: np.ndarray | None = None
 ) -> Features:
-    """Rows like the graph's own for other texts. Without `beside`, those features are taken as average."""
+    """Rows like the graph's own for other texts. Without `extra`, those features are taken as average."""
     if recipe.encoder:
         return _joined(
-            encode(recipe.encoder, pa.array(items, pa.large_string()), settings)[0], beside, graph.beside
+            encode(recipe.encoder, pa.array(items, pa.large_string()), settings)[0],
+            extra,
+            graph.extra_features,
         )
-    if graph.terms is None or graph.idf is None:
-        raise Conflict(
-            "This version of the graph did not keep the words of its TF-IDF, so it cannot read a new text. "
-            "PATCH the graph with its `text_column`, or better with an `encoder`, and train again."
-        )
-    return TfIdf(graph.terms, graph.idf).apply(items)
+    assert graph.vocabulary
+    return TfIdf(*graph.vocabulary).apply(items)
+
+
+def sent_features(graph: Graph, recipe: Recipe) -> Features | None:
+    """Give the features that the user sent, as opposed to those that were made of texts."""
+    return graph.extra_features if recipe.text_column else graph.features
+
+
+def check_new_item(
+    graph: Graph, recipe: Recipe, has_text: bool, width: int | None, has_neighbours: bool
+) -> None:
+    """Refuse an item to predict, with a row of features of this `width`, that is unlike the graph's nodes."""
+    sent = sent_features(graph, recipe)
+    if not has_text and width is None and (recipe.partial_features or graph.features is None):
+        if not has_neighbours:
+            raise BadInput("item_is_empty")
+        return
+    if has_text and not recipe.text_column:
+        raise BadInput("item_has_text")
+    if recipe.text_column and not has_text:
+        if width is None or sent is not None:
+            raise BadInput("item_needs_text")
+        sent = graph.features  # Its row was embedded as the graph's texts were.
+    if sent is None and width is not None:
+        raise BadInput("item_has_features")
+    if sent is not None and width != sent.shape[1]:
+        raise BadInput("item_of_other_width", width=width or 0, graph_width=sent.shape[1])

@@ -5,7 +5,6 @@ import numpy as np
 from labelcover.graph.core import Graph
 from labelcover.graph.weights import laid
 from labelcover.ingest.linking import Earlier
-from labelcover.messages import quoted
 from labelcover.runtime.errors import BadInput
 
 Sent = tuple[np.ndarray, np.ndarray, np.ndarray]
@@ -20,11 +19,7 @@ def weights_of(graph: Graph, sent: Sent | None, earlier: Earlier | None) -> np.n
         weights = np.where(np.isnan(weights), kept, weights)
     if len(lacking := np.flatnonzero(np.isnan(weights))):
         ends = np.array([np.searchsorted(graph.indptr, lacking[0], "right") - 1, graph.indices[lacking[0]]])
-        raise BadInput(
-            f"The graph has no weights so far, so `weight_column` would leave {len(lacking) // 2:,} of its "
-            f"edges without one, such as that between {quoted(graph.names(ends))}. Send every edge with its "
-            "weight."
-        )
+        raise BadInput("edges_without_weights", count=len(lacking) // 2, ends=graph.names(ends))
     if len(weights) and not weights.any():
-        raise BadInput("`weight_column` is 0 for every edge, so no edge would count. Name another column.")
+        raise BadInput("weights_all_zero")
     return weights

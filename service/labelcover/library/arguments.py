@@ -19,7 +19,6 @@ from labelcover.labels.node_labels import NodeLabels
 from labelcover.labels.state import LabelState
 from labelcover.library.graphs import is_data, is_frame, plain
 from labelcover.library.reading import Given
-from labelcover.messages import quoted
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.settings import Settings
 
@@ -28,7 +27,7 @@ _SEVERAL = list | tuple | set | frozenset
 
 def listed(name: str, items: Iterable[Any]) -> list[Any]:
     if isinstance(items, str) or not isinstance(items, Iterable):
-        raise BadInput(f"`{name}` must be a list of nodes, not a single one. Put it in brackets.")
+        raise BadInput("nodes_not_list", field=name)
     return list(items)
 
 
@@ -40,7 +39,7 @@ def ids_of(given: Given, name: str, nodes: list[Any]) -> list[str]:
     for ids in (given.nodes, given.subjects):
         if len(ids) == len(nodes):
             return list(compress(ids, nodes))
-    raise BadInput(f"`{name}` is a mask of {len(nodes):,}, but the graph has {len(given.subjects):,} nodes.")
+    raise BadInput("mask_of_other_length", field=name, length=len(nodes), count=len(given.subjects))
 
 
 def state_of(
@@ -57,8 +56,7 @@ def state_of(
 
 def _labelled(given: Given, labels: Any) -> tuple[LabelState, dict[str, Any]]:
     if isinstance(labels, str):
-        if (cells := given.attribute(labels)) is None:
-            raise BadInput(f"`labels` is {quoted([labels])}, but the nodes have no such attribute.")
+        cells = given.attribute("labels", labels)
         if is_data(given.source) and cells and isinstance(cells[0], list):
             cells = _ticked(cells, range(len(cells[0])))
         labels = dict(zip(given.nodes, cells, strict=True))
@@ -66,7 +64,7 @@ def _labelled(given: Given, labels: Any) -> tuple[LabelState, dict[str, Any]]:
         rows = labels.dropna(how="all")
         labels = dict(zip(rows.index, _ticked(rows.to_numpy().tolist(), rows.columns), strict=True))
     if not hasattr(labels, "items"):
-        raise BadInput("`labels` is a dict or a Series from node to class, or the name of an attribute.")
+        raise BadInput("labels_not_mapping")
     pairs = (labels.dropna() if hasattr(labels, "dropna") else labels).items()
     found = {given.id(node): plain(label) for node, label in pairs}
     found = {id: label for id, label in found.items() if label not in (None, "") and label == label}
@@ -78,17 +76,14 @@ def _labelled(given: Given, labels: Any) -> tuple[LabelState, dict[str, Any]]:
         groups[Consensus("labelled", sets.join(names), holdout=False)].append(id)
         own.update(names)
     if len(own) > MOST_CLASSES:
-        raise BadInput(f"The labels have {len(own):,} classes, past the limit of {MOST_CLASSES:,}.")
+        raise BadInput("labels_have_too_many_classes", count=len(own), most=MOST_CLASSES)
     return LabelState.of(given.graph, NodeLabels.of(given.graph, groups), multi_label=multi_label), own
 
 
 def _ticked(rows: list[list[Any]], classes: Iterable[Any]) -> list[list[Any]]:
     """From a column for each class."""
     if odd := [cell for row in rows for cell in row if not isinstance(cell, Real) or cell not in (0, 1)]:
-        raise BadInput(
-            f"As a table, `labels` has a column of 0 and 1 for each class, but this one holds {odd[0]!r}. "
-            "For one class a node, give that column alone."
-        )
+        raise BadInput("labels_table_not_flags", value=odd[0])
     return [list(compress(classes, row)) for row in rows]
 
 
@@ -105,8 +100,7 @@ def _amounts(given: Given, field: str, column: Any) -> pa.Array:
     """One for each node. Whether they are sound is checked where they are read."""
     ids, subjects = list(given.nodes), given.subjects
     if isinstance(column, str):
-        if (column := given.attribute(name := column)) is None:
-            raise BadInput(f"The nodes have no attribute {name!r}. Give `{field}` the numbers themselves.")
+        column = given.attribute(field, column)
     elif hasattr(column, "items"):
         by_id = {given.id(node): value for node, value in column.items()}
         by_position = hasattr(column, "iloc") and list(column.index) == list(range(len(column)))
@@ -114,7 +108,7 @@ def _amounts(given: Given, field: str, column: Any) -> pa.Array:
             column = [by_id.get(id) for id in ids]
     cells = list(plain(column)) if isinstance(plain(column), Iterable) else []
     if len(cells) not in (len(ids), len(subjects)):
-        raise BadInput(f"`{field}` needs one number for each of the {len(subjects):,} nodes.")
+        raise BadInput("amounts_of_other_length", field=field, count=len(subjects))
     if len(cells) < len(ids):
         cells = list(map(dict(zip(subjects, cells, strict=True)).get, ids))
     if all(cell is None or (isinstance(cell, Real) and not isinstance(cell, bool)) for cell in cells):

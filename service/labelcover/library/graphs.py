@@ -24,13 +24,9 @@ def parse(graph: Any, weight: Any) -> tuple[dict[str, Any], Parsed]:
     name = weight if isinstance(weight, str) else None if weight is None else "<weights>"
     if sparse.issparse(graph):
         if graph.ndim != 2:
-            raise BadInput(
-                f"An adjacency matrix has two dimensions, but this one has the shape {graph.shape}."
-            )
+            raise BadInput("adjacency_not_matrix", shape=graph.shape)
         if not isinstance(weight, str | None):
-            raise BadInput(
-                "A matrix's weights are its entries. Set `weight_column` to any name, to use them."
-            )
+            raise BadInput("matrix_given_weights")
         return by_id(list(range(max(graph.shape)))), of_matrix(graph, "`graph`", name)
 
     nodes, edges, values = _parts(graph, weight if isinstance(weight, str) else None)
@@ -42,7 +38,7 @@ def parse(graph: Any, weight: Any) -> tuple[dict[str, Any], Parsed]:
     if name:
         values = plain(values if isinstance(weight, str) else weight)
         if not isinstance(values, list) or len(values) != len(edges):
-            raise BadInput(f"`weight_column` needs one number for each of the {len(edges):,} edges.")
+            raise BadInput("weights_of_other_length", count=len(edges))
 
         def place(edge: int) -> str:
             return f"edge {edge + 1:,} ({quoted(parsed.ids.take(edges[edge]).to_pylist())})"
@@ -54,11 +50,11 @@ def parse(graph: Any, weight: Any) -> tuple[dict[str, Any], Parsed]:
 def by_id(nodes: list[Any]) -> dict[str, Any]:
     known = {str(node): node for node in nodes}
     if not nodes:
-        raise BadInput("The graph has no nodes.")
+        raise BadInput("graph_without_nodes")
     if len(known) < len(nodes):
         last = {str(node): at for at, node in enumerate(nodes)}
         alike = [str(node) for at, node in enumerate(nodes) if last[str(node)] != at]
-        raise BadInput(f"Ids are compared as text, and several nodes read {quoted(alike)}. Rename them.")
+        raise BadInput("nodes_read_alike", ids=alike)
     return known
 
 
@@ -76,12 +72,9 @@ def _parts(graph: Any, weight: str | None) -> tuple[list[Any], np.ndarray, Any]:
     if is_data(graph):
         return list(range(graph.num_nodes or 0)), _edge_index(graph), weight and _of_data(graph, weight)
     if _is(graph, "torch_geometric.data", "HeteroData"):
-        raise BadInput(
-            "A `HeteroData` is not read. Give one relation's `edge_index.T` with `two_mode`, or call "
-            "`to_homogeneous()`."
-        )
+        raise BadInput("hetero_data_not_read")
     if isinstance(graph, str | os.PathLike):
-        raise BadInput("`graph` is a path. Load the graph first, or run `labelcover recommend FILE`.")
+        raise BadInput("graph_is_path")
 
     values = None
     if weight and is_frame(graph):
@@ -101,18 +94,13 @@ def _of_pairs(graph: Any) -> tuple[list[Any], np.ndarray]:
         graph = np.array([edge[:2] if _has_attributes(edge) else edge for edge in graph], dtype=object)
     ends = np.asarray(graph)
     if ends.ndim != 2 or ends.shape[1] != 2:
-        raise BadInput(
-            "Give an igraph, NetworkX or PyTorch Geometric graph, a SciPy sparse matrix, a data frame with "
-            f"its `text_column`, or pairs of ids with the shape (m, 2), not {ends.shape}. Transpose an "
-            "`edge_index`; wrap a dense matrix in `scipy.sparse.csr_array`."
-        )
+        raise BadInput("graph_of_unknown_kind", shape=ends.shape)
     whole = int | np.integer
     if ends.dtype.kind not in "iuU":
         if odd := [end for end in ends.flat if not isinstance(end, str | whole)]:
-            remedy = " For a data frame of texts, set `text_column`." * is_frame(graph)
-            raise BadInput(
-                f"A node id is a string or an integer, not {odd[0]!r}. Convert the array first.{remedy}"
-            )
+            if is_frame(graph):
+                raise BadInput("frame_not_pairs", value=odd[0])
+            raise BadInput("pair_end_not_id", value=odd[0])
         ends = ends if all(isinstance(end, whole) for end in ends.flat) else ends.astype(str)
     nodes, places = np.unique(ends, return_inverse=True)
     return nodes.tolist(), _pairs(places)
@@ -121,11 +109,11 @@ def _of_pairs(graph: Any) -> tuple[list[Any], np.ndarray]:
 def _edge_index(data: Any) -> np.ndarray:
     if data.edge_index is None:
         if "adj_t" in data or "adj" in data:
-            raise BadInput("This `Data` has no `edge_index`. Give it as it was before `ToSparseTensor`.")
+            raise BadInput("data_without_edge_index")
         return _pairs([])
     ends = array(data.edge_index)
     if ends.ndim != 2 or len(ends) != 2 or (ends.size and not 0 <= ends.min() <= ends.max() < data.num_nodes):
-        raise BadInput(f"`edge_index` must be two rows of numbers from 0 to {data.num_nodes - 1:,}.")
+        raise BadInput("edge_index_out_of_range", last=data.num_nodes - 1)
     return _pairs(ends.T)
 
 
@@ -135,9 +123,10 @@ def _of_data(data: Any, name: str) -> Any:
 
 
 def _named(weight: str, names: list[Any]) -> str:
+    if not names:
+        raise BadInput("edges_without_attributes", name=weight)
     if weight not in names:
-        has = quoted(list(map(str, names)), 20) or "no attributes"
-        raise BadInput(f"`weight_column` is {quoted([weight])}, but the graph has {has}.")
+        raise BadInput("unknown_edge_attribute", name=weight, attributes=names)
     return weight
 
 

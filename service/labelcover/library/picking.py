@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from labelcover.ingest.options import ReadOptions
 from labelcover.library import arguments
-from labelcover.library.reading import Inputs, read
+from labelcover.library.reading import read
 from labelcover.selection.registry import DEFAULT_STRATEGY
 from labelcover.selection.request import Request
 from labelcover.selection.result import Result
@@ -82,10 +83,14 @@ def recommend(
     options |= nodes
     request = Request(k, g, r, strategy, budget=budget, wanted=class_, **options).checked()
 
-    inputs = Inputs(
-        features, texts, text_column, id_column, encoder, two_mode, weight_column, partial_features
+    reading = ReadOptions(
+        text_column=text_column,
+        id_column=id_column,
+        encoder=encoder,
+        two_mode=two_mode,
+        partial_features=partial_features,
     )
-    given = read(graph, inputs, labels)
+    given = read(graph, labels, features, texts, weight_column, reading)
     ids: dict[str, Any] = {name: arguments.ids_of(given, name, items) for name, items in nodes.items()}
     state = arguments.state_of(given, labels, classes, class_)[0]
     answer = select(arguments.with_amounts(given, amounts), replace(request, **ids), state)

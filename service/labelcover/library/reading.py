@@ -1,7 +1,7 @@
 """From a caller's graph, features and texts to our graph, by the steps that an upload takes."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,33 +9,20 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from labelcover.features.encoder import resolve
 from labelcover.graph.build import build
 from labelcover.graph.core import Features, Graph
 from labelcover.ingest.assemble import Draft
 from labelcover.ingest.formats.graphs.twomode import SIDE_ATTRIBUTES, is_declared
 from labelcover.ingest.formats.nodes.features import FeatureRows, without_nan_rows
+from labelcover.ingest.formats.nodes.nodetable import NO_COLUMN
 from labelcover.ingest.formats.parsed import Parsed
 from labelcover.ingest.formats.tables.values import from_values
-from labelcover.ingest.recipe import Recipe, usual_neighbours
+from labelcover.ingest.options import ReadOptions
+from labelcover.ingest.recipe import Recipe, recipe_for
 from labelcover.library import graphs
-from labelcover.messages import quoted
+from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.settings import Settings
-
-
-@dataclass(frozen=True)
-class Inputs:
-    """The keywords that say what a graph is made of."""
-
-    features: Any
-    texts: Any
-    text_column: str | None
-    id_column: str | None
-    encoder: str | None
-    two_mode: bool | None
-    weight_column: Any
-    partial_features: bool
 
 
 @dataclass(frozen=True)
@@ -46,7 +33,7 @@ class Given:
     source: Any
     """The caller's graph or data frame."""
     recipe: Recipe = field(default_factory=Recipe)
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Message] = field(default_factory=list)
 
     @cached_property
     def _renamed(self) -> dict[str, str]:
@@ -62,96 +49,89 @@ class Given:
         described = self.recipe.described
         return [id for id in self.nodes if len(described) != 1 or id.startswith(described[0])]
 
-    def attribute(self, name: str) -> list[Any] | None:
-        """Each node's, in the caller's order."""
-        if not (graphs.is_frame(self.source) and self.recipe.neighbours):
-            return graphs.attribute(self.source, name)
-        return _cells(self.source[name]) if name in self.source.columns else None
+    def attribute(self, field: str, name: str) -> list[Any]:
+        """Give the attribute that a keyword names, for each node in the caller's order."""
+        if graphs.is_frame(self.source) and self.recipe.neighbours and name in self.source.columns:
+            return _cells(self.source[name])
+        return _attribute(self.source, field, name)
 
 
-def read(graph: Any, inputs: Inputs, labels: Any) -> Given:
-    features, texts, notes = inputs.features, inputs.texts, []
-    if inputs.text_column is not None and texts is not None:
-        raise BadInput("Give either `texts` or `text_column`, not both.")
-    column = inputs.text_column
+def read(graph: Any, labels: Any, features: Any, texts: Any, weights: Any, options: ReadOptions) -> Given:
+    """`weights` is the caller's `weight_column`, which may be the numbers themselves."""
+    column, notes = options.text_column, []
+    if column is not None and texts is not None:
+        raise BadInput("texts_given_twice")
     if graphs.is_frame(graph) and column is None and texts is None and "text" in graph.columns:
         # Two columns are pairs of ids, unless something else says that the rows are nodes.
-        if len(graph.columns) != 2 or inputs.encoder or inputs.id_column or isinstance(labels, str):
+        if len(graph.columns) != 2 or options.encoder or options.id_column or isinstance(labels, str):
             column = "text"
         else:
-            notes.append("The data frame was read as edges. If its rows are texts, set `text_column`.")
+            notes.append(Message("frame_read_as_edges"))
     is_table = graphs.is_frame(graph) and column is not None
-    if inputs.id_column is not None and not is_table:
-        raise BadInput("`id_column` goes with a data frame of texts and its `text_column`.")
-    if is_linked := is_table or (graph is None and texts is not None):
-        _refuse_without_edges(inputs)
-        named = _column(graph, "text_column", column) if is_table else texts
-        texts = _texts(_cells(named) if is_table else texts)
-        names = named.keys() if hasattr(named, "keys") else range(len(texts))
-        known = graphs.by_id(list(names if inputs.id_column is None else _ids(graph, inputs.id_column)))
-        parsed = Parsed(pa.array(list(known), pa.large_string()))
-    else:
-        known, parsed = graphs.parse(graph, inputs.weight_column)
-        if column is not None and (texts := graphs.attribute(graph, column)) is None:
-            raise BadInput(f"`text_column` is {quoted([column])}, but the nodes have no such attribute.")
+    if options.id_column is not None and not is_table:
+        raise BadInput("id_column_without_frame")
+    has_edges = not (is_table or (graph is None and texts is not None))
+    if has_edges:
+        known, parsed = graphs.parse(graph, weights)
+        if column is not None:
+            texts = _attribute(graph, "text_column", column)
         if features is None and texts is None and graphs.is_data(graph):
             features = graph.x
-    if inputs.encoder and texts is None:
-        raise BadInput("`encoder` makes features from texts. Give `texts`, or `text_column`.")
-    if features is not None and texts is not None and not inputs.encoder:
-        raise BadInput("Give either `texts` or `features`, or add an `encoder` to use both.")
+    else:
+        named = _column(graph, "text_column", column) if is_table else texts
+        texts = _texts(_cells(named) if is_table else texts)
+        known = graphs.by_id(list(_row_names(graph, named, len(texts), options.id_column)))
+        parsed = Parsed(pa.array(list(known), pa.large_string()))
 
-    shaped = inputs.two_mode or is_declared(parsed) or parsed.weights is not None or inputs.partial_features
-    if texts is None and not shaped:  # Nothing is guessed, and none of the service's limits applies.
+    options = replace(
+        options,
+        text_column=None if texts is None else "text",
+        weight_column=None if weights is None else "weight",
+    )
+    settings = Settings.from_env()
+    recipe = recipe_for(options, settings, None, has_edges, features is not None)
+    if recipe == Recipe() and not (options.two_mode or is_declared(parsed)):
+        # Nothing is guessed, and none of the service's limits applies.
         rows = None if features is None else _one_for_each(features, list(known))
-        return Given(
-            build(parsed.ids, parsed.sources, parsed.targets, rows).graph, known, graph, warnings=notes
-        )
+        built = build(parsed.ids, parsed.sources, parsed.targets, rows)
+        return Given(built.graph, known, graph, warnings=notes)
 
-    draft = _draft(inputs, texts is not None, is_linked)
-    if inputs.two_mode:
+    draft = Draft(settings, recipe)
+    if options.two_mode:
         sides = {name: graphs.attribute(graph, name) for name in SIDE_ATTRIBUTES}
         parsed.data = {name: from_values(graphs.plain(cells)) for name, cells in sides.items() if cells}
-    draft.listed = draft.add_edges(parsed, "`graph`", inputs.two_mode)
+    draft.listed = draft.add_edges(parsed, "`graph`", options.two_mode)
     if texts is not None:
         _add_texts(draft, texts)
     if features is not None:
         _add_features(draft, features)
     order = draft.ids.to_pylist()
-    reading = draft.finish()
+    reading = draft.finish(options)
     nodes = _own_names(order, known, reading.recipe) if reading.recipe.prefixes else known
     return Given(reading.graph, nodes, graph, reading.recipe, notes + reading.warnings)
 
 
-def _draft(inputs: Inputs, has_texts: bool, is_linked: bool) -> Draft:
-    settings, weight = Settings.from_env(), inputs.weight_column
-    encoder = resolve(inputs.encoder, settings) if inputs.encoder else None
-    recipe = Recipe(
-        text_column="text" if has_texts else None,
-        encoder=encoder,
-        neighbours=usual_neighbours(encoder) if is_linked else None,
-        weight_column=None if weight is None else "weight",
-        partial_features=bool(inputs.partial_features),
-    )
-    return Draft(settings, recipe=recipe)
-
-
-def _refuse_without_edges(inputs: Inputs) -> None:
-    for name in ("two_mode", "weight_column", "partial_features"):
-        if getattr(inputs, name) is not None and getattr(inputs, name) is not False:
-            raise BadInput(f"`{name}` needs a graph with edges of its own, and these are only texts.")
+def _attribute(graph: Any, field: str, name: str) -> list[Any]:
+    cells = graphs.attribute(graph, name)
+    if cells is None:
+        raise BadInput("unknown_node_attribute", field=field, name=name)
+    return cells
 
 
 def _column(frame: Any, field: str, name: Any) -> Any:
     if list(frame.columns).count(name) != 1:
-        has = quoted(list(map(str, frame.columns)), 20)
-        raise BadInput(f"`{field}` is {quoted([str(name)])}, but the data frame has the columns {has}.")
+        raise BadInput("unknown_frame_column", field=field, name=str(name), columns=frame.columns)
     return frame[name]
 
 
-def _ids(frame: Any, name: str) -> Any:
-    if (ids := _column(frame, "id_column", name)).isna().any():
-        raise BadInput(f"Row {ids.isna().to_numpy().argmax() + 1:,} has no {quoted([name])}. Fill it in.")
+def _row_names(frame: Any, texts: Any, count: int, id_column: str | None) -> Iterable[Any]:
+    if id_column is None:
+        return texts.keys() if hasattr(texts, "keys") else range(count)
+    if id_column == NO_COLUMN and id_column not in frame.columns:
+        return range(count)
+    ids = _column(frame, "id_column", id_column)
+    if ids.isna().any():
+        raise BadInput("frame_row_without_id", row=ids.isna().to_numpy().argmax() + 1, column=id_column)
     return ids
 
 
@@ -164,14 +144,14 @@ def _cells(series: Any) -> list[Any]:
 
 def _texts(texts: Any) -> pa.Array:
     if graphs.is_frame(texts):
-        raise BadInput("`texts` is a data frame. Give one column, or give it as `graph`, with `text_column`.")
+        raise BadInput("texts_are_frame")
     if isinstance(texts, str) or not isinstance(texts, Iterable):
-        raise BadInput("`texts` must be a list of strings, with one for each node.")
+        raise BadInput("texts_not_strings")
     try:
         cells = list(texts.values() if isinstance(texts, Mapping) else texts)
         return texts if isinstance(texts, pa.Array) else pa.array(cells, pa.large_string(), from_pandas=True)
     except (pa.ArrowException, TypeError) as error:
-        raise BadInput(f"`texts` must be a list of strings. {error}") from None
+        raise BadInput("texts_not_strings") from error
 
 
 def _keys(given: Any) -> pa.Array | None:
@@ -190,18 +170,18 @@ def _add_texts(draft: Draft, texts: Any) -> None:
         keys = kinds.in_order(len(cells), draft.listed, name) if keys is None else kinds.named(keys, "", name)
     elif keys is None:
         if len(cells) != n:
-            raise BadInput(f"`texts` needs a list of one text for each of the {n:,} nodes.")
+            raise BadInput("texts_of_other_length", count=n)
         keys = draft.ids
     draft.add(Parsed(keys, data={"text": cells}))
     if len(draft.ids) > n:
-        raise BadInput(f"`texts` names nodes that the graph lacks: {quoted(draft.ids[n:].to_pylist())}.")
+        raise BadInput("texts_of_unknown_nodes", ids=draft.ids[n:].to_pylist())
 
 
 def _add_features(draft: Draft, given: Any) -> None:
     keys, partial = _keys(given), draft.recipe.partial_features
     if not (draft.recipe.prefixes or (partial and keys is not None)):
         given, keys, draft.listed_by_table = _in_order(given, draft.ids.to_pylist()), None, True
-    matrix = matrix_of(list(given.values()) if isinstance(given, Mapping) else given, "`features`")
+    matrix = matrix_of(list(given.values()) if isinstance(given, Mapping) else given)
     matrix, blank = without_nan_rows(matrix) if partial else (matrix, None)
     rows = FeatureRows(finite(matrix), keys, {}, is_array=True, blank=blank)
     draft.add_features(rows, "`features`", makes_nodes=False)
@@ -212,45 +192,38 @@ def _in_order(given: Any, ids: list[str]) -> Any:
     if isinstance(given, Mapping):
         rows = {str(node): row for node, row in given.items()}
         if lacking := [id for id in ids if id not in rows]:
-            raise BadInput(
-                f"`features` lacks the nodes {quoted(lacking)}. Add them, or set `partial_features`."
-            )
+            raise BadInput("features_lack_nodes", ids=lacking)
         return [rows[id] for id in ids]
     if hasattr(given, "iloc"):
         row_of = {str(label): row for row, label in enumerate(given.index)}
         if not (lacking := [id for id in ids if id not in row_of]) and len(row_of) == len(given):
             return given.iloc[[row_of[id] for id in ids]]
         if list(given.index) != list(range(len(given))):
-            fault = f"lacks the nodes {quoted(lacking)}" if lacking else "names a node twice"
-            raise BadInput(f"The index of `features` {fault}. To go by position, pass its `.to_numpy()`.")
+            raise BadInput("index_lacks_nodes", ids=lacking) if lacking else BadInput("index_repeats_node")
     return given
 
 
 def _one_for_each(given: Any, ids: list[str]) -> Features:
-    rows = matrix_of(_in_order(given, ids), f"`features`, for each of the {len(ids):,} nodes,")
-    if rows.shape[0] != len(ids):
-        raise BadInput(
-            f"`features` needs one row for each of the {len(ids):,} nodes, but has the shape {rows.shape}."
-        )
-    return finite(rows)
+    given = graphs.array(_in_order(given, ids))
+    shape = given.shape if sparse.issparse(given) else np.shape(given)
+    if len(shape) != 2 or shape[0] != len(ids):
+        raise BadInput("features_of_other_shape", count=len(ids), shape=shape)
+    return finite(matrix_of(given))
 
 
-def matrix_of(given: Any, what: str) -> Features:
+def matrix_of(given: Any) -> Features:
     given = graphs.array(given)
     rows = (
         sparse.csr_array(given, dtype=np.float32) if sparse.issparse(given) else np.asarray(given, np.float32)
     )
     if rows.ndim != 2:
-        raise BadInput(f"{what} needs rows of numbers, but has the shape {rows.shape}.")
+        raise BadInput("features_not_rows", dimensions=rows.ndim)
     return rows
 
 
 def finite(rows: Features) -> Features:
     if not np.isfinite(rows.data if sparse.issparse(rows) else rows).all():
-        raise BadInput(
-            "`features` has NaN or infinite values. Fill them in first. With `partial_features`, a node's "
-            "whole row may be NaN."
-        )
+        raise BadInput("features_have_nan")
     return rows
 
 

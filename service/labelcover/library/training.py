@@ -9,7 +9,8 @@ import numpy as np
 
 from labelcover.features.embedding import Embedding, embed
 from labelcover.graph.core import Features
-from labelcover.ingest.texts import of_new
+from labelcover.ingest.options import ReadOptions
+from labelcover.ingest.texts import check_new_item, of_new
 from labelcover.labels import sets
 from labelcover.learning import unseen
 from labelcover.learning.answers import answers
@@ -18,7 +19,8 @@ from labelcover.learning.learner import TrainingSet
 from labelcover.learning.names import stacked
 from labelcover.learning.registry import DEFAULT_MODEL, MODELS
 from labelcover.library import arguments
-from labelcover.library.reading import Given, Inputs, finite, matrix_of, read
+from labelcover.library.reading import Given, finite, matrix_of, read
+from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.settings import Settings
 
@@ -47,7 +49,8 @@ class Model:
     predictions: Predictions
     """For the graph's own nodes, the labelled ones among them."""
     losses: list[float]
-    warnings: list[str]
+    warnings: list[Message]
+    """Sentences: each is a `str` that also has its `code` and its `values`."""
     _given: Given
     _multi_label: bool
     _portable: tuple[dict[str, np.ndarray], Embedding] | None
@@ -68,13 +71,13 @@ class Model:
         if texts is None and features is None and neighbours is None:
             return self.predictions
         if self._portable is None:
-            raise BadInput(f"Only the model `{DEFAULT_MODEL}` can predict items that are not in its graph.")
-        given, rows = self._given, self._rows(texts, features)
+            raise BadInput("model_not_portable", model=DEFAULT_MODEL)
+        given, rows = self._given, self._rows(texts, features, neighbours is not None)
         linked: list[np.ndarray | None] = [None] * (0 if rows is None else rows.shape[0])
         if neighbours is not None:
             lists = [None if one is None else arguments.listed("neighbours", one) for one in neighbours]
             if rows is not None and len(lists) != len(linked):
-                raise BadInput(f"`neighbours` needs a list for each of the {len(linked):,} items.")
+                raise BadInput("neighbours_of_other_length", count=len(linked))
             find = partial(given.graph.positions, field="neighbours")
             linked = [None if one is None else find(list(map(given.id, one))) for one in lists]
         classes, nearest = self.predictions.classes, given.recipe.neighbours or unseen.NEAREST
@@ -83,31 +86,22 @@ class Model:
         )
         return _predictions(list(range(len(linked))), found, classes, self._multi_label)
 
-    def _rows(self, texts: Iterable[str] | None, features: Any) -> Features | None:
+    def _rows(self, texts: Iterable[str] | None, features: Any, has_neighbours: bool) -> Features | None:
         graph, recipe = self._given.graph, self._given.recipe
-        if recipe.partial_features and texts is None and features is None:
-            return None
-        own = graph.beside if recipe.text_column else graph.features
-        for name, has, needs in (("texts", texts, recipe.text_column), ("features", features, own)):
-            if (has is None) != (needs is None):
-                raise BadInput(
-                    f"The graph's nodes were given {'no ' * (needs is None)}`{name}`, so new items "
-                    f"{'cannot have' if needs is None else 'need'} them."
-                )
-        rows = None if own is None else finite(matrix_of(features, "`features`"))
-        if rows is not None and own is not None and rows.shape[1] != own.shape[1]:
-            raise BadInput(
-                f"`features` has {rows.shape[1]:,} columns, but the graph's have {own.shape[1]:,}."
-            )
+        rows = None if features is None else finite(matrix_of(features))
+        check_new_item(
+            graph, recipe, texts is not None, None if rows is None else rows.shape[1], has_neighbours
+        )
         if texts is None:
             return rows
         items = [texts] if isinstance(texts, str) else list(texts)
-        if empty := [at for at, text in enumerate(items) if not (isinstance(text, str) and text.strip())]:
-            raise BadInput(f"`texts[{empty[0]}]` is empty, or no text.")
+        for at, text in enumerate(items):
+            if not (isinstance(text, str) and text.strip()):
+                raise BadInput("new_text_empty", index=at)
         if rows is not None and rows.shape[0] != len(items):
-            raise BadInput(f"`features` needs one row for each of the {len(items):,} texts.")
-        beside = rows if rows is None or isinstance(rows, np.ndarray) else rows.toarray()
-        return of_new(graph, recipe, items, Settings.from_env(), beside) if items else np.empty((0, 0))
+            raise BadInput("features_unlike_texts", count=len(items))
+        extra = rows if rows is None or isinstance(rows, np.ndarray) else rows.toarray()
+        return of_new(graph, recipe, items, Settings.from_env(), extra) if items else np.empty((0, 0))
 
 
 def train(
@@ -139,13 +133,17 @@ def train(
         from labelcover.learning.train import train as fit
     except ImportError as error:
         raise ImportError(f"Training needs labelcover's `train` extra. ({error})") from error
-    inputs = Inputs(
-        features, texts, text_column, id_column, encoder, two_mode, weight_column, partial_features
+    reading = ReadOptions(
+        text_column=text_column,
+        id_column=id_column,
+        encoder=encoder,
+        two_mode=two_mode,
+        partial_features=partial_features,
     )
-    given = read(graph, inputs, labels)
+    given = read(graph, labels, features, texts, weight_column, reading)
     state, own = arguments.state_of(given, labels, classes, None)
     if state.listed and not MODELS[config.model].reads_names:
-        raise BadInput(f"`classes` go with the model `{DEFAULT_MODEL}` only. Use that, or leave them out.")
+        raise BadInput("classes_need_other_model", model=DEFAULT_MODEL)
     names = sorted({*state.names, *state.listed})
     places, members = np.searchsorted(names, state.names), None
     if state.members is not None:

@@ -10,8 +10,10 @@ from labelcover.ingest.formats import archive
 from labelcover.ingest.formats.source import Source
 from labelcover.ingest.formats.tables.export import write_csv
 from labelcover.ingest.formats.votes.headings import PICK_COLUMNS
-from labelcover.ingest.recipe import Overrides
-from labelcover.ingest.upload import Upload, check, of_one_file
+from labelcover.ingest.options import ReadOptions
+from labelcover.ingest.recipe import check_options
+from labelcover.ingest.upload import of_one_file
+from labelcover.messages import Code, Message, code_of
 from labelcover.project.batches.tables import BatchItemRow, BatchRow
 from labelcover.project.items import graphs
 from labelcover.project.picks import recommendations
@@ -31,9 +33,9 @@ FEWEST_GROUPS = 8
 """A small batch is still split this far, so that several workers can share it."""
 
 
-def submit(work: UnitOfWork, files: Sequence[Source], request: Request, overrides: Overrides) -> BatchRow:
+def submit(work: UnitOfWork, files: Sequence[Source], request: Request, options: ReadOptions) -> BatchRow:
     durable.check_room(work)
-    check(Upload(files[0], **overrides) if files else Upload(), work.settings, None)
+    check_options(options, work.settings, None, has_edges=True, has_features=False)
     id = new_id()
     entries = [
         (number, name, entry)
@@ -41,11 +43,11 @@ def submit(work: UnitOfWork, files: Sequence[Source], request: Request, override
         for name, entry in _graphs_in(work, file, alone=len(files) == 1)
     ]
     if not entries:
-        raise BadInput("The batch holds no files. Send graphs as `files`, or one zip of them.")
+        raise BadInput("batch_without_files")
     work.settings.check("max_batch_files", len(entries), "The number of graphs in the batch")
     folder = work.put(f"batches/{id}", {str(number): file.path for number, file in enumerate(files)})
 
-    batch = work.add(BatchRow(id=id, request=request, overrides=overrides))
+    batch = work.add(BatchRow(id=id, request=request, overrides=options.as_dict()))
     items = [
         BatchItemRow(id=f"{id}{at:08}", batch_id=id, name=name, blob=f"{folder}/{number}", entry=entry)
         for at, (number, name, entry) in enumerate(entries)
@@ -76,8 +78,9 @@ def run_job(work: UnitOfWork, job: JobRow, progress: Progress) -> None:
     source = Source(work.blobs.path(item.blob), item.name)
     if item.entry is not None:
         source = archive.extract(source, item.entry, work.scratch(), work.settings)
+    upload = of_one_file(source, ReadOptions(**batch.overrides), work.settings)
     # The item's id, so that the blobs of an attempt that was killed go when the graph is deleted.
-    graph = graphs.draft(work, of_one_file(source, batch.overrides, work.settings), item.name, item.id)
+    graph = graphs.draft(work, upload, item.name, item.id)
     result = recommendations.compute(work, graph, batch.request, progress)
     durable.succeed(work, job)
     item.graph_id = work.add(graph).id
@@ -92,6 +95,7 @@ class BatchState(TypedDict):
     status: str
     progress: float
     error: str | None
+    error_code: Code | None
     total: int
     done: int
     failed: int
@@ -101,18 +105,20 @@ def describe(work: UnitOfWork, batch: BatchRow) -> BatchState:
     by_status = (
         sa.select(JobRow.status, sa.func.count()).where(JobRow.owner_id == batch.id).group_by(JobRow.status)
     )
-    counts = Counter(dict(work.session.execute(by_status).tuples().all()))
+    counts = Counter(dict(work.session.execute(by_status).all()))
     total, waiting = counts.total(), sum(counts[status] for status in UNFINISHED)
     if waiting:
         status = "queued" if counts["queued"] == total else "running"
     else:
         status = "cancelled" if counts["cancelled"] else "succeeded" if counts["succeeded"] else "failed"
+    error = Message("batch_failed") if status == "failed" else None
     return {
         "id": batch.id,
         "created_at": batch.created_at,
         "status": status,
         "progress": (counts["succeeded"] + counts["failed"]) / max(total, 1),
-        "error": "Every item failed. The batch's items say why." if status == "failed" else None,
+        "error": error,
+        "error_code": code_of(error) if error else None,
         "total": total,
         "done": counts["succeeded"],
         "failed": counts["failed"],

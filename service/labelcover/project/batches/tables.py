@@ -1,9 +1,10 @@
 """The tables of batches."""
 
-from sqlalchemy import JSON, ForeignKey
+from typing import Any
+
+from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
-from labelcover.ingest.recipe import Overrides
 from labelcover.runtime.storage.base import Resource, Stored, part_of
 from labelcover.runtime.storage.tables import JobRow, LongWork, job_of
 from labelcover.selection.request import Request
@@ -12,7 +13,8 @@ from labelcover.selection.request import Request
 class BatchRow(Resource):
     __tablename__ = "batches"
     request: Mapped[Request] = mapped_column(Stored(Request))
-    overrides: Mapped[Overrides] = mapped_column("reading", JSON)
+    overrides: Mapped[dict[str, Any]] = mapped_column("reading")
+    """The `ReadOptions` that were set."""
 
 
 class BatchItemRow(Resource, LongWork):

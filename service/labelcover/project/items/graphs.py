@@ -10,9 +10,12 @@ import sqlalchemy as sa
 
 from labelcover.features import embedding, updating
 from labelcover.graph.core import Graph
+from labelcover.ingest import columns
 from labelcover.ingest.assemble import Reading
+from labelcover.ingest.options import ReadOptions
 from labelcover.ingest.recipe import Recipe
-from labelcover.ingest.upload import Edges, GraphInput, Upload, check, read_graph
+from labelcover.ingest.upload import GraphInput, changes_only_columns, read_graph
+from labelcover.messages import Message
 from labelcover.project.items import graph_file, locks
 from labelcover.project.items.tables import GraphRow
 from labelcover.runtime.errors import Damaged
@@ -25,6 +28,8 @@ from labelcover.selection import score
 
 FILE = "graph.arrow"
 EMBEDDING = f"embedding-{embedding.VERSION}.arrow"
+DERIVED = ("embedding", "names")
+"""What the names start with of the files that can be made again from a version."""
 WARM_BYTES = 200_000
 """Smaller uploads are encoded where an encoder is loaded. Larger ones would hold up its predictions."""
 
@@ -39,7 +44,7 @@ class Facts(NamedTuple):
     features: int
     recipe: Recipe
     read_as: dict[str, Any]
-    warnings: list[str]
+    warnings: list[Message]
 
 
 def prepare(
@@ -52,12 +57,8 @@ def prepare(
     """Read a graph, and store its blob under `folder`."""
     file = work.scratch()
     earlier = (path(work, base.blob), base.recipe, base.read_as) if base else None
-    encodes = (base and base.recipe.encoder) or (isinstance(given, Upload) and given.encoder)
-    if isinstance(given, Upload):
-        check(given, work.settings, base.recipe if base else None)
-    is_small = (
-        isinstance(given, Edges) or sum(one.path.stat().st_size for one in given.files.values()) < WARM_BYTES
-    )
+    encodes = given.encoder or (base and base.recipe.encoder)
+    is_small = sum(one.path.stat().st_size for one in given.files.values()) < WARM_BYTES
     compute = work.compute_warm if encodes and is_small else work.compute
     facts = compute(_read_into, file, given, work.settings, earlier, progress)
     files = {FILE: file}
@@ -105,8 +106,7 @@ def draft(work: UnitOfWork, given: GraphInput, name: str, id: str, progress: Pro
 
 
 def usual_name(given: GraphInput) -> str:
-    first = None if isinstance(given, Edges) else given.file or given.nodes or given.features
-    return first.name if first else "graph"
+    return next((source.name for source in given.files.values()), "graph")
 
 
 def create(work: UnitOfWork, given: GraphInput, name: str | None) -> GraphRow:
@@ -116,10 +116,12 @@ def create(work: UnitOfWork, given: GraphInput, name: str | None) -> GraphRow:
 def grow(
     work: UnitOfWork, id: str, given: GraphInput | None, name: str | None, progress: Progress = silent
 ) -> GraphRow:
-    """Add to a graph as a new version. An earlier one stays for as long as a run was trained on it."""
+    """Change a graph. What adds to it makes a new version, and an earlier one stays while a run needs it."""
     work.lock(f"grow {id}")
     row = work.get(GraphRow, id)
-    if given:
+    if given and changes_only_columns(given, row.recipe):
+        row.recipe = work.compute(_with_columns, path(work, row.blob), row.recipe, given)
+    elif given:
         blob, facts = prepare(work, given, f"graphs/{id}", row, progress)
         work.discard(row.blob, after_owner_id=id)
         row.blob = blob
@@ -128,6 +130,10 @@ def grow(
         row.version += 1
     row.name = name or row.name
     return row
+
+
+def _with_columns(file: Path, recipe: Recipe, options: ReadOptions) -> Recipe:
+    return columns.changed(recipe, graph_file.read_graph(file), options)
 
 
 def delete(work: UnitOfWork, id: str) -> None:
@@ -139,7 +145,7 @@ def delete(work: UnitOfWork, id: str) -> None:
 
 
 def path(work: UnitOfWork, blob: str) -> Path:
-    return work.blobs.path(f"{blob}/{FILE}", graph_file.validate_graph)
+    return work.blobs.path(f"{blob}/{FILE}")
 
 
 def derived(work: UnitOfWork, key: str, make: Callable[[UnitOfWork, Path], object]) -> Path:
@@ -159,7 +165,7 @@ def derived(work: UnitOfWork, key: str, make: Callable[[UnitOfWork, Path], objec
 
 def _stored(work: UnitOfWork, key: str) -> Path | None:
     with suppress(Damaged):
-        return work.blobs.path(key, arrays.read_arrays)
+        return work.blobs.path(key)
     return None
 
 

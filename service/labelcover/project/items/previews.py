@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from statistics import fmean
 from typing import Any, Literal
@@ -12,11 +12,13 @@ from labelcover.ingest.formats.content import opened
 from labelcover.ingest.formats.graphs.detect import READERS, detect
 from labelcover.ingest.formats.graphs.endnames import PAIRS, SHORT
 from labelcover.ingest.formats.ids import NO_IDS
-from labelcover.ingest.formats.nodes.nodetable import ID_NAMES, Options, is_numeric, load_keyed
+from labelcover.ingest.formats.nodes.nodetable import ID_NAMES, is_numeric, load_keyed
 from labelcover.ingest.formats.source import Source
 from labelcover.ingest.formats.tables.table import Table
-from labelcover.ingest.recipe import Overrides
+from labelcover.ingest.options import ReadOptions
+from labelcover.ingest.recipe import Recipe
 from labelcover.ingest.upload import Upload, read_graph
+from labelcover.messages import Code, Message, code_of
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.settings import Settings
 
@@ -36,19 +38,20 @@ class Preview:
     rows: list[list[str]] = field(default_factory=list)
     text_column: str | None = None
     read_as: dict[str, Any] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Message] = field(default_factory=list)
     error: str | None = None
+    error_code: Code | None = None
 
 
-def look(source: Source, role: Role | None, overrides: Overrides, settings: Settings) -> Preview:
+def look(source: Source, role: Role | None, options: ReadOptions, settings: Settings) -> Preview:
     """Without `role`, it is guessed. A graph file is read just as an upload would read it."""
-    upload = Upload(source, **overrides)
+    upload = Upload(source, **options.as_dict())
     with opened(source, settings, upload.encoding) as content:
         kind = detect(content, upload.format)
     table, read = None, cache(lambda: read_graph(upload, settings))
     if kind not in READERS or (kind == "json" and (role in ("nodes", "features") or not _has_edges(read))):
         try:
-            table = _table(source, upload, upload.header, settings)
+            table = _table(source, options, settings)
         except BadInput:  # The reader of graphs knows more layouts, and says what is wrong if it must.
             if role in ("nodes", "features"):
                 raise
@@ -59,12 +62,12 @@ def look(source: Source, role: Role | None, overrides: Overrides, settings: Sett
         except BadInput as refusal:
             if role is None and kind in ("npy", "npz"):
                 return Preview("features", read_as={"format": kind})
-            preview.error = str(refusal)
+            preview.error, preview.error_code = refusal.message, code_of(refusal.message)
         else:
             preview.read_as, preview.warnings = reading.read_as, reading.warnings
             header = reading.read_as.get("header")
             if table and header not in (None, table.header):
-                table = _table(source, upload, header, settings)
+                table = _table(source, replace(options, header=header), settings)
     elif table:
         preview.read_as, preview.warnings = table.read_as, table.warnings
     if table:
@@ -86,11 +89,9 @@ def _shown(cell: Any) -> str:
     return "" if cell is None else str(cell)[:CELL]
 
 
-def _table(source: Source, upload: Upload, header: bool | None, settings: Settings) -> Table:
-    with opened(source, settings, upload.encoding) as content:
-        return load_keyed(
-            content, Options(header=header, delimiter=upload.delimiter, sheet=upload.sheet), NO_IDS
-        )
+def _table(source: Source, options: ReadOptions, settings: Settings) -> Table:
+    with opened(source, settings, options.encoding) as content:
+        return load_keyed(content, options, Recipe(), NO_IDS)
 
 
 def _role_of(table: Table) -> Role:

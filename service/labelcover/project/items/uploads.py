@@ -21,15 +21,13 @@ def submit(work: UnitOfWork, given: GraphInput, name: str | None, graph_id: str 
     """With `graph_id`, it adds to that graph."""
     base = work.get(GraphRow, graph_id) if graph_id else None
     durable.check_room(work)
+    check(given, work.settings, base.recipe if base else None)
+    files = given.files
     if isinstance(given, Edges):
-        files, options = {EDGES: Source(work.scratch(), EDGES)}, {}
+        files = {EDGES: Source(work.scratch(), EDGES)}
         files[EDGES].path.write_text(json.dumps(vars(given)))
-    else:
-        check(given, work.settings, base.recipe if base else None)
-        files = given.files
-        options = {key: value for key, value in vars(given).items() if value is not None and key not in files}
     row = UploadRow(id=new_id(), graph_id=graph_id, name=name or (None if base else graphs.usual_name(given)))
-    row.files, row.options = {field: one.name for field, one in files.items()}, options
+    row.files, row.options = {field: one.name for field, one in files.items()}, given.as_dict()
     row.blob = work.put(f"uploads/{row.id}", {field: one.path for field, one in files.items()})
     work.add(row)
     work.discard(f"uploads/{row.id}", after_owner_id=row.id)

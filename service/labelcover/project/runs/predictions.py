@@ -13,13 +13,13 @@ from labelcover.labels import sets
 from labelcover.labels.classes import ClassList
 from labelcover.learning.answers import Answers, answers
 from labelcover.learning.evaluation.influence import influence
-from labelcover.messages import quoted
 from labelcover.messages.hints import suggestion
 from labelcover.project.items import graphs
 from labelcover.project.items.tables import GraphRow
 from labelcover.project.runs.tables import RunRow
 from labelcover.runtime.errors import BadInput, Conflict
 from labelcover.runtime.storage import arrays
+from labelcover.runtime.storage.base import UNFINISHED
 from labelcover.runtime.storage.store import UnitOfWork
 from labelcover.runtime.storage.tables import JobRow, LongWork
 
@@ -31,11 +31,11 @@ AUTO_STEPS = 4
 
 
 def require_succeeded(row: LongWork, what: str) -> None:
+    """`what` is the kind of resource, as its route names it."""
+    if row.status in UNFINISHED:
+        raise Conflict("result_not_ready", resource=what, status=row.status)
     if row.status != "succeeded":
-        remedy = (
-            "Ask again once its status is succeeded." if row.status in ("queued", "running") else row.error
-        )
-        raise Conflict(f"This {what} has no result: its status is {row.status}. {remedy or ''}".strip())
+        raise Conflict("ended_without_result", resource=what, status=row.status, error=row.error or "")
 
 
 def latest_run(work: UnitOfWork, graph_id: str) -> RunRow | None:
@@ -48,10 +48,7 @@ def latest_run(work: UnitOfWork, graph_id: str) -> RunRow | None:
 def require_current(work: UnitOfWork, run: RunRow) -> None:
     require_succeeded(run, "run")
     if (version := work.get(GraphRow, run.graph_id).version) != run.graph_version:
-        raise Conflict(
-            f"This run was trained on version {run.graph_version} of the graph, which is now at version "
-            f"{version}. Train again."
-        )
+        raise Conflict("run_outdated", trained_on=run.graph_version, version=version)
 
 
 def path(work: UnitOfWork, run: RunRow, file: str = FILE) -> Path:
@@ -75,7 +72,7 @@ class Prediction(TypedDict):
     influence: NotRequired[list[Influence]]
 
 
-def described(
+def of_probabilities(
     rows: np.ndarray, classes: list[str], multi_label: bool, names: Sequence[str | None], hops: np.ndarray
 ) -> list[Prediction]:
     """With several classes, `label` is the likeliest one, and `confidence` is that of all `labels`."""
@@ -115,7 +112,7 @@ class Predictions:
         return answers(self.probabilities[nodes], self.run.classes, self.multi_label, now)
 
     def of(self, nodes: np.ndarray) -> list[Prediction]:
-        return described(
+        return of_probabilities(
             self.probabilities[nodes],
             self.run.classes,
             self.multi_label,
@@ -136,11 +133,9 @@ class Predictions:
         if label is None and (min_confidence, max_confidence) == (0, 1) and "confidence" not in order:
             return nodes
         if not 0 <= min_confidence <= max_confidence <= 1:
-            raise BadInput(
-                "`min_confidence` and `max_confidence` are from 0 to 1, such as 0.9, and in that order."
-            )
+            raise BadInput("confidence_out_of_range")
         if label is not None and label not in self.run.classes:
-            raise BadInput(f"This run has no class {quoted([label])}.{suggestion(label, self.run.classes)}")
+            raise BadInput("class_not_in_run", label=label, suggestion=suggestion(label, self.run.classes))
         found = self.answers(ClassList())
         wanted = (min_confidence <= found.confidence) & (found.confidence <= max_confidence)
         nodes = nodes[(wanted if label is None else wanted & found.having(label))[nodes]]
@@ -154,10 +149,7 @@ class Predictions:
 
     def position(self, name: str) -> np.ndarray:
         if self.outgrown and self.graph.find([name])[0] < 0:
-            raise BadInput(
-                f"The run was trained on version {self.run.graph_version} of the graph, which has no node "
-                f"{quoted([name])}. If the node was added since, train again."
-            )
+            raise BadInput("node_not_in_run", version=self.run.graph_version, id=name)
         return self.graph.positions([name], "node")
 
     def explained(self, name: str) -> Prediction:

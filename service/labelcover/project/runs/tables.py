@@ -28,8 +28,8 @@ class RunRow(Resource, LongWork):
     graph_id: Mapped[str] = part_of("graphs", index=True)
     graph_version: Mapped[int]
     graph_blob: Mapped[str]
-    recipe: Mapped[Recipe | None] = mapped_column(Stored(Recipe))
-    """That version's. The first release did not keep it."""
+    recipe: Mapped[Recipe] = mapped_column(Stored(Recipe))
+    """That version's."""
     multi_label: Mapped[bool] = mapped_column(server_default=false())
     described: Mapped[list[Class] | None] = mapped_column(JSON, deferred=True)
     """The class list, where an encoder can start from its names."""
@@ -39,6 +39,8 @@ class RunRow(Resource, LongWork):
     warnings: Mapped[list[Message]]
     blob: Mapped[str | None]
     """The folder of its weights and predictions."""
+    portable: Mapped[bool] = mapped_column(server_default=false())
+    """Whether that folder also has what new items need."""
     device: Mapped[str | None]
     versions: Mapped[dict[str, str] | None] = mapped_column(JSON)
     losses: Mapped[list[float] | None] = mapped_column(JSON, deferred=True)

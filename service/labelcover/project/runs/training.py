@@ -10,7 +10,7 @@ from labelcover.labels import sets
 from labelcover.learning.evaluation import locality, metrics
 from labelcover.learning.learner import TrainingSet
 from labelcover.learning.names import stacked
-from labelcover.messages import quoted
+from labelcover.messages import Message
 from labelcover.project.assignments import assignments
 from labelcover.project.items import embeddings, graphs
 from labelcover.project.items.tables import GraphRow
@@ -46,9 +46,7 @@ def _split(run: RunRow, graph: Graph, holdout: bool) -> _Labels:
 def _training_set(
     work: UnitOfWork, run: RunRow, graph: Graph, given: _Labels, progress: Progress
 ) -> TrainingSet:
-    vectors = (
-        class_vectors.vectors(work, run.graph_blob, run.recipe, run.described or []) if run.recipe else {}
-    )
+    vectors = class_vectors.vectors(work, run.graph_blob, run.recipe, run.described or [])
     return TrainingSet(
         graph,
         given.nodes,
@@ -101,6 +99,7 @@ def run_job(work: UnitOfWork, job: JobRow, progress: Progress) -> None:
 
     durable.succeed(work, job)
     run.blob, run.device, run.versions, run.losses = blob, trained.device, trained.versions, trained.losses
+    run.portable = PORTABLE in files
     run.metrics, run.report, run.warnings = measured, report, run.warnings + caveats + report["warnings"]
 
 
@@ -114,14 +113,9 @@ def _likeliest(given: _Labels, run: RunRow, rows: np.ndarray) -> tuple[np.ndarra
     return given.nodes[some], (has * (1 + rows[given.nodes])).argmax(axis=1)[some]
 
 
-def _about_narrow_audits(work: UnitOfWork, run: RunRow) -> list[str]:
+def _about_narrow_audits(work: UnitOfWork, run: RunRow) -> list[Message]:
     narrow = assignments.narrowly_audited(work, run.graph_id)
-    if not (
-        audits := [narrow[row["node"]] for row in run.labels if row["holdout"] and row["node"] in narrow]
-    ):
+    audits = [narrow[row["node"]] for row in run.labels if row["holdout"] and row["node"] in narrow]
+    if not audits:
         return []
-    return [
-        f"{len(audits):,} held-out labels were drawn only from the nodes that the audit "
-        f"{quoted(sorted({*audits}))} allowed by its `candidates`, `exclude` or `labelled`. They measure the "
-        "accuracy on those nodes, not on the whole graph."
-    ]
+    return [Message("narrow_audit", count=len(audits), audits=sorted({*audits}))]

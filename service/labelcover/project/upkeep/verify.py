@@ -6,18 +6,18 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 import sqlalchemy as sa
+from sqlalchemy.orm import Session
 
 from labelcover.project.batches.tables import BatchItemRow
 from labelcover.project.finish import acceptances
 from labelcover.project.finish.tables import AcceptanceRow
-from labelcover.project.items import graph_file, graphs
+from labelcover.project.items import graphs
 from labelcover.project.items.tables import GraphRow, UploadRow
 from labelcover.project.picks.tables import RecommendationRow
 from labelcover.project.runs import predictions, runs
 from labelcover.project.runs.tables import RunRow
 from labelcover.project.votes import labels
 from labelcover.runtime.errors import Damaged
-from labelcover.runtime.storage import arrays
 from labelcover.runtime.storage.base import UNFINISHED
 from labelcover.runtime.storage.blobs import CHECKSUM
 from labelcover.runtime.storage.migrate import require_current
@@ -74,11 +74,11 @@ def _blobs(store: Store) -> Iterator[Finding]:
         for key in store.blobs.backend.listing()
         if key.startswith(("graphs/", "batches/", "recommendations/", "uploads/"))
     }
-    with store.session() as session:
-        trash = set(session.scalars(sa.select(TrashRow.folder)))
-    needed, graph_ids = _needed(store)
+    trash = _trash(store)
+    needed = _needed(store)
+    trash |= _trash(store)  # A version of a graph may have gone there meanwhile.
     broken = [key for key in needed if not _is_sound(store, key)]
-    for key in sorted(_needed(store)[0].keys() & broken):  # It may have been deleted meanwhile.
+    for key in sorted(_needed(store).keys() & broken):  # It may have been deleted meanwhile.
         yield Finding(
             f"{needed[key]}: {key} is {'damaged' if key in keys else 'missing'}. Restore it from a backup."
         )
@@ -86,14 +86,10 @@ def _blobs(store: Store) -> Iterator[Finding]:
     kept, orphans = trash | {key.rpartition("/")[0] for key in needed}, set()
     for key in sorted(keys - needed.keys()):
         path = PurePosixPath(key)
-        is_version = len(path.parts) == 4 and path.parts[0] == "graphs" and path.parts[1] in graph_ids
-        if not (is_version or kept.intersection(map(str, path.parents))):
+        is_derived = path.name.startswith(graphs.DERIVED) and path.suffix != CHECKSUM
+        if not kept.intersection(map(str, path.parents)):
             orphans.add(str(path.parent))
-        elif (
-            path.name.startswith(("embedding", "names"))
-            and path.suffix != CHECKSUM
-            and not _is_sound(store, key)
-        ):
+        elif is_derived and not _is_sound(store, key):
             yield Finding(
                 f"{key} is damaged. It is made again when it is next needed.", partial(store.blobs.drop, key)
             )
@@ -104,33 +100,46 @@ def _blobs(store: Store) -> Iterator[Finding]:
             )
 
 
-def _needed(store: Store) -> tuple[dict[str, str], set[str]]:
-    """Each key that a row needs, with its owner, and the ids of the graphs."""
-    waiting = JobRow.status.in_(UNFINISHED)
+def _trash(store: Store) -> set[str]:
     with store.session() as session:
-        current = session.execute(sa.select(GraphRow.id, GraphRow.blob)).all()
-        needed = {f"{blob}/{graphs.FILE}": f"Graph {id}" for id, blob in current}
+        return set(session.scalars(sa.select(TrashRow.folder)))
+
+
+def _needed(store: Store) -> dict[str, str]:
+    """Give each key that a row needs, with its owner."""
+    with store.session() as session:
+        needed = job_inputs(session)
         for run in session.scalars(sa.select(RunRow)):
-            needed.setdefault(f"{run.graph_blob}/{graphs.FILE}", f"Run {run.id}")
-            files = [runs.WEIGHTS, predictions.FILE, *[runs.PORTABLE] * runs.is_portable(run)]
-            needed |= {f"{run.blob}/{name}": f"Run {run.id}" for name in files if run.blob}
+            needed |= dict.fromkeys(files_of(run), f"Run {run.id}")
+        for id, blob in session.execute(sa.select(GraphRow.id, GraphRow.blob)):
+            needed[f"{blob}/{graphs.FILE}"] = f"Graph {id}"
         for id, blob in session.execute(sa.select(AcceptanceRow.id, AcceptanceRow.blob)):
             needed[f"{blob}/{acceptances.FILE}"] = f"Acceptance {id}"
-        for item in session.scalars(sa.select(BatchItemRow).where(BatchItemRow.job.has(waiting))):
-            needed[item.blob] = f"Batch {item.batch_id}"
-        for upload in session.scalars(sa.select(UploadRow).where(UploadRow.job.has(waiting))):
-            needed |= {f"{upload.blob}/{field}": f"Upload {upload.id}" for field in upload.files}
-        for row in session.scalars(sa.select(RecommendationRow).where(RecommendationRow.job.has(waiting))):
-            if row.inline:
-                needed[f"{row.inline['blob']}/{graphs.FILE}"] = f"Recommendation {row.id}"
-    return needed, {id for id, _ in current}
+    return needed
+
+
+def files_of(run: RunRow) -> list[str]:
+    names = [runs.WEIGHTS, predictions.FILE, *[runs.PORTABLE] * run.portable] if run.blob else []
+    return [f"{run.graph_blob}/{graphs.FILE}", *(f"{run.blob}/{name}" for name in names)]
+
+
+def job_inputs(session: Session) -> dict[str, str]:
+    """Give the key of each upload that a job has yet to read, with its owner."""
+    waiting, needed = JobRow.status.in_(UNFINISHED), {}
+    for item in session.scalars(sa.select(BatchItemRow).where(BatchItemRow.job.has(waiting))):
+        needed[item.blob] = f"Batch {item.batch_id}"
+    for upload in session.scalars(sa.select(UploadRow).where(UploadRow.job.has(waiting))):
+        needed |= {f"{upload.blob}/{field}": f"Upload {upload.id}" for field in upload.files}
+    for row in session.scalars(sa.select(RecommendationRow).where(RecommendationRow.job.has(waiting))):
+        if row.inline:
+            needed[f"{row.inline['blob']}/{graphs.FILE}"] = f"Recommendation {row.id}"
+    return needed
 
 
 def _is_sound(store: Store, key: str) -> bool:
-    validate = graph_file.validate_graph if key.endswith(graphs.FILE) else arrays.read_arrays
     store.blobs.backend.forget(key)
     try:
-        store.blobs.path(key, validate if key.endswith(".arrow") else None)
+        store.blobs.path(key)
     except Damaged:
         return False
     return True

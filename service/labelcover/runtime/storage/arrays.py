@@ -9,8 +9,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from labelcover.runtime.errors import Conflict
-from labelcover.runtime.storage.blobs import damaged
+from labelcover.runtime.errors import Conflict, Damaged
 
 FORMAT_VERSION = 1
 
@@ -35,9 +34,9 @@ def read_arrays(path: Path) -> dict:
         with pa.memory_map(str(path)) as file:
             row = pa.ipc.open_file(file).get_batch(0)
     except (pa.ArrowInvalid, OSError):
-        raise damaged(path.name, "cannot be opened") from None
+        raise Damaged("stored_file_damaged", key=path.name) from None
     if int(row.schema.metadata[b"version"]) > FORMAT_VERSION:
-        raise Conflict("A later release of labelcover stored this. Install that release to read it.")
+        raise Conflict("stored_by_later_release")
     arrays = {name: column.values for name, column in zip(row.schema.names, row.columns, strict=True)}
     for name, shape in json.loads(row.schema.metadata[b"shapes"]).items():
         arrays[name] = arrays[name].to_numpy().reshape(shape)

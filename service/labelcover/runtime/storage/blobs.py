@@ -3,9 +3,7 @@
 Keys are made of our own ids, never of users' text.
 """
 
-import re
 import zlib
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,18 +11,8 @@ from labelcover.runtime.errors import Damaged, full_disk_as_refusal
 from labelcover.runtime.storage.backends import Backend
 
 CHECKSUM = ".crc32"
-"""The ending of the key that holds a blob's checksum. Blobs of the first release have none."""
+"""The ending of the key that holds a blob's checksum."""
 _MOST_REMEMBERED = 10_000
-
-Validate = Callable[[Path], object]
-"""Raises `Damaged` where a file is not of its format. It stands in for a checksum that was never made."""
-
-
-def damaged(key: str, fault: str = "is damaged") -> Damaged:
-    return Damaged(
-        f"The stored file {key} {fault}. No label is lost: those are in the database, and can be exported. "
-        "Restore the file from a backup, or upload or train again. `labelcover check` lists all such files."
-    )
 
 
 class Blobs:
@@ -38,24 +26,24 @@ class Blobs:
         note = file.with_name(file.name + CHECKSUM)
         try:
             with full_disk_as_refusal():
-                note.write_bytes(_checksum(file))
+                note.write_bytes(checksum(file))
             self._remember(_identity(file))
             self.backend.put({key + CHECKSUM: note, key: file})
         finally:
             note.unlink(missing_ok=True)
 
-    def path(self, key: str, validate: Validate | None = None) -> Path:
-        """A local file with the blob's content."""
+    def path(self, key: str) -> Path:
+        """Give a local file with the blob's content."""
         for _ in ("a local copy may be at fault", "the blob itself is"):
             if (path := self.backend.path(key)) is None:
-                raise damaged(key, "is missing, unless LABELCOVER_BLOB_URL names the wrong store")
-            with suppress(FileNotFoundError, Damaged):
-                if (identity := _identity(path)) in self._sound or self._is_sound(key, path, validate):
+                raise Damaged("stored_file_missing", key=key)
+            with suppress(FileNotFoundError):
+                if (identity := _identity(path)) in self._sound or self._is_sound(key, path):
                     self._remember(identity)
                     return path
             self.backend.forget(key)
             self.backend.forget(key + CHECKSUM)
-        raise damaged(key)
+        raise Damaged("stored_file_damaged", key=key)
 
     def remove(self, folder: str) -> None:
         self.backend.remove(folder)
@@ -64,13 +52,9 @@ class Blobs:
         for name in (key, key + CHECKSUM):
             self.backend.drop(name)
 
-    def _is_sound(self, key: str, path: Path, validate: Validate | None) -> bool:
+    def _is_sound(self, key: str, path: Path) -> bool:
         note = self.backend.path(key + CHECKSUM)
-        if note and re.fullmatch(rb"[0-9a-f]{8} [0-9]+\n", stored := note.read_bytes()):
-            return _checksum(path) == stored
-        if validate:
-            validate(path)
-        return True
+        return note is not None and note.read_bytes() == checksum(path)
 
     def _remember(self, identity: tuple) -> None:
         if len(self._sound) > _MOST_REMEMBERED:
@@ -83,7 +67,7 @@ def _identity(path: Path) -> tuple:
     return stat.st_dev, stat.st_ino, stat.st_size, stat.st_mtime_ns
 
 
-def _checksum(path: Path) -> bytes:
+def checksum(path: Path) -> bytes:
     """The CRC-32 and the size."""
     crc = 0
     with path.open("rb") as file:

@@ -14,23 +14,9 @@ from labelcover.graph.core import Features
 from labelcover.ingest.formats.arrays import is_npz, read_npy, read_npz
 from labelcover.ingest.formats.content import Content, damaged
 from labelcover.ingest.formats.ids import counted, from_savetxt
-from labelcover.ingest.formats.nodes.nodetable import (
-    Options,
-    id_column,
-    is_numeric,
-    keys,
-    load_keyed,
-    named_ids,
-)
-from labelcover.ingest.formats.nodes.screening import (
-    KEPT,
-    LEFT_OUT,
-    Use,
-    digest,
-    is_answer,
-    of_graph,
-    screened,
-)
+from labelcover.ingest.formats.nodes import nodetable
+from labelcover.ingest.formats.nodes.nodetable import has_only, is_numeric
+from labelcover.ingest.formats.nodes.screening import digest, is_answer, of_graph, screened
 from labelcover.ingest.formats.tables.layout import is_number, key
 from labelcover.ingest.formats.tables.table import Table
 from labelcover.ingest.formats.tables.values import (
@@ -40,7 +26,9 @@ from labelcover.ingest.formats.tables.values import (
     is_text,
     without_decimal_commas,
 )
-from labelcover.messages import quoted
+from labelcover.ingest.options import ReadOptions
+from labelcover.ingest.recipe import Recipe
+from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 
 _GROUPED = r"^[+-]?[1-9][0-9]{0,2},[0-9]{3}$"
@@ -48,8 +36,7 @@ _COMMA = r"^[+-]?[0-9]*,[0-9]+([eE][+-]?[0-9]+)?$"
 _MEANT_AS_NUMBER = (
     r"^([-+(\[.,$€£]*[0-9][^ ]*( [^ ]*)?|-?[0-9][-+0-9.e, ]*|\[[^a-z]*[0-9].*|nan?|inf|true|false)$"
 )
-_DATE = r"^([0-9]{4}[-/][0-9]{2}[-/][0-9]{2}|[0-9]{1,2}[./][0-9]{1,2}[./][0-9]{4})([T ].*)?$"
-_PARTIAL = " With `partial_features`, a row may be wholly empty or NaN."
+DATE = r"^([0-9]{4}[-/][0-9]{2}[-/][0-9]{2}|[0-9]{1,2}[./][0-9]{1,2}[./][0-9]{4})([T ].*)?$"
 _TEXTS = {"text", "title", "name", "description", "body", "content", "abstract"}
 _BRACKETED = re.compile(r"(tensor\(|array\()?\[[\s'\"]*([-+.0-9]|np\.)|[({][^,]*,[\s-]*[0-9]*\.")
 _WRAPPING = r"^(tensor|array)\(|, *(dtype|device|grad_fn)=.*|np\.[a-z]+[0-9]+\(|[)'\"]"
@@ -64,26 +51,27 @@ class FeatureRows:
     ids: pa.Array | None
     """None where the rows are in the order of the nodes."""
     read_as: dict[str, Any]
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Message] = field(default_factory=list)
     numbered: bool = False
     """Whether `ids` may be no ids at all: an unnamed column that counts the rows, as pandas and R write."""
     is_array: bool = False
     columns_digest: str | None = None
-    first_columns: list[str] = field(default_factory=list)
+    columns: list[str] = field(default_factory=list)
+    """Their names, where they have any."""
     left_out: list[str] = field(default_factory=list)
     ends_in_class: bool = False
     blank: np.ndarray | None = None
     """A mask of the rows that stand for no features, and have become zeros."""
 
 
-def read_features(content: Content, options: Options, graph_ids: pa.Array, use: Use) -> FeatureRows:
+def read_features(content: Content, options: ReadOptions, recipe: Recipe, graph_ids: pa.Array) -> FeatureRows:
     if content.kind == "npy":
         rows = FeatureRows(read_npy(content), None, {"format": "npy"}, is_array=True)
     elif content.kind == "zip" and is_npz(content):
         rows = FeatureRows(read_npz(content), None, {"format": "npz"}, is_array=True)
     else:
-        rows = _from_table(content, options, graph_ids, use)
-    if use.partial and rows.is_array:
+        rows = _from_table(content, options, recipe, graph_ids)
+    if recipe.partial_features and rows.is_array:
         rows.matrix, rows.blank = without_nan_rows(rows.matrix)
     matrix = rows.matrix
     values = matrix.data if isinstance(matrix, sparse.csr_array) else matrix
@@ -93,11 +81,7 @@ def read_features(content: Content, options: Options, graph_ids: pa.Array, use: 
             row, column = int(np.searchsorted(matrix.indptr, at, "right")) - 1, matrix.indices[at]
         else:
             row, column = divmod(at, matrix.shape[1])
-        node = "" if rows.ids is None else f" (node {quoted([rows.ids[row].as_py()])})"
-        raise BadInput(
-            f"{content.name}: row {row}{node}, column {column}, counting from 0, is NaN, infinite or too "
-            "large for 32 bits. Replace it with a number." + _PARTIAL
-        )
+        raise BadInput("feature_not_finite", file=content.name, row=row, column=column)
     return rows
 
 
@@ -120,47 +104,59 @@ def _drop_blank_rows(table: Table, kept: list[int]) -> np.ndarray:
             empty = pc.or_(empty, pc.is_in(pc.utf8_lower(cells), pa.array(["", "na", "nan", "null"])))
         blank[rows] = empty.to_numpy()
     if blank.all():
-        raise BadInput(f"{table.name} has no row with features. Export it again.")
+        raise BadInput("features_all_blank", file=table.name)
     if blank.any():
         table.columns = [column.filter(~blank) for column in table.columns]
         table.lines = [np.concatenate(table.lines)[~blank]]
     return blank
 
 
-def _from_table(content: Content, options: Options, graph_ids: pa.Array, use: Use) -> FeatureRows:
-    table = load_keyed(content, options, graph_ids)
+def _id_column(table: Table, options: ReadOptions, recipe: Recipe, graph_ids: pa.Array) -> int | None:
     wanted = options.id_column
-    if wanted and len(graph_ids) and not wanted.isdecimal() and table.find([wanted]) is None:
-        wanted = None  # The override was for the node table.
-    keyless = not wanted and named_ids(table, options.prefixes) is None and _is_keyless(table, graph_ids)
-    if keyless and not is_list(table.columns[0].type) and table.names[0] != "0":
-        table.warnings.append(
-            f"{table.name}: every column was taken as a feature. If one holds the ids, set `id_column`."
-        )
-    column = None if keyless else id_column(table, wanted, graph_ids, options.prefixes)
-    ids = None if column is None else keys(table, column, content.settings)
+    if nodetable.numbers_rows(table, options):
+        return None
+    # Beside a node table, the option may be for that alone.
+    if wanted and (not len(graph_ids) or wanted.isdecimal() or table.find([wanted]) is not None):
+        return table.chosen(wanted, "id_column")
+    known = nodetable.remembered_ids(table, recipe)
+    if known is not None and table.names[known] and (not len(graph_ids) or has_only(table, known, graph_ids)):
+        return known
+    if nodetable.named_ids(table, recipe.prefixes) is not None or not _is_keyless(table, graph_ids):
+        return nodetable.guessed_ids(table, graph_ids, recipe.prefixes)
+    if not is_list(table.columns[0].type) and table.names[0] != "0":
+        table.warnings.append(Message("features_without_ids", file=table.name))
+    return None
+
+
+def _from_table(content: Content, options: ReadOptions, recipe: Recipe, graph_ids: pa.Array) -> FeatureRows:
+    table = nodetable.load_keyed(content, options, recipe, graph_ids)
+    column = _id_column(table, options, recipe, graph_ids)
+    ids = None if column is None else nodetable.keys(table, column, content.settings)
 
     numeric = [other for other in range(len(table.names)) if other != column and _is_feature(table, other)]
     answers = [other for other in numeric if is_answer(table, other)]
-    settled = of_graph(table, numeric, use)
+    settled = of_graph(table, numeric, recipe)
     kept = settled or sorted({*numeric} - {*answers})
-    table.warnings += [
-        f"{table.name}: {table.label(other)!r} {KEPT if other in kept else LEFT_OUT}" for other in answers
-    ]
+    for other in answers:
+        if other in kept:
+            table.warnings.append(
+                Message("answers_among_features", file=table.name, columns=[table.label(other)])
+            )
+        else:
+            table.warnings.append(Message("answers_left_out", file=table.name, columns=[table.label(other)]))
     if not kept:
-        raise BadInput(
-            f"{table.name} has no columns of numbers beside its ids{' and answers' * bool(answers)}. Text "
-            "belongs in `nodes`, and `text_column` makes features of it."
-        )
-    blank = _drop_blank_rows(table, kept) if use.partial else np.zeros(len(table), bool)
+        raise BadInput("no_feature_columns", file=table.name)
+    blank = _drop_blank_rows(table, kept) if recipe.partial_features else np.zeros(len(table), bool)
     _spread_lists(table, kept)
     comma = decimal_comma(table, kept)
     parts = {other: _numbers(table, other, comma) for other in kept}
-    kept = settled or screened(table, parts, use)
+    kept = settled or screened(table, parts, recipe)
     width = sum(parts[other].shape[1] for other in kept)
     content.settings.check("max_feature_width", width, f"The number of feature columns in {table.name}")
     read_as = table.read_as | ({"decimal": ","} if comma else {})
-    unnamed = ids is not None and column == 0 and table.header and not table.names[0] and not wanted
+    unnamed = (
+        ids is not None and column == 0 and table.header and not table.names[0] and options.id_column != "1"
+    )
     numbered = unnamed and any(counted(first, len(blank)).equals(ids) for first in (0, 1))
     rows = FeatureRows(np.hstack([parts[other] for other in kept]), ids, read_as, table.warnings, numbered)
     if blank.any():
@@ -168,7 +164,7 @@ def _from_table(content: Content, options: Options, graph_ids: pa.Array, use: Us
         rows.matrix[~blank] = given
     if table.header:
         rows.columns_digest = digest(table.names[other] for other in kept)
-        rows.first_columns = [table.label(other) for other in kept[:10]]
+        rows.columns = list(map(table.label, kept))
         rows.left_out = [key(table.names[other]) for other in sorted({*numeric} - {*kept})]
     else:
         rows.ends_in_class = any(other[0].as_py() for other in table.columns[numeric[-1] + 1 :])
@@ -193,15 +189,13 @@ def _is_feature(table: Table, column: int) -> bool:
             return True
     elif not pa.types.is_temporal(values.type):
         return True
-    table.warnings.append(
-        f"{table.name}: {table.label(column)!r} holds text or dates, and was left out of the features."
-    )
+    table.warnings.append(Message("words_left_out_of_features", file=table.name, column=table.label(column)))
     return False
 
 
 def _is_words(cells: pa.ChunkedArray, name: str) -> bool:
     """One number among words may be a column of numbers that is damaged, unless its name says otherwise."""
-    if pc.all(pc.match_substring_regex(cells, _DATE)).as_py():
+    if pc.all(pc.match_substring_regex(cells, DATE)).as_py():
         return True
     numbers = pc.sum(pc.match_substring_regex(cells, _MEANT_AS_NUMBER, ignore_case=True)).as_py()
     return not numbers or (name in _TEXTS and numbers < len(cells) - cells.null_count)
@@ -262,30 +256,23 @@ def decimal_comma(table: Table, kept: list[int]) -> bool:
         if len(commas) and not pc.all(pc.match_substring_regex(commas, _GROUPED)).as_py():
             return True
         if len(commas) and not doubtful:
-            doubtful = f"{table.place(values.index(commas[0]).as_py())}: {commas[0].as_py()!r}"
+            doubtful = table.place(values.index(commas[0]).as_py()), commas[0].as_py()
     if doubtful:
-        raise BadInput(
-            f"{doubtful} could have a decimal comma or a thousands comma. "
-            "Save the numbers with a decimal point and no thousands separator."
-        )
+        raise BadInput("ambiguous_comma", place=doubtful[0], cell=doubtful[1])
     return False
 
 
 def _numbers(table: Table, column: int, comma: bool) -> np.ndarray:
     """A column of numbers, or of lists of numbers, as float32 rows."""
     values, width = table.columns[column], 1
-    where = f"column {table.label(column)!r}" if table.names[column] else table.label(column)
+    name = table.names[column][:200] or str(column + 1)
     if is_list(values.type):
         lengths = pc.list_value_length(values).fill_null(0).to_numpy()
         width = int(lengths[0])
         if not width or (lengths != width).any():
             row = int(np.argmax(lengths != width))
-            raise BadInput(
-                f"{table.place(row)}, {where}: the list has {lengths[row]} numbers. "
-                f"Every row needs the same number, at least one, and the first has {width}."
-                + _PARTIAL
-                * (not lengths[row])
-            )
+            place = table.place(row)
+            raise BadInput("feature_lists_uneven", place=place, column=name, length=lengths[row], width=width)
         values = pc.list_flatten(values)
     numbers = (
         values if pa.types.is_floating(values.type) or is_text(values.type) else flat(values, table.name)
@@ -298,16 +285,12 @@ def _numbers(table: Table, column: int, comma: bool) -> np.ndarray:
         found = numbers.cast(pa.float32(), safe=False).to_numpy()
     if not np.isfinite(found).all():
         at = int(np.argmin(np.isfinite(found)))
-        cell = values[at].as_py()
-        what = f"{quoted([str(cell)])} is not a finite number"
+        place, cell = table.place(at // width), values[at].as_py()
         if cell in (None, ""):
-            what = "the cell is empty, which is NaN"
-        elif comma and "." in str(cell):
-            what = f"{quoted([str(cell)])} has a point, but other cells have a decimal comma"
-        raise BadInput(
-            f"{table.place(at // width)}, {where}: {what}. Features must be plain numbers, without NaN, "
-            "units or thousands separators." + _PARTIAL * (cell in (None, ""))
-        )
+            raise BadInput("feature_cell_empty", place=place, column=name)
+        if comma and "." in str(cell):
+            raise BadInput("feature_cell_has_point", place=place, column=name, cell=str(cell))
+        raise BadInput("feature_cell_not_number", place=place, column=name, cell=str(cell))
     return found.reshape(-1, width)
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
@@ -11,54 +10,59 @@ import pyarrow.compute as pc
 
 from labelcover.ingest.formats.content import Content
 from labelcover.ingest.formats.graphs.twomode import prefix_of
-from labelcover.ingest.formats.ids import check_ids, counted, encode, from_savetxt
+from labelcover.ingest.formats.ids import counted, from_savetxt, number_ids
 from labelcover.ingest.formats.parsed import Parsed
 from labelcover.ingest.formats.tables.layout import is_number, key
 from labelcover.ingest.formats.tables.table import Table, Wanted, load_table
 from labelcover.ingest.formats.tables.values import flat, is_list
-from labelcover.messages import quoted
+from labelcover.ingest.options import ReadOptions
+from labelcover.ingest.recipe import Recipe
+from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.settings import Settings
 
 ID_NAMES = ["node_id", "nodeid", "id", ":id", "node", "vertex", "vertex_id", "_id", "name", "key"]
 _KNOWN = {*ID_NAMES, "text", "label", "title", "description"}
 _ID_LIKE = re.compile(r"(?i)(id|idx|index)$|^node")
-_LABELS = ("label", "labels", "class")
+NO_COLUMN = "none"
+"""The `id_column` that numbers the rows."""
 
 
-@dataclass(frozen=True)
-class Options:
-    id_column: str | None = None
-    text_column: str | None = None
-    header: bool | None = None
-    delimiter: str | None = None
-    sheet: str | None = None
-    prefixes: Sequence[str] = ()
-    """Of a graph's two kinds of node. A column that is named for a kind may hold the ids."""
-
-
-def load_keyed(content: Content, options: Options, graph_ids: pa.Array) -> Table:
-    """A table of nodes. `graph_ids`, those known from elsewhere, settle whether it has a header."""
+def load_keyed(content: Content, options: ReadOptions, recipe: Recipe, graph_ids: pa.Array) -> Table:
+    """Load a table of nodes. `graph_ids`, those known from elsewhere, settle whether it has a header."""
 
     def is_header(rows: list[list[str]]) -> bool:
         if len(graph_ids):
             return not pc.is_in(graph_ids, pa.array(rows[0][:50], pa.large_string())).true_count
         return len(rows) > 1 and len(rows[0]) > 1 and all(len(c) < 30 and not is_number(c) for c in rows[0])
 
-    given = {key(name) for name in (options.id_column, options.text_column) if name and not name.isdecimal()}
+    names = (options.id_column, recipe.id_column, recipe.text_column)
+    given = {key(name) for name in names if name and not name.isdecimal()} - {NO_COLUMN}
     wanted = Wanted(
         _KNOWN | given, options.header, options.delimiter, options.sheet, "max_nodes", is_header=is_header
     )
     table = load_table(content, wanted)
     if not len(table):
-        raise BadInput(f"{table.name} has a header and no rows. Export it again.")
-    if table.guessed and (table.header or not len(graph_ids)):
-        taken = f"a header, {quoted(table.names)}" if table.header else "a node"
-        table.warnings.append(
-            f"{table.name}: the first row was taken as {taken}. If that is wrong, put a header above it "
-            "that calls the column of ids `id`."
-        )
+        raise BadInput("node_table_without_rows", file=table.name)
+    if table.guessed and table.header:
+        table.warnings.append(Message("first_row_taken_as_header", file=table.name, columns=table.names))
+    elif table.guessed and not len(graph_ids):
+        table.warnings.append(Message("first_row_taken_as_node", file=table.name))
     return table
+
+
+def numbers_rows(table: Table, options: ReadOptions) -> bool:
+    return key(options.id_column or "") == NO_COLUMN and table.find([NO_COLUMN]) is None
+
+
+def remembered_ids(table: Table, recipe: Recipe) -> int | None:
+    """Find the column that held the ids before. One that is named for a kind held only that kind's."""
+    return None if prefix_of(recipe.id_column or "") in recipe.prefixes else _column(table, recipe.id_column)
+
+
+def _column(table: Table, name: str | None) -> int | None:
+    labels = [table.label(column) for column in range(len(table.names))]
+    return labels.index(name) if name in labels else table.find([name] if name else [])
 
 
 def named_ids(table: Table, prefixes: Sequence[str]) -> int | None:
@@ -69,12 +73,10 @@ def named_ids(table: Table, prefixes: Sequence[str]) -> int | None:
     return next((at for at, name in enumerate(table.names) if prefix_of(name) in prefixes), named)
 
 
-def id_column(table: Table, wanted: str | None, graph_ids: pa.Array, prefixes: Sequence[str]) -> int:
-    """The column of ids: by the override, else by name, else the first. One that matches the graph wins."""
-    if wanted:
-        return table.chosen(wanted, "id_column")
+def guessed_ids(table: Table, graph_ids: pa.Array, prefixes: Sequence[str]) -> int:
+    """Guess the column of ids: by its name, else the first. One that matches the graph wins."""
     named = named_ids(table, prefixes)
-    columns = [column for column in range(min(len(table.names), 20)) if _could_be_ids(table, column)]
+    columns = _candidates(table)
     indexed = len(columns) > 1 and table.header and not table.names[columns[0]]
     if (
         indexed
@@ -88,9 +90,7 @@ def id_column(table: Table, wanted: str | None, graph_ids: pa.Array, prefixes: S
     if len(graph_ids) and len(table.names) > 1:
         best = _matching(table, best, columns, graph_ids)
     if best != named and table.header and (table.names[best] or named) and len(table.names) > 1:
-        table.warnings.append(
-            f"{table.name}: {table.label(best)!r} was taken as the column of ids. `id_column` picks another."
-        )
+        table.warnings.append(Message("id_column_guessed", file=table.name, column=table.label(best)))
     return best
 
 
@@ -110,6 +110,10 @@ def _matching(table: Table, likeliest: int, columns: list[int], graph_ids: pa.Ar
     else:
         return likeliest
     return max(found, key=lambda c: (known(c), bool(_ID_LIKE.search(table.names[c]))), default=likeliest)
+
+
+def _candidates(table: Table) -> list[int]:
+    return [column for column in range(min(len(table.names), 20)) if _could_be_ids(table, column)]
 
 
 def _could_be_ids(table: Table, column: int) -> bool:
@@ -135,39 +139,84 @@ def _counts(table: Table, column: int) -> bool:
 
 def keys(table: Table, column: int, settings: Settings) -> pa.LargeStringArray:
     """The id of each row. An id may have one row only."""
-    ids, numbers = encode([table.text(column)])
-    check_ids(ids, settings, lambda node: table.place(int(np.argmax(numbers == node))))
+    ids, numbers = number_ids([table.text(column)], settings, table.place)
     if len(ids) < len(numbers):
         row = int(np.argmax(numbers != np.arange(len(numbers))))
         earlier = table.place(numbers[row]).rpartition(", ")[2]
-        raise BadInput(
-            f"{table.place(row)}: the id {quoted([ids[numbers[row]].as_py()])} has a row already, on "
-            f"{earlier}. Keep one row for each node or, if {table.label(column)!r} does not hold the ids, "
-            "set `id_column`."
-        )
+        place, id = table.place(row), ids[numbers[row]].as_py()
+        raise BadInput("repeated_id", place=place, id=id, earlier=earlier, column=table.label(column))
     table.read_as["id_column"] = table.label(column)
     return from_savetxt(ids)
 
 
+def _settled_ids(
+    table: Table, options: ReadOptions, recipe: Recipe, graph_ids: pa.Array, text: int | None
+) -> int | None:
+    """Find the column of ids as the options say, else as the graph remembers. None numbers the rows."""
+    if options.id_column:
+        return None if numbers_rows(table, options) else table.chosen(options.id_column, "id_column")
+    if (remembered := remembered_ids(table, recipe)) is not None:
+        return remembered
+    if recipe.numbered:
+        return next(iter(_named_like_ids(table, recipe)), None)
+    has_table = len(recipe.columns) > 1  # Ids that came with features alone bind no table.
+    if recipe.id_column and has_table and table.header and not recipe.prefixes:
+        return _renamed_ids(table, recipe, graph_ids)
+    if text is not None and table.find(ID_NAMES) is None and not len(graph_ids):
+        return 0 if text != 0 and _distinct(table, 0) else None
+    return guessed_ids(table, graph_ids, recipe.prefixes)
+
+
+def _named_like_ids(table: Table, recipe: Recipe) -> list[int]:
+    """List the columns with an id's name, but for those that the graph has as data."""
+    data = {key(column["name"]) for column in recipe.columns if column["role"] != "id"}
+    found = (table.find([name]) for name in ID_NAMES if name not in data)
+    return [column for column in found if column is not None]
+
+
+def _renamed_ids(table: Table, recipe: Recipe, graph_ids: pa.Array) -> int:
+    """Find the one column with an id's name, or else the one that has nothing but the graph's ids."""
+    found = _named_like_ids(table, recipe)
+    if len(found) != 1:
+        found = [column for column in _candidates(table) if has_only(table, column, graph_ids)]
+    if len(found) != 1:
+        raise BadInput("id_column_missing", file=table.name, column=recipe.id_column, columns=table.names)
+    table.warnings.append(
+        Message("id_column_matched", file=table.name, column=recipe.id_column, found=table.label(found[0]))
+    )
+    return found[0]
+
+
+def has_only(table: Table, column: int, graph_ids: pa.Array) -> bool:
+    cells = table.text(column).combine_chunks().cast(pa.large_string())
+    return pc.is_in(graph_ids, cells).true_count == len(cells)
+
+
+def _next_number(ids: pa.Array) -> int:
+    numbers = ids.filter(pc.match_substring_regex(ids, "^[0-9]{1,18}$")).cast(pa.int64())
+    return max(len(ids), pc.max(numbers).as_py() + 1 if len(numbers) else 0)
+
+
 def read_nodes(
-    content: Content, options: Options, graph_ids: pa.Array, first_number: int = 0, has_features: bool = False
+    content: Content,
+    options: ReadOptions,
+    recipe: Recipe,
+    graph_ids: pa.Array,
+    old_ids: pa.Array,
+    has_features: bool,
 ) -> Parsed:
-    """A node table. One with texts and no ids has its rows numbered from `first_number`."""
-    table = load_keyed(content, options, graph_ids)
-    text = table.chosen(options.text_column, "text_column") if options.text_column else None
-    column: int | None
-    if text is not None and not options.id_column and table.find(ID_NAMES) is None and not len(graph_ids):
-        column = 0 if text != 0 and _distinct(table, 0) else None
-    else:
-        column = id_column(table, options.id_column, graph_ids, options.prefixes)
-    if column is None:
-        ids = counted(first_number, len(table))
-        table.warnings.append(
-            f"{table.name} has no `id` column, so its rows were numbered from {first_number}. "
-            "`id_column` picks a column of ids."
-        )
-    else:
-        ids = keys(table, column, content.settings)
+    """Read a node table. Rows without ids are numbered on from `old_ids`, those of the graph that grows."""
+    table = load_keyed(content, options, recipe, graph_ids)
+    wanted = options.text_column
+    text = table.chosen(wanted, "text_column") if wanted else _column(table, recipe.text_column)
+    column = _settled_ids(table, options, recipe, graph_ids, text)
+    ids = (
+        counted(_next_number(old_ids), len(table))
+        if column is None
+        else keys(table, column, content.settings)
+    )
+    if column is None and not options.id_column:
+        table.warnings.append(Message("rows_numbered", file=table.name, first=ids[0].as_py()))
 
     data: dict[str, pa.Array] = {}
     text_column = None
@@ -176,8 +225,7 @@ def read_nodes(
         if other != text and (other == column or index or _is_embedding(values)):
             if _is_embedding(values) and not has_features:
                 table.warnings.append(
-                    f"{table.name}: {table.label(other)!r} holds lists of numbers, and was left out. "
-                    "To use them, send the file as `features` too."
+                    Message("embedding_column_left_out", file=table.name, column=table.label(other))
                 )
             continue
         values = flat(values, f"{table.name}, column {table.label(other)!r}")
@@ -188,20 +236,9 @@ def read_nodes(
             text_column = table.read_as["text_column"] = name
         if values.null_count < len(values) or other == text:
             data[name] = values
-        if other != text and key(name) in _LABELS and _are_classes(values):
-            table.warnings.append(
-                f"{table.name}: {name!r} is filled in {len(values) - values.null_count:,} of {len(values):,} "
-                "rows. It is shown to annotators, and counts as no votes. To make it votes, send the file to "
-                "POST /graphs/{id}/labels too."
-            )
     return Parsed(
         ids, data=data, ordered=True, read_as=table.read_as, warnings=table.warnings, text_column=text_column
     )
-
-
-def _are_classes(values: pa.ChunkedArray) -> bool:
-    """Gephi calls a node's name its `Label`, but names do not repeat, and every node has one."""
-    return values.null_count < len(values) and (values.null_count > 0 or len(values.unique()) < len(values))
 
 
 def _is_embedding(values: pa.ChunkedArray) -> bool:

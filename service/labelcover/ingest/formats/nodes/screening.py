@@ -4,18 +4,19 @@ import hashlib
 import json
 import re
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
 from labelcover.ingest.formats.tables.layout import key
 from labelcover.ingest.formats.tables.table import Table
-from labelcover.messages import quoted
+from labelcover.ingest.recipe import Recipe
+from labelcover.messages import Message
 
-_ANSWERS = re.compile(
+LABEL_NAMES = (
     r"((true|gold|node|class|target|encoded)_?)?(labels?|class(es)?|targets?)(_?(id|idx|index|num|code|encoded))?"
-    r"|ground_?truth|truth|gold|y_true|(train|val|valid|validation|test)_mask"
+    r"|ground_?truth|truth|gold|y_true"
 )
+_ANSWERS = re.compile(LABEL_NAMES + r"|(train|val|valid|validation|test)_mask")
 _MAYBE_ANSWERS = re.compile(
     r"(.*_)?(labels?|class|target|category|answer|outcome|topic|intent|community|cluster|split)(_.*)?"
 )
@@ -30,19 +31,6 @@ Parts = Mapping[int, np.ndarray]
 """The numbers in each column of a table, with the shape (rows, 1), or wider for a column of lists."""
 
 
-@dataclass(frozen=True)
-class Use:
-    """What the features are for."""
-
-    makes_edges: bool = False
-    """Similarity takes them as they are, whereas models scale each column."""
-    digest: str | None = None
-    left_out: Collection[str] = ()
-    """With `digest`, the columns that the graph has so far, and those that came with them."""
-    partial: bool = False
-    """Whether a row that is wholly empty, or NaN, stands for a node without features."""
-
-
 def digest(names: Iterable[str]) -> str:
     return hashlib.sha256(json.dumps(list(map(key, names))).encode()).hexdigest()[:16]
 
@@ -51,13 +39,17 @@ def is_answer(table: Table, column: int) -> bool:
     return bool(_ANSWERS.fullmatch(key(table.names[column][:200])))
 
 
-def of_graph(table: Table, columns: list[int], use: Use) -> list[int] | None:
+def of_graph(table: Table, columns: list[int], recipe: Recipe) -> list[int] | None:
     """The graph's own choice, if it was made from these columns. A few new rows must not change it."""
-    same = [column for column in columns if key(table.names[column]) not in use.left_out]
-    return same if table.header and digest(table.names[column] for column in same) == use.digest else None
+    same = [column for column in columns if key(table.names[column]) not in recipe.left_out]
+    return (
+        same
+        if table.header and digest(table.names[column] for column in same) == recipe.columns_digest
+        else None
+    )
 
 
-def screened(table: Table, parts: Parts, use: Use) -> list[int]:
+def screened(table: Table, parts: Parts, recipe: Recipe) -> list[int]:
     """The columns to keep, of those not named as answers. Each doubt adds a warning."""
     rows = slice(None, None, len(table) // _SAMPLE + 1)
     sample = {column: part[rows].astype(np.float64) for column, part in parts.items()}
@@ -66,34 +58,35 @@ def screened(table: Table, parts: Parts, use: Use) -> list[int]:
     whole = [column for column in plain if not (sample[column] % 1).any()]
     told: set[int] = set()
 
-    def tell(columns: Iterable[int], what: str) -> list[int]:
-        if found := [column for column in columns if column not in told]:
-            told.update(found)
-            table.warnings.append(f"{table.name}: {quoted([table.label(c) for c in found])} {what}")
-        return found
+    def untold(columns: Iterable[int]) -> list[str]:
+        """Name those of the columns that no warning has named yet."""
+        found = [column for column in columns if column not in told]
+        told.update(found)
+        return list(map(table.label, found))
 
+    file, warn = table.name, table.warnings.append
     is_coordinate = any(names[column] == "x" for column in plain)
-    out = tell((c for c in whole if names[c] == "y" and not is_coordinate and len(parts) > 1), LEFT_OUT)
+    out = [c for c in whole if names[c] == "y" and not is_coordinate and len(parts) > 1]
+    if columns := untold(out):
+        warn(Message("answers_left_out", file=file, columns=columns))
     times = [c for c in plain if _TIME.fullmatch(names[c]) or (c in whole and _is_epoch(sample[c]))]
-    if use.makes_edges and (large := _swamping({c: sample[c] for c in parts if c not in out})):
+    # Similarity takes the numbers as they are, whereas models scale each column.
+    if recipe.neighbours and (large := _swamping({c: sample[c] for c in parts if c not in out})):
         embedding = _is_embedding([c for c in parts if c not in out and c not in large], names, plain)
         sure = [c for c in large if c in plain and (c in times or (embedding and names[c]))]
-        cause = "has far larger numbers than the rest, and would alone decide which nodes are alike"
-        out += tell(sure, f"{cause}, so it was left out. To use it, scale it to their size.")
-        tell(large, f"{cause}. Remove it, or scale it to their size.")
-    tell(
-        (c for c in times if _is_epoch(sample[c])),
-        "looks like a time, and is a feature. If it is none, remove it.",
-    )
+        out += sure
+        if columns := untold(sure):
+            warn(Message("large_feature_left_out", file=file, columns=columns))
+        if columns := untold(large):
+            warn(Message("large_feature_kept", file=file, columns=columns))
+    if columns := untold(c for c in times if _is_epoch(sample[c])):
+        warn(Message("time_among_features", file=file, columns=columns))
     doubtful = [c for c in plain if _MAYBE_ANSWERS.fullmatch(names[c]) and c in whole and len(plain) < 1000]
-    tell([*doubtful, *_odd_one_out(sample, whole)], KEPT)
-    if len(plain) < len(parts):
-        tell(plain, "was joined to the lists of numbers as a further feature. If it is none, remove it.")
+    if columns := untold([*doubtful, *_odd_one_out(sample, whole)]):
+        warn(Message("answers_among_features", file=file, columns=columns))
+    if len(plain) < len(parts) and (columns := untold(plain)):
+        warn(Message("column_joined_to_lists", file=file, columns=columns))
     return [column for column in parts if column not in out]
-
-
-LEFT_OUT = "may hold the answers or a split, and was left out. If it is a feature, rename it."
-KEPT = "may hold the answers, and is among the features. If it does, remove it."
 
 
 def _is_epoch(values: np.ndarray) -> bool:

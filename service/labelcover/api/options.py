@@ -1,0 +1,42 @@
+"""The fields that say how to read an upload, made from `ReadOptions`."""
+
+from typing import Any, get_args
+
+from marshmallow import fields
+
+from labelcover.api.fields import Choice, Flag, Input, Text, Whole, about
+from labelcover.ingest.formats.graphs.detect import FORMATS
+from labelcover.ingest.options import ColumnType, Group, Option, ReadOptions, Role, options_of
+
+
+class ColumnChange(Input):
+    name = Text("The column", required=True)
+    type = Choice("A type that all its cells have", get_args(ColumnType))
+    role = Choice("`text`, `label`, or null for a column that is only shown", get_args(Role))
+    hidden = Flag("Never show it to an invitation. A column that becomes a `label` is hidden by default")
+
+
+def _field(option: Option) -> fields.Field:
+    match option.name:
+        case "format":
+            return Choice(option.description, FORMATS)
+        case "neighbours":
+            return Whole(option.description, 1, 1000)
+        case "hidden_columns":
+            return fields.List(
+                Text("A column. In a form, several between commas"), **about(option.description)
+            )
+        case "columns":
+            return fields.List(fields.Nested(ColumnChange), **about(option.description))
+    return Flag(option.description) if option.kind is bool else Text(option.description)
+
+
+def option_fields(*groups: Group) -> dict[str, fields.Field]:
+    """Make the fields for a schema's `Meta.include`."""
+    return {option.name: _field(option) for option in options_of(*groups)}
+
+
+def take_options(body: dict[str, Any]) -> ReadOptions:
+    """Remove the options from a request's fields."""
+    names = [option.name for option in options_of(*get_args(Group))]
+    return ReadOptions(**{name: body.pop(name) for name in names if name in body})
