@@ -38,7 +38,7 @@ def test_a_broken_file_fails_alone(any_api):
         assert any_api.ok(f"GET /recommendations/{item['recommendation_id']}")["nodes"][0]["id"] == picks[0]
 
 
-def test_a_zip_is_a_batch_and_its_names_never_become_paths(api, server):
+def test_a_zip_is_a_batch_and_its_names_never_become_paths(api):
     files = {
         "../../escape.csv": edge_file(path(5)),
         "/folder/b.csv": edge_file(path(3)),
@@ -46,14 +46,16 @@ def test_a_zip_is_a_batch_and_its_names_never_become_paths(api, server):
     }
     batch = api.ok("POST /batches", files=zipped(files), data={"g": 1})["id"]
     assert api.wait(f"/batches/{batch}").items() >= {"total": 2, "done": 2}.items()
-    assert not list(server.folder.parent.rglob("escape.csv"))
-    until(lambda: not any(f"batches/{batch}" in str(blob) for blob in server.blobs()))
+    assert not list(api.service.folder.parent.rglob("escape.csv"))
+    until(lambda: not any(f"batches/{batch}" in str(blob) for blob in api.service.blobs()))
 
 
 def test_a_batch_in_which_everything_fails_has_failed(api):
     batch = api.ok("POST /batches", files=zipped(GRAPHS), data={"k": 1, "labelled": "nobody"})["id"]
-    assert api.wait(f"/batches/{batch}")["status"] == "failed"
-    assert "'nobody'" in api.items(f"/batches/{batch}/items")[0]["error"]
+    state, item = api.wait(f"/batches/{batch}"), api.items(f"/batches/{batch}/items")[0]
+    assert (state["status"], state["error_code"]) == ("failed", {"code": "batch_failed", "values": {}})
+    assert "'nobody'" in item["error"]
+    assert item["error_code"] == {"code": "unknown_nodes", "values": {"field": "labelled", "ids": ["nobody"]}}
     assert api.items("/graphs") == []
 
 

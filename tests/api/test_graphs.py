@@ -102,11 +102,11 @@ def test_growths_that_arrive_at_once_are_all_kept(any_api):
     assert any_api.ok(f"GET /graphs/{graph}").items() >= {"version": 7, "nodes": 8}.items()
 
 
-def test_a_refused_growth_changes_nothing(api, server):
+def test_a_refused_growth_changes_nothing(api):
     graph = api.ok("POST /graphs", files=communities()[0])
-    blobs = server.blobs()
+    blobs = api.service.blobs()
     assert "features" in api.refused(422, f"PATCH /graphs/{graph['id']}", json={"edges": [["0", "new"]]})
-    assert (api.ok(f"GET /graphs/{graph['id']}"), server.blobs() - blobs) == (graph, set())
+    assert (api.ok(f"GET /graphs/{graph['id']}"), api.service.blobs() - blobs) == (graph, set())
 
 
 def test_renaming_makes_no_version(api):
@@ -114,13 +114,13 @@ def test_renaming_makes_no_version(api):
     assert (renamed["name"], renamed["version"]) == ("pair", 1)
 
 
-def test_deleting_removes_the_blobs(api, server):
+def test_deleting_removes_the_blobs(api):
     graph = api.upload(path(3))
     api.ok(f"PATCH /graphs/{graph}", json={"nodes": ["x"]})
     api.picks(graph, k=1, strategy="soft_cover")
-    assert sum(graph in str(blob) for blob in server.blobs() if blob.suffix == ".arrow") == 3
+    assert sum(graph in str(blob) for blob in api.service.blobs() if blob.suffix == ".arrow") == 3
     api.ok(f"DELETE /graphs/{graph}")
-    assert not any(graph in str(blob) for blob in server.blobs())
+    assert not any(graph in str(blob) for blob in api.service.blobs())
     assert api.items("/recommendations") == []
 
 

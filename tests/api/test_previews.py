@@ -40,7 +40,12 @@ def array():
 )
 def test_the_role_and_the_text_column_are_guessed(api, content, role, text_column):
     seen = preview(api, content)
-    assert (seen["role"], seen["text_column"], seen["error"]) == (role, text_column, None)
+    assert (seen["role"], seen["text_column"], seen["error"], seen["error_code"]) == (
+        role,
+        text_column,
+        None,
+        None,
+    )
 
 
 def test_it_reads_as_an_upload_would_and_stores_nothing(api):
@@ -56,6 +61,8 @@ def test_it_reads_as_an_upload_would_and_stores_nothing(api):
 
 def test_a_broken_file_has_the_error_of_its_upload(api):
     files = {"file": ("mine", "source,target\na,b\nc\n")}
-    assert api.ok("POST /previews", files=files)["error"] == api.refused(422, "POST /graphs", files=files)
+    seen, problem = api.ok("POST /previews", files=files), api.problem(422, "POST /graphs", files=files)
+    assert seen["error"] == problem["detail"]
+    assert seen["error_code"] == {"code": problem["code"], "values": problem["values"]}
     assert "empty" in api.refused(422, "POST /previews", files={"file": ""})
     assert "`role`" in api.refused(422, "POST /previews", files=files, data={"role": "edges"})

@@ -57,7 +57,7 @@ def test_a_run_keeps_what_it_used_and_serves_predictions(any_api):
     assert [one["id"] for one in any_api.items("/runs", graph_id=graph)] == [run["id"]]
 
 
-def test_held_out_labels_cannot_affect_the_weights(api, server):
+def test_held_out_labels_cannot_affect_the_weights(api):
     from safetensors.numpy import load
 
     graph, truth = labelled_graph(api)
@@ -73,7 +73,7 @@ def test_held_out_labels_cannot_affect_the_weights(api, server):
         name: array.tobytes() for name, array in other.items()
     }
     api.ok(f"DELETE /runs/{first['id']}")
-    assert [any(run["id"] in str(blob) for blob in server.blobs()) for run in (first, second)] == [
+    assert [any(run["id"] in str(blob) for blob in api.service.blobs()) for run in (first, second)] == [
         False,
         True,
     ]

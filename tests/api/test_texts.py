@@ -80,6 +80,7 @@ def test_a_tf_idf_graph_says_so_predicts_and_can_be_encoded_and_grown(api):
     grown = api.ok(at, files={"nodes": f"id,text\ne,My parcel is late\nf,\ng,{'very ' * 400}\n"})
     assert grown["read_as"]["encoder"].items() >= {"texts": 2, "truncated": 1}.items()
     assert "'f' (row 6)" in " ".join(grown["warnings"])
+    assert [one["data"] for one in api.items(f"/graphs/{graph['id']}/nodes", node="f")] == [{}]
     assert [one["id"] for one in api.items(f"/graphs/{graph['id']}/nodes", node="d")[0]["neighbours"]] == [
         "b"
     ]
@@ -118,7 +119,7 @@ def test_feature_rows_and_neighbours_are_predicted_or_the_run_says_why_not(api):
             422, f"POST /runs/{run['id']}/predict", json={"items": NEW}
         )
     gcn = api.train(graph, model="gcn", epochs=1)["id"]
-    assert "Train `auto`" in api.refused(409, f"POST /runs/{gcn}/predict", json={"items": items})
+    assert "new run of `auto`" in api.refused(409, f"POST /runs/{gcn}/predict", json={"items": items})
 
 
 def test_a_bad_encoder_is_named_and_stores_nothing(api):

@@ -10,6 +10,12 @@ FOLDER = FIXTURES / "uploads"
 EXPECTED = json.loads((FOLDER / "expected.json").read_text("utf-8"))
 CASES = [case for case in EXPECTED if "recommend" not in case]
 PICKED = [case for case in EXPECTED if "recommend" in case]
+STORED = {
+    "foreign-ids": {"labels": {}},
+    "list-cells": {"labels": {}},
+    "graphml-rounded": {"nodes": 3, "edges": 2},
+}
+"""What must be stored where the best outcome is a warning or a refusal."""
 
 
 def send(api, route, part):
@@ -32,8 +38,8 @@ def test_uploads(api, case):
         found["labels"] = {item["node"]: item["label"] for item in api.items(route)}
     if "says" in right:
         assert any(word in said for word in right["says"]), said
-    else:
-        assert {name: found.get(name) for name in right} == right, said
+        right = STORED[case["case"]]
+    assert {name: found.get(name) for name in right} == right, said
 
 
 @pytest.mark.parametrize("case", PICKED, ids=lambda case: case["case"])

@@ -143,16 +143,18 @@ def test_the_answers_are_no_feature(read, name):
 
 
 @pytest.mark.parametrize(
-    "table",
+    ("table", "last"),
     [
-        WIDE.assign(k=[0, 1, 0]).to_csv(),
-        WIDE.assign(k=[0, 1, 0]).to_csv(header=False),
-        WIDE.assign(age=[7, 8, 9], category=[0, 1, 2]).to_csv(),
-        (WIDE > 0.3).astype(int).assign(k=[0, 4, 4]).to_csv(header=False),
+        (WIDE.assign(k=[0, 1, 0]).to_csv(), [0, 1, 0]),
+        (WIDE.assign(k=[0, 1, 0]).to_csv(header=False), [0, 1, 0]),
+        (WIDE.assign(age=[7, 8, 9], category=[0, 1, 2]).to_csv(), [0, 1, 2]),
+        ((WIDE > 0.3).astype(int).assign(k=[0, 4, 4]).to_csv(header=False), [0, 4, 4]),
     ],
 )
-def test_what_may_be_the_answers_is_told(read, table):
-    assert "may hold the answers, and is among the features" in told(read(EDGES, features=table))
+def test_what_may_be_the_answers_is_told(read, table, last):
+    reading = read(EDGES, features=table)
+    assert "may hold the answers, and is among the features" in told(reading)
+    assert reading.graph.features[:, -1].tolist() == last
 
 
 def test_plain_columns_draw_no_warning(read):
@@ -198,5 +200,6 @@ def test_what_a_node_table_holds_in_vain_is_told(read):
     assert (reading.graph.data["label"].to_pylist(), reading.recipe.hidden) == (["x", None, None], {"label"})
     assert read(EDGES, "Id,Label\na,Ansa\nb,Bo\nc,Cy\n").warnings == []
     table = LISTS.reset_index().to_json(orient="records")
-    assert "as `features` too" in told(read(EDGES, table))
-    assert read(EDGES, table, table).warnings == []
+    alone, both = read(EDGES, table), read(EDGES, table, table)
+    assert ("as `features` too" in told(alone), alone.graph.data, alone.graph.features) == (True, None, None)
+    assert (both.warnings, both.graph.features.tolist()) == ([], ROWS.tolist())

@@ -53,7 +53,9 @@ def test_data_is_flat_and_safe_for_json(read, data):
 
 
 def test_a_node_table_that_spells_ids_otherwise_is_told(read):
-    assert "no row for 3" in read("1,2\n2,3\n", "id\n01\n02\n03\n").warnings[0]
+    reading = read("1,2\n2,3\n", "id\n01\n02\n03\n")
+    assert ("no row for 3" in reading.warnings[0], "adds 3 nodes" in reading.warnings[1]) == (True, True)
+    assert reading.graph.ids.to_pylist() == ["1", "2", "3", "01", "02", "03"]
 
 
 def test_a_repeated_id_names_both_lines(refusal):
@@ -219,15 +221,23 @@ SHUFFLED = "id\n2\n0\n1\n"
 
 
 @pytest.mark.parametrize(
-    ("file", "nodes", "features", "told"),
+    ("file", "nodes", "features", "told", "order"),
     [
-        ("1,2\n2,0\n", SHUFFLED, NUMBERED, "order in which the nodes are listed: '2', '0', '1'"),
-        ("1,2\n2,0\n", SHUFFLED, NUMBERED.to_csv(), "unnamed first column was taken as the ids"),
-        ("*Vertices 3\n1 2\n2 0\n3 1\n*Edges\n1 2\n", None, ROWS, "order in which the nodes are listed"),
+        ("1,2\n2,0\n", SHUFFLED, NUMBERED, "order in which the nodes are listed: '2', '0', '1'", [1, 2, 0]),
+        ("1,2\n2,0\n", SHUFFLED, NUMBERED.to_csv(), "unnamed first column was taken as the ids", [0, 1, 2]),
+        (
+            "*Vertices 3\n1 2\n2 0\n3 1\n*Edges\n1 2\n",
+            None,
+            ROWS,
+            "order in which the nodes are listed",
+            [1, 2, 0],
+        ),
     ],
 )
-def test_rows_that_could_follow_the_list_or_the_numbers_are_told(read, file, nodes, features, told):
-    assert told in " ".join(read(file, nodes, features).warnings)
+def test_rows_that_could_follow_the_list_or_the_numbers_are_told(read, file, nodes, features, told, order):
+    reading = read(file, nodes, features)
+    assert told in " ".join(reading.warnings)
+    assert reading.graph.features.tolist() == ROWS[order].tolist()
 
 
 def test_rows_whose_order_is_plain_draw_no_warning(read):
@@ -264,4 +274,6 @@ def test_growth_refuses_other_columns_however_far_along(read, refusal):
 
 
 def test_ids_left_in_the_default_index_of_parquet_are_told(read):
-    assert "reset_index" in " ".join(read("1,2\n2,0\n", pd.DataFrame({"text": list("xyz")})).warnings)
+    reading = read("1,2\n2,0\n", pd.DataFrame({"text": list("xyz")}))
+    assert "reset_index" in " ".join(reading.warnings)
+    assert reading.graph.ids.to_pylist() == list("012xyz")

@@ -51,6 +51,7 @@ def test_a_patch_adds_nodes_without_rows_and_fills_rows_in(read, refusal):
 def test_nodes_that_no_row_reaches_are_named(read):
     reading = read(EDGES + "8,9\n", features="id,a\n0,1\n1,2\n", partial_features=True)
     assert "'8', '9'" in reading.warnings[-1]
+    assert reading.graph.names(reading.graph.featureless) == ["2", "3", "8", "9"]
 
 
 @pytest.mark.parametrize(

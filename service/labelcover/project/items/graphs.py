@@ -14,7 +14,7 @@ from labelcover.ingest import columns
 from labelcover.ingest.assemble import Reading
 from labelcover.ingest.options import ReadOptions
 from labelcover.ingest.recipe import Recipe
-from labelcover.ingest.upload import GraphInput, changes_only_columns, read_graph
+from labelcover.ingest.upload import GraphInput, changes_only_columns, check, read_graph
 from labelcover.messages import Message
 from labelcover.project.items import graph_file, locks
 from labelcover.project.items.tables import GraphRow
@@ -120,6 +120,7 @@ def grow(
     work.lock(f"grow {id}")
     row = work.get(GraphRow, id)
     if given and changes_only_columns(given, row.recipe):
+        check(given, work.settings, row.recipe)
         row.recipe = work.compute(_with_columns, path(work, row.blob), row.recipe, given)
     elif given:
         blob, facts = prepare(work, given, f"graphs/{id}", row, progress)

@@ -52,10 +52,8 @@ def _upgrade_graph(work: UnitOfWork, row: GraphRow, keys: set[str]) -> None:
     needed = {f"{row.blob}/{graphs.FILE}"}.union(*map(verify.files_of, runs))
     faults = [key for key in sorted(needed) if not first_release.add_checksum(work, key)]
     for key in keys:
-        if (
-            key.rpartition("/")[2].startswith(graphs.DERIVED)
-            and key.removesuffix(CHECKSUM) + CHECKSUM not in keys
-        ):
+        is_derived = key.rpartition("/")[2].startswith(graphs.DERIVED) and not key.endswith(CHECKSUM)
+        if is_derived and key + CHECKSUM not in keys:  # It is made again when it is needed.
             work.blobs.drop(key)
 
     recipe, moved = row.recipe, {}
