@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import networkx as nx
@@ -26,6 +26,7 @@ def graph_of(network):
 class Case:
     network: nx.Graph
     fields: dict
+    _balls: dict = field(default_factory=dict, compare=False)
 
     def __repr__(self):
         return f"Case(n={len(self.network)}, edges={list(self.network.edges)}, {self.fields})"
@@ -34,8 +35,8 @@ class Case:
     def graph(self):
         return graph_of(self.network)
 
-    def nodes(self, field):
-        ids = self.fields.get(field)
+    def nodes(self, name):
+        ids = self.fields.get(name)
         return set(self.network) if ids is None else set(map(int, ids))
 
     @property
@@ -44,7 +45,10 @@ class Case:
 
     def ball(self, v, r=None):
         cutoff = self.fields["r"] if r is None else r
-        return set(nx.single_source_shortest_path_length(self.network, v, cutoff)) & self.nodes("targets")
+        if (v, cutoff) not in self._balls:
+            near = nx.single_source_shortest_path_length(self.network, v, cutoff)
+            self._balls[v, cutoff] = frozenset(near) & self.nodes("targets")
+        return self._balls[v, cutoff]
 
     def covered(self, picks, r=None):
         return set().union(*(self.ball(v, r) for v in [*self.nodes("labelled"), *picks]))

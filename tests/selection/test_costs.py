@@ -1,9 +1,9 @@
 """Budgets, costs and importances, against brute force in exact fractions."""
 
-import itertools
 import re
 from dataclasses import replace
 from fractions import Fraction
+from functools import cache, cached_property
 
 import networkx as nx
 import numpy as np
@@ -59,10 +59,16 @@ class Weighted:
     def worth(self, picks):
         return sum(self.weights[v] for v in self.before.union(*(self.balls[v] for v in picks)))
 
+    @cached_property
     def subsets(self):
-        return (
-            some for size in range(len(self.balls) + 1) for some in itertools.combinations(self.balls, size)
-        )
+        """The cost and the worth of every set of eligible nodes."""
+        sets = [(0, frozenset(self.before), self.worth([]))]
+        for v, ball in self.balls.items():
+            sets += [
+                (cost + self.costs[v], covered | ball, worth + sum(self.weights[w] for w in ball - covered))
+                for cost, covered, worth in sets
+            ]
+        return [(cost, worth) for cost, _, worth in sets]
 
     def check_figures(self, answer):
         picks = answer.picks.tolist()
@@ -85,7 +91,7 @@ def check_budget(case, answer):
     assert case.cost(picks) <= budget
     assert answer.spent == pytest.approx(float(case.cost(picks)))
     assert all(case.cost([*picks, v]) > budget for v in case.case.eligible - set(picks))
-    best = max(case.worth(some) for some in case.subsets() if case.cost(some) <= budget)
+    best = max(worth for cost, worth in case.subsets if cost <= budget)
     assert answer.bound >= answer.weighted_bound >= best - 1e-9 * answer.weighted_total
     assert not answer.optimal or case.worth(picks) == best
     return case.worth(picks), best
@@ -96,7 +102,7 @@ def check_fraction(case, g, answer):
     need = min(Fraction(str(g)) * total, case.worth(case.balls))
     assert case.worth(picks) >= need
     assert all(case.worth(set(picks) - {v}) < need for v in picks)
-    least = min(case.cost(some) for some in case.subsets() if case.worth(some) >= need)
+    least = min(cost for cost, worth in case.subsets if worth >= need)
     assert answer.bound <= answer.weighted_bound <= least + 1e-9 * float(case.cost(case.balls))
     assert not answer.optimal or case.cost(picks) == least
     return case.cost(picks), least
@@ -125,6 +131,14 @@ def test_each_of_k_picks_gains_the_most_importance(case, k):
         assert case.worth(picks[: place + 1]) == max(case.worth([*picks[:place], v]) for v in case.balls)
 
 
+@cache
+def harder_case(seed):
+    """A case, a `g`, and what greedy spends for that and reaches with the budget."""
+    fields = {"r": 1, "labelled": [], "exclude": ["0"]}
+    case, g = Weighted(Case(nx.gnm_random_graph(10, 11, seed), fields), seed), (0.8, 1)[seed % 2]
+    return case, g, case.cost(case.ask(g=g).picks), case.worth(case.ask(budget=case.budget).picks)
+
+
 HANDICAPS = {
     "none": Limits(),
     "no HiGHS": Limits(highs_entries=0),
@@ -135,15 +149,13 @@ HANDICAPS = {
 @pytest.mark.parametrize("handicap", HANDICAPS)
 def test_optimize_finds_the_optimum_and_claims_no_other(handicap):
     proves, improved = handicap != "no HiGHS", 0
-    for seed in range(40):
-        fields = {"r": 1, "labelled": [], "exclude": ["0"]}
-        case, g = Weighted(Case(nx.gnm_random_graph(10, 11, seed), fields), seed), (0.8, 1)[seed % 2]
+    for case, g, greedy_spent, greedy_reached in map(harder_case, range(40)):
         options = {"optimize": True, "time_limit": 60 if proves else 0.03, "limits": HANDICAPS[handicap]}
         spending, covering = case.ask(budget=case.budget, **options), case.ask(g=g, **options)
         (reached, best), (spent, least) = check_budget(case, spending), check_fraction(case, g, covering)
         assert not proves or (reached, spent, spending.optimal, covering.optimal) == (best, least, True, True)
-        assert spent <= case.cost(case.ask(g=g).picks)
-        improved += reached > case.worth(case.ask(budget=case.budget).picks)
+        assert spent <= greedy_spent
+        improved += reached > greedy_reached
     assert improved
 
 
