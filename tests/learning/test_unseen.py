@@ -24,7 +24,7 @@ def without_new(graph):
 def test_a_node_placed_again_lands_where_it_is(kind):
     graph = planted(kind)
     embedding = embed(graph)
-    rows = placing.place(embedding, graph.features, graph.adjacency())
+    rows, _ = placing.place(embedding, graph.features, graph.adjacency())
     for name in VIEWS:
         exact = name not in ("smoothed", "community")
         gaps = np.linalg.norm(embedding.view(name, rows) - embedding.view(name), axis=1)

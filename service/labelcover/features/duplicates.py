@@ -41,11 +41,11 @@ def row_digests(features: Features) -> np.ndarray:
         return np.diff(np.r_[np.uint64(0), np.cumsum(terms)][features.indptr])
     multipliers = _multipliers(np.arange(features.shape[1]))
     step = max(1, 8 * BLOCK // features.shape[1])
-    return np.concatenate(
-        over_blocks(
-            lambda block: np.einsum("ij,j->i", _bits(features[block]), multipliers), len(features), step
-        )
-    )
+
+    def digests(block: slice) -> np.ndarray:
+        return np.einsum("ij,j->i", _bits(features[block]), multipliers)
+
+    return np.concatenate(over_blocks(digests, len(features), step))
 
 
 def _bits(values: np.ndarray) -> np.ndarray:

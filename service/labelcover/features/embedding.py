@@ -122,7 +122,8 @@ def embed(graph: Graph, progress: Progress = silent) -> Embedding:
     some = sample(graph.n) if graph.described is None else graph.described[sample(len(graph.described))]
     projection = None if features is None else Projection.fit(given_rows(graph), WIDTH)
     own = _from_edges(graph, rng) if features is None or projection is None else projection.apply(features)
-    sizes = log_sizes(features if projection else None, graph.strengths)
+    varying = features if projection else None
+    sizes = log_sizes(varying, graph.strengths)
     if projection and graph.featureless is not None:
         own = Filling(graph).apply(own)
         sizes[graph.featureless, 0] = np.delete(sizes[:, 0], graph.featureless).mean()
@@ -156,9 +157,7 @@ def embed(graph: Graph, progress: Progress = silent) -> Embedding:
         embedding.view("community")[block] = community[block]
 
     over_blocks(fill, graph.n, BLOCK // 8)  # Blocks that fit the cache.
-    duplicate_of = first_duplicates(
-        features if projection else None, graph.degrees, embedding.view("smoothed")
-    )
+    duplicate_of = first_duplicates(varying, graph.degrees, embedding.view("smoothed"))
     progress(1.0)
     return replace(embedding, duplicate_of=duplicate_of)
 

@@ -48,9 +48,8 @@ def allowed(settings: Settings) -> dict[str, str]:
 def source_of(name: str, settings: Settings) -> str:
     models = allowed(settings)
     if name not in models and name not in BUILT_IN.values():
-        raise BadInput(
-            "unknown_encoder", name=name, encoders=list(models), suggestion=suggestion(name, models)
-        )
+        hint = suggestion(name, models)
+        raise BadInput("unknown_encoder", name=name, encoders=list(models), suggestion=hint)
     return models.get(name, name)
 
 
@@ -70,10 +69,8 @@ def _digest(source: str) -> str:
     if not (folder / "config.json").is_file():
         raise Broken("encoder_folder_empty")
     for path in sorted(folder.rglob("*")):
-        if (
-            path.suffix in (".json", ".safetensors", ".txt", ".model")
-            and ".cache" not in path.relative_to(folder).parts
-        ):
+        is_cached = ".cache" in path.relative_to(folder).parts
+        if path.suffix in (".json", ".safetensors", ".txt", ".model") and not is_cached:
             with path.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()[:40]
@@ -132,20 +129,18 @@ def encode(
     import torch
 
     most = model.max_seq_length
+    most_letters = most * LETTERS_PER_TOKEN
     distinct = pc.utf8_trim_whitespace(texts).dictionary_encode()  # Identical texts are encoded once.
     letters = pc.utf8_length(distinct.dictionary).to_numpy()
     vectors = np.zeros((len(letters), model.get_embedding_dimension()), np.float32)
-    is_cut = letters > most * LETTERS_PER_TOKEN
+    is_cut = letters > most_letters
     order = np.argsort(-letters, kind="stable")[: np.count_nonzero(letters)]
     cost, done = np.minimum(letters, 5 * most), 0
     for start in range(0, len(order), TEXTS_AT_ONCE):
         rows = order[start : start + TEXTS_AT_ONCE]
-        some = pc.utf8_slice_codeunits(
-            distinct.dictionary.take(rows), 0, most * LETTERS_PER_TOKEN
-        ).to_pylist()
-        tokens = np.array(
-            model.tokenizer(some, truncation=True, max_length=most + 1, return_length=True)["length"]
-        )
+        some = pc.utf8_slice_codeunits(distinct.dictionary.take(rows), 0, most_letters).to_pylist()
+        tokenised = model.tokenizer(some, truncation=True, max_length=most + 1, return_length=True)
+        tokens = np.array(tokenised["length"])
         is_cut[rows] |= tokens > most
         # Texts with as many tokens go together, so that next to nothing is padding.
         waiting = np.argsort(-tokens, kind="stable")

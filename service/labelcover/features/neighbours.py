@@ -4,17 +4,27 @@ Small inputs are searched exactly. Large ones are searched approximately, as wid
 answers shows to be needed, so recall holds on any data and only the time depends on its structure.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import sparse
 
 from labelcover.graph.core import Features
-from labelcover.graph.jit import kernel
+from labelcover.graph.jit import inner, kernel
 
 RECALL = 0.97
 """What the approximate searches must reach on their sample."""
 _SAMPLE = 500
 _POSTING_COST = 50
 _BLOCK = 2048
+
+
+class Best(NamedTuple):
+    """For each query, the most similar rows so far and their similarities, best first."""
+
+    queries: np.ndarray
+    found: np.ndarray
+    scores: np.ndarray
 
 
 def nearest(
@@ -49,7 +59,7 @@ def _unit(features: np.ndarray) -> np.ndarray:
 def _dense(unit: np.ndarray, k: int, queries: np.ndarray, exact_work: float) -> np.ndarray:
     n, width = unit.shape
     if len(queries) * n * max(width, 64) <= exact_work or n < 100 * k:
-        return _exact(unit, k, queries)[0]
+        return _exact(unit, k, queries)
     import faiss
 
     # An inverted file: faiss clusters the rows, and a query is compared with its nearest clusters' rows.
@@ -64,11 +74,10 @@ def _dense(unit: np.ndarray, k: int, queries: np.ndarray, exact_work: float) -> 
     home = faiss.knn(unit, centres, 1, faiss.METRIC_INNER_PRODUCT)[1][:, 0]
     probes = _probes_needed(unit, k, _sample(queries), centres, home)
     if probes > 0.4 * count:
-        return _exact(unit, k, queries)[0]
+        return _exact(unit, k, queries)
 
     members = np.split(np.argsort(home, kind="stable"), np.cumsum(np.bincount(home, minlength=count))[:-1])
-    found, scores = _empty(len(queries), k)
-    step = 2**23 // probes
+    best, step = _empty(queries, k), 2**23 // probes
     for start in range(0, len(queries), step):
         asking = unit[queries[start : start + step]]
         probed = faiss.knn(asking, centres, probes, faiss.METRIC_INNER_PRODUCT)[1]
@@ -76,8 +85,8 @@ def _dense(unit: np.ndarray, k: int, queries: np.ndarray, exact_work: float) -> 
         bounds = np.cumsum(np.bincount(probed, minlength=count))[:-1]
         askers = np.split(start + np.argsort(probed, kind="stable") // probes, bounds)
         for rows, slots in zip(members, askers, strict=True):
-            _compare(unit, queries, slots, rows, found, scores)
-    return found
+            _compare(unit, slots, rows, best)
+    return best.found
 
 
 def _sample(queries: np.ndarray) -> np.ndarray:
@@ -88,59 +97,46 @@ def _probes_needed(
     unit: np.ndarray, k: int, sample: np.ndarray, centres: np.ndarray, home: np.ndarray
 ) -> int:
     """How many of its nearest clusters a query must look into to find `RECALL` of its true neighbours."""
-    truth = _exact(unit, k, sample)[0]
+    truth = _exact(unit, k, sample)
     rank = np.argsort(np.argsort(-unit[sample] @ centres.T, axis=1), axis=1)
     depths = np.take_along_axis(rank, home[truth], axis=1)[truth >= 0]
     return max(8, int(np.quantile(depths, RECALL, method="higher")) + 1 if len(depths) else 0)
 
 
-def _empty(count: int, k: int) -> tuple[np.ndarray, np.ndarray]:
-    return np.full((count, k), -1, np.int32), np.full((count, k), -np.inf, np.float32)
+def _empty(queries: np.ndarray, k: int) -> Best:
+    shape = len(queries), k
+    return Best(queries, np.full(shape, -1, np.int32), np.full(shape, -np.inf, np.float32))
 
 
-def _exact(unit: np.ndarray, k: int, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    found, scores = _empty(len(queries), k)
-    everyone = np.arange(len(unit))
+def _exact(unit: np.ndarray, k: int, queries: np.ndarray) -> np.ndarray:
+    best, everyone = _empty(queries, k), np.arange(len(unit))
     if not np.array_equal(queries, everyone):
-        _compare(unit, queries, np.arange(len(queries)), everyone, found, scores)
-        return found, scores
+        _compare(unit, np.arange(len(queries)), everyone, best)
+        return best.found
     for first in range(0, len(unit), _BLOCK):  # Similarity is symmetric, so each product serves both rows.
         rows = everyone[first : first + _BLOCK]
-        _compare(unit, queries, rows, rows, found, scores)
+        _compare(unit, rows, rows, best)
         for start in range(0, first, _BLOCK // 4):
             some = everyone[start : start + _BLOCK // 4]
             block = unit[start : start + len(some)] @ unit[first : first + _BLOCK].T
-            _keep_best(block, queries, some, rows, found, scores)
-            _keep_best_of_columns(block, some, rows, found, scores)
-    return found, scores
+            _keep_best(block, some, rows, best)
+            _keep_best_of_columns(block, some, rows, best)
+    return best.found
 
 
-def _compare(
-    unit: np.ndarray,
-    queries: np.ndarray,
-    slots: np.ndarray,
-    rows: np.ndarray,
-    found: np.ndarray,
-    scores: np.ndarray,
-) -> None:
-    """Offer `rows` as neighbours to `queries[slots]`."""
+def _compare(unit: np.ndarray, slots: np.ndarray, rows: np.ndarray, best: Best) -> None:
+    """Offer `rows` as neighbours to the queries at `slots`."""
     for first in range(0, len(rows), _BLOCK):
         offered = rows[first : first + _BLOCK]
         vectors = unit[offered].T
         for start in range(0, len(slots), _BLOCK // 4):
             some = slots[start : start + _BLOCK // 4]
-            _keep_best(unit[queries[some]] @ vectors, queries, some, offered, found, scores)
+            _keep_best(unit[best.queries[some]] @ vectors, some, offered, best)
 
 
 @kernel
-def _keep_best(
-    block: np.ndarray,
-    queries: np.ndarray,
-    slots: np.ndarray,
-    rows: np.ndarray,
-    found: np.ndarray,
-    scores: np.ndarray,
-) -> None:
+def _keep_best(block: np.ndarray, slots: np.ndarray, rows: np.ndarray, best: Best) -> None:
+    queries, found, scores = best
     for i, slot in enumerate(slots):
         similarities, worst = block[i], scores[slot, -1]
         for j in range(len(rows)):
@@ -150,9 +146,8 @@ def _keep_best(
 
 
 @kernel
-def _keep_best_of_columns(
-    block: np.ndarray, rows: np.ndarray, slots: np.ndarray, found: np.ndarray, scores: np.ndarray
-) -> None:
+def _keep_best_of_columns(block: np.ndarray, rows: np.ndarray, slots: np.ndarray, best: Best) -> None:
+    _, found, scores = best
     worst = scores[slots, -1]
     for i, row in enumerate(rows):
         similarities = block[i]
@@ -162,7 +157,7 @@ def _keep_best_of_columns(
                 worst[j] = scores[slots[j], -1]
 
 
-@kernel
+@inner
 def _insert(found: np.ndarray, scores: np.ndarray, row: int, score: float) -> None:
     """Put a row into a list that is sorted by score, in place of its last."""
     place = len(found) - 1
@@ -184,35 +179,30 @@ def _sparse(features: sparse.csr_array, k: int, queries: np.ndarray, exact_work:
         for matrix in (unit, columns)
     ]
     sizes = np.diff(columns.indptr)
-    costs = np.bincount(
-        np.repeat(np.arange(unit.shape[0]), np.diff(unit.indptr)), sizes[unit.indices], unit.shape[0]
-    )
+    owners = np.repeat(np.arange(unit.shape[0]), np.diff(unit.indptr))
+    costs = np.bincount(owners, sizes[unit.indices], unit.shape[0])
     everything = int(costs.max()) + 1
 
-    def search(some: np.ndarray, budget: int) -> tuple[np.ndarray, np.ndarray]:
-        found, scores = _empty(len(some), k)
-        _search_postings(*arrays, some, budget, found, scores)
-        return found, scores
+    def search(some: np.ndarray, budget: int) -> Best:
+        best = _empty(some, k)
+        _search_postings(*arrays, budget, best)
+        return best
 
     budget = everything
     if costs[queries].sum() * _POSTING_COST > exact_work:
-        sample = _sample(queries)
-        truth, best = search(sample, everything)
-        least = np.where(truth >= 0, best, np.inf).min(axis=1, keepdims=True) - 1e-6
-        budget = 200 * k
-        while (
-            budget < everything and (search(sample, budget)[1] >= least).sum() < RECALL * (truth >= 0).sum()
-        ):
+        sample, truth, scores = search(_sample(queries), everything)
+        least = np.where(truth >= 0, scores, np.inf).min(axis=1, keepdims=True) - 1e-6
+        budget, enough = 200 * k, RECALL * (truth >= 0).sum()
+        while budget < everything and (search(sample, budget).scores >= least).sum() < enough:
             budget = budget * 3 // 2
-    return search(queries, budget)[0]
+    return search(queries, budget).found
 
 
 @kernel
-def _search_postings(
-    rows: tuple, columns: tuple, queries: np.ndarray, budget: int, found: np.ndarray, scores: np.ndarray
-) -> None:
+def _search_postings(rows: tuple, columns: tuple, budget: int, best: Best) -> None:
     """Each query reads its columns, the rarest first, for as long as they total at most `budget` entries."""
     (indptr, indices, data), (starts, members, weights) = rows, columns
+    queries, found, scores = best
     sums, seen = np.zeros(len(indptr) - 1, np.float32), np.zeros(len(indptr) - 1, np.uint8)
     touched = np.empty(len(indptr), np.uint32)
     skipped = np.zeros(len(starts) - 1, np.float32)
@@ -252,7 +242,7 @@ def _search_postings(
             skipped[column] = 0
 
 
-@kernel
+@inner
 def _nth_best(sums: np.ndarray, rows: np.ndarray, wanted: int) -> float:
     """A score that at least `wanted` of the rows reach, to within a bin of a histogram over -1 to 1."""
     counts = np.zeros(2049, np.int32)

@@ -11,13 +11,6 @@ from labelcover.features.scaling import BLOCK, lengths, unit
 from labelcover.graph.core import Features
 
 
-def _components(embedding: Embedding, features: Features | None, around: sparse.csr_array) -> np.ndarray:
-    """R of new nodes. Where there are no features to go by, it is the mean of their neighbours'."""
-    if embedding.projection is None or features is None:
-        return unit(_mean(around, embedding.view("own")[around.indices]))
-    return embedding.projection.apply(features)
-
-
 def nearest_nodes(embedding: Embedding, features: Features, count: int) -> list[np.ndarray]:
     """For each row of features, the nodes whose own view is most like it. None for a row of zeros."""
     assert embedding.projection is not None
@@ -49,20 +42,19 @@ def _mean(around: sparse.csr_array, rows: np.ndarray) -> np.ndarray:
     return sparse.csr_array((shares, np.arange(len(rows)), around.indptr), (len(degrees), len(rows))) @ rows
 
 
-def place(embedding: Embedding, features: Features | None, around: sparse.csr_array) -> np.ndarray:
-    """Rows like the embedding's, for new nodes with those `links`. The graph's own rows stay fixed."""
-    return with_reach(embedding, features, around)[0]
-
-
-def with_reach(
+def place(
     embedding: Embedding, features: Features | None, around: sparse.csr_array
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The rows that `place` gives, and their `reach`.
+    """Give new nodes with those `links` rows like the embedding's, and their `reach`. Others stay fixed.
 
     PageRank's row is then the fixed point of g = keep * (g + the neighbours' sum) / (d + 1) + restart * R',
     with R' = R / sqrt(d + 1). A neighbour's row is its stored direction times its `reach`.
     """
-    own, degrees = _components(embedding, features, around), np.diff(around.indptr)
+    if embedding.projection is None or features is None:
+        own = unit(_mean(around, embedding.view("own")[around.indices]))
+    else:
+        own = embedding.projection.apply(features)
+    degrees = np.diff(around.indptr)
     half, _, quarter = embedding.widths[:3].tolist()
     theirs, reach = embedding.rows[around.indices], embedding.reach[around.indices, None]
     closed, keep = (degrees + 1).astype(np.float32)[:, None], 1 - 1 / STEPS

@@ -68,9 +68,8 @@ def sample(n: int) -> np.ndarray:
 def _weighted(counts: sparse.csr_array, rarity: np.ndarray) -> sparse.csr_array:
     """A mild TF-IDF, in place: rare columns count for more, and long rows for less."""
     counts.data *= rarity[counts.indices]
-    counts.data /= np.repeat(
-        counts.power(2).sum(axis=1) ** (LENGTH_POWER / 2) + 1e-12, np.diff(counts.indptr)
-    )
+    divisors = counts.power(2).sum(axis=1) ** (LENGTH_POWER / 2) + 1e-12
+    counts.data /= np.repeat(divisors, np.diff(counts.indptr))
     return counts
 
 

@@ -7,12 +7,12 @@ import numpy as np
 from scipy import sparse
 
 from labelcover.graph.core import Graph
-from labelcover.graph.jit import kernel
+from labelcover.graph.jit import bare, kernel
 from labelcover.graph.threads import over_rows
 from labelcover.graph.vectors import LINE, prefetch
 
-Shares = np.ndarray | None
-"""numba compiles a kernel apart for None, without the branch."""
+Edges = tuple[np.ndarray, np.ndarray, np.ndarray | None]
+"""A CSR, and the shares of its entries. numba compiles a kernel apart for None, without the branch."""
 
 _AHEAD = 12
 """How many edges ahead a row is fetched. On a large graph, nearly all the time would go on cache misses."""
@@ -64,12 +64,12 @@ def neighbour_sums(graph: Graph, rows: np.ndarray) -> np.ndarray:
 
 
 def _over_nodes(step: Callable[..., None], graph: Graph, rows: np.ndarray, *rest: Any) -> None:
-    over_rows(step, graph.indptr, *graph.csr, graph.shares, rows, *rest, cost=1 + rows.shape[1] // 8)
+    over_rows(step, graph.indptr, (*graph.csr, graph.shares), rows, *rest, cost=1 + rows.shape[1] // 8)
 
 
-@kernel
+@bare
 def _gather(
-    indptr: np.ndarray, indices: np.ndarray, shares: Shares, rows: np.ndarray, v: int, total: np.ndarray
+    indptr: np.ndarray, indices: np.ndarray, shares: Any, rows: np.ndarray, v: int, total: np.ndarray
 ) -> None:
     """Add the rows of v's neighbours to `total`."""
     width, last = rows.shape[1], len(indices) - 1
@@ -87,60 +87,41 @@ def _gather(
                 total[j] += share * rows[u, j]
 
 
+@bare
+def _closed_sum(edges: Edges, rows: np.ndarray, v: int, total: np.ndarray) -> int:
+    """Put the sum of v's row and its neighbours' in `total`. Returns how many rows those are."""
+    indptr, indices, shares = edges
+    for j in range(len(total)):
+        total[j] = rows[v, j]
+    _gather(indptr, indices, shares, rows, v, total)
+    return indptr[v + 1] - indptr[v] + 1
+
+
 @kernel
-def _sum_step(
-    indptr: np.ndarray,
-    indices: np.ndarray,
-    shares: Shares,
-    rows: np.ndarray,
-    out: np.ndarray,
-    first: int,
-    last: int,
-) -> None:
+def _sum_step(edges: Edges, rows: np.ndarray, out: np.ndarray, first: int, last: int) -> None:
     for v in range(first, last):
         out[v] = 0
-        _gather(indptr, indices, shares, rows, v, out[v])
+        _gather(edges[0], edges[1], edges[2], rows, v, out[v])
 
 
 @kernel
 def _pagerank_step(
-    indptr: np.ndarray,
-    indices: np.ndarray,
-    shares: Shares,
-    rows: np.ndarray,
-    start: np.ndarray,
-    keep: float,
-    out: np.ndarray,
-    first: int,
-    last: int,
+    edges: Edges, rows: np.ndarray, start: np.ndarray, keep: float, out: np.ndarray, first: int, last: int
 ) -> None:
     total = np.empty(rows.shape[1], np.float32)
     for v in range(first, last):
-        for j in range(len(total)):
-            total[j] = rows[v, j]
-        _gather(indptr, indices, shares, rows, v, total)
-        share = np.float32(keep / (indptr[v + 1] - indptr[v] + 1))
+        share = np.float32(keep / _closed_sum(edges, rows, v, total))
         for j in range(len(total)):
             out[v, j] = share * total[j] + start[v, j]
 
 
 @kernel
 def _diffusion_step(
-    indptr: np.ndarray,
-    indices: np.ndarray,
-    shares: Shares,
-    rows: np.ndarray,
-    centre: np.ndarray,
-    out: np.ndarray,
-    first: int,
-    last: int,
+    edges: Edges, rows: np.ndarray, centre: np.ndarray, out: np.ndarray, first: int, last: int
 ) -> None:
     total = np.empty(rows.shape[1], np.float32)
     for v in range(first, last):
-        for j in range(len(total)):
-            total[j] = rows[v, j]
-        _gather(indptr, indices, shares, rows, v, total)
-        share, square = np.float32(1 / (indptr[v + 1] - indptr[v] + 1)), np.float32(0)
+        share, square = np.float32(1 / _closed_sum(edges, rows, v, total)), np.float32(0)
         for j in range(len(total)):
             total[j] = share * total[j] - centre[j]
         for j in range(len(total)):

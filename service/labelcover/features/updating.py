@@ -45,7 +45,7 @@ def updated(
     result = replace(embedding, rows=rows, reach=reach, updated=embedding.updated + len(nodes))
     features, around = None if new.features is None else new.features[nodes], new.adjacency()[nodes]
     for _ in range(SWEEPS if len(nodes) else 0):
-        rows[nodes], reach[nodes] = placing.with_reach(result, features, around)
+        rows[nodes], reach[nodes] = placing.place(result, features, around)
     if not result.view("own", rows[nodes[new.degrees[nodes] > 0]]).any(axis=1).all():
         return None  # Without features, nothing places nodes that are far from all that were there.
     described = new.features if embedding.projection else None
@@ -60,9 +60,8 @@ def _changed(old: Graph, new: Graph, places: np.ndarray) -> np.ndarray:
     """The nodes of `new` that `old` lacks, or has with other edges or features. `places` are those it has."""
     changed, degrees, before = np.ones(new.n, bool), np.zeros(new.n, np.int64), old.adjacency()
     changed[places], degrees[places] = False, old.degrees
-    moved = sparse.csr_array(
-        (before.data, places[before.indices], np.r_[0, degrees.cumsum()]), (new.n, new.n)
-    )
+    starts = np.r_[0, degrees.cumsum()]
+    moved = sparse.csr_array((before.data, places[before.indices], starts), (new.n, new.n))
     changed |= np.diff((moved != new.adjacency()).indptr) > 0
     if old.features is not None and new.features is not None:
         changed[places] |= row_digests(old.features) != row_digests(new.features)[places]

@@ -4,17 +4,19 @@ On a large graph nearly all time goes to waiting for memory, and to the mispredi
 Arrays here are flat and contiguous.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 LINE = 64
 """The bytes of a cache line."""
 _BYTES, _INT = ir.IntType(8).as_pointer(), ir.IntType(32)
 _LINE = ir.VectorType(ir.IntType(64), LINE // 8)
+intrinsic: Callable[[Callable[..., Any]], Any] = extending.intrinsic
+"""Callers leave out the first argument of what it decorates."""
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any, at: int, kind: Any) -> Any:
@@ -25,21 +27,20 @@ def _address(context: Any, builder: Any, signature: Any, args: Any, at: int, kin
 
 
 @intrinsic
-def _prefetch(typing: Any, array: Any, index: Any) -> Any:
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
     """Start to load `array[index]`, without waiting for it. Any index is harmless."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         kind = ir.FunctionType(ir.VoidType(), [_BYTES, _INT, _INT, _INT])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(
-            function, [_address(context, builder, signature, args, 0, _BYTES), *map(_INT, (0, 3, 1))]
-        )
+        address = _address(context, builder, signature, args, 0, _BYTES)
+        builder.call(function, [address, *map(_INT, (0, 3, 1))])
 
     return types.void(array, index), emit
 
 
 @intrinsic
-def _copy_line(typing: Any, target: Any, to: Any, source: Any, start: Any) -> Any:
+def copy_line(typing: Any, target: Any, to: Any, source: Any, start: Any) -> Any:
     """Copy `LINE` bytes from `source[start:]` to `target[to:]`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
@@ -50,7 +51,7 @@ def _copy_line(typing: Any, target: Any, to: Any, source: Any, start: Any) -> An
 
 
 @intrinsic
-def _or_line(typing: Any, target: Any, to: Any, source: Any, start: Any) -> Any:
+def or_line(typing: Any, target: Any, to: Any, source: Any, start: Any) -> Any:
     """OR `LINE` bytes of `source[start:]` into `target[to:]`. Returns whether that changed them."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -65,11 +66,5 @@ def _or_line(typing: Any, target: Any, to: Any, source: Any, start: Any) -> Any:
 
 
 @intrinsic
-def _count_bits(typing: Any, word: Any) -> Any:
+def count_bits(typing: Any, word: Any) -> Any:
     return types.int64(types.uint64), lambda context, builder, signature, args: builder.ctpop(args[0])
-
-
-prefetch: Any = _prefetch
-copy_line: Any = _copy_line
-or_line: Any = _or_line
-count_bits: Any = _count_bits

@@ -36,10 +36,10 @@ def answers(
     for start in range(0, count, step := max(1, _CELLS // len(classes))):
         block = slice(start, start + step)
         rows = probabilities[block]
-        if len(names) < len(classes):
-            rows = (
-                1 - np.exp(np.log(np.maximum(1 - rows, 1e-30)) @ merging) if multi_label else rows @ merging
-            )
+        if len(names) < len(classes) and multi_label:
+            rows = 1 - np.exp(np.log(np.maximum(1 - rows, 1e-30)) @ merging)
+        elif len(names) < len(classes):
+            rows = rows @ merging
         if multi_label:
             distinct, which = np.unique(rows >= 0.5, axis=0, return_inverse=True)
             labels = (sets.join(names[at] for at in np.flatnonzero(row)) for row in distinct)

@@ -21,10 +21,9 @@ from labelcover.learning.kernel import (
     ROUNDS,
     SCALE,
     balanced,
-    expansion,
+    fit_duals,
     inverse,
     kernel,
-    left_out,
     scale_evidence,
     weigh,
 )
@@ -149,20 +148,16 @@ def fit(
     known = np.vstack([wanted[held], wanted[len(nodes) :]])
     centres = np.vstack([labelled[held], prototypes.rows * scales])
     noises = np.repeat([noise, prototypes.noise], [len(held), len(prototypes.rows)])
-    inverted = inverse(kernel(centres, centres), noises)
-    duals, near = inverted @ known, kernel(others, centres)
+    inverted, duals, left_out_scores = fit_duals(centres, noises, known, labelled, (held, rest))
+    near = kernel(others, centres)
     first = near @ duals
     regression = Regression(labelled, wanted[: len(nodes)], others, BIAS, RIDGE, pseudo_label_weight)
     weights, bias = _self_train(regression, others, first, sizes, rounds)
 
-    left_out_scores = np.empty_like(targets)
-    left_out_scores[held] = left_out(inverted, known)[: len(held)]
-    left_out_scores[rest] = expansion(labelled[rest], centres, duals)
     judged = targets @ (counts + np.isin(np.arange(len(counts)), prototypes.classes)) > 1
     candidates, evidence = scale_evidence(left_out_scores[judged], targets[judged])
     scale = np.exp(softmax(evidence) @ np.log(candidates)).astype(np.float32)
-    # Self-training sharpens the scores more than it improves them, so they are given the first model's mean
-    # confidence.
+    # Self-training sharpens the scores more than it improves them, so they get the first model's confidence.
     accuracy = shrink_to_chance(confidence(scale * first), len(counts), len(nodes))
 
     duals = inverted @ (known - centres @ weights - bias)

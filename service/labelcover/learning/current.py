@@ -15,10 +15,8 @@ def fit(embedding: Embedding, state: LabelState) -> tuple[list[str], core.Fit | 
 
     The classes are `state.names`, followed by the listed ones that have a vector and no label yet.
     """
-    names = [
-        *state.names,
-        *(name for name in state.listed if name in state.name_vectors.keys() - state.names),
-    ]
+    unlabelled = state.name_vectors.keys() - state.names
+    names = [*state.names, *(name for name in state.listed if name in unlabelled)]
     vectors = stacked(state.name_vectors, names)
     if state.members is not None:
         members = np.pad(state.members, ((0, 0), (0, len(names) - len(state.names))))

@@ -27,6 +27,9 @@ ROUNDS = 5
 MOST_WEIGHED = 400
 """Labels are enough to weigh the views. The cost is their cube."""
 
+Parts = tuple[np.ndarray, np.ndarray]
+"""The places of the labels that the kernel holds, and of the rest."""
+
 
 def half_distances(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """Half the squared distance between each of `rows` and each of `columns`."""
@@ -40,12 +43,6 @@ def kernel(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     values = half_distances(rows, columns)
     values *= -CONCENTRATION
     return np.exp(values, out=values)
-
-
-def expansion(rows: np.ndarray, centres: np.ndarray, duals: np.ndarray) -> np.ndarray:
-    """`kernel(rows, centres) @ duals`, without holding the whole kernel."""
-    blocks = np.array_split(rows, 1 + len(rows) * len(centres) // 2**22)
-    return np.concatenate([kernel(block, centres) @ duals for block in blocks])
 
 
 def inverse(gram: np.ndarray, ridge: float | np.ndarray) -> np.ndarray:
@@ -64,6 +61,22 @@ def left_out(inverted: np.ndarray, targets: np.ndarray) -> np.ndarray:
     return targets - inverted @ targets / np.diag(inverted)[:, None]
 
 
+def fit_duals(
+    centres: np.ndarray, noises: np.ndarray, known: np.ndarray, labelled: np.ndarray, parts: Parts
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Fit `known` at `centres`, which start with the held part of `labelled`.
+
+    Returns G, A, and the score of each of `labelled` without its own label.
+    """
+    inverted = inverse(kernel(centres, centres), noises)
+    duals, scores = inverted @ known, np.empty((len(labelled), known.shape[1]), np.float32)
+    held, rest = parts
+    scores[held] = left_out(inverted, known)[: len(held)]
+    for block in np.array_split(rest, 1 + len(rest) * len(centres) // 2**22):
+        scores[block] = kernel(labelled[block], centres) @ duals
+    return inverted, duals, scores
+
+
 def scale_evidence(scores: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Some scales, and the log-posterior of each, from how well softmax(scale * scores) gives `targets`."""
     steps = np.linspace(-2, 2, 17)
@@ -77,9 +90,8 @@ def grams(embedding: Embedding, nodes: np.ndarray, shift: float) -> tuple[np.nda
     usual, rows = usual_shares(), embedding.rows[nodes]
     distances = np.stack([half_distances(rows[:, span], rows[:, span]) for span in embedding.spans])
     mixes = np.vstack([usual, (1 - shift) * usual + shift * np.eye(len(usual))])
-    return mixes, [
-        np.exp(-CONCENTRATION * np.tensordot(mix, distances, 1)) for mix in mixes.astype(np.float32)
-    ]
+    mixed = (np.tensordot(mix, distances, 1) for mix in mixes.astype(np.float32))
+    return mixes, [np.exp(-CONCENTRATION * halves) for halves in mixed]
 
 
 def weigh(embedding: Embedding, nodes: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, float]:

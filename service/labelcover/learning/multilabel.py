@@ -15,7 +15,7 @@ from labelcover.learning.kernel import (
     NOISE,
     ROUNDS,
     SCALE,
-    expansion,
+    fit_duals,
     grams,
     inverse,
     kernel,
@@ -54,10 +54,7 @@ def fit(
     centres = np.vstack([labelled[held], prototypes.rows * scales])
     known = np.vstack([wanted[held], np.diag(class_weights)[prototypes.classes]])
     noise = np.repeat([NOISE, DISTANCE_SCALE * prototypes.noise], [len(held), len(prototypes.rows)])
-    inverted = inverse(kernel(centres, centres), noise)
-    duals, left_out_scores = inverted @ known, np.empty_like(wanted)
-    left_out_scores[held] = left_out(inverted, known)[: len(held)]
-    left_out_scores[rest] = expansion(labelled[rest], centres, duals)
+    inverted, duals, left_out_scores = fit_duals(centres, noise, known, labelled, (held, rest))
 
     scale, threshold = _platt(left_out_scores.ravel(), members.ravel())
     weights, bias = np.zeros((len(scales), len(counts)), np.float32), np.zeros(len(counts), np.float32)
@@ -69,16 +66,14 @@ def fit(
         constant, ridge = DISTANCE_SCALE**0.5, DISTANCE_SCALE * core.RIDGE
         regression = core.Regression(labelled, wanted, others, constant, ridge, core.PSEUDO_LABEL_WEIGHT)
         for _ in range(ROUNDS):
-            weights, bias = regression.fit(
-                expit(INVERSE_TEMPERATURE * scale * (scores - cut)) * class_weights
-            )
+            pseudo_labels = expit(INVERSE_TEMPERATURE * scale * (scores - cut))
+            weights, bias = regression.fit(pseudo_labels * class_weights)
             duals = inverted @ (known - centres @ weights - bias)
             scores = core.closed_form(others, near, weights, bias, duals)
             cut = float(np.quantile(scores, 1 - passing))
     bias -= cut
-    classifier = core.Classifier(
-        scales, weights, bias, centres, duals, np.array([scale], "f4"), np.zeros(1, "i1")
-    )
+    exclusive = np.zeros(1, np.int8)
+    classifier = core.Classifier(scales, weights, bias, centres, duals, np.array([scale], "f4"), exclusive)
     return core.Fit(classifier, (scale * (left_out_scores - threshold)).astype(np.float32), shares, sample)
 
 

@@ -154,8 +154,7 @@ def _memory(device: torch.device) -> int:
 
 
 def _out_of_memory(graph: Graph, config: Config, device: torch.device) -> TooLarge:
+    nodes, edges = graph.n, graph.edge_count
     if device.type == "cuda":
-        return TooLarge(
-            "training_out_of_gpu_memory", model=config.model, nodes=graph.n, edges=graph.edge_count
-        )
-    return TooLarge("training_out_of_memory", model=config.model, nodes=graph.n, edges=graph.edge_count)
+        return TooLarge("training_out_of_gpu_memory", model=config.model, nodes=nodes, edges=edges)
+    return TooLarge("training_out_of_memory", model=config.model, nodes=nodes, edges=edges)

@@ -38,7 +38,7 @@ def predict(
             raise BadInput("item_needs_neighbours", item=lone[0])
         for place, nodes in zip(lone, placing.nearest_nodes(embedding, features[lone], nearest), strict=True):
             linked[place] = nodes
-    rows = placing.place(embedding, features, placing.links(linked, len(embedding.rows)))
+    rows, _ = placing.place(embedding, features, placing.links(linked, len(embedding.rows)))
     return Classifier.from_arrays(model).chances(logits(model, rows))
 
 

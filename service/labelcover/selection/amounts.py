@@ -77,20 +77,12 @@ def _refusal(
     """Say what the first `bad` node has, and name the others."""
     rows = np.flatnonzero(bad[graph.upload_order])
     first, nodes = graph.upload_order[rows[0]], graph.names(graph.upload_order[rows])
+    row, node, cell = rows[0] + 1, nodes[0], str(cells[first].as_py())
     if missing[first]:
-        return BadInput("missing_amount", field=field, column=column, node=nodes[0], nodes=nodes)
-    cell = str(cells[first].as_py())
+        return BadInput("missing_amount", field=field, column=column, node=node, nodes=nodes)
     if graph.listed is None:  # The order of its rows was not kept.
-        return BadInput("bad_amount", field=field, column=column, node=nodes[0], cell=cell, nodes=nodes)
-    return BadInput(
-        "bad_amount_in_row",
-        field=field,
-        column=column,
-        row=rows[0] + 1,
-        node=nodes[0],
-        cell=cell,
-        nodes=nodes,
-    )
+        return BadInput("bad_amount", field=field, column=column, node=node, cell=cell, nodes=nodes)
+    return BadInput("bad_amount_row", field=field, column=column, row=row, node=node, cell=cell, nodes=nodes)
 
 
 def in_units(values: np.ndarray) -> Amounts:

@@ -38,15 +38,15 @@ def select(
     problem = replace(weighed.problem, embedding=embedding, limits=limits or Limits())
     request = weighed.request
     uncovered, before = problem.open_targets
-    total, warnings = problem.total, [weighed.warning] if weighed.warning else []
+    warnings = [weighed.warning] if weighed.warning else []
     stopped: Stopped = "exhausted" if weighed.buys_all else "budget" if request.g is None else "target"
     if request.g is not None:
         asked, most = problem.fraction(request.g), before + problem.worth(uncovered)
         if most < asked:
             stopped = "exhausted"
-            needed, whole, reached = map(weighed.shown, (asked, total, most))
+            needed, total, reached = map(weighed.shown, (asked, problem.total, most))
             warnings.append(
-                Message("g_out_of_reach", g=request.g, needed=needed, total=whole, reached=reached)
+                Message("g_out_of_reach", g=request.g, needed=needed, total=total, reached=reached)
             )
     elif not weighed.costs and (most := int(np.count_nonzero(problem.eligible))) < request.count:
         stopped = "exhausted"
@@ -57,19 +57,25 @@ def select(
         request = replace(request, k=most)
 
     found = _pick(problem, request, progress)
-    gains, bound = (
-        _count(problem, request, found.picks) if found.gains is None else (found.gains, found.bound)
-    )
     if not found.exact:
         warnings.append(Message("sampled_picks"))
     if request.annotator is None:
         warnings += skipped_again(graph, found.picks, problem.labels.skipped)
-    result = Result(
+    return reported(_result(problem, request, found, stopped, warnings), plain, weighed)
+
+
+def _result(
+    problem: Problem, request: Request, found: Selection, stopped: Stopped, warnings: list[Message]
+) -> Result:
+    graph, before, gains, bound = problem.graph, problem.open_targets[1], found.gains, found.bound
+    if gains is None:
+        gains, bound = _count(problem, request, found.picks)
+    return Result(
         ids=graph.names(found.picks),
         picks=found.picks,
         gains=gains.tolist(),
         covered=before + int(gains.sum()),
-        total=total,
+        total=problem.total,
         stopped=stopped,
         exact=found.exact,
         bound=before + bound if request.g is None else bound,
@@ -78,7 +84,6 @@ def select(
         reasons=None if found.reasons is None else list(found.reasons),
         data=graph.rows(found.picks) if request.with_data else None,
     )
-    return reported(result, plain, weighed)
 
 
 def taken(request: Request, labels: LabelState) -> np.ndarray:
@@ -139,16 +144,4 @@ def _count(problem: Problem, request: Request, picks: np.ndarray) -> tuple[np.nd
 def scored(graph: Graph, picks: np.ndarray) -> Result:
     """The result of picks that were drawn elsewhere, as an acceptance's audit is."""
     request = Request(k=len(picks))
-    gains, bound = _count(_pose(graph, request, LabelState()), request, picks)
-    return Result(
-        ids=graph.names(picks),
-        picks=picks,
-        gains=gains.tolist(),
-        covered=int(gains.sum()),
-        total=int(graph.subjects.sum()),
-        stopped="budget",
-        exact=True,
-        bound=bound,
-        optimal=bool(bound == gains.sum()),
-        warnings=[],
-    )
+    return _result(_pose(graph, request, LabelState()), request, Selection(picks), "budget", [])

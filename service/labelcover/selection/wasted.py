@@ -3,8 +3,8 @@
 from collections.abc import Hashable
 
 import numpy as np
-from scipy import sparse
 
+from labelcover.features.duplicates import row_digests
 from labelcover.graph.core import Graph
 from labelcover.labels.votes import ANONYMOUS
 from labelcover.messages import Message
@@ -43,11 +43,8 @@ def _contents(graph: Graph, picks: np.ndarray) -> list[Hashable]:
         if graph.data is None or "text" not in graph.data_columns:
             return []
         return [str(text or "").strip() or None for text in graph.data["text"].take(picks).to_pylist()]
-    if features.shape[1] == 1:  # One number does not tell items apart.
+    if features.shape[1] == 1 or not len(picks):  # One number does not tell items apart.
         return []
-    if not isinstance(features, sparse.csr_array):
-        rows = features[picks[: max(2, _MOST_CELLS // features.shape[1])]] + np.float32(0)  # -0.0 is 0.0.
-        return [row.tobytes() if row.any() else None for row in rows]
-    spans = (slice(*features.indptr[node : node + 2]) for node in picks)
-    cells = ((features.indices[span], features.data[span]) for span in spans)
-    return [(columns.tobytes(), values.tobytes()) if values.any() else None for columns, values in cells]
+    if isinstance(features, np.ndarray):
+        picks = picks[: max(2, _MOST_CELLS // features.shape[1])]
+    return [digest or None for digest in row_digests(features[picks]).tolist()]

@@ -177,9 +177,8 @@ def _homophily(
             "makes neighbours agree, so the true share may be much lower"
         )
     else:
-        return Homophily(
-            estimate=None, chance=_chance(classes), basis="nothing: the graph has no edges"
-        ), False
+        basis = "nothing: the graph has no edges"
+        return {"estimate": None, "chance": _chance(classes), "basis": basis}, False
     estimate, chance = float(np.mean(own == other)), _chance(own)
     weak = chance < 0.9 and wilson(round(estimate * edges), edges)[1] < chance + WEAK * (1 - chance)
     return {"estimate": estimate, "chance": chance, "basis": basis}, weak

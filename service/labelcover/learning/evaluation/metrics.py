@@ -79,12 +79,9 @@ def held_out(
     The baseline always answers the commonest training label. Where several are as common, it is the best of
     them, so that a tie never flatters the model.
     """
-    metrics = cast(
-        Metrics,
-        dict.fromkeys(Metrics.__annotations__) | {"held_out": 0, "per_class": [], "note": HOW_TO_MEASURE},
-    )
+    metrics: dict[str, Any] = dict.fromkeys(Metrics.__annotations__)
     if not truth:
-        return metrics
+        return cast(Metrics, metrics | {"held_out": 0, "per_class": [], "note": HOW_TO_MEASURE})
     found = answers(probabilities, classes, multi_label)
     predicted = [found.labels[code] for code in found.codes]
     right = sum(map(eq, predicted, truth))
@@ -109,31 +106,24 @@ def held_out(
 
     true, given = members(truth, names), members(predicted, names)
     weights = _bootstrap_weights(len(truth))
-    figures: dict[str, Any] = {
-        **_score(right, len(truth)),
-        "majority_baseline": baseline,
-        "note": " ".join(notes),
-    }
-    figures |= _by_class(true, given, names, weights)
+    metrics.update(_score(right, len(truth)), majority_baseline=baseline, note=" ".join(notes))
+    metrics |= _by_class(true, given, names, weights)
     if not multi_label and len(met := np.flatnonzero(true.sum(axis=0) + given.sum(axis=0))) <= MOST_CONFUSED:
         counts = (true[:, met].T @ given[:, met]).toarray().astype(int).tolist()
-        figures["confusion"] = Confusion(labels=[names[at] for at in met], counts=counts)
+        metrics["confusion"] = Confusion(labels=[names[at] for at in met], counts=counts)
     if not multi_label and len(names) == len(sizes) == 2:
         rarer = int(seen[classes[1]] <= seen[classes[0]])
-        figures |= {
-            "positive": classes[rarer],
-            **_ranking(true.toarray()[:, rarer], probabilities[:, rarer], weights),
-        }
-    return cast(Metrics, metrics | figures)
+        metrics["positive"] = classes[rarer]
+        metrics |= _ranking(true.toarray()[:, rarer], probabilities[:, rarer], weights)
+    return cast(Metrics, metrics)
 
 
 def members(labels: list[str], names: list[str]) -> sparse.csr_array:
     """(labels, classes): 1 where a label has a class."""
     place = {name: at for at, name in enumerate(names)}
-    cells = np.array(
-        [(row, place[name]) for row, label in enumerate(labels) for name in sets.split(label)], int
-    )
-    return sparse.csr_array((np.ones(len(cells)), cells.reshape(-1, 2).T), (len(labels), len(names)))
+    cells = [(row, place[name]) for row, label in enumerate(labels) for name in sets.split(label)]
+    ends = np.array(cells, int).reshape(-1, 2).T
+    return sparse.csr_array((np.ones(len(cells)), ends), (len(labels), len(names)))
 
 
 def _bootstrap_weights(count: int) -> np.ndarray:

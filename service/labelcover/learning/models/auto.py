@@ -92,10 +92,8 @@ class Auto(Learner):
 
     def predict(self) -> tuple[Tensor, Tensor]:
         model, rows = self.model.eval(), self.embedding.rows
-        logits, hidden = (
-            torch.empty(len(rows), layer.out_features, device=self.device)
-            for layer in (model.out, model.inner)
-        )
+        logits = torch.empty(len(rows), model.out.out_features, device=self.device)
+        hidden = torch.empty(len(rows), model.inner.out_features, device=self.device)
 
         def fill(block: slice) -> None:
             with torch.no_grad():  # Each thread has its own setting.

@@ -63,9 +63,8 @@ class Plain(Learner):
 
     def __init__(self, data: TrainingSet, config: Config, device: torch.device) -> None:
         self.x, self.edges = inputs(data, device), Edges(data.graph, device)
-        self.nodes, self.classes = (
-            torch.tensor(array, device=device) for array in (data.nodes, data.classes)
-        )
+        self.nodes = torch.tensor(data.nodes, device=device)
+        self.classes = torch.tensor(data.classes, device=device)
         self.members = None if data.members is None else torch.tensor(data.members, device=device).float()
         given = arguments(config, self.x.shape[1], data.class_count) | self.extras(data, config)
         self.model = self.network(**given).to(device)

@@ -46,23 +46,18 @@ def start(graph: Graph, r: int, uncovered: np.ndarray) -> Coverage:
     csr, mask = graph.csr, uncovered.astype(np.uint8)
     open_count, room = graph.degrees.copy(), scratch(graph.n)
     left = np.zeros(graph.component_count, np.int32)
-    _count_open(csr, mask, graph.component, open_count, left, room)
     open_lists = np.empty(len(csr[1]) * (r > 1) * 3 // 5 + SHORT, np.uint32)
     open_lists[0] = 0
     lists = open_lists, np.zeros(graph.n, np.uint32)
     found, work = np.empty(graph.n + 1, np.uint32), np.zeros(1, np.int64)
-    return Coverage(csr, r, mask, graph.component, left, open_count, *lists, room, found, work)
+    state = Coverage(csr, r, mask, graph.component, left, open_count, *lists, room, found, work)
+    _count_open(state)
+    return state
 
 
 @bare
-def _count_open(
-    csr: Csr,
-    uncovered: np.ndarray,
-    component: np.ndarray,
-    open_count: np.ndarray,
-    left: np.ndarray,
-    room: Scratch,
-) -> None:
+def _count_open(state: Coverage) -> None:
+    uncovered, component, left, room = state.uncovered, state.component, state.left, state.room
     # The first component is often nearly all, and its count is quicker in a register.
     covered = first = zero()
     for v in range(len(uncovered)):
@@ -73,7 +68,7 @@ def _count_open(
         else:
             first += uncovered[v]
     left[0] = first
-    _close(csr, room.queue, covered, open_count, room.run)
+    _close(state.csr, room.queue, covered, state.open_count, room.run)
 
 
 @inner
@@ -246,17 +241,10 @@ def _shorten(
         lists[at] = count
 
 
-def cover_each(state: Coverage, picks: np.ndarray) -> np.ndarray:
-    """Cover the balls of `picks` in turn. Returns their gains."""
+def cover_each(state: Coverage, picks: np.ndarray, covering: bool = True) -> np.ndarray:
+    """Cover the balls of `picks` in turn, and return their gains. Unless `covering`, only count each."""
     gains = np.empty(len(picks), np.int64)
-    _cover_each(state, picks.astype(np.int64), True, gains)
-    return gains
-
-
-def gains_of(state: Coverage, nodes: np.ndarray) -> np.ndarray:
-    """What each of `nodes` would gain now."""
-    gains = np.empty(len(nodes), np.int64)
-    _cover_each(state, nodes.astype(np.int64), False, gains)
+    _cover_each(state, picks.astype(np.int64), covering, gains)
     return gains
 
 

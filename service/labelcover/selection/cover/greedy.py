@@ -58,10 +58,8 @@ def greedy(
     exact = True
     if problem.weighted:
         divisors = np.maximum(problem.prices, weighted_engine.FREE) if for_cost else np.ones(graph.n)
-        purse = np.array([UNLIMITED if most is None else most])
-        terms = weighted_engine.Terms(
-            problem.weights, problem.prices, divisors, purse, problem.costs is not None
-        )
+        purse, capped = np.array([UNLIMITED if most is None else most]), problem.costs is not None
+        terms = weighted_engine.Terms(problem.weights, problem.prices, divisors, purse, capped)
         weighted_engine.pick(state, picking, terms, limits, progress)
     elif engine == "igraph" or (engine == "auto" and graph.n <= SMALL_GRAPH and igraph_is_safe()):
         igraph_engine.pick(graph, problem.r, uncovered, picking, progress)
@@ -93,9 +91,8 @@ def spend_rest(problem: Problem, picks: np.ndarray, k: int, engine: str) -> tupl
         r = min(problem.r, int(to_chosen[helped].max())) - 1
         problem = replace(problem, r=r, eligible=eligible)
         uncovered = helped & (to_chosen > r) & (to_eligible <= r)
-        more = greedy(
-            problem, uncovered, left, UNREACHABLE if problem.importance is None else UNLIMITED, engine
-        )
+        need = UNREACHABLE if problem.importance is None else UNLIMITED
+        more = greedy(problem, uncovered, left, need, engine)
         picks, exact = np.concatenate([picks, more.picks]), exact and more.exact
     return picks, exact
 
@@ -103,9 +100,7 @@ def spend_rest(problem: Problem, picks: np.ndarray, k: int, engine: str) -> tupl
 def minimal(problem: Problem, uncovered: np.ndarray, picks: np.ndarray, need: int) -> np.ndarray:
     """Drop picks, the dearest and then the last first, while the rest still cover `need` of `uncovered`."""
     graph, r = problem.graph, problem.r
-    order = (
-        np.arange(len(picks)) if problem.costs is None else np.argsort(problem.costs[picks], kind="stable")
-    )
+    order = np.argsort(problem.prices[picks], kind="stable")
     ranked, needed = picks[order].astype(np.int64), np.ones(len(picks), bool)
     starts, gained = first_covered(graph, r, uncovered, ranked)
     worth = np.ones(len(gained), np.int64) if problem.importance is None else problem.importance[gained]

@@ -6,20 +6,12 @@ be poor, but the better has at least (1 - 1/e) / 2 of the optimum (Leskovec et a
 
 import time
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from labelcover.runtime.progress import Progress, part
-from labelcover.selection.cover import bounds, coverage, weighted_bounds
-from labelcover.selection.cover.greedy import (
-    UNLIMITED,
-    Greedy,
-    first_covered,
-    gains_in_turn,
-    greedy,
-    minimal,
-    spend_rest,
-)
+from labelcover.selection.cover import bounds, coverage, greedy, weighted_bounds
 from labelcover.selection.cover.optimise.improve import Best, improve, load_kernels
 from labelcover.selection.problem import Problem, Selection
 from labelcover.selection.request import Request
@@ -35,18 +27,15 @@ GIVEN_BACK = 0.3
 def pick(problem: Problem, request: Request, progress: Progress) -> Selection:
     if request.optimize:
         load_kernels()
-    uncovered, before = problem.open_targets
     if request.g is None:
-        return _cover_budget(problem, uncovered, request.count, request, progress)
-    need = min(max(problem.fraction(request.g) - before, 0), problem.worth(uncovered))
-    return _cover_fraction(problem, uncovered, need, request, progress)
+        return _cover_budget(problem, request, progress)
+    return _cover_fraction(problem, request.g, request, progress)
 
 
-def _cover_budget(
-    problem: Problem, uncovered: np.ndarray, k: int, request: Request, progress: Progress
-) -> Selection:
+def _cover_budget(problem: Problem, request: Request, progress: Progress) -> Selection:
+    k, uncovered = request.count, problem.open_targets[0]
     started, everything = time.monotonic(), problem.worth(uncovered)
-    tries = _greedy_tries(problem, uncovered, k, everything, request, progress)
+    tries = _greedy_tries(problem, k, everything, request, progress)
     first, found = tries[0], max(tries, key=lambda one: one.gains.sum())
     if problem.weighted:
         bound = weighted_bounds.most_covered(problem, k, first.picks, first.gains, greedy=True)
@@ -56,50 +45,47 @@ def _cover_budget(
     best = Best(picks, int(gains.sum()), bound, k=k)
     if problem.costs is not None:
         _reshuffle(problem, uncovered, best, k)
-    _optimise(problem, uncovered, best, request, started, progress)
+    _optimise(problem, best, request, started, progress)
     if best.value > gains.sum():
-        ordered = greedy(_among(problem, best.picks), uncovered, k, everything, "compiled")
+        ordered = greedy.greedy(_among(problem, best.picks), uncovered, k, everything, "compiled")
         # Picks that the others make needless leave room for more.
         left = ordered.state.uncovered.astype(bool)
-        more = greedy(problem, left, k - problem.cost(ordered.picks), everything, request.engine)
+        more = greedy.greedy(problem, left, k - problem.cost(ordered.picks), everything, request.engine)
         picks = np.concatenate([ordered.picks, more.picks])
         gains = np.concatenate([ordered.gains, more.gains])
-    picks, rest_exact = spend_rest(problem, picks, k, request.engine)
+    picks, rest_exact = greedy.spend_rest(problem, picks, k, request.engine)
     gains = np.pad(gains, (0, len(picks) - len(gains)))
     return _selection(problem, picks, gains, found.exact and rest_exact, best)
 
 
-def _cover_fraction(
-    problem: Problem, uncovered: np.ndarray, need: int, request: Request, progress: Progress
-) -> Selection:
+def _cover_fraction(problem: Problem, g: float, request: Request, progress: Progress) -> Selection:
+    uncovered, before = problem.open_targets
+    need = min(max(problem.fraction(g) - before, 0), problem.worth(uncovered))
     started = time.monotonic()
-    tries = _greedy_tries(problem, uncovered, None, need, request, progress)
+    tries = _greedy_tries(problem, None, need, request, progress)
     first = tries[0]
     if problem.weighted:
         bound = weighted_bounds.least_cost(problem, need, first.picks, first.gains)
     else:
         state = coverage.start(problem.graph, problem.r, uncovered)
         bound = bounds.fewest_picks(need, first.gains[: None if first.exact else 0], state, problem.eligible)
-    picks = min((minimal(problem, uncovered, one.picks, need) for one in tries), key=problem.cost)
+    picks = min((greedy.minimal(problem, uncovered, one.picks, need) for one in tries), key=problem.cost)
     best = Best(picks, problem.cost(picks), bound, need=need)
-    if _optimise(problem, uncovered, best, request, started, progress):
-        ordered = greedy(_among(problem, best.picks), uncovered, None, need, "compiled")
-        picks = minimal(problem, uncovered, ordered.picks, need)
-    return _selection(problem, picks, gains_in_turn(problem, uncovered, picks), first.exact, best)
+    if _optimise(problem, best, request, started, progress):
+        ordered = greedy.greedy(_among(problem, best.picks), uncovered, None, need, "compiled")
+        picks = greedy.minimal(problem, uncovered, ordered.picks, need)
+    return _selection(problem, picks, greedy.gains_in_turn(problem, uncovered, picks), first.exact, best)
 
 
 def _greedy_tries(
-    problem: Problem, uncovered: np.ndarray, most: int | None, need: int, request: Request, progress: Progress
-) -> list[Greedy]:
+    problem: Problem, most: int | None, need: int, request: Request, progress: Progress
+) -> list[greedy.Greedy]:
     """The first is by gain for cost."""
     rules = [True] if problem.costs is None else [True, False]
     share = (0.1 if request.optimize else 1) / len(rules)
-    return [
-        greedy(
-            problem, uncovered, most, need, request.engine, part(progress, at * share, (at + 1) * share), rule
-        )
-        for at, rule in enumerate(rules)
-    ]
+    steps = [part(progress, at * share, (at + 1) * share) for at in range(len(rules))]
+    run = partial(greedy.greedy, problem, problem.open_targets[0], most, need, request.engine)
+    return [run(step, rule) for step, rule in zip(steps, rules, strict=True)]
 
 
 def _reshuffle(problem: Problem, uncovered: np.ndarray, best: Best, budget: int) -> None:
@@ -111,21 +97,19 @@ def _reshuffle(problem: Problem, uncovered: np.ndarray, best: Best, budget: int)
             return
         kept = best.picks[rng.random(len(best.picks)) > GIVEN_BACK]
         left = uncovered.copy()
-        left[first_covered(graph, problem.r, uncovered, kept)[1]] = False
-        more = greedy(problem, left, budget - problem.cost(kept), UNLIMITED, "compiled")
+        left[greedy.first_covered(graph, problem.r, uncovered, kept)[1]] = False
+        more = greedy.greedy(problem, left, budget - problem.cost(kept), greedy.UNLIMITED, "compiled")
         if (value := problem.worth(uncovered > left) + int(more.gains.sum())) > best.value:
             best.picks, best.value = np.concatenate([kept, more.picks]), value
 
 
-def _optimise(
-    problem: Problem, uncovered: np.ndarray, best: Best, request: Request, started: float, progress: Progress
-) -> bool:
+def _optimise(problem: Problem, best: Best, request: Request, started: float, progress: Progress) -> bool:
     """Improve `best` if that was asked for. Returns whether its picks changed."""
     before = best.value
     if request.optimize:
         # Putting the better picks in order takes up to as long as greedy did.
         deadline = started + 0.97 * request.seconds - (time.monotonic() - started)
-        improve(problem, uncovered, best, deadline, part(progress, 0.1, 1))
+        improve(problem, problem.open_targets[0], best, deadline, part(progress, 0.1, 1))
     return best.value != before
 
 

@@ -36,7 +36,7 @@ def pick(problem: Problem, request: Request, progress: Progress) -> Selection:
     eligible, tiers = soft_cover.in_order(problem, embedding, rng)
     # Copies of an item are members too, but add nothing that one of them does not tell.
     candidates = eligible[tiers == 0]
-    scores = _scores(embedding, labels, has, labels.name_vectors.get(wanted), rng)[candidates]
+    scores = _scores(embedding, labels, wanted, rng)[candidates]
     best = np.argsort(-scores, kind="stable")[:k]
     likely = candidates[best[scores[best] >= PROMISING]]
 
@@ -46,12 +46,8 @@ def pick(problem: Problem, request: Request, progress: Progress) -> Selection:
     if rest := k - len(likely):
         left = problem.eligible.copy()
         left[likely] = False
-        unlabelled = replace(
-            problem, eligible=left, labelled=np.r_[problem.labelled, likely], labels=LabelState()
-        )
-        explored = soft_cover.pick(
-            _by_sparseness(unlabelled, embedding, rng), replace(request, k=rest), progress
-        )
+        blind = replace(problem, eligible=left, labelled=np.r_[problem.labelled, likely], labels=LabelState())
+        explored = soft_cover.pick(_by_sparseness(blind, embedding, rng), replace(request, k=rest), progress)
         picks = np.r_[likely, explored.picks]
         exact = explored.exact and problem.total <= problem.limits.pool
         reasons += [EXPLORING] * rest
@@ -80,13 +76,8 @@ def _members(labels: LabelState, wanted: str) -> np.ndarray:
     return labels.classes == place if labels.members is None else labels.members[:, place]
 
 
-def _scores(
-    embedding: Embedding,
-    labels: LabelState,
-    has: np.ndarray,
-    name: np.ndarray | None,
-    rng: np.random.Generator,
-) -> np.ndarray:
+def _scores(embedding: Embedding, labels: LabelState, wanted: str, rng: np.random.Generator) -> np.ndarray:
+    has, name = _members(labels, wanted), labels.name_vectors.get(wanted)
     start = np.zeros(len(embedding.rows), np.float32)
     if name is not None and embedding.projection is not None:
         similarity = names.similarity(embedding, name[None], embedding.rows)[:, 0].clip(min=0)

@@ -8,7 +8,7 @@ import heapq
 import numpy as np
 
 from labelcover.graph.jit import kernel
-from labelcover.graph.search import Csr, distances, scratch
+from labelcover.graph.search import Csr, Scratch, distances, scratch
 from labelcover.runtime.progress import Progress
 from labelcover.selection.problem import Problem, Selection
 from labelcover.selection.request import Request
@@ -20,7 +20,7 @@ SMALLEST_POOL = 16
 def pick(problem: Problem, request: Request, progress: Progress) -> Selection:
     graph, k, salt = problem.graph, request.count, salt_of(problem.seed)
     hops = np.minimum(distances(graph, problem.labelled), graph.n)
-    marks, queue, _ = scratch(graph.n)
+    room = scratch(graph.n)
     eligible = problem.eligible.copy()
     affordable = max(SMALLEST_POOL, problem.limits.median_work // (graph.n + 2 * graph.edge_count))
     exact = affordable >= np.count_nonzero(eligible)
@@ -28,7 +28,7 @@ def pick(problem: Problem, request: Request, progress: Progress) -> Selection:
     picks: list[int] = []
 
     def entry(v: int) -> tuple[int, int, int, int]:
-        saved = _shorten(graph.csr, problem.targets, hops, v, False, marks, queue)
+        saved = _shorten(graph.csr, problem.targets, hops, v, False, room)
         return -saved, -priority(v, salt), v, len(picks)
 
     while len(picks) < k:
@@ -41,7 +41,7 @@ def pick(problem: Problem, request: Request, progress: Progress) -> Selection:
             if weighed_at < len(picks):
                 heapq.heappush(heap, entry(v))
                 continue
-            _shorten(graph.csr, problem.targets, hops, v, True, marks, queue)
+            _shorten(graph.csr, problem.targets, hops, v, True, room)
             eligible[v] = False
             picks.append(v)
             progress(len(picks) / k)
@@ -62,17 +62,10 @@ def _pool(
 
 
 @kernel
-def _shorten(
-    csr: Csr,
-    targets: np.ndarray,
-    hops: np.ndarray,
-    centre: int,
-    apply: bool,
-    marks: np.ndarray,
-    queue: np.ndarray,
-) -> int:
+def _shorten(csr: Csr, targets: np.ndarray, hops: np.ndarray, centre: int, apply: bool, room: Scratch) -> int:
     """The hops that `centre` saves the targets. The search stops wherever the set is already as near."""
     indptr, indices = csr
+    marks, queue, _ = room
     queue[0] = centre
     marks[centre] = 1
     head, tail, depth, saved = 0, 1, 0, 0

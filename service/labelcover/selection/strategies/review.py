@@ -30,9 +30,8 @@ def pick(problem: Problem, request: Request, progress: Progress) -> Selection:
         places = places[: k - len(tied)]
         reasons = [UNJUDGED] * len(places)
     elif labels.members is None:
-        chances = _chances(
-            problem.embedding.rows[labels.nodes] * model.classifier.scales, labels, model.left_out
-        )
+        rows = problem.embedding.rows[labels.nodes] * model.classifier.scales
+        chances = _chances(rows, labels, model.left_out)
         places, reasons = _one_class(labels, names, chances, places, k - len(tied))
     else:
         places, reasons = _several_classes(labels, names, model.left_out, places, k - len(tied))

@@ -6,6 +6,7 @@ Each pick is the one that most lowers the targets' summed variance under a Gauss
 Once classes are known, the labels weigh the views, and targets count by how uncertain their class is.
 """
 
+from collections.abc import Iterable
 from copy import deepcopy
 from functools import cache
 
@@ -18,6 +19,7 @@ from labelcover.graph.core import Graph
 from labelcover.learning import current
 from labelcover.learning.kernel import NOISE, inverse, kernel
 from labelcover.runtime.progress import Progress, part
+from labelcover.selection.limits import Limits
 from labelcover.selection.problem import Problem, Selection
 from labelcover.selection.request import Request
 
@@ -42,7 +44,7 @@ def pick(problem: Problem, request: Request, progress: Progress) -> Selection:
     targets, importance = _sample(problem, targets, rng)
     scales, uncertainty = _scales_and_uncertainty(problem, embedding, targets)
     rows = (embedding.rows[nodes] * scales for nodes in (candidates, targets, labelled))
-    process = _GaussianProcess(uncertainty * importance, limits.block, *rows)
+    process = _GaussianProcess(uncertainty * importance, limits, rows)
     worth = reliability(problem.graph, embedding, candidates)
     costs, rules = problem.prices[candidates], [worth]
     if problem.costs is not None:  # As for cover: the better of greedy by gain for cost, and by gain alone.
@@ -51,7 +53,7 @@ def pick(problem: Problem, request: Request, progress: Progress) -> Selection:
     for at, rule in enumerate(rules):
         own = process if rule is worth else deepcopy(process)
         step = part(progress, at / len(rules), (at + 1) / len(rules))
-        tries.append((_spend(own, rule, tiers, costs, k, limits.tracked, step), own.gained @ worth))
+        tries.append((own.spend(rule, tiers, costs, k, step), own.gained @ worth))
     taken = max(tries, key=lambda one: one[1])[0]
     # An exchange could break a budget.
     if problem.costs is None and 1 < len(taken) <= min(limits.revised, limits.block):
@@ -59,25 +61,6 @@ def pick(problem: Problem, request: Request, progress: Progress) -> Selection:
     # So many labels leave little to choose between nodes: the rest come in the order of the sample.
     rest = problem.affordable(np.delete(eligible, taken), k - problem.cost(eligible[taken]))
     return Selection(np.concatenate([eligible[taken], rest]), exact and not len(rest))
-
-
-def _spend(
-    process: "_GaussianProcess",
-    worth: np.ndarray,
-    tiers: np.ndarray,
-    costs: np.ndarray,
-    budget: int,
-    most: int,
-    progress: Progress,
-) -> np.ndarray:
-    """The places of the candidates that greedy takes, each from the lowest tier that still fits."""
-    taken: list[int] = []
-    left = budget
-    while len(taken) < most and (fitting := ~process.taken & (costs <= left)).any():
-        taken.append(process.take_best(worth, fitting & (tiers == tiers[fitting].min())))
-        left -= int(costs[taken[-1]])
-        progress(max(len(taken) / most, 1 - left / max(budget, 1)))
-    return np.array(taken, np.int64)
 
 
 def _sample(problem: Problem, targets: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -174,22 +157,16 @@ class _GaussianProcess:
     """The posterior covariance of candidates and targets, kept up to date as candidates are labelled.
 
     It is `covariance - left.T @ right`, where each pick adds a row to both. A pick then only reads the large
-    matrix, once. The rows are folded into it every `block` picks, which also clears rounding errors.
+    matrix, once. The rows are folded into it every `limits.block` picks, which also clears rounding errors.
     """
 
-    def __init__(
-        self,
-        uncertainty: np.ndarray,
-        block: int,
-        candidates: np.ndarray,
-        targets: np.ndarray,
-        labelled: np.ndarray,
-    ) -> None:
-        self.candidates, self.block = candidates, block
+    def __init__(self, uncertainty: np.ndarray, limits: Limits, rows: Iterable[np.ndarray]) -> None:
+        candidates, targets, labelled = rows
+        self.candidates, self.limits = candidates, limits
         factor = np.linalg.cholesky(kernel(labelled, labelled) + NOISE * np.eye(len(labelled)))
         left, right = (
-            solve_triangular(factor.astype(np.float32), kernel(labelled, rows), lower=True)
-            for rows in (candidates, targets)
+            solve_triangular(factor.astype(np.float32), kernel(labelled, some), lower=True)
+            for some in (candidates, targets)
         )
         self.covariance = kernel(candidates, targets)
         self.covariance *= np.sqrt(uncertainty)
@@ -207,8 +184,20 @@ class _GaussianProcess:
         self.right = self.right[:0]
         self.explained = np.einsum("ij,ij->i", self.covariance, self.covariance).astype(np.float64)
 
-    def take_best(self, worth: np.ndarray, allowed: np.ndarray) -> int:
-        if len(self.right) == self.block:
+    def spend(
+        self, worth: np.ndarray, tiers: np.ndarray, costs: np.ndarray, budget: int, progress: Progress
+    ) -> np.ndarray:
+        """The places of the candidates that greedy takes, each from the lowest tier that still fits."""
+        taken: list[int] = []
+        left, most = budget, self.limits.tracked
+        while len(taken) < most and (fitting := ~self.taken & (costs <= left)).any():
+            taken.append(self._take_best(worth, fitting & (tiers == tiers[fitting].min())))
+            left -= int(costs[taken[-1]])
+            progress(max(len(taken) / most, 1 - left / max(budget, 1)))
+        return np.array(taken, np.int64)
+
+    def _take_best(self, worth: np.ndarray, allowed: np.ndarray) -> int:
+        if len(self.right) == self.limits.block:
             self._fold()
         variance = np.maximum(self.variance, NOISE)
         best = int(np.where(allowed & ~self.taken, worth * self.explained / variance, -np.inf).argmax())

@@ -11,7 +11,7 @@ from labelcover.graph.jit import bare
 from labelcover.graph.search import Csr, Scratch, ball
 from labelcover.graph.waves import WORD, Waves
 from labelcover.runtime.progress import Progress
-from labelcover.selection.cover.coverage import Coverage, gains_of, search
+from labelcover.selection.cover.coverage import Coverage, cover_each, search
 from labelcover.selection.cover.heap import replace_first
 from labelcover.selection.cover.picking import Picking, finished, record, share_done
 from labelcover.selection.limits import Limits
@@ -81,9 +81,9 @@ class _Samples:
     def gains(self, nodes: np.ndarray) -> np.ndarray:
         """The true gains: in one search if the first shows that searching each would cost more."""
         state, before = self._state, self._state.work[0]
-        first = gains_of(state, nodes[:1])
+        first = cover_each(state, nodes[:1], covering=False)
         if (state.work[0] - before) * (len(nodes) - 1) < 2 * len(state.csr[1]):
-            return np.concatenate([first, gains_of(state, nodes[1:])])
+            return np.concatenate([first, cover_each(state, nodes[1:], covering=False)])
         self._waves.start(nodes, state.r - 1)
         self._waves.spread(1, only=state.uncovered)
         return self._waves.totals(state.uncovered.astype(np.int64))

@@ -72,9 +72,8 @@ def improve(problem: Problem, uncovered: np.ndarray, best: Best, deadline: float
     if best.proved or clock.left() <= 0:
         return
     centres = _by_promise(problem, uncovered, best)
-    balls = gather(
-        coverage.start(problem.graph, problem.r, uncovered), centres, limits.matrix_entries, clock.after(0.1)
-    )
+    state = coverage.start(problem.graph, problem.r, uncovered)
+    balls = gather(state, centres, limits.matrix_entries, clock.after(0.1))
     count = balls.shape[0]
     if count < len(centres):
         best.warning = Message("balls_did_not_fit", fitted=count, total=len(centres))
@@ -84,7 +83,7 @@ def improve(problem: Problem, uncovered: np.ndarray, best: Best, deadline: float
     instance = Instance(
         balls, centres, problem.prices[centres], problem.weights, best.k, best.need, grain=grain
     )
-    del balls
+    del balls, state
     instance = reduce(instance, clock.after(0.25))
     if best.warning is None:
         _search(instance, best, problem.seed, clock, 0.25, limits.first_search * instance.balls.nnz)
@@ -96,12 +95,10 @@ def improve(problem: Problem, uncovered: np.ndarray, best: Best, deadline: float
 @cache
 def load_kernels() -> None:
     """Compiling them takes seconds, once, and must not come out of a time limit."""
-    ring, everything = numbered(9, np.arange(9), np.roll(np.arange(9), 1)), np.ones(9, bool)
-    balls = gather(coverage.start(ring, 1, everything), np.arange(9), 100, np.inf)
-    instance = reduce(
-        Instance(balls, np.arange(9), np.ones(9, np.int64), np.ones(9, np.int64), None, 9), np.inf
-    )
-    Swaps(instance, np.arange(9), 0).run(np.inf, 3, 1000)
+    nodes, ones = np.arange(9), np.ones(9, np.int64)
+    balls = gather(coverage.start(numbered(9, nodes, np.roll(nodes, 1)), 1, ones), nodes, 100, np.inf)
+    instance = reduce(Instance(balls, nodes, ones, ones, None, 9), np.inf)
+    Swaps(instance, nodes, 0).run(np.inf, 3, 1000)
     lagrange.bound(instance, 4, Limits.smallest_step, np.inf)
 
 

@@ -85,7 +85,8 @@ def _gather(state: Coverage, centres: np.ndarray, enough: int) -> tuple[np.ndarr
     quota = state.work[0] + 20 * enough
     while done < len(centres) and entries < enough and state.work[0] < quota:
         found = state.found[: search(state, centres[done], np.bool_(False))]
-        members[entries : entries + len(found)] = found
+        for place in range(len(found)):  # numba takes seconds to compile an assignment to a slice.
+            members[entries + place] = found[place]
         lengths[done] = len(found)
         done, entries = done + 1, entries + len(found)
     return members[:entries].copy(), lengths[:done].copy()

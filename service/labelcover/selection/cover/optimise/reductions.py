@@ -51,9 +51,8 @@ def _for_full_cover(instance: Instance, deadline: float) -> Instance:
     forced = np.concatenate([instance.forced, instance.centres[sole]])
     instance = replace(instance, forced_cost=instance.forced_cost + int(instance.costs[sole].sum()))
     instance = instance.keeping(columns=~instance.covered_by(sole))
-    instance = instance.keeping(
-        columns=_stand_ins(instance.coverers, instance.balls, SUPERSETS, deadline) < 0
-    )
+    implied = _stand_ins(instance.coverers, instance.balls, SUPERSETS, deadline) >= 0
+    instance = instance.keeping(columns=~implied)
     count = len(instance.weights)
     return replace(instance, forced=forced, weights=np.ones(count, np.int64), need=count, grain=1.0)
 
