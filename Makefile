@@ -7,17 +7,18 @@ PORT ?= 8000
 TRAIN ?= train text
 
 BIN := $(VENV)/bin
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder
 # A stamp file for each set of extras that is installed.
 extras = $(addprefix $(VENV)/.installed-,$(1))
 
-.PHONY: run test check lint services everything openapi reference lock
+.PHONY: run test check lint kernels services everything openapi reference lock
 .SECONDARY:
 
 run: $(call extras,core $(TRAIN))
 	exec $(BIN)/labelcover serve --host $(HOST) --port $(PORT)
 
 test: $(call extras,core $(TRAIN) test)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(PYTEST) $(ARGS)
 
 lint: $(call extras,core train text test lint)
 	$(BIN)/ruff check .
@@ -27,15 +28,19 @@ lint: $(call extras,core train text test lint)
 
 # While working: all but the tests that start a server.
 check: lint
-	$(BIN)/pytest --numprocesses 2 --dist loadfile -m "not server" $(ARGS)
+	$(PYTEST) -m "not server" $(ARGS)
+
+# Compile the kernels once, or each process of the first test run would do so for itself.
+kernels: $(call extras,core)
+	$(BIN)/python -c 'from labelcover.project.upkeep.health import load_rare_kernels as load; load()'
+	$(BIN)/python -m labelcover.project.preload
 
 # The Python side of the tests that need S3 or a browser.
 services: $(call extras,core services)
 
-# Every extra, in much less time than one by one. A few packages hold files that do not compile.
+# Every extra, in much less time than one by one. Python compiles the modules that are used, when they are.
 everything: | $(BIN)/pip
 	$(BIN)/pip install --no-compile --prefer-binary --constraint constraints.txt --editable ".[train,text,test,services,lint]"
-	$(BIN)/python -m compileall -qq -j 0 -x '/tests/' $(VENV)/lib service || true
 	touch $(call extras,core train text test services lint)
 
 openapi: $(call extras,core test)

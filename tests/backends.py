@@ -50,7 +50,7 @@ class Postgres:
         subprocess.run(command, user=self.user, cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
 
     def start(self):
-        options = f"-p {self.port} -h 127.0.0.1 -k {self.folder} -c max_connections=300"
+        options = f"-p {self.port} -h 127.0.0.1 -k {self.folder} -c max_connections=300 -c fsync=off"
         self._run("pg_ctl", "start", "--wait", "-o", options, "-l", f"{self.folder}/log")
 
     def stop(self):

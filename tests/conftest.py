@@ -1,5 +1,6 @@
 import contextlib
 import itertools
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -12,6 +13,9 @@ from tests.backends import S3, Postgres
 from tests.embedded import Embedded
 from tests.harness import Server
 
+# Two workers and their servers share the cores, so torch's idle threads must sleep, and not spin.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+
 settings.register_profile(
     "repeatable", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
@@ -19,16 +23,25 @@ settings.load_profile("repeatable")
 
 KEYS = ",".join(f"team{number}:secret-{number}" for number in range(1000))
 _unused_keys = (f"secret-{number}" for number in itertools.count())
+SHARED_SERVERS = {"server", "scaled_server", "served_api"}
+BACKENDS = {"postgres", "embedded_postgres", "s3"}
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Mark the tests that start a server of any kind, which `make check` leaves out."""
-    servers = {"server", "scaled_server", "embedded_postgres", "postgres", "s3", "served_api"}
+    """Mark the tests that start a server of any kind, which `make check` leaves out, and run them first.
+
+    They are the longest, so the workers of xdist then end together. Those that share the real servers go to
+    one worker, so that each server starts once. Any other file is a group of its own.
+    """
     for item in items:
         params = item.callspec.params if hasattr(item, "callspec") else {}
-        used = [*item.fixturenames, params.get("database_url"), params.get("any_api")]
-        if item.path.parent.name == "e2e" or servers.intersection(used):
+        used = {*item.fixturenames, params.get("database_url"), params.get("any_api")}
+        if item.path.parent.name == "e2e" or used & (SHARED_SERVERS | BACKENDS):
             item.add_marker("server")
+        item.add_marker(pytest.mark.xdist_group("servers" if used & SHARED_SERVERS else item.path.stem))
+    long_files = {item.path for item in items if item.get_closest_marker("server")}
+    items.sort(key=lambda item: (SHARED_SERVERS.isdisjoint(item.fixturenames), item.path not in long_files))
 
 
 @pytest.fixture(scope="session")

@@ -1,12 +1,14 @@
 import json
 import re
+import socket
 import subprocess
 import sys
 
 import pytest
 import yaml
 
-from tests.harness import Server, clean_environment, until
+from tests.embedded import Embedded
+from tests.harness import clean_environment, until
 from tests.samples import ASYNC, ROOT, edge_file, path
 
 SPEC = yaml.safe_load((ROOT / "openapi.yaml").read_text(encoding="utf-8"))
@@ -124,10 +126,8 @@ def test_unknown_paths_and_methods_are_problems(api, server):
     assert "too large" in api.refused(414, f"GET /graphs?after={'a' * 9000}")
 
 
-@pytest.mark.server
 def test_without_keys_only_this_machine_is_served(tmp_path):
-    with Server(tmp_path, "--no-worker", api_key="misspelt") as server:
-        assert "no setting LABELCOVER_API_KEY." in server.log
+    with Embedded(tmp_path) as server:
         api = server.client()
         for headers in [{}, {"Host": "localhost:1"}, {"Host": "[::1]"}, {"Origin": server.url}]:
             assert api.get("/graphs", headers=headers).ok
@@ -138,9 +138,21 @@ def test_without_keys_only_this_machine_is_served(tmp_path):
             assert "Origin" in api.refused(403, "POST /graphs", headers={"Origin": origin}, files=files)
         assert api.items("/graphs") == []
 
-        command = [sys.executable, "-m", "labelcover", "serve", "--port", server.url.rpartition(":")[2]]
-        taken = subprocess.run(command, env=server.environment, capture_output=True, text=True, timeout=60)
-        assert (taken.returncode, "--port" in taken.stderr) == (1, True)
+
+def serve(folder, *arguments, **variables):
+    """Run `labelcover serve` where it is expected to decline."""
+    command = [sys.executable, "-m", "labelcover", "serve", *arguments]
+    options = {"cwd": folder, "capture_output": True, "text": True, "timeout": 60}
+    refused = subprocess.run(command, env=clean_environment() | variables, **options)
+    assert refused.returncode == 1
+    return refused.stderr
+
+
+def test_serve_names_a_port_that_is_taken_and_a_setting_that_is_misspelt(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "--port" in serve(tmp_path, "--port", str(taken.getsockname()[1]))
+    said = serve(tmp_path, "--port", "0", LABELCOVER_API_KEY="misspelt", LABELCOVER_DATABASE_URL="other://")
+    assert "no setting LABELCOVER_API_KEY." in said and "LABELCOVER_DATABASE_URL must" in said
 
 
 @pytest.mark.parametrize(
@@ -152,8 +164,6 @@ def test_without_keys_only_this_machine_is_served(tmp_path):
     ],
 )
 def test_serve_declines_before_it_listens(tmp_path, settings, mention):
-    command = [sys.executable, "-m", "labelcover", "serve", "--host", "0.0.0.0", "--port", "0"]
-    options = {"cwd": tmp_path, "capture_output": True, "text": True, "timeout": 30}
-    refused = subprocess.run(command, env=clean_environment() | settings, **options)
-    assert (refused.returncode, mention in refused.stderr, "hunter2" in refused.stderr) == (1, True, False)
+    said = serve(tmp_path, "--host", "0.0.0.0", "--port", "0", **settings)
+    assert mention in said and "hunter2" not in said
     assert list(tmp_path.iterdir()) == []

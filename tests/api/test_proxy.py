@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.harness import Server
+from tests.embedded import Embedded
 from tests.samples import path
 
 FORWARDED = {"X-Forwarded-Proto": "https", "X-Forwarded-Host": "labels.example", "X-Forwarded-Prefix": "/lc"}
@@ -18,13 +18,12 @@ def test_a_proxy_on_this_machine_that_is_not_named_sets_only_the_scheme(api, ser
     assert next_link(api, **FORWARDED).startswith(f"{api.url.replace('http', 'https')}/graphs/")
 
 
-@pytest.mark.server
 @pytest.mark.parametrize(
     ("settings", "headers"),
     [({"public_url": "https://labels.example/lc/"}, {}), ({"trusted_proxies": "127.0.0.0/8"}, FORWARDED)],
 )
 def test_behind_a_proxy_with_a_prefix(tmp_path, settings, headers):
-    with Server(tmp_path, "--no-worker", api_keys="a:a", **settings) as server:
+    with Embedded(tmp_path, api_keys="a:a", **settings) as server:
         api = server.client("a")
         api.headers.update(headers)
         for prefix in ("", "/lc"):

@@ -3,18 +3,26 @@
 import contextlib
 import shutil
 import signal
-import time
+from functools import cache
 
 import psutil
-import pytest
 
 import labelcover
-from tests.backends import Postgres
+from labelcover.runtime.settings import Settings
+from labelcover.runtime.storage.store import Store
+from labelcover.runtime.storage.tables import JobRow
+from tests.backends import Postgres, free_port
+from tests.embedded import Embedded
 from tests.harness import Command, Server, running, until
 from tests.samples import ASYNC, edge_file, path, power_law_edges, slow_request
 
 GRAPHS = [power_law_edges(650, seed) for seed in range(24)]
 SLOWISH = {"k": 5, "engine": "igraph", "r": 3}
+
+
+@cache
+def right_picks():
+    return [labelcover.recommend(edges, k=5, r=3).ids for edges in GRAPHS]
 
 
 def start_batch(api):
@@ -31,9 +39,9 @@ def check_batch(api, batch):
     stored = {one["id"]: one for one in api.items("/recommendations")}
     assert sorted(stored) == sorted(item["recommendation_id"] for item in items)
     assert sorted(graph["id"] for graph in api.items("/graphs")) == sorted(item["graph_id"] for item in items)
-    for item, edges in zip(items, GRAPHS, strict=True):
+    for item, right in zip(items, right_picks(), strict=True):
         picks = [pick["id"] for pick in stored[item["recommendation_id"]]["nodes"]]
-        assert picks == labelcover.recommend(edges, k=5, r=3).ids == api.picks(item["graph_id"], k=5, r=3)
+        assert picks == right == api.picks(item["graph_id"], k=5, r=3)
         api.ok(f"DELETE /graphs/{item['graph_id']}")
 
 
@@ -44,7 +52,6 @@ def kill(processes):
             process.kill()
 
 
-@pytest.mark.long
 def test_a_batch_survives_kill_9_of_a_job_a_worker_and_the_whole_service(tmp_path, database_url):
     with Server(tmp_path, database_url=database_url) as server:
         api = server.client()
@@ -68,52 +75,50 @@ def test_a_batch_survives_kill_9_of_a_job_a_worker_and_the_whole_service(tmp_pat
         until(lambda: not server.blobs())
 
 
-def test_the_supervisor_restarts_gunicorn_and_stops_cleanly(tmp_path):
-    with Server(tmp_path) as server:
-        api = server.client()
-        job = api.post("/recommend", json=slow_request(api), headers=ASYNC).headers["Location"]
-        api.wait(job, ["running"])
+def test_the_supervisor_leaves_nothing_behind_restarts_gunicorn_and_stops_cleanly(tmp_path):
+    with Server(tmp_path, "--port", str(free_port())) as server:
+        body, everything = slow_request(server.client()), server.processes()
+        server.process.kill()
+        api = server.start().client()  # At once, and on the same port.
+        until(lambda: not running(everything), 40)
+
+        job = api.ok("POST /recommend", json=body, headers=ASYNC)["id"]
+        api.wait(f"/recommendations/{job}", ["running"])
         orphans = server.part("labelcover.api").children(recursive=True)
         server.part("labelcover.api").kill()
         until(lambda: not running(orphans))
-        assert server.client().ok(f"GET {job}")["status"] == "running"
+        assert server.client().ok(f"GET /recommendations/{job}")["status"] == "running"
 
         everything = server.processes()
         server.process.send_signal(signal.SIGTERM)
         assert server.process.wait(30) == 0
         until(lambda: not running(everything), 10)
         assert "Traceback" not in server.log
-
-    with Server(tmp_path, "--no-worker") as server:
-        assert server.client().ok(f"GET {job}")["status"] == "queued"
-        everything = server.processes()
-        server.process.kill()
-        until(lambda: not running(everything), 40)
+    with Store(Settings(data_dir=str(server.data))).session() as session:
+        assert session.get(JobRow, job).status == "queued"
 
 
-def test_a_job_that_keeps_dying_fails_with_its_reason_and_harms_no_neighbour(tmp_path, database_url):
-    with Server(tmp_path, database_url=database_url, job_slots=1) as server:
-        api = server.client()
-        files = [edge_file(power_law_edges(30_000)), *[edge_file(path(9))] * 15]
-        sent = [("files", (f"{at}.csv", text)) for at, text in enumerate(files)]
-        batch = api.ok("POST /batches", files=sent, data={"g": 1, "r": 3, "engine": "igraph"})["id"]
+def test_a_job_that_keeps_dying_fails_with_its_reason_and_harms_no_neighbour(served_api):
+    api, server = served_api, served_api.service
+    files = [edge_file(power_law_edges(30_000)), *[edge_file(path(9))] * 15]
+    sent = [("files", (f"{at}.csv", text)) for at, text in enumerate(files)]
+    before = server.cpu_of_children("labelcover.worker")
+    batch = api.ok("POST /batches", files=sent, data={"g": 1, "r": 3, "engine": "igraph"})["id"]
 
-        def crashed_for_good():
-            for child in server.children_of("labelcover.worker"):
-                with contextlib.suppress(psutil.NoSuchProcess):
-                    if sum(child.cpu_times()[:2]) > 1.5:
-                        child.send_signal(signal.SIGSEGV)
-            return api.ok(f"GET /batches/{batch}")["failed"]
+    def crashed_for_good():
+        server.signal_busy_children("labelcover.worker", signal.SIGSEGV, 0.5, before)
+        return api.ok(f"GET /batches/{batch}")["failed"]
 
-        until(crashed_for_good)
-        assert api.wait(f"/batches/{batch}").items() >= {"done": 15, "failed": 1}.items()
-        error = api.items(f"/batches/{batch}/items")[0]["error"]
-        assert error.startswith("Gave up after 4 attempts. The process for this work crashed (Segmentation")
+    until(crashed_for_good)
+    assert api.wait(f"/batches/{batch}").items() >= {"done": 15, "failed": 1}.items()
+    error = api.items(f"/batches/{batch}/items")[0]["error"]
+    assert error.startswith("Gave up after 4 attempts. The process for this work crashed (Segmentation")
 
 
 def test_an_unwritable_blob_store_is_a_clear_error_and_then_recovers(tmp_path, database_url):
-    with Server(tmp_path, database_url=database_url) as server:
+    with Embedded(tmp_path, database_url=database_url) as server:
         api = server.client()
+        (server.data / "blobs").mkdir()
         # A file in a folder's place, since permissions do not stop root.
         (server.data / "blobs" / "graphs").touch()
         response = api.post("/graphs", json={"edges": path(3)})
@@ -144,7 +149,7 @@ def test_a_restart_of_postgres_is_a_clear_error_and_then_recovers(tmp_path):
                 assert "database does not answer" in api.refused(503, line)
             assert api.get("/health").ok
             assert api.get("/metrics").ok
-            time.sleep(2)
+            server.wait_for_log("Worker .* stops")
         finally:
             postgres.start()
         check_batch(api, batch)

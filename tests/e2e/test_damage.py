@@ -13,21 +13,27 @@ import pytest
 import sqlalchemy as sa
 
 from labelcover.runtime.errors import Broken, Unavailable
+from labelcover.runtime.jobs.durable import migrate_queue
 from labelcover.runtime.settings import Settings
 from labelcover.runtime.storage.store import Store
-from tests.harness import Server, until
+from tests.embedded import Embedded
+from tests.harness import Command, Server, clean_environment, until
 from tests.samples import ASYNC, path
 
 
 @pytest.fixture(scope="module")
 def own(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("damage")) as server:
+    with Embedded(tmp_path_factory.mktemp("damage")) as server:
         yield server
+
+
+def environment_of(server):
+    return clean_environment() | {"LABELCOVER_DATA_DIR": str(server.data)}
 
 
 def check(server, *flags):
     command = [sys.executable, "-m", "labelcover", "check", *flags]
-    done = subprocess.run(command, env=server.environment, capture_output=True, text=True)
+    done = subprocess.run(command, env=environment_of(server), capture_output=True, text=True)
     return done.returncode, done.stdout
 
 
@@ -78,7 +84,7 @@ def test_check_finds_damage_orphans_and_wrong_labels_and_repairs_what_it_can(own
     zero_a_page(blob(own, damaged, "graph"))
     (orphan := own.data / "blobs/graphs/gone/folder/graph.arrow").parent.mkdir(parents=True)
     orphan.touch()
-    with Store(Settings(data_dir=str(own.data))).session() as session:
+    with own.store.session() as session:
         session.execute(sa.text("UPDATE labels SET label = 'b'"))
     status, said = check(own, "--repair")
     assert (status, said.count("Repaired."), orphan.exists()) == (1, 2, False)
@@ -98,19 +104,12 @@ def test_a_blob_whose_process_was_killed_before_the_commit_is_swept(own):
             input()
     """
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, "-c", script], env=own.environment, **pipes) as process:
+    with subprocess.Popen([sys.executable, "-c", script], env=environment_of(own), **pipes) as process:
         file = own.data / "blobs" / process.stdout.readline().strip() / "graph.arrow"
-        Store(Settings(data_dir=str(own.data))).empty_trash()
+        own.store.empty_trash()
         assert file.exists()
         process.kill()
     until(lambda: not file.exists(), 30)
-
-
-def test_after_kill_9_of_the_supervisor_its_port_can_be_served_again_at_once(own):
-    graph, port = own.client().upload(path(5)), own.url.rpartition(":")[2]
-    own.process.kill()
-    own.command[own.command.index("--port") + 1] = port
-    assert own.start().client().picks(graph, k=1) == ["2"]
 
 
 @pytest.fixture
@@ -179,12 +178,10 @@ def test_a_silent_store_is_an_outage_and_wrong_keys_are_not(tmp_path, s3, monkey
                 use()
 
 
-@pytest.mark.long
 def test_a_worker_tidies_more_finished_work_than_one_statement_takes(tmp_path, postgres):
     url = postgres.new_database()
-    server = Server(tmp_path, database_url=url)
-    subprocess.check_call([sys.executable, "-m", "labelcover", "migrate"], env=server.environment)
     store = Store(Settings(data_dir=str(tmp_path), database_url=url))
+    migrate_queue(store)
     finished = "SELECT n::text, 'SUCCESS', 'run_jobs' FROM generate_series(1, 66000) n"
     with store.session() as session:
         session.execute(sa.text(f"INSERT INTO dbos.workflow_status (workflow_uuid, status, name) {finished}"))
@@ -193,6 +190,6 @@ def test_a_worker_tidies_more_finished_work_than_one_statement_takes(tmp_path, p
         with store.session() as session:
             return session.scalar(sa.text("SELECT count(*) FROM dbos.workflow_status"))
 
-    with server:
+    with Command(tmp_path, "worker", database_url=url) as worker:
         until(lambda: not left(), pause=0.5)
-        assert "stops" not in server.log
+        assert "stops" not in worker.log

@@ -11,6 +11,7 @@ import venv
 from pathlib import Path
 
 import pytest
+from numba.core import caching
 
 from tests.harness import Server
 from tests.samples import ROOT, path
@@ -71,8 +72,21 @@ def contents(package):
     return {file.relative_to(package): file.read_bytes() for file in files}
 
 
-@pytest.mark.long
-def test_an_installed_copy_serves_and_keeps_its_graphs(tmp_path):
+def lend_kernels(package, cache):
+    """Put the kernels that the checkout has compiled where the installed copy looks for its own."""
+    checkout = ROOT / "service/labelcover"
+    for compiled in checkout.rglob("*.nb[ic]"):
+        source = compiled.parent.parent / f"{compiled.name.partition('.')[0]}.py"
+        if source.exists():
+            copy = package / source.relative_to(checkout)
+            shutil.copystat(source, copy)
+            folder = cache / caching.UserProvidedCacheLocator.get_suitable_cache_subpath(str(copy))
+            folder.mkdir(parents=True, exist_ok=True)
+            shutil.copy(compiled, folder)
+
+
+def test_an_installed_copy_serves_and_keeps_its_graphs(tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
     installed = []
     for way in (as_wheel, as_git_url, as_dockerfile):
         (tmp_path / way.__name__).mkdir()
@@ -85,6 +99,7 @@ def test_an_installed_copy_serves_and_keeps_its_graphs(tmp_path):
     programs = tmp_path / "as_dockerfile/venv/bin"
     where = subprocess.check_output([programs / "python", "-c", "import labelcover as l; print(l.__file__)"])
     assert where.decode().startswith(str(installed[2]))
+    lend_kernels(installed[2], tmp_path / "kernels")
     options = {
         "program": [programs / "labelcover"],
         "environment": {"NUMBA_CACHE_DIR": str(tmp_path / "kernels")},

@@ -6,6 +6,9 @@ import sys
 
 import pytest
 
+from labelcover.runtime.settings import Settings
+from labelcover.runtime.storage.store import Store
+from labelcover.runtime.storage.tables import JobRow
 from tests.harness import Server, clean_environment, until
 from tests.samples import ROOT, communities
 
@@ -13,7 +16,6 @@ needs_torch = pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="
 
 
 @needs_torch
-@pytest.mark.long
 def test_the_loop_survives_kill_9_during_training(tmp_path):
     files, truth = communities()
     with Server(tmp_path) as server:
@@ -21,10 +23,12 @@ def test_the_loop_survives_kill_9_during_training(tmp_path):
         graph = api.ok("POST /graphs", files=files)["id"]
         first = api.picks(graph, k=9, strategy="soft_cover")
         api.label(graph, {node: truth[node] for node in first})
-        settings = {"model": "gcn", "epochs": 2000, "device": "cpu"}
+        settings = {"model": "gcn", "epochs": 600, "device": "cpu"}
         place = api.post("/train", json={"graph_id": graph, **settings}).headers["Location"]
         assert until(lambda: (run := api.ok(f"GET {place}"))["progress"] > 0 and run)["status"] == "running"
         server.kill()
+        with Store(Settings(data_dir=str(server.data))).session() as session:
+            assert session.get(JobRow, place.rpartition("/")[2]).status == "running"
 
         api = server.start().client()
         assert api.wait(place)["losses"] == api.train(graph, **settings)["losses"]
@@ -49,7 +53,7 @@ def test_all_but_training_works_without_torch(tmp_path):
     hidden = tmp_path / "hidden"
     hidden.mkdir()
     (hidden / "sitecustomize.py").write_text("import sys\nsys.modules['torch'] = None\n")
-    with Server(tmp_path, environment={"PYTHONPATH": str(hidden)}) as server:
+    with Server(tmp_path, environment={"PYTHONPATH": f"{hidden}:{ROOT / 'service'}"}) as server:
         api = server.client()
         files, truth = communities()
         graph = api.ok("POST /graphs", files=files)["id"]

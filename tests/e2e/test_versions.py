@@ -1,17 +1,16 @@
 """What a PATCH keeps of the version before it."""
 
 import numpy as np
-import pytest
 
-from tests.harness import Server, until
+from tests.embedded import Embedded
+from tests.harness import until
 
 
-@pytest.mark.long
 def test_a_small_patch_updates_the_embedding_and_versions_stay_only_for_their_runs(tmp_path):
     def stored(name):
         return {path.parent for path in server.blobs() if path.match(name)}
 
-    with Server(tmp_path, request_seconds=15) as server, server.client() as api:
+    with Embedded(tmp_path, request_seconds=4) as server, server.client() as api:
         edges = np.random.default_rng(0).integers(12_000, size=(30_000, 2)).tolist()
         graph = api.upload(edges)
         [first] = stored("graph.arrow")
