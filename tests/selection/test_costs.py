@@ -141,7 +141,7 @@ def harder_case(seed):
 
 HANDICAPS = {
     "none": Limits(),
-    "no HiGHS": Limits(highs_entries=0),
+    "no HiGHS": Limits(highs_entries=0, search_at_once=100_000),
     "only HiGHS": Limits(first_search=0, smallest_step=2),
 }
 

@@ -83,10 +83,10 @@ def harder_problems():
 
 HANDICAPS = {
     "none": Limits(),
-    "no HiGHS": Limits(highs_entries=0),
+    "no HiGHS": Limits(highs_entries=0, search_at_once=100_000),
     "no first search": Limits(first_search=0),
     "only HiGHS": Limits(first_search=0, smallest_step=2),
-    "little memory": Limits(matrix_entries=120),
+    "little memory": Limits(matrix_entries=120, search_at_once=100_000),
 }
 
 

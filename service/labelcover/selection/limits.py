@@ -21,6 +21,8 @@ class Limits:
     """The size of `optimize`'s matrix, which bounds its memory: about 25 bytes an entry at the peak."""
     first_search: int = 150
     """The work of its first local search, for each entry of that matrix. A proof often ends the rest."""
+    search_at_once: int = 5_000_000
+    """The work of a local search between two looks at the clock."""
     smallest_step: float = 1e-3
     """Where its subgradient steps end. They start at 1."""
     highs_entries: int = 600_000

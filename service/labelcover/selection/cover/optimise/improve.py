@@ -86,10 +86,10 @@ def improve(problem: Problem, uncovered: np.ndarray, best: Best, deadline: float
     del balls, state
     instance = reduce(instance, clock.after(0.25))
     if best.warning is None:
-        _search(instance, best, problem.seed, clock, 0.25, limits.first_search * instance.balls.nnz)
+        _search(instance, best, problem.seed, limits, clock, 0.25, limits.first_search * instance.balls.nnz)
         instance = _prove(instance, best, clock, limits)
     best.offer(instance, np.empty(0, np.int64))
-    _search(instance, best, problem.seed + 1, clock, 1, np.inf)
+    _search(instance, best, problem.seed + 1, limits, clock, 1, np.inf)
 
 
 @cache
@@ -98,7 +98,7 @@ def load_kernels() -> None:
     nodes, ones = np.arange(9), np.ones(9, np.int64)
     balls = gather(coverage.start(numbered(9, nodes, np.roll(nodes, 1)), 1, ones), nodes, 100, np.inf)
     instance = reduce(Instance(balls, nodes, ones, ones, None, 9), np.inf)
-    Swaps(instance, nodes, 0).run(np.inf, 3, 1000)
+    Swaps(instance, nodes, 0).run(np.inf, 3, 1000, 1000)
     lagrange.bound(instance, 4, Limits.smallest_step, np.inf)
 
 
@@ -120,12 +120,14 @@ def _by_promise(problem: Problem, uncovered: np.ndarray, best: Best) -> np.ndarr
     return nodes[np.argsort(ranks)]
 
 
-def _search(instance: Instance, best: Best, seed: int, clock: _Clock, share: float, work: float) -> None:
+def _search(
+    instance: Instance, best: Best, seed: int, limits: Limits, clock: _Clock, share: float, work: float
+) -> None:
     if not best.proved and instance.balls.nnz and clock.left() > 0:
         swaps = Swaps(instance, np.flatnonzero(np.isin(instance.centres, best.picks)), seed)
-        end = clock.after(share)
+        end, good_enough = clock.after(share), best.bound - instance.forced_cost
         while clock.left() > 0 and time.monotonic() < end:
-            if swaps.run(min(end, time.monotonic() + 1), best.bound - instance.forced_cost, work):
+            if swaps.run(min(end, time.monotonic() + 1), good_enough, work, limits.search_at_once):
                 break
         best.offer(instance, swaps.best)
 

@@ -10,7 +10,6 @@ from labelcover.graph.search import Csr
 from labelcover.selection.cover.optimise.instance import Instance, lists
 
 _UNLIMITED = 2**62
-_WORK_AT_ONCE = 5_000_000
 _HOTTEST = 0.3
 """The loss that a swap may take at first, against the square root of what the removed ball covered alone."""
 _FIRST_COOLING = 20
@@ -81,7 +80,7 @@ class Swaps:
     def best(self) -> np.ndarray | None:
         return None if self._record[0] < 0 else self._best.members[: self._best.size[0]]
 
-    def run(self, deadline: float, good_enough: int, most_work: float) -> bool:
+    def run(self, deadline: float, good_enough: int, most_work: float, work_at_once: int) -> bool:
         """Search until the deadline. Returns true if it has ended for good: its work in all has reached
         `most_work`, or a solution covers (for k) or costs only (for a need) `good_enough`.
         """
@@ -89,7 +88,7 @@ class Swaps:
         k = _UNLIMITED if instance.k is None else instance.k
         goal = -1 if instance.need is None else instance.need
         while time.monotonic() < deadline and work[0] < most_work:
-            quota = int(min(most_work, work[0] + _WORK_AT_ONCE))
+            quota = int(min(most_work, work[0] + work_at_once))
             if _search(self._state, k, goal, good_enough, self._best, self._record, quota, self._rng):
                 return True
         return bool(work[0] >= most_work)
