@@ -303,6 +303,8 @@ paths:
       tags:
       - Graphs
       summary: List a graph's nodes, or get one with its neighbours.
+      description: An invitation gets only the nodes that it was given and their neighbours, without the hidden
+        columns.
       parameters:
       - in: path
         name: id
@@ -886,7 +888,8 @@ paths:
       operationId: list_labels
       tags:
       - Labels
-      summary: List the nodes that have votes, and what those add up to.
+      summary: List the nodes that have votes or guesses, and what those add up to.
+      description: An invitation gets its own votes, as if they were the only ones.
       parameters:
       - in: path
         name: id
@@ -932,6 +935,7 @@ paths:
           - conflict
           - skipped
           - unlabelable
+          - guessed
           - null
         required: false
       - in: query
@@ -989,6 +993,7 @@ paths:
       tags:
       - Labels
       summary: Retract the votes on a node, of a person, for a class, or those that match several of these.
+      description: 'With `node` and `annotator` it is an undo: if the queue gave them the node, they hold it again.'
       parameters:
       - in: path
         name: id
@@ -1020,6 +1025,23 @@ paths:
           - string
           - 'null'
           maxLength: 1000
+        required: false
+      - in: query
+        name: final
+        description: Only rulings, or only the others
+        schema:
+          type:
+          - boolean
+          - 'null'
+        required: false
+      - in: query
+        name: tab
+        description: As sent to `next`. An answer from another tab then stays
+        schema:
+          type:
+          - string
+          - 'null'
+          maxLength: 100
         required: false
       responses:
         '204':
@@ -1108,8 +1130,10 @@ paths:
       tags:
       - Team
       summary: Get an annotator's next items.
-      description: They are that person's until they vote, skip, or the lease ends. Asking again gives the same
-        ones.
+      description: 'They are that person''s until they vote, skip, or stop work for as long as the lease. Asking
+        again gives
+
+        the same ones.'
       parameters:
       - in: path
         name: id
@@ -1211,6 +1235,15 @@ paths:
           - 'null'
           maxLength: 200
         required: false
+      - in: query
+        name: tab
+        description: Only those of this window
+        schema:
+          type:
+          - string
+          - 'null'
+          maxLength: 100
+        required: false
       responses:
         '204':
           description: No Content
@@ -1250,7 +1283,9 @@ paths:
       description: 'The token allows only that person''s `next` and own ordinary votes, and reading this graph''s
         classes and
 
-        nodes. Only its hash is stored, so the answer to a repeated `Idempotency-Key` has a null `token`.'
+        the nodes that they were given. A name has one invitation at a time. Only the token''s hash is stored, so
+
+        the answer to a repeated `Idempotency-Key` has a null `token`.'
       parameters:
       - in: path
         name: id
@@ -3239,7 +3274,7 @@ components:
           type: string
         count:
           type: integer
-          description: The nodes that have it as their label
+          description: The nodes that have it as their label. For an invitation, its own votes
         listed:
           type: boolean
           description: False for a class that only votes name
@@ -3278,6 +3313,9 @@ components:
           enum:
           - majority
           - weighted
+        version:
+          type: string
+          description: It changes whenever the list does
         aliases:
           type: object
           description: The present name of each class that was merged away
@@ -3289,6 +3327,7 @@ components:
       - guidelines
       - items
       - multi_label
+      - version
       - warning_codes
       - warnings
       additionalProperties: false
@@ -3346,7 +3385,14 @@ components:
           - majority
           - weighted
           - null
-          description: '`majority`, the default, or `weighted` by how reliable each annotator is'
+          description: '`weighted`, the default, by how reliable each annotator is once they can be told apart;
+            or `majority`. With `multi_label`, the majority decides each class'
+        version:
+          type:
+          - string
+          - 'null'
+          description: That of the list that was edited. If someone has changed it since, this is refused
+          maxLength: 1000
         aliases:
           description: Ignored, so that what GET gives can be sent back
         warnings:
@@ -3402,6 +3448,9 @@ components:
           enum:
           - majority
           - weighted
+        version:
+          type: string
+          description: It changes whenever the list does
         aliases:
           type: object
           description: The present name of each class that was merged away
@@ -3417,6 +3466,7 @@ components:
       - guidelines
       - items
       - multi_label
+      - version
       - warning_codes
       - warnings
       additionalProperties: false
@@ -4208,6 +4258,21 @@ components:
           - boolean
           - 'null'
           description: Store nothing, and say what would happen
+        annotator:
+          type:
+          - string
+          - 'null'
+          description: For the rows that name none (default `anonymous`)
+          maxLength: 200
+        source:
+          type:
+          - string
+          - 'null'
+          enum:
+          - person
+          - model
+          - null
+          description: For the rows that name none. With `model`, they are guesses
         labels:
           description: The votes
           type: array
@@ -4258,14 +4323,21 @@ components:
                 - person
                 - model
                 - null
-                description: Any person's vote beats a model's
+                description: A model's vote is a guess, which settles nothing
+              confidence:
+                type:
+                - number
+                - 'null'
+                minimum: 0
+                maximum: 1
+                description: Of a guess
             description: 'A vote: `node`, and a `label` or a `status`'
-        annotator:
+        tab:
           type:
           - string
           - 'null'
-          description: For the rows that name none (default `anonymous`)
-          maxLength: 200
+          description: As sent to `next`. A node that was answered in another tab is then refused
+          maxLength: 100
       required:
       - labels
       additionalProperties: false
@@ -4299,16 +4371,25 @@ components:
           - boolean
           - 'null'
           description: Store nothing, and say what would happen
-        file:
-          description: A table, JSON, JSON Lines, or a Label Studio export as saved
-          type: string
-          format: binary
         annotator:
           type:
           - string
           - 'null'
           description: For the rows that name none (default `anonymous`)
           maxLength: 200
+        source:
+          type:
+          - string
+          - 'null'
+          enum:
+          - person
+          - model
+          - null
+          description: For the rows that name none. With `model`, they are guesses
+        file:
+          description: A table, JSON, JSON Lines, or a Label Studio export as saved
+          type: string
+          format: binary
         id_column:
           type:
           - string
@@ -4450,9 +4531,12 @@ components:
           description: Only on a lead's ruling
         source:
           type: string
-          description: Only on a model's vote
+          description: Only on a guess
           enum:
           - model
+        confidence:
+          type: number
+          description: Only on a guess that gave one
       required:
       - annotator
       - label
@@ -4467,7 +4551,7 @@ components:
           type:
           - string
           - 'null'
-          description: The class with the most votes
+          description: What people's votes add up to
         labels:
           type:
           - array
@@ -4482,6 +4566,7 @@ components:
           - conflict
           - skipped
           - unlabelable
+          - guessed
         holdout:
           type: boolean
         votes:
@@ -4611,6 +4696,12 @@ components:
           description: How many items to hold
           minimum: 1
           maximum: 100
+        tab:
+          type:
+          - string
+          - 'null'
+          description: Any name for one of the person's windows. Each window then has items of its own
+          maxLength: 100
       additionalProperties: false
     Suggestion:
       type: object
@@ -4643,7 +4734,7 @@ components:
           additionalProperties: {}
         reason:
           type: string
-          description: '`conflict`, `review`, `remainder`, or the queue''s strategy'
+          description: '`conflict`, `review`, `remainder`, a model''s `guess`, or the queue''s strategy'
         suggestion:
           anyOf:
           - $ref: '#/components/schemas/Suggestion'
@@ -4811,9 +4902,16 @@ components:
       properties:
         name:
           type: string
+        kind:
+          type: string
+          enum:
+          - person
+          - model
         votes:
           type: integer
           description: Those with a label
+        skips:
+          type: integer
         shared:
           type: integer
           description: Those on nodes that another person has labelled too
@@ -4837,9 +4935,11 @@ components:
       required:
       - agreement
       - interval
+      - kind
       - name
       - reliability
       - shared
+      - skips
       - votes
       additionalProperties: false
     Annotators:
@@ -4888,6 +4988,20 @@ components:
           type: string
           description: The name that their votes get
           maxLength: 200
+        kind:
+          type:
+          - string
+          - 'null'
+          enum:
+          - person
+          - model
+          - null
+          description: A `person`, the default, or a `model`, whose votes are guesses
+        replace:
+          type:
+          - boolean
+          - 'null'
+          description: Revoke this name's invitation, if it has one, as when a link is lost
       required:
       - annotator
       additionalProperties: false
@@ -4900,6 +5014,11 @@ components:
           type: string
         annotator:
           type: string
+        kind:
+          type: string
+          enum:
+          - person
+          - model
         created_at:
           type: string
           format: date-time
@@ -4913,6 +5032,7 @@ components:
       - created_at
       - graph_id
       - id
+      - kind
       - token
       additionalProperties: false
     Invitation:
@@ -4924,6 +5044,11 @@ components:
           type: string
         annotator:
           type: string
+        kind:
+          type: string
+          enum:
+          - person
+          - model
         created_at:
           type: string
           format: date-time
@@ -4932,6 +5057,7 @@ components:
       - created_at
       - graph_id
       - id
+      - kind
       additionalProperties: false
     InvitationPage:
       type: object
@@ -5031,7 +5157,14 @@ components:
                 - person
                 - model
                 - null
-                description: Any person's vote beats a model's
+                description: A model's vote is a guess, which settles nothing
+              confidence:
+                type:
+                - number
+                - 'null'
+                minimum: 0
+                maximum: 1
+                description: Of a guess
             description: 'A vote: `node`, and a `label` or a `status`'
         model:
           type:

@@ -46,8 +46,7 @@ def test_the_list_keeps_what_is_not_sent_and_what_get_gives_can_be_put(api, at):
         ({"items": listing("a", "a")}, "more than once"),
         ({"items": ["a"]}, "must be an object"),
         ({"items": listing(" ")}, "must be a name"),
-        ({"closed": True}, "no `items`"),
-        ({"multi_label": True, "consensus": "weighted"}, "does not go with"),
+        ({"closed": True}, "no classes"),
     ],
 )
 def test_a_bad_list_is_refused(api, at, body, cause):
@@ -104,8 +103,8 @@ def test_label_studios_config_comes_from_the_list_and_names_stay_text(api, at):
     assert (view.find("Choices").get("choice"), config.count("$text")) == ("multiple", 1)
 
 
-def test_rulings_models_dry_runs_and_the_history(api, at):
-    vote(api, at, {"node": 0, "label": "a", "source": "model"}, {"node": 1, "label": "a", "source": "model"})
+def test_rulings_guesses_dry_runs_and_the_history(api, at):
+    vote(api, at, {"node": 0, "label": "a"}, {"node": 1, "label": "a"})
     votes = [{"node": 2, "label": "c"}, {"node": 0, "label": "b"}, {"node": 1, "label": "a"}]
     dry = api.ok(f"POST {at}/labels?dry_run=true", json={"labels": votes})
     assert dry["changes"] == [
@@ -114,13 +113,12 @@ def test_rulings_models_dry_runs_and_the_history(api, at):
     ]
     assert (labels(api, at), len(api.items(f"{at}/labels/history"))) == ({"0": "a", "1": "a"}, 2)
     assert vote(api, at, *votes) == dry | {"dry_run": False}
-    usurper = {"node": 0, "label": "a", "source": "model", "annotator": "anonymous"}
-    assert "as a person" in api.refused(422, f"POST {at}/labels", json={"labels": [usurper]})
+    vote(api, at, {"node": 0, "label": "a", "source": "model", "confidence": 0.25})
 
     vote(api, at, {"node": 0, "label": "b"}, annotator="bo")
     vote(api, at, {"node": 0, "label": "=c", "final": True}, annotator="lead")
     export = api.ok(f"GET {at}/labels?format=csv")
-    assert export.startswith("node,label,annotator,status,holdout,vote_final,vote_source\r\n")
+    assert export.startswith("node,label,annotator,status,holdout,vote_final,vote_source,vote_confidence\r\n")
     copy = f"/graphs/{api.upload(path(12))}"
     api.ok(f"POST {copy}/labels", files={"file": export})
     assert api.items(f"{copy}/labels") == api.items(f"{at}/labels") and labels(api, copy)["0"] == "=c"

@@ -74,7 +74,6 @@ def test_recommend_remembers(any_api):
         graph,
         {"node": "a", "label": "x"},
         {"node": "b", "status": "unlabelable"},
-        {"node": "b", "label": "x", "annotator": "bo"},
         {"node": "c", "status": "skipped", "annotator": "ann"},
         {"node": "d", "label": "x", "holdout": True},
         {"node": "e", "label": "x"},

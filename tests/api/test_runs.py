@@ -98,7 +98,7 @@ def test_what_cannot_be_trained_is_refused_at_once(api):
     assert "two classes" in refusal(422)
     api.label(graph, {0: "a"})
     api.label(graph, {1: "b"}, holdout=True)
-    assert "only 'a' (1 labelled, 1 held out)" in refusal(422)
+    assert "has 'a' (1 labelled, 1 held out)" in refusal(422)
     api.label(graph, {2: "b"})
     assert "labels[0]" in refusal(422, labels=[{"node": "x", "label": "a"}])
     assert "gcn" in refusal(422, model="transformer")

@@ -156,6 +156,7 @@ def test_a_token_reaches_only_its_own_routes_and_a_revoked_one_none(api):
             ann.refused(403, f"{method} {route.format(id=other)}", json={})
     assert reached == {
         "POST /next",
+        "GET /labels",
         "POST /labels",
         "DELETE /labels",
         "DELETE /leases",
@@ -193,8 +194,11 @@ def test_a_token_casts_only_its_own_ordinary_votes_and_is_never_stored(api, serv
     ann.refused(403, f"POST {labels}", files={"file": "node,label,annotator\n0,b,bo\n"})
     ann.refused(403, f"POST /graphs/{graph}/next", json={"annotator": "bo"})
     ann.refused(403, f"DELETE {labels}?node=0&annotator=bo")
-    ann.refused(422, f"POST {labels}", json={"labels": [{"node": 1, "label": "b"}]})
+    ann.label(graph, {1: "b"})
+    ann.ok(f"DELETE {labels}?node=1")
     ann.refused(404, f"DELETE {labels}?node=1")
+    api.ok(f"PUT /graphs/{graph}/queue", json={"overlap": 1})
+    assert "0" in nodes(ask(ann, graph, "ann", 5))
     assert ann.label(graph, {0: "b"}).items() >= {"added": 1, "changes": []}.items()
     ann.ok(f"DELETE {labels}?node=0")
     assert [[vote["annotator"] for vote in one["votes"]] for one in api.items(labels)] == [["bo"], ["ann"]]

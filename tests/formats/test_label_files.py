@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from labelcover.ingest.formats.votes.checks import checked
 from labelcover.ingest.formats.votes.files import read_file
 from labelcover.labels.classes import ClassList
+from labelcover.project.votes.checks import checked
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.settings import Settings
 

@@ -15,7 +15,10 @@ def vote(annotator, said, holdout=False):
     [
         ([vote("p", "a"), vote("q", "b"), vote("r", "b")], ("labelled", "b", False)),
         ([vote("p", "a"), vote("q", "b"), vote("r", "skipped")], ("conflict", None, False)),
-        ([vote("p", "a"), vote("q", "a"), vote("r", "unlabelable")], ("unlabelable", None, False)),
+        ([vote("p", "a"), vote("q", "a"), vote("r", "unlabelable")], ("labelled", "a", False)),
+        ([vote("p", "a"), vote("r", "unlabelable")], ("conflict", None, False)),
+        ([vote("p", "a"), vote("q", "b"), vote("r", "unlabelable")], ("conflict", None, False)),
+        ([vote("p", "a"), vote("q", "unlabelable"), vote("r", "unlabelable")], ("unlabelable", None, False)),
         ([vote("p", "skipped"), vote("q", "withdrawn")], ("skipped", None, False)),
         ([vote("p", "a"), vote("p", "b"), vote("p", "skipped")], ("labelled", "b", False)),
         ([vote("p", "a", holdout=True), vote("q", "a")], ("labelled", "a", True)),
@@ -33,13 +36,14 @@ def cast(*labels, **fields):
     ]
 
 
-def test_a_ruling_beats_people_who_beat_a_model():
+def test_a_ruling_beats_people_and_a_guess_is_no_label():
     skip, unlabelable = Vote("n", "s", "skipped"), Vote("n", "u", "unlabelable")
-    assert tally([*cast("m", source="model"), skip])["n"] == ("labelled", "m", False, "model")
-    assert tally(cast("m", "m", source="model") + cast("p"))["n"] == ("labelled", "p", False, "person")
+    assert tally([*cast("m", source="model"), skip])["n"] == Consensus("skipped", None, False, guess="m")
+    assert tally(cast("m", "m", "n", source="model"))["n"] == Consensus("guessed", None, False, guess="m")
+    assert tally(cast("m", "m", source="model") + cast("p"))["n"] == Consensus("labelled", "p", False)
     assert tally(cast("a", source="model") + cast("a", "b"))["n"].status == "conflict"
     ruled = [*cast("p", "p"), unlabelable, *cast("first", "last", final=True)]
-    assert tally(ruled)["n"] == ("labelled", "last", False, "final")
+    assert tally(ruled)["n"] == Consensus("labelled", "last", False, final=True)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
-"""The consensus and the counts that are kept as votes arrive, against a tally of all votes from scratch."""
+"""The labels that are kept as votes arrive, against a tally of all votes from scratch."""
 
 import random
-from collections import Counter
 from contextlib import suppress
 
 import numpy as np
@@ -9,16 +8,19 @@ import sqlalchemy as sa
 
 from labelcover.ingest.formats.votes.submission import Submission
 from labelcover.ingest.upload import Edges
-from labelcover.labels.consensus import Consensus, tally
+from labelcover.labels.classes import ClassList
+from labelcover.labels.consensus import LABEL_STATUSES, Consensus, tally
 from labelcover.labels.node_labels import NodeLabels
 from labelcover.labels.state import LabelState
 from labelcover.labels.votes import Vote
-from labelcover.project.assignments.tables import PickRow
+from labelcover.project.annotators import roster
+from labelcover.project.assignments.tables import AssignmentRow
 from labelcover.project.items import graphs
 from labelcover.project.items.tables import GraphRow
 from labelcover.project.picks import recommendations
 from labelcover.project.picks.tables import RecommendationRow
-from labelcover.project.votes import known, labels, votes
+from labelcover.project.votes import known, labels, retracting, stored, votes
+from labelcover.project.votes.retracting import Match
 from labelcover.project.votes.tables import VoteRow
 from labelcover.runtime.errors import NotFound
 from labelcover.selection.request import Request
@@ -32,6 +34,10 @@ def new_graph(store):
         return graphs.create(work, Edges(nodes=NODES), None).id
 
 
+def store_votes(work, graph, *cast):
+    return votes.store(work, graph, lambda *_: Submission([*cast]), votes.Sender())
+
+
 def some_vote(rng, node):
     annotation = rng.choice([0, 0, rng.randint(1, 3)])
     status = rng.choice(
@@ -41,43 +47,44 @@ def some_vote(rng, node):
         rng.choice("xyz") if status == "labelled" else None,
         rng.choice([None, None, False, True]),
     )
-    when = rng.random() if annotation else None
-    return Vote(node, rng.choice("pqr"), status, label, holdout, annotation, annotation or None, None, when)
+    if not annotation and rng.random() < 0.2:
+        return Vote(node, rng.choice("mn"), status, label, holdout, source="model", confidence=rng.random())
+    when, final = rng.random() if annotation else None, label is not None and rng.random() < 0.1
+    return Vote(
+        node, rng.choice("pqr"), status, label, holdout, annotation, annotation or None, None, when, final
+    )
 
 
 def test_what_is_kept_is_what_the_votes_add_up_to(store):
     rng, graph, seen = random.Random(0), new_graph(store), set()
     for _ in range(120):
         with store.work("team") as work, suppress(NotFound):
-            if (draw := rng.random()) < 0.75:
-                votes.store(work, graph, Submission([some_vote(rng, node) for node in rng.sample(NODES, 2)]))
+            if (draw := rng.random()) < 0.7:
+                store_votes(work, graph, *(some_vote(rng, node) for node in rng.sample(NODES, 2)))
             elif draw < 0.95:
-                votes.retract(
-                    work, graph, *rng.choice([(rng.choice(NODES), None), (None, rng.choice("pqr"))])
-                )
+                match = rng.choice([Match(rng.choice(NODES)), Match(annotator=rng.choice("pqrm"))])
+                retracting.retract(work, graph, match)
             else:
-                votes.remove(work, graph, VoteRow.task_id == rng.randint(1, 3))
+                retracting.delete_annotations(work, graph, VoteRow.task_id == rng.randint(1, 3))
         with store.work("team") as work:
-            every = labels.votes_where(work, graph, sa.true())
+            every = stored.where(work, graph)
             assert labels.consensus(work, graph) == tally(every)
-            labelled = [vote for vote in every if vote.status == "labelled"]
-            assert labels.vote_counts(work, graph) == {
-                "class": Counter(vote.label for vote in labelled),
-                "annotator": Counter(vote.annotator for vote in labelled),
-            }
+            assert {vote.annotator: vote.source for vote in every}.items() <= roster.kinds(
+                work, graph
+            ).items()
             loaded = graphs.load(work, work.get(GraphRow, graph).blob)
             np.testing.assert_equal(
-                vars(known.state(work, graph, loaded, None)), vars(LabelState.of_votes(loaded, every))
+                vars(known.state(work, graph, loaded, ClassList())), vars(LabelState.of_votes(loaded, every))
             )
             seen |= {one.status for one in tally(every).values()}
-    assert len(seen) == 4
+    assert seen == {*LABEL_STATUSES}
 
 
 def test_remembered_labels_follow_growth_and_not_work_that_is_rolled_back(store):
     graph = new_graph(store)
 
     def vote(work, node, label):
-        votes.store(work, graph, Submission([Vote(node, "ann", "labelled", label, None)]))
+        store_votes(work, graph, Vote(node, "ann", "labelled", label))
 
     def seen(work):
         loaded = graphs.load(work, work.get(GraphRow, graph).blob)
@@ -91,7 +98,7 @@ def test_remembered_labels_follow_growth_and_not_work_that_is_rolled_back(store)
     with suppress(NotFound), store.work("team") as work:
         vote(work, "b", "tried")
         assert seen(work) == ([None, "x", "tried"], ["a", "b"])
-        raise NotFound("")
+        raise NotFound("no_vote_matches")
     with store.work("team") as work:
         vote(work, "a", "y")
     with store.work("team") as work:
@@ -133,12 +140,13 @@ def test_a_pick_that_binds_says_who_holds_it_until_when_and_how_it_was_drawn(sto
         held = recommendations.recommend(work, graph, Request(k=1, reserve=60, annotator="ann"))
         audit = Request(k=1, strategy="random", audit=True, exclude=["a"])
         [audited] = recommendations.recommend(work, graph, audit).result.ids
-        columns = ("node", "holder", "held_until", "strategy", "audit", "restricted")
+        columns = ("node", "holder", "until", "purpose", "restricted")
         assert {
-            tuple(getattr(row, name) for name in columns) for row in work.session.scalars(sa.select(PickRow))
+            tuple(getattr(row, name) for name in columns)
+            for row in work.session.scalars(sa.select(AssignmentRow))
         } == {
-            (held.result.ids[0], "ann", held.reserved_until, "cover", False, False),
-            (audited, None, None, "random", True, True),
+            (held.result.ids[0], "ann", held.reserved_until, "label", False),
+            (audited, None, None, "audit", True),
         }
 
 

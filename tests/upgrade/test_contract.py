@@ -11,6 +11,8 @@ from tests.upgrade.releases import FOLDER, RELEASES
 
 FLOORS = ("minimum", "exclusiveMinimum", "minLength", "minItems")
 CEILINGS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems")
+INTENDED = ["GET /graphs/{id}/labels 200.items[].status: enum"]
+"""The breaks that users gain by. CHANGELOG.md has the upgrade step of each."""
 
 
 def load(folder):
@@ -113,7 +115,7 @@ def breaks(released, current):
 
 @pytest.mark.parametrize("release", RELEASES)
 def test_openapi_yaml_offers_all_that_a_release_did(release):
-    assert list(breaks(load(FOLDER / release), load(ROOT))) == []
+    assert list(breaks(load(FOLDER / release), load(ROOT))) == INTENDED
 
 
 def asked(operations):

@@ -5,11 +5,10 @@ import ipaddress
 from urllib.parse import urlsplit
 
 from flask import g, request
-from werkzeug.datastructures import WWWAuthenticate
-from werkzeug.exceptions import Forbidden, Unauthorized
 
 from labelcover.project.annotators import invitations
 from labelcover.project.annotators.tables import InvitationRow
+from labelcover.runtime.errors import Forbidden, Unauthorized
 from labelcover.runtime.storage.store import Store
 
 OPEN_WORKSPACE = "default"
@@ -39,18 +38,12 @@ class Access:
             return
         host = request.host
         if not self._any_host and not (is_loopback(host) or is_loopback(host.rpartition(":")[0])):
-            raise Forbidden(
-                "With no API keys set, the Host header must name this machine, as localhost or 127.0.0.1. "
-                "To serve other names, set LABELCOVER_API_KEYS."
-            )
+            raise Forbidden("host_not_local")
         if request.origin is not None and request.origin.partition("://")[2].lower() not in (
             host.lower(),
             self._public_host or host,
         ):
-            raise Forbidden(
-                "With no API keys set, requests from a page of another Origin are refused. "
-                "Use the page at /, or set LABELCOVER_API_KEYS."
-            )
+            raise Forbidden("origin_not_local")
 
     def caller(self) -> tuple[str, InvitationRow | None]:
         """The workspace, and the invitation if the key is the token of one."""
@@ -62,24 +55,15 @@ class Access:
         if key and key.startswith(invitations.PREFIX):
             if invitation := invitations.find(self._store, key):
                 return invitation.workspace, invitation
-            gone = "This invitation has been revoked, or never was. Ask the project's lead for a new one."
-            raise Unauthorized(gone, www_authenticate=WWWAuthenticate("bearer"))
+            raise Unauthorized("invitation_revoked")
         if not self._workspaces:
             return OPEN_WORKSPACE, None
-        # No Basic challenge: a browser would remember the key, and send it for other sites' forms.
-        raise Unauthorized(
-            f"{'That API key is not known' if key else 'An API key is needed'}. "
-            "Send it as `Authorization: Bearer KEY`, or as the password of HTTP Basic.",
-            www_authenticate=WWWAuthenticate("bearer"),
-        )
+        raise Unauthorized("unknown_key") if key else Unauthorized("key_needed")
 
 
 def check_invitation(invitation: InvitationRow, route_allows: bool, graph_id: str | None) -> None:
     if not route_allows or graph_id not in (None, invitation.graph_id):
-        raise Forbidden(
-            "An invitation allows only its annotator's `next` and votes, and reading its graph's classes and "
-            "nodes. GET /me names the graph. All else needs the workspace's key."
-        )
+        raise Forbidden("beyond_invitation")
 
 
 def invited() -> str | None:
@@ -87,8 +71,9 @@ def invited() -> str | None:
     return g.invitation and g.invitation.annotator
 
 
-def annotator(invited: str | None, named: object) -> str | None:
+def annotator(named: object) -> str | None:
     """Who a request speaks for: the person that it names, who with an invitation can only be its holder."""
-    if invited is not None and named is not None and str(named) != invited:
-        raise Forbidden(f"This invitation is for {invited!r}. Leave out `annotator`.")
-    return invited or (None if named is None else str(named))
+    holder = invited()
+    if holder is not None and named is not None and str(named) != holder:
+        raise Forbidden("invitation_of_another", annotator=holder)
+    return holder or (None if named is None else str(named))

@@ -4,6 +4,7 @@ from typing import Any, get_args
 
 from marshmallow import fields, validate
 
+from labelcover.api import access
 from labelcover.api.fields import (
     Choice,
     Flag,
@@ -49,8 +50,11 @@ class ClassListInput(Input):
     closed = Flag("Refuse votes for other names")
     multi_label = Flag("A node may have any number of classes")
     consensus = Choice(
-        "`majority`, the default, or `weighted` by how reliable each annotator is", get_args(Rule)
+        "`weighted`, the default, by how reliable each annotator is once they can be told apart; or "
+        "`majority`. With `multi_label`, the majority decides each class",
+        get_args(Rule),
     )
+    version = Text("That of the list that was edited. If someone has changed it since, this is refused")
     aliases = ignored()
     warnings = ignored()
     warning_codes = ignored()
@@ -59,7 +63,7 @@ class ClassListInput(Input):
 class ClassSchema(Output):
     name = fields.String()
     description = fields.String()
-    count = fields.Integer(**about("The nodes that have it as their label"))
+    count = fields.Integer(**about("The nodes that have it as their label. For an invitation, its own votes"))
     listed = fields.Boolean(**about("False for a class that only votes name"))
 
 
@@ -69,6 +73,7 @@ class ClassListSchema(Warned):
     closed = fields.Boolean()
     multi_label = fields.Boolean()
     consensus = fields.String(metadata={"enum": list(get_args(Rule))})
+    version = fields.String(**about("It changes whenever the list does"))
     aliases = mapping("The present name of each class that was merged away")
 
 
@@ -90,7 +95,7 @@ class Merged(ClassListSchema):
 @routes("GET /graphs/{id}/classes", {200: ClassListSchema()}, invited=True)
 def get_classes(work: UnitOfWork, id: str) -> dict[str, Any]:
     """Get the class list. Without one, the classes are those voted for."""
-    return classes.describe(work, id)
+    return classes.describe(work, id, access.invited())
 
 
 @routes("PUT /graphs/{id}/classes", {200: ClassListSchema()}, json=ClassListInput(), heavy=_REWRITING)

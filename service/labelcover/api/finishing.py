@@ -184,6 +184,7 @@ def get_acceptance(work: UnitOfWork, id: str) -> dict[str, Any]:
 def delete_acceptance(work: UnitOfWork, id: str) -> None:
     """Delete an acceptance. Its audit's labels stay, and can then be learnt from."""
     graph_id = work.get(AcceptanceRow, id).graph_id
+    serving.refuse_to_lose(work, graph_id, id)
     acceptances.delete(work, id)
     serving.refresh_later(work, graph_id)
 

@@ -13,7 +13,7 @@ from labelcover.ingest.formats.votes.label_studio import node_of
 from labelcover.project.items.tables import GraphRow
 from labelcover.project.label_studio import label_studio
 from labelcover.project.queue import serving
-from labelcover.project.votes import classes, labels
+from labelcover.project.votes import classes, rules
 from labelcover.runtime.errors import Conflict
 from labelcover.runtime.storage.store import UnitOfWork
 
@@ -58,9 +58,9 @@ class Handled(Up):
 @routes("GET /graphs/{id}/label-studio/config", {200: None}, query=Tags(), media=("application/xml",))
 def label_studio_config(work: UnitOfWork, id: str, query: dict[str, Any]) -> Response:
     """Get a labelling config for Label Studio, made from the class list."""
-    found, listed = classes.describe(work, id)["items"], labels.class_list(work, id)
+    found, listed = classes.describe(work, id)["items"], rules.class_list(work, id)
     if not found:
-        raise Conflict("This graph has no classes yet. PUT its class list first.")
+        raise Conflict("no_classes_yet")
     return Response(
         write_config(listed, [*listed.items] or found, Choices(**query)), mimetype="application/xml"
     )

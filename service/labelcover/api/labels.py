@@ -1,11 +1,11 @@
 """/graphs/{id}/labels"""
 
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
-from flask import Response, request
+from flask import Response, g, request
 from marshmallow import fields
-from werkzeug.exceptions import Forbidden
 
 from labelcover.api import access
 from labelcover.api.common import PageQuery, download, page, page_of
@@ -36,10 +36,9 @@ from labelcover.labels.consensus import LABEL_STATUSES
 from labelcover.labels.history import ACTIONS, Event
 from labelcover.labels.votes import LONGEST_NAME, SOURCES, VOTE_STATUSES, Vote
 from labelcover.project.items.nodes import with_data
-from labelcover.project.items.tables import GraphRow
 from labelcover.project.queue import serving
-from labelcover.project.votes import history, labels, votes
-from labelcover.runtime.errors import BadInput
+from labelcover.project.votes import history, listing, retracting, rules, votes
+from labelcover.runtime.errors import BadInput, Forbidden
 from labelcover.runtime.storage.store import UnitOfWork
 
 routes = Routes("Labels")
@@ -64,7 +63,11 @@ VOTE = {
             "description": "With `multi_label`. `[]` is none",
         },
         "final": {"type": ["boolean", "null"], "description": "A lead's ruling, which settles the node"},
-        "source": {"enum": [*SOURCES, None], "description": "Any person's vote beats a model's"},
+        "source": {
+            "enum": [*SOURCES, None],
+            "description": "A model's vote is a guess, which settles nothing",
+        },
+        "confidence": {"type": ["number", "null"], "minimum": 0, "maximum": 1, "description": "Of a guess"},
     },
     "description": "A vote: `node`, and a `label` or a `status`",
 }
@@ -75,14 +78,18 @@ class Partial(Input):
     dry_run = Flag("Store nothing, and say what would happen")
 
 
-class VotesJson(Partial):
+class Sending(Partial):
+    annotator = Text("For the rows that name none (default `anonymous`)", LONGEST_NAME)
+    source = Choice("For the rows that name none. With `model`, they are guesses", SOURCES)
+
+
+class VotesJson(Sending):
     labels = Items("The votes", VOTE, required=True)
-    annotator = Text("For the rows that name none (default `anonymous`)", LONGEST_NAME)
+    tab = Text("As sent to `next`. A node that was answered in another tab is then refused", 100)
 
 
-class VotesForm(Partial, TableOverrides):
+class VotesForm(Sending, TableOverrides):
     file = File("A table, JSON, JSON Lines, or a Label Studio export as saved", required=True)
-    annotator = Text("For the rows that name none (default `anonymous`)", LONGEST_NAME)
     id_column = Text("The column of the nodes")
     label_column = Text("The column of the labels, or the name of Label Studio's Choices tag")
     no_label = Text("Labels that stand for no label, between commas, as in `-1,unknown`")
@@ -117,12 +124,13 @@ class VoteSchema(Output):
     label = fields.String(allow_none=True)
     labels = several()
     final = fields.Boolean(**about("Only on a lead's ruling", sometimes=True))
-    source = fields.String(**about("Only on a model's vote", enum=["model"], sometimes=True))
+    source = fields.String(**about("Only on a guess", enum=["model"], sometimes=True))
+    confidence = fields.Float(**about("Only on a guess that gave one", sometimes=True))
 
 
 class LabelSchema(Output):
     node = fields.String()
-    label = fields.String(allow_none=True, **about("The class with the most votes"))
+    label = fields.String(allow_none=True, **about("What people's votes add up to"))
     labels = several()
     status = fields.String(metadata={"enum": list(LABEL_STATUSES)})
     holdout = fields.Boolean()
@@ -164,6 +172,8 @@ class Retraction(Input):
     node = Text("The votes on this node", None)
     annotator = Text("The votes of this person")
     label = Text("The votes for this class")
+    final = Flag("Only rulings, or only the others")
+    tab = Text("As sent to `next`. An answer from another tab then stays", 100)
 
 
 @routes(
@@ -181,41 +191,42 @@ def add_votes(work: UnitOfWork, id: str, body: dict[str, Any], query: dict[str, 
 
     A person's new vote on a node replaces their earlier one, so this is safe to repeat.
     """
-    given = query | body
-    partial, prune, dry_run = (given.pop(flag, False) for flag in ("partial", "prune", "dry_run"))
-    if access.invited():
-        _check_ordinary(access.invited(), given, dry_run)
+    given, invited = query | body, access.invited()
+    flags = {flag: given.pop(flag, False) for flag in ("partial", "prune")}
+    sender, dry_run = (
+        votes.Sender(bool(invited), given.pop("tab", None), **flags),
+        given.pop("dry_run", False),
+    )
+    if invited:
+        _check_ordinary(given, dry_run)
+        given |= {"annotator": invited, "source": g.invitation.kind}
     if "labels" in given:
-        submission = votes.from_rows(work, id, given["labels"], access.invited() or given.get("annotator"))
+        read = votes.from_rows(given.pop("labels"), **given)
     else:
-        submission = votes.from_file(work, id, given.pop("file"), **given)
-    submission.by_invitation = bool(access.invited())
-    receipt = votes.store(work, id, submission, partial, prune)
+        read = votes.from_file(work, given.pop("file"), **given)
+    receipt = votes.store(work, id, read, sender)
     if dry_run:
         work.session.rollback()
+        work.afterwards.clear()
     else:
-        serving.refresh_later(work, id)
-    # What others have said would tell an annotator which items are second opinions.
-    moved, warnings = ([], []) if access.invited() else (receipt.changes, receipt.warnings)
+        serving.refresh_later(work, id, receipt.has_queue)
+    pairs = ((node, *(one and one.label for one in both)) for node, both in receipt.changes.items())
+    moved = sorted((pair for pair in pairs if pair[1] != pair[2]), key=lambda pair: pair[1] is None)
+    if invited:  # What others have said would tell an annotator which items are second opinions.
+        moved, receipt.warnings = [], []
     changes = [
-        {"node": node, **_both(old and old.label, new and new.label, receipt.multi_label)}
-        for node, old, new in moved[:MOST_CHANGES]
+        {"node": node, **_both(old, new, receipt.multi_label)} for node, old, new in moved[:MOST_CHANGES]
     ]
-    shown = {"labels_changed": len(moved), "changes": changes, "warnings": warnings, "dry_run": dry_run}
+    shown = {"labels_changed": len(moved), "changes": changes, "dry_run": dry_run}
     return Reply(vars(receipt) | shown, 200, {"Cache-Control": "no-store"} if dry_run else {})
 
 
-def _check_ordinary(invited: str, given: dict[str, Any], dry_run: bool) -> None:
-    rows = [row for row in given.get("labels", ()) if isinstance(row, dict)]
-    for row in [given, *rows]:
-        access.annotator(invited, row.get("annotator"))
-    special = (
-        row.get("final") or row.get("holdout") is not None or row.get("source") == "model" for row in rows
-    )
-    if "file" in given or dry_run or any(special):
-        raise Forbidden(
-            "An invitation allows ordinary votes as JSON: no file, `final`, `holdout`, `source` or `dry_run`."
-        )
+def _check_ordinary(given: dict[str, Any], dry_run: bool) -> None:
+    for row in [given, *(row for row in given.get("labels", ()) if isinstance(row, dict))]:
+        access.annotator(row.get("annotator"))
+        is_special = row.get("final") or row.get("holdout") is not None
+        if is_special or row.get("source") not in (None, g.invitation.kind) or "file" in given or dry_run:
+            raise Forbidden("invitation_votes_only")
 
 
 def _both(previous: str | None, label: str | None, multi_label: bool) -> dict[str, Any]:
@@ -225,15 +236,21 @@ def _both(previous: str | None, label: str | None, multi_label: bool) -> dict[st
 
 
 def _shown(vote: Vote, multi_label: bool) -> dict[str, Any]:
-    special: dict[str, Any] = (
-        {"final": True} if vote.final else {"source": "model"} if vote.source == "model" else {}
-    )
-    return {
-        "annotator": vote.annotator,
-        "status": vote.status,
-        **sets.shown(vote.label, multi_label),
-        **special,
+    special = {
+        "final": vote.final or None,
+        "source": None if vote.source == "person" else vote.source,
+        "confidence": vote.confidence,
     }
+    shown = {"annotator": vote.annotator, "status": vote.status, **sets.shown(vote.label, multi_label)}
+    return shown | {name: value for name, value in special.items() if value is not None}
+
+
+def _exported(found: Iterable[listing.Label], multi_label: bool) -> Iterator[tuple]:
+    """Rulings come last, in the order of time, so that the same one counts when the file is sent back."""
+    for node, one, cast in found:
+        for v in sorted(cast, key=lambda vote: vote.updated_at or 0 if vote.is_ruling else 0):
+            label = sets.cell(v.label, multi_label)
+            yield node, label, v.annotator, v.status, one.holdout, v.final, v.source, v.confidence
 
 
 @routes(
@@ -241,20 +258,21 @@ def _shown(vote: Vote, multi_label: bool) -> dict[str, Any]:
     {200: page_of(LabelSchema, ready=True)},
     query=LabelQuery(),
     media=("text/csv",),
+    invited=True,
 )
 def list_labels(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict[str, Any] | Response:
-    """List the nodes that have votes, and what those add up to."""
-    graph = work.get(GraphRow, id)
-    which = {name: query[name] for name in ("after", "node", "status", "label", "annotator") if name in query}
-    found = labels.listed(work, id, **which, at_once=query["limit"] + 1)
-    multi_label = labels.class_list(work, id).multi_label
+    """List the nodes that have votes or guesses, and what those add up to.
+
+    An invitation gets its own votes, as if they were the only ones.
+    """
+    (graph, rule, _), invited = rules.read(work, id), access.invited()
+    given = {name: query[name] for name in listing.Filter._fields if name in query}
+    which = listing.Filter(**given)._replace(annotator=access.annotator(query.get("annotator")))
+    read, multi_label = listing.own if invited else listing.labels, rule.classes.multi_label
     if query.get("format") == "csv":
-        rows = [
-            (node, sets.cell(v.label, multi_label), v.annotator, v.status, one.holdout, v.final, v.source)
-            for node, one, cast in found
-            for v in cast
-        ]
+        rows = list(_exported(read(work, id, which), multi_label))
         return download(write_csv(EXPORT_COLUMNS, rows), f"labels-{id}.csv")
+    found = read(work, id, which, query["limit"] + 1)
     items = [
         {
             "node": node,
@@ -266,7 +284,7 @@ def list_labels(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict[str, A
         for node, one, cast in islice(found, query["limit"] + 1)
     ]
     if query.get("with_data"):
-        items = list(with_data(work, graph.blob, items))
+        items = list(with_data(work, graph.blob, items, graph.recipe.hidden if invited else ()))
     return page(items, query["limit"], lambda item: {"after": item["node"]})
 
 
@@ -278,7 +296,7 @@ def list_labels(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict[str, A
 )
 def list_history(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict[str, Any] | Response:
     """List every vote, correction, retraction and merge, oldest first."""
-    multi_label = labels.class_list(work, work.get(GraphRow, id).id).multi_label
+    multi_label = rules.class_list(work, id).multi_label
     matching = {name: query[name] for name in ("node", "annotator") if name in query}
     events = history.read(work.store, id, query.get("after", 0), **matching)
     if query.get("format") == "csv":
@@ -296,18 +314,14 @@ def list_history(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict[str, 
 
 @routes("DELETE /graphs/{id}/labels", {204: None}, query=Retraction(), invited=True)
 def retract_votes(work: UnitOfWork, id: str, query: dict[str, Any]) -> None:
-    """Retract the votes on a node, of a person, for a class, or those that match several of these."""
+    """Retract the votes on a node, of a person, for a class, or those that match several of these.
+
+    With `node` and `annotator` it is an undo: if the queue gave them the node, they hold it again.
+    """
     if "" in request.args.values():  # An unset variable in a script must not widen what it deletes.
-        raise BadInput("`node`, `annotator` or `label` is empty. Leave it out to retract for all of them.")
-    if access.invited() and "node" not in query:
-        raise Forbidden("An invitation retracts one vote at a time. Give `node`.")
-    annotator = access.annotator(access.invited(), query.get("annotator"))
-    votes.retract(
-        work,
-        work.get(GraphRow, id).id,
-        query.get("node"),
-        annotator,
-        query.get("label"),
-        bool(access.invited()),
-    )
+        raise BadInput("retraction_field_empty")
+    if access.invited() and ("node" not in query or query.get("final")):
+        raise Forbidden("invitation_retracts_one")
+    match = retracting.Match(query.get("node"), access.annotator(query.get("annotator")), query.get("label"))
+    retracting.retract(work, id, match, False if access.invited() else query.get("final"), query.get("tab"))
     serving.refresh_later(work, id)

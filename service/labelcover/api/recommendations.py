@@ -36,13 +36,14 @@ from labelcover.api.label_studio import Tags
 from labelcover.api.routing import Heavy, Reply, Routes
 from labelcover.api.streaming import LongList, json_response
 from labelcover.ingest.formats.votes.label_config import Choices
-from labelcover.project.assignments import assignments
 from labelcover.project.export import exports
+from labelcover.project.finish import acceptances
 from labelcover.project.picks import recommendations
 from labelcover.project.picks.tables import RecommendationRow
 from labelcover.project.queue.settings import SCORES
 from labelcover.reports.drawing import Drawing
 from labelcover.runtime.errors import BadInput
+from labelcover.runtime.jobs import durable
 from labelcover.runtime.storage.store import UnitOfWork
 from labelcover.selection.registry import DEFAULT_STRATEGY, STRATEGIES
 from labelcover.selection.request import ENGINES, LARGEST, LARGEST_SEED, Request
@@ -197,11 +198,9 @@ def recommend(work: UnitOfWork, body: dict[str, Any]) -> Reply:
     asked = dict(body)
     stored, sent = asked.pop("graph_id", None), take_graph(asked)
     if stored and (shaping := [name for name in ShapeFields().fields if name in body]):
-        raise BadInput(
-            f"`{shaping[0]}` is about reading a graph. Send it with the upload, not with `graph_id`."
-        )
+        raise BadInput("reading_option_with_stored_graph", field=shaping[0])
     if (stored is None) == (sent is None):
-        raise BadInput("Give exactly one graph: the `graph_id` of a stored one, inline `edges`, or a `file`.")
+        raise BadInput("not_one_graph")
     graph, checked = sent or stored, Request(**asked).checked()
     if prefers_async():
         row = recommendations.submit(work, graph, checked)
@@ -258,10 +257,12 @@ def cancel_recommendation(work: UnitOfWork, id: str) -> dict[str, Any]:
 @routes("DELETE /recommendations/{id}/reservation", {204: None})
 def release_reservation(work: UnitOfWork, id: str) -> None:
     """Free a recommendation's reserved picks."""
-    assignments.release(work, work.get(RecommendationRow, id))
+    recommendations.release(work, id)
 
 
 @routes("DELETE /recommendations/{id}", {204: None})
 def delete_recommendation(work: UnitOfWork, id: str) -> None:
     """Delete a recommendation. If it was an audit, its picks' labels are no longer held out."""
-    recommendations.delete(work, id)
+    row = work.get(RecommendationRow, id)
+    acceptances.refuse_to_lose(work, row)
+    durable.delete(work, row)

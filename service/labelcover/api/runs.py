@@ -35,6 +35,7 @@ from labelcover.api.fields import (
 from labelcover.api.labels import VOTE
 from labelcover.api.routing import Heavy, Reply, Routes
 from labelcover.learning.config import CHOICES, RANGES, resolve
+from labelcover.project.finish import acceptances
 from labelcover.project.items.nodes import with_data
 from labelcover.project.runs import predictions, runs, unseen
 from labelcover.project.runs.tables import RunRow
@@ -251,6 +252,7 @@ def cancel_run(work: UnitOfWork, id: str) -> RunRow:
 @routes("DELETE /runs/{id}", {204: None})
 def delete_run(work: UnitOfWork, id: str) -> None:
     """Delete a run with its weights and predictions."""
+    acceptances.refuse_to_lose(work, work.get(RunRow, id))
     runs.delete(work, id)
 
 

@@ -9,6 +9,7 @@ from labelcover.api import access
 from labelcover.api.common import PageQuery, page_of, row_page
 from labelcover.api.fields import (
     Choice,
+    Flag,
     Input,
     Name,
     Number,
@@ -24,15 +25,14 @@ from labelcover.api.fields import (
     several,
 )
 from labelcover.api.routing import Reply, Routes
-from labelcover.labels import weighted
-from labelcover.labels.consensus import counted
+from labelcover.labels.votes import SOURCES
 from labelcover.project.annotators import agreement, invitations
 from labelcover.project.annotators.tables import InvitationRow
-from labelcover.project.assignments import assignments
+from labelcover.project.assignments import leases
 from labelcover.project.items.tables import GraphRow
 from labelcover.project.queue import serving
 from labelcover.project.queue.settings import SCORES
-from labelcover.project.votes import labels
+from labelcover.project.votes import team
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.storage.store import UnitOfWork
 from labelcover.selection.registry import STRATEGIES
@@ -43,6 +43,7 @@ routes = Routes("Team")
 class Asking(Input):
     annotator = Name("Who asks. An invitation says it itself")
     k = Whole("How many items to hold", 1, serving.MOST_AT_ONCE, load_default=1)
+    tab = Text("Any name for one of the person's windows. Each window then has items of its own", 100)
 
 
 class Suggestion(Output):
@@ -54,7 +55,9 @@ class Suggestion(Output):
 class QueueItem(Output):
     node = fields.String()
     data = mapping("Its row of the node table")
-    reason = fields.String(**about("`conflict`, `review`, `remainder`, or the queue's strategy"))
+    reason = fields.String(
+        **about("`conflict`, `review`, `remainder`, a model's `guess`, or the queue's strategy")
+    )
     suggestion = fields.Nested(Suggestion, allow_none=True)
     until = Time(**about("When the lease ends"))
 
@@ -83,7 +86,7 @@ class QueueInput(Input):
 
 class LeaseSchema(Output):
     node = fields.String()
-    annotator = fields.String()
+    annotator = fields.String(attribute="holder")
     until = Time()
 
 
@@ -100,11 +103,14 @@ class QueueSchema(Warned):
 
 class LeaseQuery(Input):
     annotator = Name("Only this person's. An invitation says it itself")
+    tab = Text("Only those of this window", 100)
 
 
 class AnnotatorSchema(Output):
     name = fields.String()
+    kind = fields.String(metadata={"enum": list(SOURCES)})
     votes = fields.Integer(**about("Those with a label"))
+    skips = fields.Integer()
     shared = fields.Integer(**about("Those on nodes that another person has labelled too"))
     agreement = fields.Float(allow_none=True, **about("The share of others' votes there that are the same"))
     reliability = fields.Float(allow_none=True, **about("The estimated share of their votes that are right"))
@@ -122,12 +128,15 @@ class Annotators(Warned):
 
 class Inviting(Input):
     annotator = Name("The name that their votes get", required=True)
+    kind = Choice("A `person`, the default, or a `model`, whose votes are guesses", SOURCES)
+    replace = Flag("Revoke this name's invitation, if it has one, as when a link is lost")
 
 
 class InvitationSchema(Output):
     id = fields.String()
     graph_id = fields.String()
     annotator = fields.String()
+    kind = fields.String(metadata={"enum": list(SOURCES)})
     created_at = Time()
 
 
@@ -146,11 +155,12 @@ class Me(Output):
 def next_items(work: UnitOfWork, id: str, body: dict[str, Any]) -> dict[str, Any]:
     """Get an annotator's next items.
 
-    They are that person's until they vote, skip, or the lease ends. Asking again gives the same ones.
+    They are that person's until they vote, skip, or stop work for as long as the lease. Asking again gives
+    the same ones.
     """
-    if (annotator := access.annotator(access.invited(), body.get("annotator"))) is None:
-        raise BadInput("`annotator` is required: items are held for one person.")
-    items = serving.next_items(work, id, annotator, body["k"])
+    if (annotator := access.annotator(body.get("annotator"))) is None:
+        raise BadInput("next_needs_annotator")
+    items = serving.next_items(work, id, annotator, body["k"], body.get("tab", ""), g.waits)
     note = "Nothing more is left for you: every other node is labelled, held by someone, or has your vote."
     return {"items": items, "note": note if len(items) < body["k"] else None}
 
@@ -180,16 +190,15 @@ def set_queue(work: UnitOfWork, id: str, body: dict[str, Any]) -> dict[str, Any]
 @routes("DELETE /graphs/{id}/leases", {204: None}, query=LeaseQuery(), invited=True)
 def free_leases(work: UnitOfWork, id: str, query: dict[str, Any]) -> None:
     """Give held items back to the queue, as when someone stops work. Votes on them are still taken."""
-    assignments.free_leases(
-        work, work.get(GraphRow, id).id, access.annotator(access.invited(), query.get("annotator"))
+    leases.give_back(
+        work, work.get(GraphRow, id).id, access.annotator(query.get("annotator")), query.get("tab")
     )
 
 
 @routes("GET /graphs/{id}/annotators", {200: Annotators()})
 def list_annotators(work: UnitOfWork, id: str) -> agreement.Team:
     """Get how well each annotator agrees with the others."""
-    totals = labels.vote_counts(work, work.get(GraphRow, id).id)["annotator"]
-    return agreement.assess(totals, weighted.overlapping(counted(labels.shared_votes(work, id)).values()))
+    return team.assess(work, work.get(GraphRow, id).id)
 
 
 @routes("POST /graphs/{id}/invitations", {201: NewInvitation()}, json=Inviting(), creates=True)
@@ -197,9 +206,10 @@ def invite(work: UnitOfWork, id: str, body: dict[str, Any]) -> Reply:
     """Invite an annotator.
 
     The token allows only that person's `next` and own ordinary votes, and reading this graph's classes and
-    nodes. Only its hash is stored, so the answer to a repeated `Idempotency-Key` has a null `token`.
+    the nodes that they were given. A name has one invitation at a time. Only the token's hash is stored, so
+    the answer to a repeated `Idempotency-Key` has a null `token`.
     """
-    row, token = invitations.create(work, id, body["annotator"])
+    row, token = invitations.create(work, id, **body)
     return Reply(vars(row) | {"token": token}, 201, {"Location": f"/invitations/{row.id}"})
 
 

@@ -1,5 +1,7 @@
 """A graph's class list: what annotators may answer, and how their answers are read."""
 
+import hashlib
+import json
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -30,7 +32,7 @@ class ClassList:
     closed: bool = False
     """Whether votes for other names are refused."""
     multi_label: bool = False
-    consensus: Rule = "majority"
+    consensus: Rule = "weighted"
     aliases: Mapping[str, str] = field(default_factory=dict)
     """The present name of each class that was merged away."""
     merges: Sequence[Merge] = ()
@@ -42,6 +44,15 @@ class ClassList:
     @cached_property
     def names(self) -> list[str]:
         return [item["name"] for item in self.items]
+
+    @cached_property
+    def listed(self) -> frozenset[str]:
+        return frozenset(self.names)
+
+    @cached_property
+    def version(self) -> str:
+        """It changes whenever anything in the list does."""
+        return hashlib.sha256(json.dumps(self.as_dict(), sort_keys=True).encode()).hexdigest()[:16]
 
     def current(self, label: str) -> str:
         """A vote's label, with the old names in it replaced."""

@@ -2,33 +2,41 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
-from operator import attrgetter
 from typing import Literal, NamedTuple, get_args
 
 from labelcover.labels import sets
-from labelcover.labels.votes import VOTE_STATUSES, Source, Vote
+from labelcover.labels.votes import VOTE_STATUSES, Vote
 
-LabelStatus = Literal["labelled", "conflict", "skipped", "unlabelable"]
+LabelStatus = Literal["labelled", "conflict", "skipped", "unlabelable", "guessed"]
 LABEL_STATUSES: tuple[LabelStatus, ...] = get_args(LabelStatus)
+SETTLED: tuple[LabelStatus, ...] = ("labelled", "unlabelable")
+ANSWERED: tuple[LabelStatus, ...] = (*SETTLED, "conflict")
 
 
 class Consensus(NamedTuple):
     status: LabelStatus
     label: str | None
+    """Only people's votes make one."""
     holdout: bool
     """Kept out of training, to measure accuracy."""
-    basis: Source | Literal["final"] = "person"
-    """Whose votes decided it: people's, a model's alone, or a lead's final one."""
+    final: bool = False
+    """Whether a lead's ruling decided it."""
+    guess: str | None = None
+    """What most models say, while no person has answered."""
+
+    @property
+    def best(self) -> str | None:
+        return self.guess if self.label is None else self.label
 
     @property
     def is_answered(self) -> bool:
         """Whether any person has done more than skip it."""
-        return self.status != "skipped" and self.basis != "model"
+        return self.status in ANSWERED
 
     @property
     def is_settled(self) -> bool:
         """Whether people have decided it."""
-        return self.is_answered and self.status != "conflict"
+        return self.status in SETTLED
 
 
 Choose = Callable[[list[Vote]], str | None]
@@ -36,7 +44,7 @@ Choose = Callable[[list[Vote]], str | None]
 
 
 def counted(votes: Iterable[Vote]) -> dict[str, list[Vote]]:
-    """The votes that count on each node, one for each annotator, from votes in the order of time."""
+    """Each node's votes that count, from votes in the order of time: one for each annotator, and rulings."""
     by_node = defaultdict(list)
     for vote in votes:
         if vote.status in VOTE_STATUSES:
@@ -46,8 +54,9 @@ def counted(votes: Iterable[Vote]) -> dict[str, list[Vote]]:
 
 def _latest(votes: list[Vote]) -> list[Vote]:
     """Label Studio can show one person a node twice. Their last label counts, even before a skip."""
-    latest = {vote.annotator: vote for vote in sorted(votes, key=lambda vote: vote.status != "skipped")}
-    return sorted(latest.values(), key=attrgetter("annotator"))
+    skips_first = sorted(votes, key=lambda vote: vote.status != "skipped")
+    latest = {(vote.annotator, vote.is_ruling): vote for vote in skips_first}
+    return [latest[key] for key in sorted(latest)]
 
 
 def majority(votes: list[Vote]) -> str | None:
@@ -67,18 +76,36 @@ def majority_of_each(votes: list[Vote]) -> str | None:
 def decide(votes: list[Vote], choose: Choose = majority) -> Consensus:
     """The consensus of one node's `counted` votes."""
     holdout = any(vote.holdout for vote in votes)
-    answers = [vote for vote in votes if vote.status != "skipped"]
-    if not answers:
-        return Consensus("skipped", None, holdout)
-    if finals := [vote for vote in answers if vote.final]:
+    if finals := [vote for vote in votes if vote.final]:
         last = max(finals, key=lambda vote: vote.updated_at or 0)
-        return Consensus("unlabelable" if last.label is None else "labelled", last.label, holdout, "final")
-    answers = [vote for vote in answers if vote.source == "person"] or answers
-    basis = answers[0].source
-    if any(vote.status == "unlabelable" for vote in answers):
-        return Consensus("unlabelable", None, holdout, basis)
-    label = answers[0].label if len(answers) == 1 else choose(answers)
-    return Consensus("conflict" if label is None else "labelled", label, holdout, basis)
+        return Consensus("unlabelable" if last.label is None else "labelled", last.label, holdout, final=True)
+
+    people = [vote for vote in votes if vote.source == "person"]
+    labelled = [vote for vote in people if vote.status == "labelled"]
+    given_up = sum(vote.status == "unlabelable" for vote in people)
+    if not labelled and not given_up:
+        guess = _chosen([vote for vote in votes if vote.status == "labelled"], choose)
+        return Consensus("skipped" if people else "guessed", None, holdout, guess=guess)
+
+    label = _chosen(labelled, choose)
+    if given_up:  # That a node cannot be labelled is a vote like any other.
+        support = _support(labelled, choose)
+        if given_up >= support:
+            return Consensus("unlabelable" if given_up > support else "conflict", None, holdout)
+    return Consensus("conflict" if label is None else "labelled", label, holdout)
+
+
+def _chosen(labelled: list[Vote], choose: Choose) -> str | None:
+    if len(labelled) > 1:
+        return choose(labelled)
+    return labelled[0].label if labelled else None
+
+
+def _support(labelled: list[Vote], choose: Choose) -> int:
+    """The votes of the leading class. Where a node may have several classes, all votes make up one label."""
+    if choose is majority_of_each:
+        return len(labelled)
+    return max(Counter(vote.label for vote in labelled).values(), default=0)
 
 
 def tally(votes: Iterable[Vote], choose: Choose = majority) -> dict[str, Consensus]:

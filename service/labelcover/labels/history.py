@@ -33,7 +33,9 @@ def events(before: list[Vote], after: list[Vote], at: float, change: Action) -> 
                 at, vote.node, vote.annotator, "retraction", None, None, vote.label, False, vote.source
             )
     for key, vote in new.items():
-        if not (was := old.get(key)) or not vote.says_as(was):
+        was = old.get(key)
+        # A ruling that is given again is news, since the last one counts.
+        if not was or not vote.says_as(was) or (vote.is_ruling and vote.updated_at != was.updated_at):
             action, previous = (change, was.label) if was else ("vote", None)
             said = vote.status, vote.label, previous, bool(vote.final), vote.source
             yield Event(at, vote.node, vote.annotator, action, *said)

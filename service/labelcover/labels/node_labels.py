@@ -1,13 +1,15 @@
 """The consensus of every node of a graph, in a form that a million fit."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, compress
 
 import numpy as np
 
 from labelcover.graph.core import Graph
-from labelcover.labels.consensus import Consensus
+from labelcover.labels.consensus import Consensus, majority, majority_of_each, tally
+from labelcover.labels.votes import Vote
 
 Groups = Mapping[Consensus, Sequence[str]]
 """The ids that have each consensus."""
@@ -24,6 +26,14 @@ class NodeLabels:
     @classmethod
     def of(cls, graph: Graph, groups: Groups) -> "NodeLabels":
         return cls([None], np.zeros(graph.n, np.int32), graph.subjects).changed(graph, groups)
+
+    @classmethod
+    def of_votes(cls, graph: Graph, votes: Iterable[Vote], multi_label: bool) -> "NodeLabels":
+        """For votes that are not stored, and so are tallied by the majority."""
+        groups = defaultdict(list)
+        for node, consensus in tally(votes, majority_of_each if multi_label else majority).items():
+            groups[consensus].append(node)
+        return cls.of(graph, groups)
 
     def changed(self, graph: Graph, groups: Groups) -> "NodeLabels":
         """Ids that the graph lacks are passed over: a later version of it may have gained votes."""
@@ -48,6 +58,22 @@ class NodeLabels:
     def total(self) -> int:
         """The labels that the finished data set will have."""
         return int((self.in_data_set & ~self.having(lambda one: one.is_settled and one.label is None)).sum())
+
+    def split(self, audited: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The nodes whose labels any model may learn from, and those that are held out."""
+        labelled = np.flatnonzero(self.having(lambda one: one.label is not None))
+        is_held = self.held_out(labelled, audited)
+        return labelled[~is_held], labelled[is_held]
+
+    def held_out(self, nodes: np.ndarray, audited: np.ndarray) -> np.ndarray:
+        """Whether an audit has drawn each of `nodes`, or a vote on it says `holdout`."""
+        marked = np.array([one is not None and one.holdout for one in self.kinds])
+        return marked[self.which[nodes]] | np.isin(nodes, audited)
+
+    def labels(self, nodes: np.ndarray) -> list[str]:
+        """Of nodes that each have a label or a guess."""
+        texts = [str(one and one.best) for one in self.kinds]
+        return [texts[code] for code in self.which[nodes].tolist()]
 
     def having(self, test: Callable[[Consensus], bool]) -> np.ndarray:
         return np.array([one is not None and test(one) for one in self.kinds])[self.which]

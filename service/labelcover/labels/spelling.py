@@ -5,7 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from labelcover.messages import quoted
+from labelcover.messages import Message
 
 _MISSING = ["n/a", "#n/a", "<na>", "nan", "null", "\\n", "?", "??", "???", "-", "--", "tbd"]
 _MISSING += ["unlabelled", "unlabeled", "notlabelled", "notlabeled", "nolabel", "no_label", "n.a."]
@@ -19,36 +19,26 @@ _EXPONENT = re.compile(r"-?[0-9]([.,][0-9]+)?[Ee]\+[0-9]{2}")
 _MOST_COMPARED = 1_000
 
 
-def of_classes(votes: Mapping[str, int]) -> list[str]:
+def of_classes(votes: Mapping[str, int]) -> list[Message]:
     """Warnings, from the number of votes for each class."""
     alike = _alike(votes)
     warnings = of_alike(votes)
     signs = _signs(alike)
     marks = [mark for mark in _MISSING + _DOUBTFUL if mark not in signs]
     if missing := [name for mark in marks for name in alike.get(mark, ())] + ["None"] * ("None" in votes):
-        warnings.append(
-            f"{quoted(missing)} counts as a class. If it stands for no label, retract the votes with that "
-            "`label`, and name it in `no_label` when you send a file."
-        )
+        warnings.append(Message("class_may_be_no_label", classes=missing))
     if odd := _among_numbers([name for name in votes if name not in missing]):
-        warnings.append(
-            f"The classes {quoted(odd)} look like numbers that a tool has reformatted or damaged, and are "
-            "kept as written. If so, send those labels again as plain whole numbers."
-        )
+        warnings.append(Message("classes_look_reformatted", classes=odd))
     if len(votes) <= _MOST_COMPARED:
         warnings += [
-            f"The rare class {rare!r} is one letter from {common!r}. If it is a slip, send it again."
-            for rare, common in _slips(votes)
+            Message("class_may_be_a_slip", rare=rare, common=common) for rare, common in _slips(votes)
         ]
     return warnings
 
 
-def of_alike(classes: Iterable[str]) -> list[str]:
+def of_alike(classes: Iterable[str]) -> list[Message]:
     return [
-        f"The classes {quoted(names)} differ only in case, spacing, the coding of letters or a final .0, "
-        "and count as different. If they are one class, merge them."
-        for names in _alike(classes).values()
-        if len(names) > 1
+        Message("classes_look_alike", classes=names) for names in _alike(classes).values() if len(names) > 1
     ]
 
 
@@ -80,10 +70,9 @@ def _signs(names: Collection[str]) -> set[str]:
     return {"-1"} if "-2" in names or "+1" in names else set()
 
 
-def of_annotators(people: Collection[str]) -> list[str]:
+def of_annotators(people: Collection[str]) -> list[Message]:
     return [
-        f"The annotators {quoted(names)} differ only in case, spacing or the coding of letters, and each has "
-        "a vote. If they are one person, retract the votes of one spelling and send them again."
+        Message("annotators_look_alike", annotators=names)
         for names in _alike(people).values()
         if len(names) > 1
     ]

@@ -1,6 +1,5 @@
 """Where the labelling of a graph stands, as picking needs to know it."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -10,7 +9,7 @@ import numpy as np
 
 from labelcover.graph.core import Graph
 from labelcover.labels import sets
-from labelcover.labels.consensus import Consensus, majority, majority_of_each, tally
+from labelcover.labels.consensus import Consensus
 from labelcover.labels.node_labels import NodeLabels
 from labelcover.labels.votes import Vote
 
@@ -39,8 +38,6 @@ class LabelState:
     """Those whose votes are tied."""
     final: np.ndarray = field(default_factory=_no_nodes)
     """Those that a lead has ruled on, which need no second opinion."""
-    by_model: np.ndarray = field(default_factory=_no_nodes)
-    """Those that only a model has answered."""
     voted: np.ndarray = field(default_factory=_no_nodes)
     """Those on which whoever asks has a vote of any kind."""
     members: np.ndarray | None = None
@@ -68,8 +65,7 @@ class LabelState:
             passing = np.array([one is not None and test(one) for one in labels.kinds])
             return known[passing[codes]] if passing.any() else known[:0]
 
-        nodes = having(lambda one: one.label is not None and not one.holdout)
-        nodes = nodes[~np.isin(nodes, audits)]
+        nodes = labels.split(audits)[0]
         is_used = np.bincount(labels.which[nodes], minlength=len(labels.kinds)) > 0
         used, which = np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[labels.which[nodes]]
         texts = [(one and one.label) or "" for one in labels.kinds]
@@ -81,7 +77,7 @@ class LabelState:
         for row, some in zip(members, classes_of, strict=False):
             row[[number[name] for name in some]] = True
         settled = np.zeros(graph.n, bool)
-        settled[having(lambda one: one.status != "skipped")] = settled[own] = True
+        settled[having(lambda one: one.is_answered)] = settled[own] = True
         return cls(
             nodes=nodes,
             classes=first[which],
@@ -91,26 +87,18 @@ class LabelState:
             audited=np.unique(audits),
             skipped=having(lambda one: one.status == "skipped"),
             conflicts=having(lambda one: one.status == "conflict"),
-            final=having(lambda one: one.basis == "final"),
-            by_model=having(lambda one: one.basis == "model"),
+            final=having(lambda one: one.final),
             voted=np.unique(own),
             members=members[which] if multi_label else None,
         )
 
     @classmethod
     def of_votes(cls, graph: Graph, votes: Iterable[Vote], multi_label: bool = False) -> "LabelState":
-        groups = defaultdict(list)
-        for node, consensus in tally(votes, majority_of_each if multi_label else majority).items():
-            groups[consensus].append(node)
-        return cls.of(graph, NodeLabels.of(graph, groups), multi_label=multi_label)
+        return cls.of(graph, NodeLabels.of_votes(graph, votes, multi_label), multi_label=multi_label)
 
     def unavailable(self, audit: bool) -> np.ndarray:
-        """The nodes that may not be picked. An audit may draw an earlier one's again, and a model's."""
-        if audit:
-            return np.concatenate(
-                [self.settled[~np.isin(self.settled, self.by_model)], self.voted, self.reserved]
-            )
-        return np.concatenate([self.settled, self.reserved, self.audited])
+        """The nodes that may not be picked. An audit may draw an earlier one's again."""
+        return np.concatenate([self.settled, self.reserved, self.audited[: 0 if audit else None]])
 
     @property
     def awaited(self) -> np.ndarray:

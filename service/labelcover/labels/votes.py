@@ -31,16 +31,26 @@ class Vote(NamedTuple):
     updated_at: float | None = None
     """When the annotator voted: by Label Studio's clock for its votes, and by ours for stored others."""
     final: bool | None = None
-    """A lead's ruling, which settles the node. None keeps what an earlier vote of the same label said."""
+    """Whether it settles the node, as a lead's ruling does. None where the sender did not say."""
     source: Source = "person"
+    """A model's vote is a guess. It is stored apart, and settles nothing."""
+    confidence: float | None = None
+    """How sure a model is of its guess, from 0 to 1."""
     place: str = ""
     """Where it stood in the request, such as `labels.csv, line 4`."""
+    unsigned: bool = False
+    """Whether its sender named no annotator for it."""
 
     @property
-    def key(self) -> tuple[str, str, int]:
+    def is_ruling(self) -> bool:
+        """Whether it stands beside its author's ordinary vote. A final annotation is that vote as well."""
+        return bool(self.final) and not self.annotation_id
+
+    @property
+    def key(self) -> tuple[str, str, int, bool]:
         """A later vote with the same key replaces this one."""
-        return self.node, self.annotator, self.annotation_id
+        return self.node, self.annotator, self.annotation_id, self.is_ruling
 
     def says_as(self, other: "Vote") -> bool:
-        mine, theirs = ((v.status, v.label, v.holdout, bool(v.final), v.source) for v in (self, other))
+        mine, theirs = ((v.status, v.label, v.holdout, bool(v.final), v.confidence) for v in (self, other))
         return mine == theirs

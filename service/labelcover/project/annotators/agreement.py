@@ -7,15 +7,16 @@ from typing import TypedDict
 from scipy import special
 
 from labelcover.labels import weighted
-from labelcover.labels.votes import Vote
-
-FEWEST = 10
-"""Shared nodes below which no figure is given."""
+from labelcover.labels.votes import Source, Vote
+from labelcover.labels.weighted import FEWEST
+from labelcover.messages import Message
 
 
 class Annotator(TypedDict):
     name: str
+    kind: Source
     votes: int
+    skips: int
     shared: int
     agreement: float | None
     reliability: float | None
@@ -26,54 +27,52 @@ class Team(TypedDict):
     items: list[Annotator]
     alpha: float | None
     shared: int
-    warnings: list[str]
+    warnings: list[Message]
 
 
-def assess(totals: Mapping[str, int], by_node: list[list[Vote]]) -> Team:
-    """From each one's count of labelled votes, and the `overlapping` ones. The most reliable is first."""
+def assess(kinds: Mapping[str, Source], totals: Counter[tuple[str, str]], by_node: list[list[Vote]]) -> Team:
+    """From each one's count of votes by status, and the `overlapping` votes. The most reliable is first.
+
+    Rulings are not independent opinions, so they only tell who was right.
+    """
+    opinions = ([vote for vote in votes if not vote.is_ruling] for votes in by_node)
+    shared = [votes for votes in opinions if len(votes) > 1]
     matches: dict[str, list[float]] = defaultdict(list)
-    for votes in by_node:
+    for votes in shared:
         counts = Counter(vote.label for vote in votes)
         for vote in votes:
             matches[vote.annotator].append((counts[vote.label] - 1) / (len(votes) - 1))
-    # Two people who disagree are each as likely to be the one who is wrong.
-    is_told = len(matches) > 2 or sum(any(vote.final for vote in votes) for votes in by_node) >= FEWEST
-    accuracy = weighted.fit(by_node).accuracy if is_told else {}
+    # One accuracy for each person has an interval that holds, where a whole matrix is too free.
+    weights = weighted.fit(by_node, matrices=False)
 
     def row(name: str) -> Annotator:
         count = len(matches.get(name, ()))
-        right = accuracy.get(name) if count >= FEWEST else None
+        right = weights.accuracy.get(name) if count >= FEWEST else None
         return {
             "name": name,
-            "votes": totals[name],
+            "kind": kinds[name],
+            "votes": totals[name, "labelled"],
+            "skips": totals[name, "skipped"],
             "shared": count,
             "agreement": sum(matches[name]) / count if count >= FEWEST else None,
             "reliability": right,
-            "interval": None if right is None else _interval(right, count),
+            "interval": None if right is None else _interval(right, weights.effective[name]),
         }
 
-    items = sorted(
-        map(row, totals), key=lambda one: (-(one["reliability"] or -1), -one["votes"], one["name"])
+    items = sorted(map(row, kinds), key=lambda one: (-(one["reliability"] or -1), -one["votes"], one["name"]))
+    people, warnings = [one for one in items if one["kind"] == "person"], []
+    if few := sum(one["shared"] < FEWEST for one in people):
+        warnings.append(Message("too_little_overlap", annotators=few, total=len(people), fewest=FEWEST))
+    if len(shared) >= FEWEST and not weighted.is_identifiable(by_node):
+        warnings.append(Message("two_annotators", fewest=FEWEST))
+    overall = (
+        alpha([[str(vote.label) for vote in votes] for votes in shared]) if len(shared) >= FEWEST else None
     )
-    warnings = []
-    if few := sum(one["shared"] < FEWEST for one in items):
-        warnings.append(
-            f"{few:,} of {len(items):,} annotators have too little overlap to be judged: fewer than {FEWEST} "
-            "nodes that another person has labelled too. Set the queue's `overlap`, such as to 0.1."
-        )
-    if len(by_node) >= FEWEST and not is_told:
-        warnings.append(
-            "Two annotators alone cannot be told apart, so there is no `reliability`. It takes a third, "
-            f"or a lead's final votes on {FEWEST} of their nodes."
-        )
-    overall = alpha([[str(vote.label) for vote in votes] for votes in by_node])
-    return Team(
-        items=items, alpha=overall if len(by_node) >= FEWEST else None, shared=len(by_node), warnings=warnings
-    )
+    return Team(items=items, alpha=overall, shared=len(shared), warnings=warnings)
 
 
-def _interval(share: float, count: int) -> list[float]:
-    """Jeffreys' 95% interval. It takes the fitted labels for true, so it is somewhat narrow."""
+def _interval(share: float, count: float) -> list[float]:
+    """Jeffreys' 95% interval."""
     return special.betaincinv(share * count + 0.5, (1 - share) * count + 0.5, [0.025, 0.975]).tolist()
 
 

@@ -1,106 +1,68 @@
-"""The picks that bind: those that someone holds, and those of audits."""
+"""Which nodes are held or audited, and setting aside the picks of a recommendation."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Iterable
 from typing import Any
 
 import sqlalchemy as sa
 
-from labelcover.project.assignments.tables import LeaseRow, PickRow
-from labelcover.project.picks.tables import RecommendationRow
+from labelcover.project.assignments.tables import AssignmentRow, Kind, Purpose
 from labelcover.runtime.storage.store import UnitOfWork
 
-RECENT = 20
-ACCEPTANCE = "acceptance"
-"""The `strategy` of an acceptance's audit. It leans to confident nodes, so it measures no accuracy."""
+AUDITS: tuple[Purpose, ...] = ("audit", "acceptance")
 
 
-def record(work: UnitOfWork, row: RecommendationRow, restricted: bool, drawn_by: str | None = None) -> None:
-    """Give an answered recommendation's picks their rows, if they bind."""
-    request = row.request
-    if row.result and row.result.ids and (row.audit or row.reserved_until):
-        shared = {
-            "recommendation_id": row.id,
-            "graph_id": row.graph_id,
-            "workspace": work.workspace,
-            "holder": request.annotator,
-            "held_until": row.reserved_until,
-            "strategy": drawn_by or request.strategy,
-            "audit": row.audit,
-            "restricted": restricted,
-        }
-        work.insert(PickRow, [shared | {"node": node} for node in row.result.ids])
+def add(work: UnitOfWork, graph_id: str, kind: Kind, rows: Iterable[dict[str, Any]], **shared: Any) -> None:
+    shared |= {"graph_id": graph_id, "workspace": work.workspace, "kind": kind, "created_at": time.time()}
+    work.insert(AssignmentRow, [shared | row for row in rows])
 
 
-def release(work: UnitOfWork, row: RecommendationRow) -> None:
-    row.reserved_until = None
+def release(work: UnitOfWork, recommendation_id: str) -> None:
     work.session.execute(
-        sa.update(PickRow).where(PickRow.recommendation_id == row.id).values(held_until=None)
+        sa.update(AssignmentRow).filter_by(recommendation_id=recommendation_id).values(until=None)
     )
 
 
-def is_held(graph_id: str, now: Any = None) -> sa.ColumnElement[bool]:
-    return (PickRow.graph_id == graph_id) & (PickRow.held_until > (time.time() if now is None else now))
+def is_held(graph_id: Any, now: Any = None, row: Any = AssignmentRow) -> sa.ColumnElement[bool]:
+    """By a lease or by a reservation."""
+    return (row.graph_id == graph_id) & (row.until > (time.time() if now is None else now))
 
 
-def lock_leases(work: UnitOfWork, graph_id: str) -> None:
-    """Held only briefly, by whoever is about to give out a node."""
-    work.lock(f"lease {graph_id}")
+def is_a(graph_id: Any, kind: Kind, *purposes: Purpose, row: Any = AssignmentRow) -> sa.ColumnElement[bool]:
+    chosen = (row.graph_id == graph_id) & (row.kind == kind)
+    return chosen & row.purpose.in_(purposes) if purposes else chosen
+
+
+def is_audit(graph_id: Any, row: Any = AssignmentRow) -> sa.ColumnElement[bool]:
+    return is_a(graph_id, "pick", *AUDITS, row=row)
+
+
+def nodes(work: UnitOfWork, *which: sa.ColumnElement[bool]) -> set[str]:
+    return set(work.session.scalars(sa.select(AssignmentRow.node).where(*which)))
 
 
 def leased(work: UnitOfWork, graph_id: str) -> set[str]:
-    return set(work.session.scalars(sa.select(LeaseRow.node).where(is_leased(graph_id))))
-
-
-def is_leased(graph_id: str, now: Any = None) -> sa.ColumnElement[bool]:
-    return (LeaseRow.graph_id == graph_id) & (LeaseRow.until > (time.time() if now is None else now))
-
-
-_graph, _now, _item, _person = list[Any](map(sa.bindparam, ("graph", "now", "item", "person")))
-_LEASES = sa.select(LeaseRow.node, LeaseRow.annotator).where(is_leased(_graph, _now))
-_END_LEASE = sa.delete(LeaseRow).filter_by(graph_id=_graph, node=_item, annotator=_person)
-
-
-def end_leases(work: UnitOfWork, graph_id: str, done: Collection[tuple[str, str]]) -> None:
-    """End the leases of these nodes and annotators."""
-    connection = work.session.connection()
-    held = connection.execute(_LEASES, {"graph": graph_id, "now": time.time()})
-    for node, annotator in sorted(pair for pair in map(tuple, held) if pair in done):
-        connection.execute(_END_LEASE, {"graph": graph_id, "item": node, "person": annotator})
-
-
-def free_leases(work: UnitOfWork, graph_id: str, annotator: str | None) -> None:
-    """End one person's leases, or everyone's."""
-    lock_leases(work, graph_id)
-    held = sa.delete(LeaseRow).where(LeaseRow.graph_id == graph_id)
-    work.session.execute(held if annotator is None else held.where(LeaseRow.annotator == annotator))
-
-
-def is_audit(graph_id: str) -> sa.ColumnElement[bool]:
-    return (PickRow.graph_id == graph_id) & (PickRow.audit == sa.true())
+    return nodes(work, is_held(graph_id), AssignmentRow.recommendation_id.is_(None))
 
 
 def audited(work: UnitOfWork, graph_id: str) -> set[str]:
-    return set(work.session.scalars(sa.select(PickRow.node).where(is_audit(graph_id))))
+    return nodes(work, is_audit(graph_id))
 
 
 def drawn_by_acceptances(work: UnitOfWork, graph_id: str) -> set[str]:
     """Those that no plain audit has drawn too."""
-    rows = work.session.execute(sa.select(PickRow.node, PickRow.strategy).where(is_audit(graph_id))).all()
-    return {node for node, _ in rows} - {node for node, strategy in rows if strategy != ACCEPTANCE}
+    return nodes(work, is_a(graph_id, "pick", "acceptance")) - nodes(work, is_a(graph_id, "pick", "audit"))
 
 
 def narrowly_audited(work: UnitOfWork, graph_id: str) -> dict[str, str]:
     """The audit picks that were drawn from only a part of the graph, each with its recommendation."""
-    rows = sa.select(PickRow.node, PickRow.recommendation_id).where(
-        is_audit(graph_id), PickRow.restricted, PickRow.strategy != ACCEPTANCE
-    )
-    return dict(work.session.execute(rows).tuples().all())
+    rows = sa.select(AssignmentRow.node, AssignmentRow.recommendation_id)
+    narrow = rows.where(is_a(graph_id, "pick", "audit"), AssignmentRow.restricted)
+    return {node: str(recommendation) for node, recommendation in work.session.execute(narrow)}
 
 
-def recent(work: UnitOfWork, graph_id: str) -> set[str]:
-    """The picks of the last few recommendations for training, which annotators may still be working on."""
-    row = RecommendationRow
-    results = sa.select(row.result).where(row.graph_id == graph_id, row.audit == sa.false())
-    latest = work.session.scalars(results.order_by(row.id.desc()).limit(RECENT))
-    return {node for result in latest if result for node in result.ids}
+def doubted(work: UnitOfWork, graph_id: str) -> dict[str, float]:
+    """When each node was first given out for a doubtful label or a tie."""
+    given = is_a(graph_id, "lease", "review", "conflict") | is_a(graph_id, "pick", "review")
+    first = sa.select(AssignmentRow.node, sa.func.min(AssignmentRow.created_at)).where(given)
+    return dict(work.session.execute(first.group_by(AssignmentRow.node)).all())

@@ -18,7 +18,7 @@ from labelcover.project.items import graphs
 from labelcover.project.items.tables import GraphRow
 from labelcover.project.runs import predictions
 from labelcover.project.runs.tables import RunRow
-from labelcover.project.votes import labels
+from labelcover.project.votes import rules
 from labelcover.project.votes.known import node_labels
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.storage.store import UnitOfWork
@@ -29,11 +29,11 @@ _BYTES_AT_ONCE = 1 << 22
 
 def read(work: UnitOfWork, graph_id: str, acceptance: str | None, run_id: str | None) -> "Dataset":
     """By default the predictions are those of the latest run, if that is of this version of the graph."""
-    row, classes = work.get(GraphRow, graph_id), labels.class_list(work, graph_id)
+    row, classes = work.get(GraphRow, graph_id), rules.class_list(work, graph_id)
     if acceptance:
         accepting = _own(work.get(AcceptanceRow, acceptance), graph_id, "acceptance")
         if run_id not in (None, accepting.run_id):
-            raise BadInput(f"This acceptance rests on the run {accepting.run_id}. Leave out `run`.")
+            raise BadInput("acceptance_has_its_run", run=accepting.run_id)
         found = verdicts.require_decided(verdicts.verdict(work, accepting))
         return Dataset(found.graph, found.known, found.answers, found.accepted, classes.multi_label)
     run = (
@@ -48,7 +48,7 @@ def read(work: UnitOfWork, graph_id: str, acceptance: str | None, run_id: str | 
 
 def _own(row: Any, graph_id: str, what: str) -> Any:
     if row.graph_id != graph_id:
-        raise BadInput(f"That {what} is of another graph, {row.graph_id}.")
+        raise BadInput("of_another_graph", what=what, graph_id=row.graph_id)
     return row
 
 
@@ -64,12 +64,12 @@ class Dataset:
         multi_label: bool,
     ) -> None:
         self.graph, self.order = graph, graph.upload_order[known.in_data_set[graph.upload_order]]
-        self.labels = [*(one and one.label for one in known.kinds), *(answers.labels if answers else ())]
+        self.labels = [*(one and one.best for one in known.kinds), *(answers.labels if answers else ())]
         # A run from before `multi_label` was switched off may still predict several classes.
         self.multi_label = multi_label or any(
             label == "" or sets.SEPARATOR in (label or "") for label in self.labels
         )
-        has_label = known.having(lambda one: one.label is not None)
+        has_label = known.having(lambda one: one.best is not None)
         is_settled = known.having(lambda one: one.is_settled)
         accepted = np.zeros(graph.n, bool) if accepted is None else accepted
         self.codes, self.confidence = known.which, np.full(graph.n, np.nan)
@@ -77,7 +77,7 @@ class Dataset:
         if answers:
             self.codes = np.where(guessed, len(known.kinds) + answers.codes, known.which)
             self.confidence[guessed] = answers.confidence[guessed]
-        cases = [is_settled & has_label, accepted, guessed | has_label]  # A model's vote is a prediction.
+        cases = [is_settled & has_label, accepted, guessed | has_label]  # A guess is a prediction.
         self.sources = np.select(cases, list(range(len(SOURCES))), len(SOURCES))
 
     def _parts(self, start: int, end: int, most: int) -> Iterator[np.ndarray]:

@@ -19,7 +19,7 @@ from labelcover.selection.result import Pick, Result
 
 
 def as_csv(work: UnitOfWork, row: RecommendationRow, fill_in: bool = False) -> Iterator[str]:
-    picks, columns, data = _picks(work, row)
+    picks, columns, data = _picks(work, row, for_annotators=fill_in)
     rows = (
         [
             rank,
@@ -40,7 +40,7 @@ def as_tasks(
     work: UnitOfWork, row: RecommendationRow, choices: Choices, ranked: bool = False
 ) -> list[dict[str, Any]]:
     """Label Studio's tasks. Every one has `text`, since a config may ask only for fields that all have."""
-    picks, _, data = _picks(work, row)
+    picks, _, data = _picks(work, row, for_annotators=True)
     ids = [pick["id"] for pick in picks]
     guesses = label_studio.predict(work, row.graph_id, ids, choices) if row.graph_id else [None] * len(ids)
     tasks, version = [], label_studio.model_version(work, row.graph_id) if row.graph_id else "labelcover"
@@ -58,7 +58,7 @@ def as_tasks(
 def as_drawing(work: UnitOfWork, row: RecommendationRow) -> Drawing:
     result = _result(row)
     if row.graph_id is None:
-        raise Conflict("This recommendation's graph was not stored, so it cannot be drawn.")
+        raise Conflict("graph_not_stored")
     file = graphs.path(work, work.get(GraphRow, row.graph_id).blob)
     return work.compute(_draw, file, result.ids, row.request.r)
 
@@ -74,12 +74,15 @@ def _result(row: RecommendationRow) -> Result:
     return row.result
 
 
-def _picks(work: UnitOfWork, row: RecommendationRow) -> tuple[list[Pick], list[str], list[dict[str, Any]]]:
+def _picks(
+    work: UnitOfWork, row: RecommendationRow, for_annotators: bool
+) -> tuple[list[Pick], list[str], list[dict[str, Any]]]:
     picks = list(_result(row).rows())
     if row.graph_id is None:
         return picks, [], [{} for _ in picks]
-    graph = graphs.load(work, work.get(GraphRow, row.graph_id).blob)
-    names = export_names(graph.data_columns)
+    stored = work.get(GraphRow, row.graph_id)
+    graph, hidden = graphs.load(work, stored.blob), stored.recipe.hidden if for_annotators else ()
+    names = {old: new for old, new in export_names(graph.data_columns).items() if old not in hidden}
     rows = graph.rows(graph.find([pick["id"] for pick in picks]))
     return (
         picks,

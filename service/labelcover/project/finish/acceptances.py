@@ -3,7 +3,6 @@
 import math
 import time
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,22 +11,22 @@ import sqlalchemy as sa
 from labelcover.labels.classes import ClassList
 from labelcover.learning.answers import answers
 from labelcover.project.assignments import assignments
-from labelcover.project.assignments.tables import LeaseRow
+from labelcover.project.assignments.tables import AssignmentRow
 from labelcover.project.finish import risk
 from labelcover.project.finish.risk import LARGEST_AUDIT, Plan, Target
 from labelcover.project.finish.tables import AcceptanceRow
-from labelcover.project.items import graph_file, graphs
+from labelcover.project.items import graph_file, graphs, locks
 from labelcover.project.items.tables import GraphRow
+from labelcover.project.picks import recommendations
 from labelcover.project.picks.tables import RecommendationRow
-from labelcover.project.queue.tables import QueueRow
 from labelcover.project.runs import predictions
 from labelcover.project.runs.tables import RunRow
-from labelcover.project.votes import history, labels
+from labelcover.project.votes import history, rules
 from labelcover.project.votes.known import node_labels
 from labelcover.runtime.errors import BadInput, Conflict
 from labelcover.runtime.storage import arrays
 from labelcover.runtime.storage.base import new_id
-from labelcover.runtime.storage.database import in_parts
+from labelcover.runtime.storage.statements import among
 from labelcover.runtime.storage.store import UnitOfWork
 from labelcover.selection.request import Request
 from labelcover.selection.result import Result
@@ -47,9 +46,9 @@ def create(
     work.lock(f"accept {run.graph_id}")
     predictions.require_current(work, run)
     graph, stored = work.get(GraphRow, run.graph_id), predictions.Predictions(work, run)
-    created, classes, after = time.time(), labels.class_list(work, graph.id), history.last(work, graph.id)
+    created, classes, after = time.time(), rules.class_list(work, graph.id), history.last(work, graph.id)
     if stored.multi_label != classes.multi_label:
-        raise Conflict("`multi_label` was switched after this run was trained. Train again.")
+        raise Conflict("multi_label_switched_since_run")
     known = node_labels(work, graph.id, stored.graph)
     # No two audits share a node, or one audit could be tried against several runs or targets. Nor does one
     # take a node that somebody holds, since they may have been shown a suggestion.
@@ -79,45 +78,34 @@ def create(
     if dry_run:
         return row
     row.blob = work.put(_folder(row), {FILE: file})
-    assignments.lock_leases(work, graph.id)
-    for among in in_parts(LeaseRow.node, audit.ids):  # Given out meanwhile.
-        work.session.execute(
-            sa.update(LeaseRow).where(LeaseRow.graph_id == graph.id, among).values(label=None)
-        )
-    recommendation = RecommendationRow(
-        request=Request(k=size, strategy="random", seed=seed, audit=True, narrowed=True), audit=True
+    locks.lock_assignments(work, graph.id)
+    given_meanwhile = sa.update(AssignmentRow).where(
+        AssignmentRow.graph_id == graph.id, among(AssignmentRow.node, audit.ids)
     )
-    recommendation.graph_id = graph.id
-    recommendation.graph_version = graph.version
-    recommendation.result = audit
-    assignments.record(work, work.add(recommendation), restricted=True, drawn_by=assignments.ACCEPTANCE)
-    row.recommendation_id, graph.tries = recommendation.id, graph.tries + 1
+    work.session.connection().execute(given_meanwhile.values(label=None))
+    request = Request(k=size, strategy="random", seed=seed, audit=True, narrowed=True)
+    picks = RecommendationRow(request=request, audit=True)
+    recommendations.finish(work, picks, graph, audit, "acceptance")
+    row.recommendation_id, graph.tries = picks.id, graph.tries + 1
     return work.add(row)
 
 
 def _check(target: Target) -> None:
     if not 0 < target.max_error < 1:
-        raise BadInput(f"`max_error` is a share above 0 and below 1, such as 0.05, not {target.max_error:g}.")
+        raise BadInput("bad_max_error", value=target.max_error)
     if not 0.5 <= target.confidence < 1:
-        raise BadInput(f"`confidence` is from 0.5 to below 1, such as 0.95, not {target.confidence:g}.")
+        raise BadInput("bad_confidence", value=target.confidence)
 
 
 def _audit_size(target: Target, size: int | None, population: int, total: int) -> int:
-    if (least := risk.smallest_audit(target, population, total)) is None:
-        raise BadInput(
-            f"No audit of up to {LARGEST_AUDIT:,} can show that with {population:,} nodes left to label. "
-            "Label those, raise `max_error`, or lower `confidence`."
-        )
+    least = risk.smallest_audit(target, population, total)
+    if least is None:
+        raise BadInput("no_audit_can_show", most=LARGEST_AUDIT, unlabelled=population)
     size = size or max(least, min(math.ceil(USUAL_ERRORS / target.max_error), population // 2, LARGEST_AUDIT))
     if size < least:
-        raise BadInput(
-            f"An audit of {size:,} cannot show that, even if it finds no error. `audit_size` must be at "
-            f"least {least:,}, and several times that leaves room for some errors."
-        )
+        raise BadInput("audit_too_small", size=size, least=least)
     if size >= population:
-        raise BadInput(
-            f"Only {population:,} nodes are left to label, so an audit of {size:,} would leave none."
-        )
+        raise BadInput("audit_too_large", size=size, unlabelled=population)
     return size
 
 
@@ -147,9 +135,12 @@ def _freeze(
     return plan, scored(graph_file.read_graph(graph_path), ranking[audit])
 
 
-def refuse_to_delete(work: UnitOfWork, column: Any, id: str, what: str) -> None:
-    if resting := work.session.scalar(sa.select(AcceptanceRow.id).where(column == id).limit(1)):
-        raise Conflict(f"The acceptance {resting} rests on this {what}. DELETE /acceptances/{resting} first.")
+def refuse_to_lose(work: UnitOfWork, row: RunRow | RecommendationRow) -> None:
+    """Before a run or an audit is deleted."""
+    work.lock(f"accept {row.graph_id}")
+    rests = (AcceptanceRow.run_id == row.id) | (AcceptanceRow.recommendation_id == row.id)
+    if resting := work.session.scalar(sa.select(AcceptanceRow.id).where(rests).limit(1)):
+        raise Conflict("acceptance_rests_on_it", acceptance=resting)
 
 
 def delete(work: UnitOfWork, id: str) -> None:
@@ -157,11 +148,6 @@ def delete(work: UnitOfWork, id: str) -> None:
     work.lock(f"accept {work.get(AcceptanceRow, id).graph_id}")
     work.session.expire_all()
     row = work.get(AcceptanceRow, id)
-    queue = work.session.get(QueueRow, row.graph_id)
-    if queue and queue.settings.acceptance == id:
-        raise Conflict(
-            "The graph's queue serves what this acceptance leaves over. Set the queue's `strategy` first."
-        )
     audit = work.get(RecommendationRow, row.recommendation_id)
     assert audit.result
     if not history.of_nodes(work, row.graph_id, audit.result.ids, row.after_event):

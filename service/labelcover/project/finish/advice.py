@@ -58,7 +58,8 @@ def advise(now: Standing) -> Advice:
         return say("finish", f"{now.accepted:,} predictions are accepted. {rest} the data set.")
     if now.missing and now.labelled >= 3 * (now.classes + len(now.missing)):
         return say(
-            "find_classes", f"No label is {quoted(now.missing)} yet. Look for each with the strategy `find`."
+            "find_classes",
+            f"No label is {quoted(now.missing)} yet. Look for each by having the queue find it.",
         )
     if (now.unseen or 0) > UNSEEN:
         return say(

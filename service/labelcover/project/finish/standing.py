@@ -21,7 +21,7 @@ from labelcover.project.items.tables import GraphRow
 from labelcover.project.picks.tables import RecommendationRow
 from labelcover.project.runs import predictions
 from labelcover.project.runs.tables import RunRow
-from labelcover.project.votes import history, labels
+from labelcover.project.votes import history, labels, rules, stored
 from labelcover.project.votes.known import node_labels
 from labelcover.runtime.storage import arrays
 from labelcover.runtime.storage.store import UnitOfWork
@@ -42,14 +42,13 @@ class _Stored(NamedTuple):
 
 def progress(work: UnitOfWork, graph_id: str) -> dict[str, Any]:
     graph = work.get(GraphRow, graph_id)
-    classes = labels.class_list(work, graph_id)
+    classes = rules.class_list(work, graph_id)
     sizes = labels.sizes(work, graph_id)
     statuses = {
         status: sum(n for one, n in sizes.items() if one.status == status) for status in LABEL_STATUSES
     }
     counts = Counter(dict.fromkeys(classes.names, 0))
-    for one, size in sizes.items():
-        counts.update(dict.fromkeys(sets.split(one.label), size))
+    counts.update(stored.by_class((one.label, size) for one, size in sizes.items()))
     unseen, runs = _unseen(work, graph_id, counts), _runs(work, graph_id, classes)
     changed_at = history.last_change(work, graph_id)
     for run in runs:
@@ -64,7 +63,7 @@ def progress(work: UnitOfWork, graph_id: str) -> dict[str, Any]:
         if latest and latest.run_id in [run["id"] for run in current]
         else {}
     )
-    trainable = sum(n for one, n in sizes.items() if one.label is not None and not one.holdout)
+    trainable = sum(n for one, n in sizes.items() if one.best is not None and not one.holdout)
     nodes, left = graph.nodes, graph.nodes - sum(size for one, size in sizes.items() if one.is_answered)
     if len(graph.recipe.described) == 1:  # The other kind counts only where it has votes.
         known = node_labels(work, graph_id, graphs.load(work, graph.blob))
@@ -78,7 +77,7 @@ def progress(work: UnitOfWork, graph_id: str) -> dict[str, Any]:
         missing=[name for name, count in counts.items() if not count],
         unseen=unseen["share"],
         run_labels=[run["labels"] for run in current],
-        trainable=trainable - sum(one.label is not None and not one.holdout for one in audited),
+        trainable=trainable - sum(one.best is not None and not one.holdout for one in audited),
         changed=current[-1]["changed"] if len(current) > 1 else None,
         **{name: shown.get(name) for name in ("audit_open", "accepted", "remaining")},
     )
@@ -126,7 +125,7 @@ def _runs(work: UnitOfWork, graph_id: str, classes: ClassList) -> list[dict[str,
     )
     latest = finished.add_columns(sa.func.json_array_length(RunRow.labels)).order_by(RunRow.id.desc())
     rows = work.session.execute(latest.limit(MOST_RUNS + 1)).all()[::-1]
-    stored = [
+    files = [
         _Stored(
             predictions.path(work, run),
             graphs.path(work, run.graph_blob),
@@ -136,7 +135,7 @@ def _runs(work: UnitOfWork, graph_id: str, classes: ClassList) -> list[dict[str,
         )
         for run, _ in rows
     ]
-    changes = [None, *work.compute(_changes, stored, classes)] if len(rows) > 1 else [None]
+    changes = [None, *work.compute(_changes, files, classes)] if len(rows) > 1 else [None]
     return [
         {
             **{name: getattr(run, name) for name in ("id", "created_at", "graph_version", "metrics")},
@@ -153,9 +152,8 @@ def _changes(runs: list[_Stored], classes: ClassList) -> list[float]:
     numbers: dict[str, int] = {}
 
     def predicted(run: _Stored) -> tuple[_Stored, np.ndarray]:
-        stored = arrays.read_arrays(run.predictions)
         found = answers(
-            stored["probabilities"],
+            arrays.read_arrays(run.predictions)["probabilities"],
             run.classes,
             run.multi_label,
             lambda name: classes.since(name, run.created_at),

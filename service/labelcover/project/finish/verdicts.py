@@ -9,13 +9,14 @@ import numpy as np
 from labelcover.graph.core import Graph
 from labelcover.labels.node_labels import NodeLabels
 from labelcover.learning.answers import Answers
+from labelcover.messages import Message
 from labelcover.project.finish import acceptances, audit, risk
 from labelcover.project.finish.risk import Target
 from labelcover.project.finish.tables import AcceptanceRow
 from labelcover.project.items import graphs
 from labelcover.project.items.tables import GraphRow
 from labelcover.project.runs.tables import RunRow
-from labelcover.project.votes import history, labels
+from labelcover.project.votes import history, rules
 from labelcover.project.votes.known import node_labels
 from labelcover.runtime.errors import Conflict
 from labelcover.runtime.storage import arrays
@@ -62,7 +63,7 @@ def planned(row: AcceptanceRow) -> dict[str, Any]:
 def verdict(work: UnitOfWork, row: AcceptanceRow) -> Verdict:
     run = work.get(RunRow, row.run_id)
     owner = work.get(GraphRow, row.graph_id)
-    classes = labels.class_list(work, row.graph_id)
+    classes = rules.class_list(work, row.graph_id)
     graph = graphs.load(work, run.graph_blob)
     frozen = arrays.read_arrays(work.blobs.path(f"{row.blob}/{acceptances.FILE}"))
     ranking, ranks, names = frozen["ranking"], frozen["audit"], frozen["labels"].to_pylist()
@@ -84,15 +85,11 @@ def verdict(work: UnitOfWork, row: AcceptanceRow) -> Verdict:
     )
     if owner.version != run.graph_version:
         shown["warnings"].append(
-            f"This is about version {run.graph_version} of the graph, which is now at version "
-            f"{owner.version}. Its data set has that version's nodes and texts."
+            Message("acceptance_of_old_version", version=run.graph_version, latest=owner.version)
         )
     if len(waiting):
         if skipped := int(known.having(lambda one: one.status == "skipped")[waiting].sum()):
-            shown["warnings"].append(
-                f"{skipped:,} audit nodes were skipped, and hold the decision. Have someone label them, or "
-                "give them the status `unlabelable`, which counts as an error."
-            )
+            shown["warnings"].append(Message("audit_nodes_skipped", nodes=skipped))
         return Verdict(shown, graph, known, answers, None)
 
     total = known.total
@@ -111,10 +108,7 @@ def verdict(work: UnitOfWork, row: AcceptanceRow) -> Verdict:
     shown |= {"errors": len(found.wrong), "error_bound": bound, "decided_at": found.decided_at}
     shown["threshold"] = float(answers.confidence[nodes[-1]]) if len(nodes) else None
     if bound > row.target.max_error:
-        shown["warnings"].append(
-            f"People have since labelled {len(share) - len(nodes):,} accepted nodes. The errors may all lie "
-            "among the others, so the promise about those is now a little weaker than `max_error`."
-        )
+        shown["warnings"].append(Message("promise_weakened", nodes=len(share) - len(nodes)))
     shown["promise"] = _promise(row.target, shown, total, owner.tries)
     if found.reopened:
         first = len(decided(found.wrong_then)[0])
@@ -132,7 +126,7 @@ def _promise(target: Target, shown: dict[str, Any], total: int, tries: int) -> s
         return (
             f"Nothing is accepted: the audit found {shown['errors']:,} errors in {shown['audit_size']:,} "
             f"labels, too many to show {rate} with {sure} confidence. It would help to label more and train "
-            "again, to review the labels, to audit more, or to allow a higher `max_error`."
+            "again, to review the labels, to audit more, or to allow more errors."
         )
     claim = (
         f"at most {rate} of them are wrong"
@@ -161,8 +155,5 @@ def remainder(found: Verdict) -> np.ndarray:
 
 def require_decided(found: Verdict) -> Verdict:
     if found.accepted is None:
-        raise Conflict(
-            f"This acceptance is not decided: {found.shown['audit_open']:,} nodes of its audit lack a "
-            "person's label. The graph's queue serves them first."
-        )
+        raise Conflict("acceptance_not_decided", open=found.shown["audit_open"])
     return found

@@ -5,6 +5,7 @@ Its messages carry its own tokens, so no part of one is logged or stored but the
 
 import logging
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import sqlalchemy as sa
@@ -12,15 +13,16 @@ import sqlalchemy as sa
 from labelcover.ingest.formats.votes.label_config import Choices
 from labelcover.ingest.formats.votes.label_studio import add_annotation, number, part
 from labelcover.ingest.formats.votes.submission import Submission
+from labelcover.labels.classes import ClassList
 from labelcover.learning.config import Config, resolve
 from labelcover.project.assignments import assignments
-from labelcover.project.assignments.tables import PreparedRow
+from labelcover.project.assignments.tables import AssignmentRow
 from labelcover.project.items.tables import GraphRow
 from labelcover.project.queue.tables import QueueRow
 from labelcover.project.runs import runs
 from labelcover.project.runs.predictions import Predictions, latest_run
 from labelcover.project.runs.tables import RunRow
-from labelcover.project.votes import labels, votes
+from labelcover.project.votes import retracting, rules, votes
 from labelcover.project.votes.tables import LabelRow, VoteRow
 from labelcover.runtime.storage.store import UnitOfWork
 
@@ -41,7 +43,7 @@ def predict(work: UnitOfWork, graph_id: str, ids: list[str], choices: Choices) -
     if run is None:
         return [None] * len(ids)
     stored = Predictions(work, run)
-    found, classes = stored.graph.find(ids), labels.class_list(work, graph_id)
+    found, classes = stored.graph.find(ids), rules.class_list(work, graph_id)
     nodes, choices = found[found >= 0], choices.knowing(classes.aliases)
     given = stored.answers(classes, nodes)
     # An annotator who sees a guess leans to it, which would flatter the accuracy that audit picks measure.
@@ -67,9 +69,8 @@ def answer(work: UnitOfWork, graph_id: str, ids: list[str], choices: Choices) ->
     if not (queue and queue.settings.label_studio_score == "order"):
         return guesses
     tied = sa.select(LabelRow.node).filter_by(graph_id=graph_id, status="conflict")
-    prepared = (
-        sa.select(PreparedRow.node).filter_by(graph_id=graph_id, kind="first").order_by(PreparedRow.rank)
-    )
+    is_prepared = assignments.is_a(graph_id, "prepared", "label")
+    prepared = sa.select(AssignmentRow.node).where(is_prepared).order_by(AssignmentRow.id)
     order = [
         *sorted(assignments.audited(work, graph_id)),
         *work.session.scalars(tied),
@@ -87,8 +88,9 @@ def handle(work: UnitOfWork, graph_id: str, event: dict[str, Any]) -> dict[str, 
     work.get(GraphRow, graph_id)
     action = event.get("action")
     if action in ("ANNOTATION_CREATED", "ANNOTATION_UPDATED", "ANNOTATIONS_CREATED"):
-        submission = _submission(event, labels.class_list(work, graph_id).multi_label)
-        rejected = votes.store(work, graph_id, submission, partial=True).rejected
+        rejected = votes.store(
+            work, graph_id, partial(_submission, event), votes.Sender(partial=True)
+        ).rejected
         for row in rejected:
             log.warning("A Label Studio annotation is no vote: %s", row["reason"])
         return {"rejected": rejected}
@@ -101,8 +103,8 @@ def handle(work: UnitOfWork, graph_id: str, event: dict[str, Any]) -> dict[str, 
     return {}
 
 
-def _submission(event: dict[str, Any], multi_label: bool) -> Submission:
-    submission = Submission(multi_label=multi_label)
+def _submission(event: dict[str, Any], graph: GraphRow, classes: ClassList) -> Submission:
+    submission = Submission(multi_label=classes.multi_label)
     if event["action"] != "ANNOTATIONS_CREATED":
         add_annotation(submission, "annotation", part(event, "task", dict), part(event, "annotation", dict))
         return submission
@@ -118,8 +120,8 @@ def _submission(event: dict[str, Any], multi_label: bool) -> Submission:
 def _remove(work: UnitOfWork, graph_id: str, column: Any, records: list[Any]) -> None:
     ids = [number(record, "id") for record in records]
     # Written into the statement, since a bulk deletion can have more ids than a query takes parameters.
-    among = column.in_(sa.bindparam("ids", ids, expanding=True, literal_execute=True))
-    votes.remove(work, graph_id, among & VoteRow.task_id.is_not(None))
+    is_named = column.in_(sa.bindparam("ids", ids, expanding=True, literal_execute=True))
+    retracting.delete_annotations(work, graph_id, is_named)
 
 
 def _last_config(work: UnitOfWork, graph_id: str) -> Config:

@@ -7,18 +7,18 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import sqlalchemy as sa
 
 from labelcover.ingest.upload import GraphInput, read_graph
+from labelcover.labels.classes import ClassList
 from labelcover.labels.state import LabelState
-from labelcover.messages import quoted
+from labelcover.messages import Message
 from labelcover.project.assignments import assignments
-from labelcover.project.finish import acceptances
-from labelcover.project.finish.tables import AcceptanceRow
-from labelcover.project.items import embeddings, graph_file, graphs
+from labelcover.project.assignments.tables import Purpose
+from labelcover.project.items import embeddings, graph_file, graphs, locks
 from labelcover.project.items.tables import GraphRow
 from labelcover.project.picks.tables import RecommendationRow
-from labelcover.project.queue.tables import QueueRow
-from labelcover.project.votes import class_vectors, known, labels
+from labelcover.project.votes import class_vectors, known, rules
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.jobs import durable
 from labelcover.runtime.progress import Progress, part, silent
@@ -34,12 +34,15 @@ from labelcover.selection.result import Result
 from labelcover.selection.select import select, taken
 
 TRIES_WITHOUT_LOCK = 3
-_together = SingleFlight()
+RECENT = 20
+_picking = SingleFlight()
 
 
 def recommend(work: UnitOfWork, graph: str | GraphInput, request: Request) -> RecommendationRow:
     """Answer now, for a stored graph's id or for a graph that was sent. The latter stores nothing."""
-    _check(graph, request, work.settings.request_seconds, "Send it with `Prefer: respond-async`.")
+    _check(graph, request)
+    if request.seconds >= work.settings.request_seconds:
+        raise BadInput("time_limit_past_request", most=work.settings.request_seconds)
     row = RecommendationRow(request=request, audit=request.audit, job=None)
     if isinstance(graph, str):
         stored = work.get(GraphRow, graph)
@@ -51,7 +54,9 @@ def recommend(work: UnitOfWork, graph: str | GraphInput, request: Request) -> Re
 
 def submit(work: UnitOfWork, graph: str | GraphInput, request: Request) -> RecommendationRow:
     """Leave it to a job."""
-    _check(graph, request, work.settings.job_seconds, "Lower it.")
+    _check(graph, request)
+    if request.seconds >= work.settings.job_seconds:
+        raise BadInput("time_limit_past_job", most=work.settings.job_seconds)
     durable.check_room(work)
     row = RecommendationRow(id=new_id(), request=request, audit=request.audit)
     if isinstance(graph, str):
@@ -74,13 +79,9 @@ def submit(work: UnitOfWork, graph: str | GraphInput, request: Request) -> Recom
     return row
 
 
-def _check(graph: str | GraphInput, request: Request, seconds: int, remedy: str) -> None:
+def _check(graph: str | GraphInput, request: Request) -> None:
     if not isinstance(graph, str) and (request.reserve or request.audit or request.annotator):
-        raise BadInput(
-            "`reserve`, `audit` and `annotator` need a stored graph. Upload it, and give `graph_id`."
-        )
-    if request.seconds >= seconds:
-        raise BadInput(f"`time_limit` is not below the {seconds:,} s that this server allows here. {remedy}")
+        raise BadInput("needs_stored_graph")
 
 
 def run_job(work: UnitOfWork, job: JobRow, progress: Progress) -> None:
@@ -103,21 +104,23 @@ def compute(
     """Pick, and write no row yet. Picks that are to be reserved stay free until the work is committed."""
     learns, file = STRATEGIES[request.strategy].needs_embedding, graphs.path(work, graph.blob)
     embedding = embeddings.path(work, graph.blob, part(progress, 0, 0.5)) if learns else None
-    if request.wanted:
-        request = replace(request, wanted=labels.class_list(work, graph.id).current(request.wanted))
-    vectors = class_vectors.of_classes(work, graph, request.wanted) if learns else {}
+    # A batch's graph has no row yet, and so no classes.
+    classes = rules.class_list(work, graph.id) if graph in work.session else ClassList()
+    request = replace(request, wanted=request.wanted and classes.current(request.wanted))
+    vectors = class_vectors.of_classes(work, graph, classes, request.wanted) if learns else {}
     progress = part(progress, 0.5, 1) if learns else progress
 
     def state() -> LabelState:
         return replace(
-            known.state(work, graph.id, graph_file.read_graph(file), request.annotator), name_vectors=vectors
+            known.state(work, graph.id, graph_file.read_graph(file), classes, request.annotator),
+            name_vectors=vectors,
         )
 
     def pick() -> Result:
         asked = file, request, state(), embedding
         make = partial(work.compute, _select_stored, *asked, progress)
         if learns:  # Callers who waited for one embedding often go on to ask the same of it.
-            return _together.call(pickle.dumps(asked), make, work.check)
+            return _picking.call(pickle.dumps(asked), make, work.check)
         return _with_audit_notes(work, graph.id, request, make())
 
     def is_free(result: Result) -> bool:
@@ -129,40 +132,52 @@ def compute(
     for _ in range(TRIES_WITHOUT_LOCK if slow or request.optimize else 0):
         if is_free(result := pick()):
             work.lock(f"reserve {graph.id}")
-            assignments.lock_leases(work, graph.id)
+            locks.lock_assignments(work, graph.id)
             if is_free(result):
                 return result
     work.lock(f"reserve {graph.id}")
     result = pick()
-    assignments.lock_leases(work, graph.id)  # The queue has gone on meanwhile.
-    return result if not work.session.get(QueueRow, graph.id) or is_free(result) else pick()
+    locks.lock_assignments(work, graph.id)  # The queue has gone on meanwhile.
+    return result if is_free(result) else pick()
 
 
 def _with_audit_notes(work: UnitOfWork, graph_id: str, request: Request, result: Result) -> Result:
     if request.audit and request.restricts:
-        result.warnings.append(
-            "`candidates`, `exclude` or `labelled` narrowed this audit. The accuracy that it measures is "
-            "about the nodes that it could draw, not about the whole graph."
-        )
+        result.warnings.append(Message("audit_narrowed"))
     if request.audit and request.targets is not None:
-        result.warnings.append(
-            "`targets` does not narrow an audit, so the accuracy that it measures is not about the targets. "
-            "For that, send them as `candidates`."
-        )
-    if request.audit and (again := assignments.recent(work, graph_id) & {*result.ids}):
-        result.warnings.append(
-            f"Earlier recommendations also picked {quoted(sorted(again))}. As audit picks, their labels will "
-            "be held out of training. To avoid that, store a round's labels before you ask for an audit."
-        )
+        result.warnings.append(Message("audit_ignores_targets"))
+    if request.audit and (again := _recent(work, graph_id) & {*result.ids}):
+        result.warnings.append(Message("audit_took_recent_picks", nodes=sorted(again)))
     return result
 
 
-def finish(work: UnitOfWork, row: RecommendationRow, graph: GraphRow, result: Result) -> None:
-    """Store a recommendation's result, and hold its picks if it asked for that."""
+def _recent(work: UnitOfWork, graph_id: str) -> set[str]:
+    """The picks of the last few recommendations for training, which annotators may still be working on."""
+    results = sa.select(RecommendationRow.result).filter_by(graph_id=graph_id, audit=False)
+    latest = work.session.scalars(results.order_by(RecommendationRow.id.desc()).limit(RECENT))
+    return {node for result in latest if result for node in result.ids}
+
+
+def finish(
+    work: UnitOfWork, row: RecommendationRow, graph: GraphRow, result: Result, purpose: Purpose | None = None
+) -> None:
+    """Store a recommendation's result, and set its picks aside if they are reserved or have a purpose."""
+    request = row.request
     row.graph_id, row.graph_version, row.result = graph.id, graph.version, result
-    row.reserved_until = time.time() + row.request.reserve if row.request.reserve else None
-    restricted, row.request = row.request.restricts, row.request.without_lists()
-    assignments.record(work, work.add(row), restricted)
+    row.request = request.without_lists()
+    row.reserved_until = time.time() + request.reserve if request.reserve else None
+    purpose = purpose or (
+        "audit" if row.audit else "review" if STRATEGIES[request.strategy].revisits else None
+    )
+    shared = {"recommendation_id": work.add(row).id, "holder": request.annotator, "until": row.reserved_until}
+    if purpose or row.reserved_until:
+        picks = ({"node": node, "purpose": purpose or "label"} for node in result.ids)
+        assignments.add(work, graph.id, "pick", picks, restricted=request.restricts, **shared)
+
+
+def release(work: UnitOfWork, id: str) -> None:
+    work.get(RecommendationRow, id).reserved_until = None
+    assignments.release(work, id)
 
 
 def _select_inline(given: GraphInput, settings: Settings, request: Request) -> Result:
@@ -176,9 +191,3 @@ def _select_stored(
 ) -> Result:
     rows = embeddings.read(embedding) if embedding else None
     return select(graph_file.read_graph(file), request, state, rows, progress)
-
-
-def delete(work: UnitOfWork, id: str) -> None:
-    row = work.get(RecommendationRow, id)
-    acceptances.refuse_to_delete(work, AcceptanceRow.recommendation_id, id, "audit")
-    durable.delete(work, row)

@@ -1,100 +1,113 @@
-"""Which nodes of a queue an annotator may be given now, and in what order."""
+"""What an annotator holds, and which further nodes of a queue they may be given now."""
 
 import random
-import time
+from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
 from itertools import chain
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
+from sqlalchemy.orm import aliased
 
-from labelcover.labels.votes import VOTE_STATUSES
-from labelcover.project.assignments import assignments
-from labelcover.project.assignments.tables import LeaseRow, PickRow, PreparedRow
+from labelcover.labels.consensus import ANSWERED, SETTLED
+from labelcover.project.assignments import assignments, leases
+from labelcover.project.assignments.tables import AssignmentRow, Purpose
 from labelcover.project.queue.tables import QueueRow
-from labelcover.project.votes.tables import EventRow, LabelRow, VoteRow
+from labelcover.project.votes import stored
+from labelcover.project.votes.tables import LabelRow, VoteRow
+from labelcover.runtime.storage.statements import parameters
 from labelcover.runtime.storage.store import UnitOfWork
 
 BLIND_SHARE = 0.25
 """Of ordinary items, those without a suggestion. Audit and overlap items have none, and must blend in."""
 
 
-class Offer(NamedTuple):
+class Item(NamedTuple):
     node: str
+    purpose: Purpose
     reason: str
     label: str | None = None
     confidence: float | None = None
+    until: float = 0.0
 
 
-class _Sources(NamedTuple):
-    """Each is one statement, so a node that passes from a lease to a label is seen as either."""
-
-    audits: sa.Select
-    conflicts: sa.Select
-    prepared: sa.Select
-
-
-@cache
-def _sources() -> _Sources:
-    """Building them takes longer than running them."""
-    graph_id, now, annotator, most = list[Any](map(sa.bindparam, ("graph", "now", "person", "most")))
+def _statement() -> sa.CompoundSelect:
+    """All in one statement, so that a node which passes from a lease to a label is seen as either."""
+    graph, now, person, tab, most, after = parameters("graph", "now", "person", "window", "most", "after")
+    row, other = AssignmentRow, aliased(AssignmentRow)
 
     def has(table: Any, node: Any, *which: Any) -> sa.Exists:
-        return (
-            sa.exists().where(table.graph_id == graph_id, table.node == node, *which).correlate(node.class_)
+        return sa.exists().where(table.graph_id == graph, table.node == node, *which).correlate(node.class_)
+
+    def source(name: str, table: Any, order: Any, *which: Any) -> sa.Select:
+        columns = (row.__table__.c[field] for field in Item._fields[1:])
+        shown = (one if table is row else sa.cast(sa.null(), one.type).label(one.name) for one in columns)
+        place = row.id if table is row else sa.literal(0)
+        return sa.select(sa.literal(name), place, table.node, *shown).where(*which).order_by(order)
+
+    def free(name: str, table: Any, order: Any, *which: Any) -> sa.Select:
+        # A reservation keeps a node from all but the person that it names.
+        is_held = other.until + 0 > now, (other.kind == "lease") | other.holder.is_distinct_from(person)
+        is_voted = stored.nodes_of(graph, person).where(VoteRow.node == table.node).correlate(table).exists()
+        is_audit = has(
+            other, table.node, other.purpose.in_(assignments.AUDITS), other.recommendation_id.is_not(None)
         )
+        conditions = ~has(other, table.node, *is_held), ~is_voted, *([] if name == "audit" else [~is_audit])
+        return source(name, table, order, *which, *conditions).limit(most)
 
-    def free(node: Any, chosen: sa.Select, order: Any) -> sa.Select:
-        held = assignments.is_held(graph_id, now), PickRow.holder.is_distinct_from(annotator)
-        taken = (
-            has(LeaseRow, node, LeaseRow.until > now),
-            node.in_(sa.select(PickRow.node).where(*held).correlate(None)),
-            has(VoteRow, node, VoteRow.annotator == annotator, VoteRow.status.in_(VOTE_STATUSES)),
-        )
-        return chosen.where(*(~one for one in taken)).order_by(order).limit(most)
+    def prepared(purpose: Purpose, overtaken: Any) -> sa.Select:
+        is_waiting = assignments.is_a(graph, "prepared", purpose), ~has(LabelRow, row.node, overtaken)
+        return free(purpose, row, row.id, *is_waiting)
 
-    audits = sa.select(PickRow.node).where(assignments.is_audit(graph_id)).correlate(None)
-    answered = LabelRow.status.in_(("labelled", "unlabelable")), LabelRow.basis != "model"
-    tied = sa.select(LabelRow.node).where(LabelRow.graph_id == graph_id, LabelRow.status == "conflict")
-    row = PreparedRow
-    overtaken = has(EventRow, row.node, EventRow.id > sa.bindparam("after"), EventRow.status != "skipped")
-    prepared = sa.select(row.node, row.label, row.confidence).filter_by(
-        graph_id=graph_id, kind=sa.bindparam("kind")
+    is_settled = has(LabelRow, row.node, LabelRow.status.in_(SETTLED))
+    sources = (
+        source("held", row, row.id, leases.is_open(graph, person, tab, now)),
+        free("audit", row, sa.func.random(), assignments.is_audit(graph), ~is_settled),
+        free("conflict", LabelRow, LabelRow.node, LabelRow.graph_id == graph, LabelRow.status == "conflict"),
+        prepared("label", LabelRow.status.in_(ANSWERED)),
+        prepared("overlap", LabelRow.revision > after),
+        prepared("review", LabelRow.revision > after),
     )
-    return _Sources(
-        free(PickRow.node, audits.where(~has(LabelRow, PickRow.node, *answered)), sa.func.random()),
-        free(LabelRow.node, tied.where(LabelRow.node.not_in(audits)), LabelRow.node),
-        free(row.node, prepared.where(~overtaken, row.node.not_in(audits)), row.rank),
-    )
+    return sa.union_all(*(sa.select(one.subquery()) for one in sources))
 
 
-def choose(work: UnitOfWork, queue: QueueRow, annotator: str, count: int) -> list[Offer]:
-    """Open audits and conflicts, and then prepared picks of each kind in their shares."""
-    settings, sources = queue.settings, _sources()
+_SOURCES = _statement()
+
+
+def read(
+    work: UnitOfWork, queue: QueueRow, annotator: str, tab: str, k: int, now: float
+) -> dict[str, list[Item]]:
+    """The items that are `held`, and those that are free for each purpose, in their order."""
+    given = {"graph": queue.graph_id, "now": now, "person": annotator, "window": tab}
+    rows = work.session.connection().execute(_SOURCES, given | {"most": 2 * k, "after": queue.prepared_after})
+    sources = defaultdict(list)
+    for name, _, *fields in sorted(rows, key=lambda row: 0 if row[0] == "audit" else row[1]):
+        sources[name].append(Item(*fields))
+    return sources
+
+
+def choose(queue: QueueRow, sources: dict[str, list[Item]], count: int, until: float) -> list[Item]:
+    """Open audits and conflicts, and then prepared picks of each purpose in their shares."""
+    settings = queue.settings
     ordinary = "remainder" if settings.acceptance else settings.strategy
-    given = {"graph": queue.graph_id, "now": time.time(), "person": annotator, "most": 2 * count}
 
-    def rows(source: sa.Select, **more: Any) -> list[sa.Row]:
-        return list(work.session.connection().execute(source, given | more))
+    def offered(purpose: Purpose) -> Iterator[Item]:
+        reason = purpose if purpose in ("conflict", "review") else ordinary
+        for one in sources[purpose]:
+            suggestion = (one.label, one.confidence) if random.random() >= BLIND_SHARE else (None, None)
+            yield Item(one.node, purpose, reason, *suggestion, until)
 
-    def urgent() -> Iterator[Offer]:
-        yield from (Offer(node, ordinary) for [node] in rows(sources.audits))
-        yield from (Offer(node, "conflict") for [node] in rows(sources.conflicts))
-
-    def prepared(kind: str) -> Iterator[Offer]:
-        for node, *guess in rows(sources.prepared, kind=kind, after=queue.prepared_after):
-            shown = guess if random.random() >= BLIND_SHARE else ()
-            yield Offer(node, "review" if kind == "review" else ordinary, *shown)
-
-    first_of_all, shares = urgent(), {"overlap": settings.overlap, "review": settings.review}
-    shares["first"] = 1 - sum(shares.values())
-    streams = {kind: prepared(kind) for kind in shares}
-    offers: dict[str, Offer] = {}
-    for kind in random.choices(list(shares), list(shares.values()), k=count):
+    shares: dict[Purpose, float] = {"overlap": settings.overlap, "review": settings.review}
+    shares["label"] = 1 - sum(shares.values())
+    urgent, streams = (
+        chain(offered("audit"), offered("conflict")),
+        {purpose: offered(purpose) for purpose in shares},
+    )
+    chosen: dict[str, Item] = {}
+    for purpose in random.choices(list(shares), list(shares.values()), k=count):
         candidates = chain(
-            first_of_all, streams[kind], streams["first"], *(streams.values() if queue.has_all else ())
+            urgent, streams[purpose], streams["label"], *(streams.values() if queue.has_all else ())
         )
-        if offer := next((one for one in candidates if one.node not in offers), None):
-            offers[offer.node] = offer
-    return list(offers.values())
+        if item := next((one for one in candidates if one.node not in chosen), None):
+            chosen[item.node] = item
+    return list(chosen.values())

@@ -1,6 +1,5 @@
 """Preparing a queue's picks ahead, so that an annotator's request only has to read them."""
 
-import hashlib
 import math
 import time
 from dataclasses import replace
@@ -16,15 +15,16 @@ from labelcover.labels.classes import ClassList
 from labelcover.labels.state import LabelState
 from labelcover.learning import current
 from labelcover.learning.answers import answers
+from labelcover.messages import Message
 from labelcover.project.assignments import assignments
-from labelcover.project.assignments.tables import PickRow, PreparedRow
+from labelcover.project.assignments.tables import AssignmentRow
 from labelcover.project.finish import verdicts
 from labelcover.project.finish.tables import AcceptanceRow
-from labelcover.project.items import embeddings, graph_file, graphs
+from labelcover.project.items import embeddings, graph_file, graphs, locks
 from labelcover.project.items.tables import GraphRow
 from labelcover.project.queue.settings import QueueSettings
 from labelcover.project.queue.tables import QueueRow
-from labelcover.project.votes import class_vectors, history, known, labels
+from labelcover.project.votes import class_vectors, history, known, labels, rules
 from labelcover.project.votes.tables import LabelRow, VoteRow
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.storage.store import Task, UnitOfWork
@@ -41,9 +41,10 @@ DEEPEST = 2000
 REVIEW = next(one.name for one in STRATEGIES.values() if one.revisits)
 
 
-class Guess(NamedTuple):
+class Pick(NamedTuple):
     node: str
     label: str | None = None
+    """With `confidence`, the suggestion."""
     confidence: float | None = None
 
 
@@ -53,87 +54,81 @@ def task(graph_id: str) -> tuple[str, Task]:
 
 def queue_of(work: UnitOfWork, graph_id: str) -> QueueRow:
     """A graph's queue. One that is new has not been added to the session."""
-    stored = work.session.get(QueueRow, work.get(GraphRow, graph_id).id, populate_existing=True)
-    return stored or QueueRow(graph_id=graph_id, workspace=work.workspace, settings=QueueSettings())
+    row = work.session.get(QueueRow, work.get(GraphRow, graph_id).id, populate_existing=True)
+    return row or QueueRow(graph_id=graph_id, workspace=work.workspace, settings=QueueSettings(), warnings=[])
 
 
-def check(work: UnitOfWork, graph_id: str, settings: QueueSettings) -> None:
-    """Refuse now what could not be prepared later."""
-    _remainder(work, graph_id, settings)
-
-
-def _remainder(work: UnitOfWork, graph_id: str, settings: QueueSettings) -> list[str] | None:
+def remainder(work: UnitOfWork, graph_id: str, settings: QueueSettings) -> list[str] | None:
+    """What the queue's acceptance leaves over, if it serves one."""
     if settings.acceptance is None:
         return None
     row = work.get(AcceptanceRow, settings.acceptance)
     if row.graph_id != graph_id:
-        raise BadInput(f"That acceptance is of another graph, {row.graph_id}.")
+        raise BadInput("of_another_graph", what="acceptance", graph_id=row.graph_id)
     found = verdicts.verdict(work, row)
     if found.accepted is None:
         return []  # The queue serves its audit, and then goes on.
     return found.graph.names(verdicts.remainder(found))
 
 
-def basis(graph: GraphRow, settings: QueueSettings, classes: ClassList) -> str:
+def basis(settings: QueueSettings, classes: ClassList) -> str:
     """Picks that were prepared on another basis are not served."""
-    parts = graph.blob, settings, classes.names, classes.merges, classes.multi_label, classes.consensus
-    return hashlib.sha256(repr(parts).encode()).hexdigest()
+    return f"{settings!r} {classes.version}"
 
 
 def _prepare(graph_id: str, work: UnitOfWork) -> None:
-    graph, queue = work.get(GraphRow, graph_id), queue_of(work, graph_id)
-    settings, now = queue.settings, basis(graph, queue.settings, labels.class_list(work, graph_id))
-    wanted = settings.wanted and labels.class_list(work, graph_id).current(settings.wanted)
-    settings = replace(settings, wanted=wanted)
-    after = history.last(work, graph_id)  # Before the labels, so that a vote which they lack comes after it.
-    if (queue.prepared_from, queue.prepared_after) == (now, after) and (
-        queue.has_all or _is_stocked(work, graph_id)
-    ):
+    graph, rule, _ = rules.read(work, graph_id)
+    queue, classes = queue_of(work, graph_id), rule.classes
+    after = labels.revision(work, graph_id).latest  # Before the labels, so that those it lacks come after it.
+    source = basis(queue.settings, classes), graph.version, after
+    is_fresh = source == (queue.prepared_from, queue.prepared_version, queue.prepared_after)
+    if is_fresh and (queue.has_all or _is_stocked(work, graph_id)):
         return
+    settings = replace(
+        queue.settings, wanted=queue.settings.wanted and classes.current(queue.settings.wanted)
+    )
     embedding = embeddings.path(work, graph.blob) if settings.needs_embedding or after else None
-    loaded, leased = graphs.load(work, graph.blob), assignments.leased(work, graph_id)
-    vectors = class_vectors.of_classes(work, graph, wanted)
-    state = replace(known.state(work, graph_id, loaded, None), name_vectors=vectors)
+    file, leased = graphs.path(work, graph.blob), assignments.leased(work, graph_id)
+    loaded, vectors = (
+        graph_file.read_graph(file),
+        class_vectors.of_classes(work, graph, classes, settings.wanted),
+    )
+    state = replace(known.state(work, graph_id, loaded, classes), name_vectors=vectors)
     voters = history.people_since(work, graph_id, time.time() - RECENT_SECONDS)
     depth = min(2 * DEPTH + PER_PERSON * max(len(leased), voters), DEEPEST) + len(state.skipped)
-    files, left_over = (graphs.path(work, graph.blob), embedding), _remainder(work, graph_id, settings)
-    first, has_all, warnings = work.compute(_first, *files, state, settings, depth, left_over)
+    left_over = remainder(work, graph_id, settings)
+    first, has_all, warnings = work.compute(_first, file, embedding, state, settings, depth, left_over)
 
     # Nodes that somebody holds were not picked, and are to be served if they come free.
-    held = np.setdiff1d(np.concatenate([state.reserved, state.audited]), state.settled)
-    waiting = [Guess(node) for node in loaded.names(held) if has_all or node in leased]
+    held = loaded.names(np.setdiff1d(np.concatenate([state.reserved, state.audited]), state.settled))
+    waiting = [node for node in held if has_all or node in leased]
     if left_over is not None:
-        waiting = [Guess(node) for node in {one.node for one in waiting}.intersection(left_over)]
-    kinds = {"first": [*waiting, *first]}
+        waiting = [*set(waiting).intersection(left_over)]
+    picks = {"label": [*map(Pick, waiting), *first]}
     if settings.overlap or settings.review:
-        kinds |= _second_opinions(work, graph, embedding, state, settings, len(first) if has_all else None)
+        picks |= _second_opinions(
+            work, graph_id, file, embedding, state, settings, len(first) if has_all else None
+        )
 
-    assignments.lock_leases(work, graph_id)
+    locks.lock_assignments(work, graph_id)
     queue = queue_of(work, graph_id)
-    queue.prepared_from = now
-    queue.prepared_after = after
-    queue.has_all = has_all
-    queue.warnings = warnings
+    queue.prepared_from, queue.prepared_version, queue.prepared_after = source
+    queue.has_all, queue.warnings = has_all, warnings
     work.session.add(queue)
-    work.session.execute(sa.delete(PreparedRow).where(PreparedRow.graph_id == graph_id))
-    owner = {"graph_id": graph_id, "workspace": work.workspace}
-    rows = [
-        {**owner, "kind": kind, "rank": at, **one._asdict()}
-        for kind, some in kinds.items()
-        for at, one in enumerate(some)
-    ]
-    work.insert(PreparedRow, rows)
+    work.session.execute(sa.delete(AssignmentRow).where(assignments.is_a(graph_id, "prepared")))
+    for purpose, some in picks.items():
+        assignments.add(work, graph_id, "prepared", map(Pick._asdict, some), purpose=purpose)
 
 
 def _is_stocked(work: UnitOfWork, graph_id: str) -> bool:
     """Whether anybody could be given `DEPTH` picks, where no vote has come since they were prepared."""
-    skipped = sa.select(LabelRow.node).where(LabelRow.graph_id == graph_id, LabelRow.status == "skipped")
-    bound = sa.select(PickRow.node).where(assignments.is_held(graph_id) | assignments.is_audit(graph_id))
-    prepared = sa.select(PreparedRow.node).filter_by(graph_id=graph_id, kind="first")
-    free = work.session.scalars(
-        prepared.where(PreparedRow.node.not_in(skipped), PreparedRow.node.not_in(bound))
-    )
-    return len({*free} - assignments.leased(work, graph_id)) >= DEPTH
+    skipped = work.session.scalars(sa.select(LabelRow.node).filter_by(graph_id=graph_id, status="skipped"))
+    taken = {
+        *skipped,
+        *assignments.nodes(work, assignments.is_held(graph_id)),
+        *assignments.audited(work, graph_id),
+    }
+    return len(assignments.nodes(work, assignments.is_a(graph_id, "prepared", "label")) - taken) >= DEPTH
 
 
 @steady()  # The team's own requests need a core.
@@ -144,7 +139,7 @@ def _first(
     settings: QueueSettings,
     depth: int,
     left_over: list[str] | None,
-) -> tuple[list[Guess], bool, list[str]]:
+) -> tuple[list[Pick], bool, list[Message]]:
     """Nodes for a first vote, whether those are all, and the strategy's warnings."""
     graph, views = graph_file.read_graph(file), embeddings.read(embedding) if embedding else None
     if left_over is not None:
@@ -155,12 +150,12 @@ def _first(
         nodes, warnings = result.picks, result.warnings
     else:
         return [], True, []
-    guesses = [Guess(node) for node in graph.names(nodes)]
+    picks = [Pick(node) for node in graph.names(nodes)]
     if views and len(nodes) and (fitted := current.probabilities(views, state, nodes))[0]:
         found = answers(fitted[1], fitted[0], state.members is not None)
-        columns = zip(guesses, found.codes, found.confidence.tolist(), strict=True)
-        guesses = [Guess(one.node, found.labels[code], confidence) for one, code, confidence in columns]
-    return guesses, len(nodes) < depth, warnings
+        columns = zip(picks, found.codes, found.confidence.tolist(), strict=True)
+        picks = [Pick(one.node, found.labels[code], confidence) for one, code, confidence in columns]
+    return picks, len(nodes) < depth, warnings
 
 
 def _doubted(file: Path, embedding: Path, state: LabelState, among: list[str], count: int) -> list[str]:
@@ -170,19 +165,18 @@ def _doubted(file: Path, embedding: Path, state: LabelState, among: list[str], c
 
 def _second_opinions(
     work: UnitOfWork,
-    graph: GraphRow,
+    graph_id: str,
+    file: Path,
     embedding: Path | None,
     state: LabelState,
     settings: QueueSettings,
     left: int | None,
-) -> dict[str, list[Guess]]:
-    """For labels that rest on one person or a model. `left` counts the last first picks."""
-    people = sa.select(VoteRow.node, sa.func.count()).filter_by(
-        graph_id=graph.id, status="labelled", source="person"
-    )
-    votes = dict(work.session.execute(people.group_by(VoteRow.node)).tuples().all())
+) -> dict[str, list[Pick]]:
+    """For labels that rest on one person. `left` counts the last first picks."""
+    people = sa.select(VoteRow.node, sa.func.count()).filter_by(graph_id=graph_id, status="labelled")
+    votes = dict(work.session.execute(people.group_by(VoteRow.node)).all())
     open_nodes = np.setdiff1d(state.nodes, np.concatenate([state.final, state.reserved]))
-    doubtful = [node for node in graphs.load(work, graph.blob).names(open_nodes) if votes.get(node, 0) < 2]
+    doubtful = [node for node in graph_file.read_graph(file).names(open_nodes) if votes.get(node, 0) < 2]
     count, share = 2 * DEPTH, settings.overlap + settings.review
     if left is not None and share < 1:  # After those, they go on only until they have had their share.
         owed = math.ceil((len(state.nodes) + left) * share / (1 - share)) - (sum(votes.values()) - len(votes))
@@ -192,7 +186,5 @@ def _second_opinions(
     )
     chosen = {"overlap": list(single[: math.ceil(count * settings.overlap / share)])}
     if (reviews := math.ceil(count * settings.review / share)) and doubtful and embedding:
-        chosen["review"] = work.compute(
-            _doubted, graphs.path(work, graph.blob), embedding, state, doubtful, reviews
-        )
-    return {kind: [Guess(node) for node in nodes] for kind, nodes in chosen.items()}
+        chosen["review"] = work.compute(_doubted, file, embedding, state, doubtful, reviews)
+    return {kind: [Pick(node) for node in nodes] for kind, nodes in chosen.items()}

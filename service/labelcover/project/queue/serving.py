@@ -7,95 +7,122 @@ from typing import Any
 import sqlalchemy as sa
 
 from labelcover.labels import sets
-from labelcover.project.assignments import assignments
-from labelcover.project.assignments.tables import LeaseRow
-from labelcover.project.items import graphs
+from labelcover.labels.classes import ClassList
+from labelcover.project.annotators import roster
+from labelcover.project.annotators.tables import AnnotatorRow
+from labelcover.project.assignments import assignments, leases
+from labelcover.project.assignments.tables import AssignmentRow
+from labelcover.project.guesses.tables import GuessRow
+from labelcover.project.items import graphs, locks
 from labelcover.project.items.tables import GraphRow
 from labelcover.project.queue import offers, preparing
+from labelcover.project.queue.offers import Item
 from labelcover.project.queue.settings import QueueSettings
 from labelcover.project.queue.tables import QueueRow
-from labelcover.project.votes import history, labels
+from labelcover.project.votes import rules, stored
+from labelcover.project.votes.tables import RevisionRow
+from labelcover.runtime.errors import Conflict
+from labelcover.runtime.storage.statements import gathered, parameters
 from labelcover.runtime.storage.store import UnitOfWork
 
 MOST_AT_ONCE = preparing.DEPTH
+RENEWED_AFTER = 0.1
+"""Asking again renews leases once this share of their time has gone. A vote always renews them."""
 
-
-def _locked_row(work: UnitOfWork, graph_id: str) -> QueueRow:
-    assignments.lock_leases(work, graph_id)
-    return preparing.queue_of(work, graph_id)
+[_person] = parameters("person")
+_WITH_QUEUE = (
+    rules.WITH_RULES.add_columns(QueueRow, sa.func.coalesce(RevisionRow.latest, 0), AnnotatorRow.kind)
+    .outerjoin(QueueRow, QueueRow.graph_id == GraphRow.id)
+    .outerjoin(RevisionRow, RevisionRow.graph_id == GraphRow.id)
+    .outerjoin(AnnotatorRow, (AnnotatorRow.graph_id == GraphRow.id) & (AnnotatorRow.name == _person))
+)
 
 
 def describe(work: UnitOfWork, graph_id: str) -> dict[str, Any]:
-    row = work.session.get(QueueRow, work.get(GraphRow, graph_id).id)
-    held = (
-        sa.select(LeaseRow).where(assignments.is_leased(graph_id)).order_by(LeaseRow.annotator, LeaseRow.rank)
-    )
-    state = {"leases": work.session.scalars(held).all(), "warnings": row.warnings if row else []}
-    return vars(row.settings if row else QueueSettings()) | state
+    queue, row = preparing.queue_of(work, graph_id), AssignmentRow
+    held = sa.select(row).where(assignments.is_held(graph_id), row.recommendation_id.is_(None))
+    return vars(queue.settings) | {
+        "leases": work.session.scalars(held.order_by(row.holder, row.id)).all(),
+        "warnings": queue.warnings,
+    }
 
 
 def update(work: UnitOfWork, graph_id: str, **fields: Any) -> None:
     """The fields that are not given stay, but a new `strategy` starts afresh. Leases stay too."""
-    row = _locked_row(work, graph_id)
+    locks.lock_assignments(work, graph_id)
+    row = preparing.queue_of(work, graph_id)
     afresh: dict[str, Any] = {"acceptance": None} if "strategy" in fields else {}
     if fields.get("strategy", row.settings.strategy) != row.settings.strategy:
         afresh["wanted"] = None
     row.settings = replace(row.settings, **afresh | fields).checked()
-    preparing.check(work, graph_id, row.settings)
+    preparing.remainder(work, graph_id, row.settings)  # Refuse now what could not be prepared later.
     work.session.add(row)
     refresh_later(work, graph_id)
 
 
-def refresh_later(work: UnitOfWork, graph_id: str) -> None:
+def refuse_to_lose(work: UnitOfWork, graph_id: str, acceptance_id: str) -> None:
+    if preparing.queue_of(work, graph_id).settings.acceptance == acceptance_id:
+        raise Conflict("queue_serves_acceptance")
+
+
+def refresh_later(work: UnitOfWork, graph_id: str, has_queue: bool | None = None) -> None:
     """Have the picks follow a change, if the graph has a queue."""
-    if work.session.get(QueueRow, graph_id):
+    if work.session.get(QueueRow, graph_id) if has_queue is None else has_queue:
         name, task = preparing.task(graph_id)
         work.afterwards[name] = task
 
 
-def next_items(work: UnitOfWork, graph_id: str, annotator: str, k: int) -> list[dict[str, Any]]:
-    queue, now = _locked_row(work, graph_id), time.time()
-    graph, classes = work.get(GraphRow, graph_id), labels.class_list(work, graph_id)
-    own = sa.select(LeaseRow).where(assignments.is_leased(graph_id), LeaseRow.annotator == annotator)
-    leases = list(work.session.scalars(own.order_by(LeaseRow.rank)))
-    if len(leases) < k:
-        is_current = queue.prepared_from == preparing.basis(graph, queue.settings, classes)
-        is_fresh = is_current and queue.prepared_after == history.last(work, graph_id)
-        offered = offers.choose(work, queue, annotator, k - len(leases)) if is_current else []
-        # With all nodes prepared, later votes can add only second opinions and the nodes of retractions.
-        if len(leases) + len(offered) < k and not (queue.has_all and (is_fresh or offered)):
-            work.share(*preparing.task(graph_id))
-        if not is_fresh:
-            refresh_later(work, graph_id)
-        owner = {"graph_id": graph_id, "workspace": work.workspace, "annotator": annotator}
-        first, until = leases[-1].rank + 1 if leases else 0, now + queue.settings.lease
-        new = [
-            LeaseRow(**owner, **one._asdict(), until=until, rank=at) for at, one in enumerate(offered, first)
-        ]
-        if new:
-            ended = sa.delete(LeaseRow).where(LeaseRow.graph_id == graph_id, LeaseRow.until <= time.time())
-            work.session.connection().execute(ended)
-            work.insert(
-                LeaseRow, [{c.name: getattr(one, c.name) for c in LeaseRow.__table__.c} for one in new]
-            )
-        leases += new
-    loaded = graphs.load(work, graph.blob)
-    rows = loaded.rows(loaded.find([lease.node for lease in leases[:k]]))
+def next_items(
+    work: UnitOfWork, graph_id: str, annotator: str, k: int, tab: str = "", waits: int = 0
+) -> list[dict[str, Any]]:
+    """`waits` counts the times that this request has already waited for picks to be prepared."""
+    locks.lock_assignments(work, graph_id)
+    graph, rule, (queue, revision, kind) = rules.read(work, graph_id, _WITH_QUEUE, {"person": annotator})
+    if kind == "model":
+        return _shown(work, graph, rule.classes, _for_model(work, graph, annotator, k, queue))
+    if queue is None or queue.prepared_from != preparing.basis(queue.settings, rule.classes):
+        work.share(*preparing.task(graph_id))
+    now, seconds = time.time(), queue.settings.lease
+    sources = offers.read(work, queue, annotator, tab, k, now)
+    held = sources["held"]
+    new = offers.choose(queue, sources, max(0, k - len(held)), now + seconds)
+    is_fresh = (queue.prepared_version, queue.prepared_after) == (graph.version, revision)
+    # With all nodes prepared, later changes add only a few. The second wait began after this request did.
+    if len(held) + len(new) < k and not (queue.has_all and (is_fresh or new or waits > 1)):
+        work.share(*preparing.task(graph_id))
+    refresh_later(work, graph_id, not is_fresh)
 
-    def suggestion(lease: LeaseRow) -> dict[str, Any] | None:
-        if lease.label is None:
+    roster.enrol(work, graph_id, {} if kind else {annotator: "person"})
+    if any(item.until < now + (1 - RENEWED_AFTER) * seconds for item in held):
+        renewed = leases.renew(work, graph_id, annotator, tab, now)
+        held = [item._replace(until=renewed[item.node]) for item in held if item.node in renewed]
+    assignments.add(
+        work, graph_id, "lease", map(Item._asdict, new), holder=annotator, tab=tab, seconds=seconds
+    )
+    return _shown(work, graph, rule.classes, [*held, *new][:k])
+
+
+def _for_model(work: UnitOfWork, graph: GraphRow, name: str, k: int, queue: QueueRow | None) -> list[Item]:
+    """The first nodes that lack its guess, but for audits. It keeps none of them from people."""
+    loaded, settings = graphs.load(work, graph.blob), queue.settings if queue else QueueSettings()
+    guessed = stored.nodes_of(graph.id, name, GuessRow).with_only_columns(gathered(GuessRow.node))
+    done = loaded.find([*work.session.scalars(guessed).one(), *assignments.audited(work, graph.id)])
+    is_open = loaded.subjects
+    is_open[done[done >= 0]] = False
+    nodes = loaded.names(loaded.upload_order[is_open[loaded.upload_order]][:k])
+    assignments.add(work, graph.id, "lease", ({"node": node} for node in nodes), purpose="label", holder=name)
+    return [Item(node, "label", "guess", until=time.time() + settings.lease) for node in nodes]
+
+
+def _shown(work: UnitOfWork, graph: GraphRow, classes: ClassList, items: list[Item]) -> list[dict[str, Any]]:
+    def suggestion(item: Item) -> dict[str, Any] | None:
+        if item.label is None:
             return None
-        return sets.shown(classes.current(lease.label), classes.multi_label) | {
-            "confidence": lease.confidence
-        }
+        return sets.shown(classes.current(item.label), classes.multi_label) | {"confidence": item.confidence}
 
+    loaded = graphs.load(work, graph.blob)
+    rows = loaded.rows(loaded.find([item.node for item in items]), graph.recipe.hidden)
     return [
-        {
-            "node": one.node,
-            "data": data,
-            "reason": one.reason,
-            "suggestion": suggestion(one),
-            "until": one.until,
-        }
-        for one, data in zip(leases, rows, strict=False)
+        item._asdict() | {"data": data, "suggestion": suggestion(item)}
+        for item, data in zip(items, rows, strict=True)
     ]

@@ -32,11 +32,7 @@ class QueueSettings:
     def checked(self) -> "QueueSettings":
         self.request(1).checked()
         if min(self.overlap, self.review) < 0 or self.overlap + self.review > 1:
-            raise BadInput(
-                "`overlap` and `review` are shares from 0 to 1, such as 0.1, that add up to 1 at most."
-            )
+            raise BadInput("bad_queue_shares")
         if not 0 < self.lease <= LONGEST_RESERVATION:
-            raise BadInput(
-                f"`lease` must be above 0 and up to {LONGEST_RESERVATION:,} seconds, which is a year."
-            )
+            raise BadInput("bad_lease", most=LONGEST_RESERVATION)
         return self

@@ -11,9 +11,11 @@ class QueueRow(PartOfGraph):
     __tablename__ = "label_queues"  # On SQLite, DBOS has a table `queues` beside ours.
     settings: Mapped[QueueSettings] = mapped_column(Stored(QueueSettings))
     prepared_from: Mapped[str] = mapped_column(default="")
-    """Stands for the settings, class list and version of the graph that the prepared picks came from."""
+    """Stands for the settings and the class list that the prepared picks came from."""
+    prepared_version: Mapped[int] = mapped_column(server_default="0")
+    """The version of the graph that they came from. They are served on a later one until others are ready."""
     prepared_after: Mapped[int] = mapped_column(default=0)
-    """The last event of the history that they know of."""
+    """The revision of the labels that they know of."""
     has_all: Mapped[bool] = mapped_column(default=False)
     """Whether they were all that could be picked."""
     warnings: Mapped[list[Message]] = mapped_column(default=list)

@@ -1,25 +1,23 @@
 """Training runs: asking for one, and the job that does it."""
 
 from collections import Counter
-from operator import attrgetter
+from operator import itemgetter
 from typing import Any
 
+import numpy as np
 import sqlalchemy as sa
 
-from labelcover.ingest.formats.votes import checks
+from labelcover.graph.core import Graph
 from labelcover.labels import sets, spelling
 from labelcover.labels.classes import MOST_CLASSES
-from labelcover.labels.consensus import Consensus, majority, majority_of_each, tally
+from labelcover.labels.node_labels import NodeLabels
 from labelcover.learning.config import Config
-from labelcover.learning.registry import DEFAULT_MODEL, MODELS
-from labelcover.messages import quoted
+from labelcover.learning.registry import MODELS
+from labelcover.messages import Message, quoted
 from labelcover.project.assignments import assignments
-from labelcover.project.finish import acceptances
-from labelcover.project.finish.tables import AcceptanceRow
 from labelcover.project.items import graphs
-from labelcover.project.items.tables import GraphRow
 from labelcover.project.runs.tables import RunRow, UsedLabel
-from labelcover.project.votes import labels, votes
+from labelcover.project.votes import checks, known, rules, votes
 from labelcover.runtime.errors import BadInput, Conflict
 from labelcover.runtime.jobs import durable
 from labelcover.runtime.storage.base import new_id
@@ -29,46 +27,35 @@ from labelcover.runtime.storage.tables import JobRow, WorkerRow
 WEIGHTS = "model.safetensors"
 PORTABLE = "model.arrow"
 """What `unseen.predict` takes. Runs of other models than `auto`, and of earlier releases, lack it."""
-NO_EXTRA = "Training needs torch and torch-geometric. Install labelcover's `train` extra on the workers."
 
 
 def submit(work: UnitOfWork, graph_id: str, config: Config, inline: list[Any] | None = None) -> RunRow:
     """Queue a run on the labels as they stand now, or on `inline` ones."""
-    graph, listing = work.get(GraphRow, graph_id), labels.class_list(work, graph_id)
-    found = labels.consensus(work, graph_id) if inline is None else _inline_labels(work, graph, inline)
-    unfair = assignments.drawn_by_acceptances(work, graph_id) & found.keys()
-    for node in assignments.audited(work, graph_id) & found.keys():
-        found[node] = found[node]._replace(holdout=True)
-    # What is held out is taken for the truth, which a model's label never is.
-    used = [
-        _used(node, one.label, one.holdout, listing.multi_label)
-        for node, one in found.items()
-        if one.label is not None and node not in unfair and not (one.holdout and one.basis == "model")
-    ]
+    graph, rule, _ = rules.read(work, graph_id)
+    listing, loaded = rule.classes, graphs.load(work, graph.blob)
+    if inline is None:
+        found = known.node_labels(work, graph_id, loaded)
+    else:
+        submission = votes.from_rows(inline)(graph, listing)
+        good = checks.checked(loaded, listing, submission)
+        submission.refuse_bad_rows(Message("mend_rows"))
+        found = NodeLabels.of_votes(loaded, good, listing.multi_label)
+    used, warnings = _used_labels(work, graph_id, loaded, found, listing.multi_label)
     sizes = Counter(name for row in used if not row["holdout"] for name in row.get("labels", [row["label"]]))
     described = listing.items if graph.recipe.encoder and MODELS[config.model].reads_names else []
     classes = sorted({*sizes, *(item["name"] for item in described)})
     if len(classes) < (1 if listing.multi_label and sizes else 2):
-        counts = Counter("held out" if one.label and one.holdout else one.status for one in found.values())
-        kinds = ", ".join(f"{count:,} {status}" for status, count in counts.items())
-        has = (f"only {quoted(classes)}" if classes else "none") + (f" ({kinds})" if kinds else "")
+        kinds = (found.kinds[code] for code in found.which[found.which > 0])
+        counts = Counter("held out" if one.label and one.holdout else one.status for one in kinds if one)
         raise BadInput(
-            f"Training needs labels of at least two classes, but has {has}. Label more nodes first."
-            + f" Or list the classes, and `{DEFAULT_MODEL}` starts from their names."
-            * bool(graph.recipe.encoder)
+            "too_few_classes",
+            classes=quoted(classes) or "none",
+            nodes=[f"{count:,} {status}" for status, count in counts.items()] or ["no votes"],
+            hint=" " + Message("list_classes_to_start") if graph.recipe.encoder else "",
         )
     if len(classes) > MOST_CLASSES:
-        raise BadInput(f"The labels have {len(classes):,} classes, past the limit of {MOST_CLASSES:,}.")
-    warnings = spelling.of_classes(sizes)
-    if tied := [node for node, one in found.items() if one.status == "conflict"]:
-        warnings.append(f"The votes on {quoted(tied)} are tied, so they were left out. Another vote decides.")
-
-    if unfair:
-        warnings.append(
-            f"{len(unfair):,} labels of an acceptance's audit were neither learnt from nor counted in the "
-            "metrics, since they were drawn from confident predictions. Deleting the acceptance frees them "
-            "for training."
-        )
+        raise BadInput("too_many_classes", classes=len(classes), most=MOST_CLASSES)
+    warnings = spelling.of_classes(sizes) + warnings
 
     chosen = _queue_for(work, config.device)
     durable.check_room(work)
@@ -80,42 +67,43 @@ def submit(work: UnitOfWork, graph_id: str, config: Config, inline: list[Any] | 
     return run
 
 
-def _used(node: str, label: str, holdout: bool, multi_label: bool) -> UsedLabel:
-    if not multi_label:
-        return {"node": node, "label": label, "holdout": holdout}
-    return {
-        "node": node,
-        "label": ", ".join(sets.split(label)),
-        "labels": sets.split(label),
-        "holdout": holdout,
-    }
-
-
-def _inline_labels(work: UnitOfWork, graph: GraphRow, rows: list[Any]) -> dict[str, Consensus]:
-    submission = votes.from_rows(work, graph.id, rows)
-    listing = labels.class_list(work, graph.id)
-    good = checks.checked(graphs.load(work, graph.blob), listing, submission)
-    submission.refuse_bad_rows("Mend these rows.")
-    return tally(sorted(good, key=attrgetter("node")), majority_of_each if listing.multi_label else majority)
+def _used_labels(
+    work: UnitOfWork, graph_id: str, graph: Graph, found: NodeLabels, multi_label: bool
+) -> tuple[list[UsedLabel], list[Message]]:
+    """Those to learn from and those to measure by. Where no person has answered, models' guesses stand in."""
+    audited = graph.find([*assignments.audited(work, graph_id)])
+    training, held = found.split(audited)
+    guessed = np.flatnonzero(found.having(lambda one: one.guess is not None))
+    is_unfair = np.isin(held, graph.find([*assignments.drawn_by_acceptances(work, graph_id)]))
+    used: list[UsedLabel] = []
+    for nodes, holdout in (
+        (training, False),
+        (guessed[~found.held_out(guessed, audited)], False),
+        (held[~is_unfair], True),
+    ):
+        for node, label in zip(graph.names(nodes), found.labels(nodes), strict=True):
+            used.append({"node": node, "label": label, "holdout": holdout})
+            if multi_label:
+                used[-1] |= {"label": ", ".join(sets.split(label)), "labels": sets.split(label)}
+    tied = graph.names(np.flatnonzero(found.having(lambda one: one.status == "conflict")))
+    warnings = [Message("ties_left_out", nodes=tied)] if tied else []
+    if is_unfair.any():
+        warnings.append(Message("acceptance_labels_left_out", labels=is_unfair.sum()))
+    return sorted(used, key=itemgetter("node")), warnings
 
 
 def _queue_for(work: UnitOfWork, device: str) -> str:
     workers = work.session.scalars(sa.select(WorkerRow)).all()
     if workers and not any(worker.trains for worker in workers):
-        raise Conflict(NO_EXTRA)
+        raise Conflict("no_worker_trains")
     has_gpu = any("gpu" in worker.queues for worker in workers)
     if device == "cuda" and not has_gpu:
-        raise Conflict(
-            "`device` is cuda, but no GPU worker is running. Start `labelcover worker --queue gpu` on a "
-            "machine with a GPU, or use the device `auto`."
-        )
+        raise Conflict("no_gpu_worker")
     return "gpu" if has_gpu and device != "cpu" else "cpu"
 
 
 def delete(work: UnitOfWork, id: str) -> None:
     run = work.get(RunRow, id)
-    work.lock(f"accept {run.graph_id}")
-    acceptances.refuse_to_delete(work, AcceptanceRow.run_id, id, "run")
     durable.delete(work, run)
     work.discard(folder(run))
 

@@ -15,7 +15,7 @@ from labelcover.project.assignments import assignments
 from labelcover.project.items import embeddings, graphs
 from labelcover.project.items.tables import GraphRow
 from labelcover.project.runs import predictions
-from labelcover.project.runs.runs import NO_EXTRA, PORTABLE, WEIGHTS, folder
+from labelcover.project.runs.runs import PORTABLE, WEIGHTS, folder
 from labelcover.project.runs.tables import RunRow
 from labelcover.project.votes import class_vectors
 from labelcover.runtime.errors import Conflict
@@ -62,7 +62,7 @@ def run_job(work: UnitOfWork, job: JobRow, progress: Progress) -> None:
     try:
         from labelcover.learning.train import train
     except ImportError as error:
-        raise Conflict(f"{NO_EXTRA} ({error})") from error
+        raise Conflict("no_worker_trains") from error
     run = work.get(RunRow, job.id)
     work.get(GraphRow, run.graph_id)
     graph = graphs.load(work, run.graph_blob)

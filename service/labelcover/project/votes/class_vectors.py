@@ -8,20 +8,18 @@ import numpy as np
 
 from labelcover.ingest import texts
 from labelcover.ingest.recipe import Recipe
-from labelcover.labels.classes import Class
+from labelcover.labels.classes import Class, ClassList
 from labelcover.project.items import graph_file, graphs
 from labelcover.project.items.tables import GraphRow
-from labelcover.project.votes import labels
 from labelcover.runtime.settings import Settings
 from labelcover.runtime.storage import arrays
 from labelcover.runtime.storage.store import UnitOfWork
 
 
-def of_classes(work: UnitOfWork, graph: GraphRow, wanted: str | None = None) -> dict[str, np.ndarray]:
+def of_classes(
+    work: UnitOfWork, graph: GraphRow, listing: ClassList, wanted: str | None = None
+) -> dict[str, np.ndarray]:
     """The vectors of the listed classes, and of the one that is to be found."""
-    if not graph.recipe.encoder:
-        return {}
-    listing = labels.class_list(work, graph.id)
     extra = [Class(name=wanted, description="")] if wanted and wanted not in listing.names else []
     return vectors(work, graph.blob, graph.recipe, [*listing.items, *extra])
 

@@ -6,105 +6,98 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import sqlalchemy as sa
-
 from labelcover.labels import sets, spelling
-from labelcover.labels.classes import ClassList
-from labelcover.labels.weighted import Weights
-from labelcover.messages import quoted
+from labelcover.messages import Message
 from labelcover.messages.hints import suggestion
-from labelcover.project.items.tables import GraphRow
-from labelcover.project.votes import labels, votes
-from labelcover.project.votes.tables import ClassListRow, VoteRow
+from labelcover.project.items import locks
+from labelcover.project.votes import checks, labels, rules, stored
 from labelcover.runtime.errors import BadInput, Conflict
+from labelcover.runtime.storage.statements import among
 from labelcover.runtime.storage.store import UnitOfWork
 
 
-def describe(work: UnitOfWork, graph_id: str) -> dict[str, Any]:
-    """The listed classes in their order, then any others that have votes."""
-    classes = labels.class_list(work, work.get(GraphRow, graph_id).id)
-    counts: Counter[str] = Counter()
-    for consensus, size in labels.sizes(work, graph_id).items():
-        counts.update(dict.fromkeys(sets.split(consensus.label), size))
-    others = sorted(labels.vote_counts(work, graph_id)["class"].keys() - {*classes.names})
+def describe(work: UnitOfWork, graph_id: str, annotator: str | None = None) -> dict[str, Any]:
+    """The listed classes in their order, then any others that have votes.
+
+    With `annotator`, the counts are of that person's own votes, so that they tell nothing of a colleague's.
+    """
+    classes = rules.class_list(work, graph_id)
+    if annotator is None:
+        counts = stored.by_class((one.label, size) for one, size in labels.sizes(work, graph_id).items())
+    else:
+        counts = stored.by_class(
+            (vote.label, 1)
+            for vote in stored.where(work, graph_id, lambda table: table.annotator == annotator)
+            if not vote.is_ruling
+        )
+    others = sorted(stored.class_counts(work, graph_id).keys() - classes.listed)
     items = [{**item, "count": counts[item["name"]], "listed": True} for item in classes.items]
     items += [{"name": name, "description": "", "count": counts[name], "listed": False} for name in others]
     warnings = spelling.of_alike(classes.names + others)
     if others and classes.items:
         warnings.append(
-            f"{quoted(others)} have votes, but are not on the list. Add them, or merge them into one that is."
-            + suggestion(others[0], classes.names)
+            Message("classes_not_listed", classes=others, hint=suggestion(others[0], classes.names))
         )
-    return classes.as_dict() | {"items": items, "warnings": warnings}
+    return classes.as_dict() | {"items": items, "version": classes.version, "warnings": warnings}
 
 
-def _locked_row(work: UnitOfWork, graph_id: str) -> ClassListRow:
-    labels.lock(work, graph_id)
-    row = work.session.get(ClassListRow, work.get(GraphRow, graph_id).id)
-    if row is None:
-        row = ClassListRow(
-            graph_id=graph_id, workspace=work.workspace, classes=ClassList(), weights=Weights()
-        )
-        work.session.add(row)
-        work.session.flush()
-    return row
-
-
-def update(work: UnitOfWork, graph_id: str, **fields: Any) -> None:
-    """The fields that are not given stay as they are."""
-    row = _locked_row(work, graph_id)
-    old, new = row.classes, replace(row.classes, **fields)
+def update(work: UnitOfWork, graph_id: str, version: str | None = None, **fields: Any) -> None:
+    """The fields that are not given stay as they are. `version` is that of the list that was edited."""
+    locks.lock_votes(work, graph_id)
+    rule = rules.of(work, graph_id)
+    old, new = rule.classes, replace(rule.classes, **fields)
+    if version not in (None, old.version) and new.version != old.version:
+        raise Conflict("class_list_changed", version=old.version)
     if twice := [name for name, count in Counter(new.names).items() if count > 1]:
-        raise BadInput(f"`items` names {quoted(twice)} more than once. List each class once.")
+        raise BadInput("class_listed_twice", classes=twice)
     if new.closed and not new.items:
-        raise BadInput("`closed` with no `items` would refuse every vote. List the classes.")
-    if new.multi_label and new.consensus == "weighted":
-        raise BadInput("`consensus: weighted` does not go with `multi_label`. Use `majority`.")
+        raise BadInput("closed_without_classes")
     if new.multi_label != old.multi_label:
-        _check_switch(work, graph_id, new.multi_label)
+        _check_switch(work, graph_id)
     # A name that is listed again is a class again.
-    row.classes = replace(
-        new, aliases={name: to for name, to in new.aliases.items() if name not in new.names}
-    )
+    aliases = {name: to for name, to in new.aliases.items() if name not in new.listed}
+    rules.save(work, graph_id, rule._replace(classes=replace(new, aliases=aliases)))
     if (new.multi_label, new.consensus) != (old.multi_label, old.consensus):
-        labels.follow_rule(work, row)
+        labels.tally_again(work, graph_id)
 
 
-def _check_switch(work: UnitOfWork, graph_id: str, to_several: bool) -> None:
-    not_one = (VoteRow.label == "") | VoteRow.label.contains(sets.SEPARATOR)
-    if count := work.session.scalar(sa.select(sa.func.count()).where(VoteRow.graph_id == graph_id, not_one)):
-        fault = "a control character in their class" if to_several else "no class or several"
-        raise Conflict(
-            f"Switching `multi_label` would lose {count:,} votes, which have {fault}. "
-            "Correct or retract those first."
-        )
+def _check_switch(work: UnitOfWork, graph_id: str) -> None:
+    counts = stored.counts(work, graph_id, "label", status="labelled")
+    if count := sum(votes for [label], votes in counts.items() if len(sets.split(label)) != 1):
+        raise Conflict("multi_label_would_lose_votes", votes=count)
 
 
 def merge(work: UnitOfWork, graph_id: str, names: Sequence[str], to: str) -> int:
     """Make the classes `names` into `to`, which may be new. Gives the number of votes that changed."""
-    row = _locked_row(work, graph_id)
-    classes = row.classes
-    known = {*classes.names, *labels.vote_counts(work, graph_id)["class"]}
+    locks.lock_votes(work, graph_id)
+    rule = rules.of(work, graph_id)
+    classes, in_use = rule.classes, [label for [label] in stored.counts(work, graph_id, "label") if label]
+    known = {*classes.names, *(name for label in in_use for name in sets.split(label))}
     sources = {name for name in names if name != to and classes.aliases.get(name) != to}
     if unknown := sorted(sources - known):
-        now = classes.aliases.get(unknown[0])
-        hint = f" It was merged into {quoted([now])}." if now else suggestion(unknown[0], known)
-        raise BadInput(f"`from` names {quoted(unknown)}, which is neither listed nor voted for.{hint}")
+        if unknown[0] in classes.aliases:
+            raise BadInput("class_was_merged", name=unknown[0], into=classes.aliases[unknown[0]])
+        raise BadInput("merging_unknown_class", classes=unknown, hint=suggestion(unknown[0], known))
     if to in classes.aliases and classes.aliases[to] not in sources:
-        raise BadInput(
-            f"`to` is {quoted([to])}, an old name of {quoted([classes.aliases[to]])}. Give that name."
-        )
+        raise BadInput("class_was_merged", name=to, into=classes.aliases[to])
     if not sources:
         return 0
-    row.classes = merged = classes.merged(sources, to, time.time())
-    if merged.closed and to not in merged.names:
-        raise BadInput(f"The list is closed, and has no class {quoted([to])}.{suggestion(to, merged.names)}")
-    found = labels.votes_where(work, graph_id, VoteRow.label.is_not(None))
-    changed = [v._replace(label=new) for v in found if (new := merged.current(str(v.label))) != v.label]
-    if any(len(str(vote.label).encode()) > sets.LONGEST_LABEL for vote in changed):
-        raise BadInput(
-            f"With that name, a vote's classes would pass {sets.LONGEST_LABEL:,} bytes. Use a shorter one."
-        )
-    with labels.changing(work, graph_id, {vote.node for vote in changed}, "merge"):
-        votes.rewrite(work, graph_id, changed)
+    merged = classes.merged(sources, to, time.time())
+    if merged.closed and to not in merged.listed:
+        raise BadInput("class_not_listed", name=to, hint=suggestion(to, merged.names))
+    moving = [label for label in in_use if merged.current(label) != label]
+    if any(len(merged.current(label).encode()) > sets.LONGEST_LABEL for label in moving):
+        raise BadInput("merged_label_too_long", most=sets.LONGEST_LABEL)
+    changed = checks.renamed(stored.where(work, graph_id, lambda table: among(table.label, moving)), merged)
+    before = stored.on_nodes(work, graph_id, {vote.node for vote in changed})
+    labels.apply(
+        work,
+        graph_id,
+        rules.save(work, graph_id, rule._replace(classes=merged)),
+        before,
+        changed,
+        (),
+        "merge",
+    )
+    labels.reweigh(work, graph_id)
     return len(changed)

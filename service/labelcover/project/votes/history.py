@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from labelcover.labels.history import Event
 from labelcover.project.votes.tables import EventRow
-from labelcover.runtime.storage.database import in_parts
+from labelcover.runtime.storage.statements import among
 from labelcover.runtime.storage.store import Store, UnitOfWork
 
 _EVENTS = sa.select(*(getattr(EventRow, name) for name in Event._fields)).order_by(EventRow.id)
@@ -26,11 +26,8 @@ def read(store: Store, graph_id: str, after: int = 0, **matching: str) -> Iterat
 
 
 def of_nodes(work: UnitOfWork, graph_id: str, nodes: Collection[str], after: int) -> list[Event]:
-    later = _EVENTS.where(EventRow.graph_id == graph_id, EventRow.id > after)
-    rows = (
-        row for among in in_parts(EventRow.node, nodes) for row in work.session.execute(later.where(among))
-    )
-    return sorted((Event(*row) for row in rows), key=lambda event: event.id)
+    later = _EVENTS.where(EventRow.graph_id == graph_id, EventRow.id > after, among(EventRow.node, nodes))
+    return [Event(*row) for row in work.session.execute(later)]
 
 
 def last_change(work: UnitOfWork, graph_id: str) -> float:

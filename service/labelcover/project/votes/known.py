@@ -3,25 +3,22 @@
 A process remembers the labels that it has read lately, and then asks only for those of a later revision.
 """
 
-import json
 import threading
 import time
 from dataclasses import replace
-from functools import cache
-from typing import Any
 
 import sqlalchemy as sa
 
 from labelcover.graph.core import Graph
+from labelcover.labels.classes import ClassList
 from labelcover.labels.consensus import Consensus
 from labelcover.labels.node_labels import Groups, NodeLabels
 from labelcover.labels.state import LabelState
-from labelcover.labels.votes import VOTE_STATUSES
 from labelcover.project.assignments import assignments
-from labelcover.project.assignments.tables import LeaseRow, PickRow
-from labelcover.project.votes import labels
+from labelcover.project.assignments.tables import AssignmentRow
+from labelcover.project.votes import labels, stored
 from labelcover.project.votes.tables import LabelRow, VoteRow
-from labelcover.runtime.storage.database import json_array
+from labelcover.runtime.storage.statements import gathered, parameters
 from labelcover.runtime.storage.store import UnitOfWork
 
 MOST_REMEMBERED = 20_000_000
@@ -30,7 +27,7 @@ MOST_GRAPHS = 64
 MOST_CHANGES = 5_000
 """After more of them, all labels are read again: in groups, which is far quicker for each."""
 
-_graph, _now, _person, _since = list[Any](map(sa.bindparam, ("graph", "now", "person", "since")))
+_graph, _now, _person, _since = parameters("graph", "now", "person", "since")
 _CHANGED = sa.select(LabelRow.node, *labels.CONSENSUS).where(
     LabelRow.graph_id == _graph, LabelRow.revision > _since
 )
@@ -53,11 +50,12 @@ def node_labels(work: UnitOfWork, graph_id: str, graph: Graph) -> NodeLabels:
 
 
 def _all(work: UnitOfWork, graph_id: str) -> Groups:
-    ids = json_array(work.store.engine.dialect.name, LabelRow.node)
     groups = (
-        sa.select(ids, *labels.CONSENSUS).where(LabelRow.graph_id == graph_id).group_by(*labels.CONSENSUS)
+        sa.select(gathered(LabelRow.node), *labels.CONSENSUS)
+        .where(LabelRow.graph_id == graph_id)
+        .group_by(*labels.CONSENSUS)
     )
-    return {Consensus(*row[1:]): json.loads(row[0]) for row in work.session.execute(groups)}
+    return {Consensus(*row[1:]): row[0] for row in work.session.execute(groups)}
 
 
 def _changed(work: UnitOfWork, graph_id: str, since: int) -> Groups:
@@ -75,30 +73,25 @@ def _remember(key: tuple[str, int], revision: int, known: NodeLabels) -> None:
             del _remembered[next(iter(_remembered))]
 
 
-@cache
-def _bound_nodes(dialect: str, with_annotator: bool) -> sa.CompoundSelect:
-    """Building it takes longer than running it."""
-
-    def nodes(kind: str, column: Any, *conditions: Any) -> sa.Select:
-        return sa.select(sa.literal(kind), json_array(dialect, column)).where(*conditions)
-
-    own = VoteRow.graph_id == _graph, VoteRow.annotator == _person, VoteRow.status.in_(VOTE_STATUSES)
-    return sa.union_all(
-        nodes("reserved", LeaseRow.node, assignments.is_leased(_graph, _now)),
-        nodes("reserved", PickRow.node, assignments.is_held(_graph, _now)),
-        nodes("audited", PickRow.node, assignments.is_audit(_graph)),
-        *([nodes("voted", VoteRow.node, *own)] if with_annotator else []),
-    )
+def _nodes(*which: sa.ColumnElement[bool]) -> sa.ScalarSelect:
+    return sa.select(gathered(AssignmentRow.node)).where(*which).scalar_subquery()
 
 
-def state(work: UnitOfWork, graph_id: str, graph: Graph, annotator: str | None) -> LabelState:
+_ASSIGNED = sa.select(
+    stored.nodes_of(_graph, _person).with_only_columns(gathered(VoteRow.node)).scalar_subquery(),
+    _nodes(assignments.is_held(_graph, _now)),
+    _nodes(assignments.is_audit(_graph)),
+)
+
+
+def state(
+    work: UnitOfWork, graph_id: str, graph: Graph, classes: ClassList, annotator: str | None = None
+) -> LabelState:
     """Labels are read last, so a node that passes from reserved to labelled meanwhile is seen as either."""
-    query = _bound_nodes(work.store.engine.dialect.name, annotator is not None)
-    given = {"graph": graph_id, "now": time.time(), "person": annotator}
-    lists: dict[str, Any] = {}
-    for kind, ids in work.session.connection().execute(query, given):
-        lists[kind] = lists.get(kind, []) + json.loads(ids)
-    known, classes = node_labels(work, graph_id, graph), labels.class_list(work, graph_id)
+    voted, held, audited = work.session.execute(
+        _ASSIGNED, {"graph": graph_id, "now": time.time(), "person": annotator}
+    ).one()
+    known = node_labels(work, graph_id, graph)
     return replace(
-        LabelState.of(graph, known, multi_label=classes.multi_label, **lists), listed=classes.names
+        LabelState.of(graph, known, voted, held, audited, classes.multi_label), listed=classes.names
     )

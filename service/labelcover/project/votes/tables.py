@@ -1,8 +1,6 @@
 """The tables of a graph's classes, votes, labels and history."""
 
-from typing import Literal
-
-from sqlalchemy import BigInteger, Index, Integer, false
+from sqlalchemy import BigInteger, Index, Integer
 from sqlalchemy.orm import Mapped, mapped_column
 
 from labelcover.labels.classes import ClassList
@@ -15,65 +13,68 @@ from labelcover.runtime.storage.base import Base, Key, PartOfGraph, Stored, part
 
 class ClassListRow(PartOfGraph):
     __tablename__ = "class_lists"
+
     classes: Mapped[ClassList] = mapped_column(Stored(ClassList))
-    weights: Mapped[Weights] = mapped_column(Stored(Weights), deferred=True)
+    weights: Mapped[Weights] = mapped_column(Stored(Weights))
+    stamp: Mapped[str] = mapped_column(server_default="-")
+    """New with each change, so that a process can keep the other two until then."""
 
 
 class VoteRow(PartOfGraph):
-    """A `Vote`. Change these only within `operations.labels.changing`, which keeps the next four in step."""
+    """A person's `Vote`. Change these only by `labels.apply`, which keeps the next three tables in step."""
 
     __tablename__ = "votes"
+    __table_args__ = (Index(None, "graph_id", "annotator", "node"),)
+
     node: Mapped[Key]
     annotator: Mapped[Key]
     annotation_id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    final: Mapped[bool] = mapped_column(primary_key=True)
     task_id: Mapped[int | None]
     project_id: Mapped[int | None]
     status: Mapped[VoteStatus]
     label: Mapped[str | None]
     holdout: Mapped[bool]
     updated_at: Mapped[float]
-    final: Mapped[bool] = mapped_column(server_default=false())
-    source: Mapped[Source] = mapped_column(server_default="person")
 
 
 class LabelRow(PartOfGraph):
-    """The `Consensus` of a node that has votes. Whether it is an audit pick is in `picks`."""
+    """The `Consensus` of a node that has votes or guesses."""
 
     __tablename__ = "labels"
-    # Picking reads all of a graph's labels, grouped by consensus, from this index alone.
+    # Picking reads all of a graph's labels, grouped by consensus, from the first index alone.
     __table_args__ = (
-        Index("ix_labels_consensus", "graph_id", "status", "label", "holdout", "basis", "node"),
+        Index("ix_labels_consensus", "graph_id", "status", "label", "holdout", "final", "guess", "node"),
         Index(None, "graph_id", "revision"),
     )
+
     node: Mapped[Key]
     status: Mapped[LabelStatus]
     label: Mapped[str | None]
     holdout: Mapped[bool]
-    basis: Mapped[str] = mapped_column(server_default="person")
-    revision: Mapped[int] = mapped_column(server_default="0")
+    final: Mapped[bool]
+    guess: Mapped[str | None]
+    revision: Mapped[int]
 
 
 class RevisionRow(PartOfGraph):
-    """It tells a reader which of a graph's labels have changed since it last looked."""
+    """It tells a reader which of a graph's labels have changed since it last looked.
+
+    A change updates this row just before it writes. So changes commit in the order of their revisions.
+    """
 
     __tablename__ = "label_revisions"
+
     latest: Mapped[int]
-    """The count of all changes so far. A label's `revision` is that count just after it was written."""
+    """The count of all changes so far. A label's `revision` is that count just after its votes changed."""
     removed: Mapped[int]
     """The last revision in which a label was removed, which leaves no row to tell of it."""
-
-
-class VoteCountRow(PartOfGraph):
-    """How many of a graph's labelled votes are for one class, or by one annotator."""
-
-    __tablename__ = "vote_counts"
-    kind: Mapped[Literal["class", "annotator"]] = mapped_column(primary_key=True)
-    name: Mapped[Key]
-    votes: Mapped[int]
+    unweighed: Mapped[int] = mapped_column(server_default="0")
+    """Changes on nodes with several votes since the annotators' weights were fitted."""
 
 
 class EventRow(Base):
-    """An `Event`. A graph's are written under one lock, so their ids rise in the order of their commits."""
+    """An `Event`. A graph's are written under its `RevisionRow`, so their ids rise as they commit."""
 
     __tablename__ = "history"
     __table_args__ = (Index(None, "graph_id", "id"), Index(None, "graph_id", "node", "id"))

@@ -1,103 +1,201 @@
-"""Storing and retracting votes."""
+"""Taking votes and guesses."""
 
-import time
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from labelcover.ingest.formats.source import Source
-from labelcover.ingest.formats.votes import checks, files
+from labelcover.ingest.formats.votes import files
 from labelcover.ingest.formats.votes.rows import read_rows
 from labelcover.ingest.formats.votes.submission import Submission
 from labelcover.labels import spelling
-from labelcover.labels.consensus import Consensus
-from labelcover.labels.votes import ANONYMOUS, VOTE_STATUSES, Vote
-from labelcover.messages import quoted
-from labelcover.project.assignments import assignments
-from labelcover.project.items import graph_file, graphs
+from labelcover.labels.classes import ClassList
+from labelcover.labels.votes import SOURCES, VOTE_STATUSES, Vote
+from labelcover.messages import Message
+from labelcover.project.annotators import roster
+from labelcover.project.annotators.tables import AnnotatorRow
+from labelcover.project.assignments import assignments, leases
+from labelcover.project.items import graph_file, graphs, locks
 from labelcover.project.items.tables import GraphRow
-from labelcover.project.votes import labels
-from labelcover.project.votes.tables import VoteRow
-from labelcover.runtime.errors import BadInput, BadRow, NotFound
+from labelcover.project.votes import checks, labels, replacing, rules, stored
+from labelcover.project.votes.tables import LabelRow, VoteRow
+from labelcover.runtime.errors import BadInput, BadRow, Conflict, Forbidden
 from labelcover.runtime.settings import Settings
+from labelcover.runtime.storage.statements import among, each, gathered, parameters
 from labelcover.runtime.storage.store import UnitOfWork
 
-_WEIGHT = {"empty": -1, "withdrawn": 1}
-"""Between readings of one version of an annotation, a vote beats a reading that found no choice. A
-retraction, or knowing it to be a copied prediction, beats the vote, until someone edits the annotation."""
+MOST_NEW_CLASSES = 10
+"""That one request of an invitation may start."""
+
+Read = Callable[[GraphRow, ClassList], Submission]
+"""Reads the votes that were sent, for a graph with this class list."""
+
+
+class Sender(NamedTuple):
+    invited: bool = False
+    tab: str | None = None
+    """The window that the votes' nodes were shown in. They then replace no answer of another one."""
+    partial: bool = False
+    prune: bool = False
 
 
 @dataclass
 class Receipt:
     """What became of a submission."""
 
-    added: int = 0
-    changed: int = 0
-    unchanged: int = 0
-    removed: int = 0
-    rejected: list[BadRow] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-    changes: list[tuple[str, Consensus | None, Consensus | None]] = field(default_factory=list)
-    """The nodes whose label changes, as it was and as it is. Those that had one come first."""
+    added: int
+    changed: int
+    unchanged: int
+    removed: int
+    rejected: list[BadRow]
+    warnings: list[Message]
+    changes: labels.Changes = field(default_factory=dict)
     multi_label: bool = False
+    has_queue: bool = False
 
 
-def from_rows(work: UnitOfWork, graph_id: str, rows: list[Any], annotator: str | None = None) -> Submission:
-    several = labels.class_list(work, work.get(GraphRow, graph_id).id).multi_label
-    return read_rows(((f"labels[{at}]", row) for at, row in enumerate(rows)), annotator, several)
+def from_rows(rows: list[Any], annotator: str | None = None, source: str = "person") -> Read:
+    placed = [(f"labels[{at}]", row) for at, row in enumerate(rows)]
+    return lambda _, classes: read_rows(placed, annotator, classes.multi_label, source)
 
 
-def from_file(work: UnitOfWork, graph_id: str, source: Source, **overrides: Any) -> Submission:
-    graph = graphs.path(work, work.get(GraphRow, graph_id).blob)
-    overrides["classes"] = labels.class_list(work, graph_id)
-    return work.compute(_read_file, graph, source, work.settings, overrides)
+def from_file(work: UnitOfWork, file: Source, **options: Any) -> Read:
+    def read(graph: GraphRow, classes: ClassList) -> Submission:
+        given = graphs.path(work, graph.blob), file, work.settings, options | {"classes": classes}
+        return work.compute(_read_file, *given)
+
+    return read
 
 
-def _read_file(graph: Path, source: Source, settings: Settings, overrides: dict[str, Any]) -> Submission:
-    return files.read_file(source, settings, graph_file.read_graph(graph), **overrides)
+def _read_file(graph: Path, file: Source, settings: Settings, options: dict[str, Any]) -> Submission:
+    submission = files.read_file(file, settings, graph_file.read_graph(graph), **options)
+    submission.is_file = True
+    return submission
 
 
-def store(
-    work: UnitOfWork, graph_id: str, submission: Submission, partial: bool = False, prune: bool = False
-) -> Receipt:
+_graph, _people = parameters("graph", "people")
+_label = each("labels")
+_known = sa.select(gathered(AnnotatorRow.name)).where(
+    AnnotatorRow.graph_id == _graph, among(AnnotatorRow.name, _people)
+)
+_in_use = sa.exists().where(
+    LabelRow.graph_id == _graph, LabelRow.status == "labelled", LabelRow.label == _label
+)
+_UNDER_LOCK = rules.WITH_RULES.add_columns(
+    *(_known.where(AnnotatorRow.kind == kind).scalar_subquery() for kind in SOURCES),
+    sa.exists(sa.select(_label).where(~_in_use)),
+    sa.exists().where(assignments.is_a(_graph, "prepared")),
+)
+
+
+def store(work: UnitOfWork, graph_id: str, read: Read, sender: Sender) -> Receipt:
     """Add votes. A person's new vote on a node replaces their earlier one."""
-    if prune and (partial or not submission.whole_tasks):
-        raise BadInput("`prune` goes with Label Studio's full JSON export only, and not with `partial`.")
-    labels.lock(work, graph_id)
-    work.session.expire_all()  # The class list may have changed while the votes were read.
-    graph, classes = graphs.load(work, work.get(GraphRow, graph_id).blob), labels.class_list(work, graph_id)
-    votes = checks.checked(graph, classes, submission)
-    gone, absent = _missing_from_export(work, graph_id, submission, prune)
-    receipt = Receipt(removed=len(gone), rejected=submission.rejected, multi_label=classes.multi_label)
-    with labels.changing(work, graph_id, {vote.node for vote in votes + gone}) as change:
-        votes = checks.allowed(votes, change.before, submission)
-        if not partial:
-            submission.refuse_bad_rows("Mend these rows, or set `partial=true` to skip them.")
-        if submission.is_our_export:
-            votes = _own_holdouts(votes, change.before, assignments.audited(work, graph_id))
-        receipt.warnings += submission.warnings
-        _write(work, graph_id, votes, change.before, receipt)
-        _delete(work, graph_id, gone)
-    assignments.end_leases(work, graph_id, {(vote.node, vote.annotator) for vote in votes})
-    moved = [
-        (node, old, new)
-        for node, (old, new) in change.labels.items()
-        if (old and old.label) != (new and new.label)
-    ]
-    receipt.changes = sorted(moved, key=lambda one: one[1] is None or one[1].label is None)
+    graph, first_rule, _ = rules.read(work, graph_id)
+    submission = read(graph, first_rule.classes)
+    if sender.prune and (sender.partial or not submission.whole_tasks):
+        raise BadInput("prune_needs_full_export")
+    votes = checks.checked(graphs.load(work, graph.blob), first_rule.classes, submission)
 
-    counts = labels.vote_counts(work, graph_id)
-    receipt.warnings += spelling.of_classes(counts["class"]) + spelling.of_annotators(counts["annotator"])
-    receipt.warnings += checks.advice(votes, submission)
-    if absent:
-        receipt.warnings.append(
-            f"{absent:,} stored votes are on Label Studio tasks that this export does not list. They were "
-            "kept. If those tasks or annotations were deleted, upload it again with `prune=true`."
-        )
-    return receipt
+    # All that is slow has been done. The class list may have changed meanwhile.
+    nodes = {vote.node for vote in votes}
+    locks.lock_votes(
+        work, graph_id, None if submission.whole_tasks or len(nodes) >= labels.MANY_NODES else nodes
+    )
+    said = {vote.label for vote in votes if vote.label}
+    asked = {"labels": [label for label in said if checks.unlisted([label], first_rule.classes)]}
+    asked["people"] = [*{vote.annotator for vote in votes}]
+    _, rule, (*names, has_new_label, has_queue) = rules.read(work, graph_id, _UNDER_LOCK, asked)
+    if rule.classes.multi_label != first_rule.classes.multi_label:
+        raise Conflict("multi_label_switched")
+    known = {name: kind for kind, some in zip(SOURCES, names, strict=True) for name in some}
+    votes = checks.of_their_kind(checks.renamed(votes, rule.classes), known, submission)
+    newcomers = {vote.annotator: vote.source for vote in votes if vote.annotator not in known}
+    if sender.invited:
+        _limit_new_classes(work, graph_id, checks.unlisted(said, rule.classes))
+    elif newcomers or has_new_label:
+        submission.warnings += _about_new_names(work, graph_id, votes)
+
+    gone = _missing_from_export(work, graph_id, submission, sender.prune)
+    before = stored.on_nodes(work, graph_id, {vote.node for vote in votes + gone})
+    roster.enrol(work, graph_id, newcomers)
+    votes = _answering(work, graph_id, votes, before, known, submission, sender)
+    if not sender.partial:
+        submission.refuse_bad_rows(Message("mend_or_partial"))
+    if submission.is_our_export:
+        votes = _own_holdouts(votes, before, assignments.audited(work, graph_id))
+    plan = replacing.plan(votes, before)
+    warnings = [
+        *submission.warnings,
+        *_about_plan(plan, before, submission),
+        *checks.advice(votes, submission),
+    ]
+    changes = labels.apply(work, graph_id, rule, before, plan.written, plan.deleted + gone)
+    counts = len(plan.added), len(plan.changed), plan.unchanged, len(gone)
+    return Receipt(*counts, submission.rejected, warnings, changes, rule.classes.multi_label, has_queue)
+
+
+def _limit_new_classes(work: UnitOfWork, graph_id: str, names: set[str]) -> None:
+    if (
+        len(names) > MOST_NEW_CLASSES
+        and len(names - stored.class_counts(work, graph_id).keys()) > MOST_NEW_CLASSES
+    ):
+        raise Forbidden("too_many_new_classes", most=MOST_NEW_CLASSES)
+
+
+def _about_new_names(work: UnitOfWork, graph_id: str, votes: list[Vote]) -> list[Message]:
+    """A slip shows when a name is first used, so only then are all the names read."""
+    counts = stored.counts(work, graph_id, "label", "annotator")
+    counts.update((vote.label, vote.annotator) for vote in votes)
+    classes = stored.by_class((label, count) for (label, _), count in counts.items())
+    return spelling.of_classes(classes) + spelling.of_annotators({annotator for _, annotator in counts})
+
+
+def _answering(
+    work: UnitOfWork,
+    graph_id: str,
+    votes: list[Vote],
+    before: list[Vote],
+    known: Collection[str],
+    submission: Submission,
+    sender: Sender,
+) -> list[Vote]:
+    """End the leases that the votes answer. It rejects those on nodes that are not the sender's to answer."""
+    nodes = defaultdict(set)
+    for vote in votes:
+        if vote.annotator in known and not vote.is_ruling:  # A newcomer has no leases.
+            nodes[vote.annotator].add(vote.node)
+    tab = sender.tab or ""
+    given = {name: leases.answer(work, graph_id, name, tab, nodes[name]) for name in sorted(nodes)}
+    answered, kept = {(vote.node, vote.annotator) for vote in before if vote.status in VOTE_STATUSES}, []
+    for vote in votes:
+        first_tab = given.get(vote.annotator, {}).get(vote.node)
+        is_answered = (vote.node, vote.annotator) in answered
+        if sender.invited and first_tab is None and not is_answered:
+            raise Forbidden("node_not_given", node=vote.node)
+        if tab and is_answered and first_tab != tab:
+            submission.reject(vote.place, Message("answered_in_another_tab", node=vote.node))
+        else:
+            kept.append(vote)
+    return kept
+
+
+def _about_plan(plan: replacing.Plan, before: list[Vote], submission: Submission) -> list[Message]:
+    warnings = [Message("annotations_withdrawn", nodes=plan.barred)] if plan.barred else []
+    replaced = (new for old, new in plan.changed if old.label not in (None, new.label))
+    if nodes := [vote.node for vote in replaced if vote.unsigned and vote.source == "person"]:
+        if submission.is_file:  # It may be a correction, or another person's file.
+            raise Conflict("unnamed_file_differs", nodes=nodes)
+        warnings.append(Message("unnamed_votes_replaced", nodes=nodes))
+    rulings = {(vote.node, vote.annotator): vote.label for vote in before if vote.is_ruling}
+    if nodes := [
+        v.node for v in plan.written if not v.final and rulings.get((v.node, v.annotator), v.label) != v.label
+    ]:
+        warnings.append(Message("ruling_stands", nodes=nodes))
+    return warnings
 
 
 def _own_holdouts(votes: list[Vote], earlier: list[Vote], audited: set[str]) -> list[Vote]:
@@ -110,123 +208,18 @@ def _own_holdouts(votes: list[Vote], earlier: list[Vote], audited: set[str]) -> 
     ]
 
 
-def _write(work: UnitOfWork, graph_id: str, votes: list[Vote], earlier: list[Vote], receipt: Receipt) -> None:
-    stored = {vote.key: vote for vote in earlier}
-    standing = {(vote.node, vote.annotator): vote for vote in earlier if vote.status in VOTE_STATUSES}
-    written, overruled, barred, now = [], [], [], time.time()
-    for vote in votes:
-        old = stored.get(vote.key)
-        # One of our own votes may repeat what the same person said in Label Studio, and then adds nothing.
-        before = old if vote.annotation_id else standing.get((vote.node, vote.annotator))
-        new = vote._replace(
-            holdout=bool(before and before.holdout) if vote.holdout is None else vote.holdout,
-            final=_stays_final(vote, before) if vote.final is None else vote.final,
-            project_id=vote.project_id or (old.project_id if old else None),
-            updated_at=vote.updated_at or now,
-        )
-        same = before is not None and new.says_as(before)
-        if (old and _is_stale(vote, old)) or (same and not vote.annotation_id):
-            receipt.unchanged += 1
-            if old and old.status == "withdrawn" and vote.status in VOTE_STATUSES:
-                barred.append(vote.node)
-            continue
-        if before and vote.annotator == ANONYMOUS and before.label not in (None, vote.label):
-            overruled.append(vote.node)
-        written.append(new)
-        receipt.unchanged += same
-        receipt.changed += before is not None and not same
-        receipt.added += before is None and vote.status in VOTE_STATUSES
-    _delete(work, graph_id, [vote for vote in written if vote.key in stored])
-    _insert(work, graph_id, written)
-    if overruled:
-        receipt.warnings.append(
-            f"The labels of {quoted(overruled)} replaced others, since neither named an annotator. If they "
-            "are different people's votes, send both again, each with its `annotator`."
-        )
-    if barred:
-        receipt.warnings.append(
-            f"The annotations on {quoted(barred)} do not count: they were retracted here, rejected in "
-            "review, or copied from predictions. To make one count, update it in Label Studio, or send it "
-            "as a vote of your own."
-        )
-
-
-def _stays_final(vote: Vote, before: Vote | None) -> bool:
-    return bool(before and before.final and (before.status, before.label) == (vote.status, vote.label))
-
-
-def rewrite(work: UnitOfWork, graph_id: str, votes: list[Vote]) -> None:
-    """Replace stored votes, within `labels.changing`."""
-    _delete(work, graph_id, votes)
-    _insert(work, graph_id, votes)
-
-
-def _insert(work: UnitOfWork, graph_id: str, votes: Iterable[Vote]) -> None:
-    owner = {"graph_id": graph_id, "workspace": work.workspace}
-    work.insert(VoteRow, [dict(zip(labels.VOTE_COLUMNS, vote, strict=False), **owner) for vote in votes])
-
-
-def _delete(work: UnitOfWork, graph_id: str, votes: list[Vote]) -> None:
-    if votes:
-        names = ("node", "annotator", "annotation_id")
-        same = [getattr(VoteRow, name) == sa.bindparam(name) for name in names]
-        keys = [dict(zip(names, vote.key, strict=True)) for vote in votes]
-        work.session.connection().execute(sa.delete(VoteRow).where(VoteRow.graph_id == graph_id, *same), keys)
-
-
-def _is_stale(vote: Vote, old: Vote) -> bool:
-    """Whether Label Studio has already told us better, as when an old export follows a webhook."""
-    if vote.updated_at is None or old.updated_at is None:
-        return False
-    return (vote.updated_at, _WEIGHT.get(vote.status, 0)) < (old.updated_at, _WEIGHT.get(old.status, 0))
-
-
-def _missing_from_export(
-    work: UnitOfWork, graph_id: str, submission: Submission, prune: bool
-) -> tuple[list[Vote], int]:
-    """The votes that a full export shows to be deleted, and the count of those that it says nothing of."""
+def _missing_from_export(work: UnitOfWork, graph_id: str, submission: Submission, prune: bool) -> list[Vote]:
+    """The votes that a full export of Label Studio shows to be deleted."""
     if not (tasks := submission.whole_tasks):
-        return [], 0
+        return []
     older = VoteRow.task_id.is_not(None) & (VoteRow.updated_at <= submission.as_of)
     present = {vote.annotation_id for vote in submission.votes}
-    missing = [
-        vote for vote in labels.votes_where(work, graph_id, older) if vote.annotation_id not in present
-    ]
+    missing = [vote for vote in stored.of_people(work, graph_id, older) if vote.annotation_id not in present]
     gone = [vote for vote in missing if vote.task_id in tasks]
     # An export speaks for its own project alone, and several projects may label one graph.
     absent = [
         vote for vote in missing if vote.task_id not in tasks and vote.project_id in submission.projects
     ]
-    return (gone + absent, 0) if prune else (gone, len(absent))
-
-
-def retract(
-    work: UnitOfWork,
-    graph_id: str,
-    node: str | None,
-    annotator: str | None,
-    label: str | None = None,
-    invited: bool = False,
-) -> None:
-    if node is None and annotator is None and label is None:
-        raise BadInput("Say which votes to retract: give `node`, `annotator`, `label` or several of them.")
-    given = {"node": node, "annotator": annotator, "label": label}
-    named = [getattr(VoteRow, name) == value for name, value in given.items() if value is not None]
-    named += [VoteRow.final == sa.false()] if invited else []
-    votes = remove(work, graph_id, sa.and_(VoteRow.status.in_(VOTE_STATUSES), *named))
-    if not votes:
-        raise NotFound("No vote matches. GET the graph's labels to see each vote's node and annotator.")
-    # Label Studio still has its annotations, and its next export must not bring them back.
-    _insert(
-        work,
-        graph_id,
-        (v._replace(status="withdrawn", label=None, final=False) for v in votes if v.annotation_id),
-    )
-
-
-def remove(work: UnitOfWork, graph_id: str, which: sa.ColumnElement[bool]) -> list[Vote]:
-    labels.lock(work, graph_id)
-    votes = labels.votes_where(work, work.get(GraphRow, graph_id).id, which)
-    with labels.changing(work, graph_id, {vote.node for vote in votes}):
-        _delete(work, graph_id, votes)
-    return votes
+    if absent and not prune:
+        submission.warnings.append(Message("tasks_not_in_export", votes=len(absent)))
+    return gone + absent if prune else gone

@@ -1,6 +1,7 @@
 """Votes as people send them: JSON rows, JSON Lines, tables, and Label Studio's exports."""
 
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from typing import Any
 
 import pyarrow as pa
@@ -24,18 +25,18 @@ from labelcover.ingest.formats.votes.headings import (
 from labelcover.ingest.formats.votes.rows import read_rows
 from labelcover.ingest.formats.votes.submission import Submission, text_of
 from labelcover.labels.classes import ClassList
-from labelcover.labels.votes import ANONYMOUS
 from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.settings import Settings
 
 
 def read_file(
-    source: Source,
+    file: Source,
     settings: Settings,
     graph: Graph,
     *,
     annotator: str | None = None,
+    source: str = "person",
     id_column: str | None = None,
     label_column: str | None = None,
     encoding: str | None = None,
@@ -49,33 +50,40 @@ def read_file(
     shown = export_names(graph.data_columns).values()  # Our exports repeat the node data.
     known = RESERVED | {"name", *map(key, filter(None, (id_column, label_column)))}
     classes = classes or ClassList()
-    answers = Answers(source.name, verbatim, [mark.strip() for mark in no_label.split(",")], classes)
-    with opened(source, settings, encoding) as content:
+    answers = Answers(file.name, verbatim, [mark.strip() for mark in no_label.split(",")], classes)
+    with opened(file, settings, encoding) as content:
         if content.kind == "npy":
-            raise BadInput("array_as_votes", file=source.name)
+            raise BadInput("array_as_votes", file=file.name)
         if content.kind == "text" and next(content.blocks()).lstrip()[:1] in ("[", "{"):
             document, lines, named, is_body = _json(content)
             annotator = named or annotator
             items = document if isinstance(document, list) else [document]
             unit, numbers = ("line", lines) if lines else ("item", range(1, len(items) + 1))
-            rows = [(f"{source.name}, {unit} {at}", row) for at, row in zip(numbers, items, strict=True)]
+            rows = [(f"{file.name}, {unit} {at}", row) for at, row in zip(numbers, items, strict=True)]
             records = [row for row in items if isinstance(row, dict)]
             if records and "annotations" in records[0]:
                 data = [(place, row.get("data")) for place, row in rows if isinstance(row, dict)]
                 return _of_tasks(
-                    graph, label_studio.read_tasks(rows, label_column, classes.multi_label), data
+                    graph, source, label_studio.read_tasks(rows, label_column, classes.multi_label), data
                 )
             if any("annotation_id" in row and row.keys() & {"node_id", "lead_time"} for row in records):
                 return _of_tasks(
-                    graph, label_studio.read_flat(rows, label_column, shown, classes.multi_label), rows
+                    graph,
+                    source,
+                    label_studio.read_flat(rows, label_column, shown, classes.multi_label),
+                    rows,
                 )
             fields = (
-                {"final", "source", "labels"} if is_body else {"labels"} if classes.multi_label else set()
+                {"final", "source", "confidence", "labels"}
+                if is_body
+                else {"labels"}
+                if classes.multi_label
+                else set()
             )
             ours = records and all(row.keys() <= COLUMNS.keys() | fields for row in records)
             ours = ours and not _by_columns(document)
             if not items or (ours and not id_column and not label_column):
-                return _of_rows(graph, rows, answers, annotator, {})
+                return _of_rows(graph, rows, answers, annotator, source, {})
             table = of_json(document, lines, content, Wanted(known))
         else:
             table = load_table(content, Wanted(known, header, delimiter))
@@ -84,14 +92,18 @@ def read_file(
     if table.find(["annotation_id"]) is not None and table.find(["lead_time"]) is not None:
         names = [key(name) if key(name) in RESERVED | {"text"} else name for name in table.names]
         rows = list(_rows(table, dict(enumerate(names))))
-        return _of_tasks(graph, label_studio.read_flat(rows, label_column, shown, classes.multi_label), rows)
+        return _of_tasks(
+            graph, source, label_studio.read_flat(rows, label_column, shown, classes.multi_label), rows
+        )
     if classes.multi_label and not label_column:
         indicators.gather_columns(table, shown, classes.names, id_column)
-    return _of_table(graph, table, fields_of(table, shown, id_column, label_column), answers, annotator)
+    return _of_table(
+        graph, table, fields_of(table, shown, id_column, label_column), answers, annotator, source
+    )
 
 
 def _of_table(
-    graph: Graph, table: Table, fields: dict[int, str], answers: Answers, annotator: str | None
+    graph: Graph, table: Table, fields: dict[int, str], answers: Answers, annotator: str | None, source: str
 ) -> Submission:
     for at in fields:
         cells = table.columns[at].combine_chunks().dictionary_encode()
@@ -100,17 +112,19 @@ def _of_table(
     others = {
         table.label(at): cells.to_pylist() for at, cells in enumerate(table.columns) if at not in fields
     }
-    submission = _of_rows(graph, rows, answers, annotator, others)
+    submission = _of_rows(graph, rows, answers, annotator, source, others)
     submission.warnings[:0] = table.warnings
     submission.is_our_export = {*fields.values()} >= {*EXPORT_COLUMNS[:5]}
-    unsigned = [vote.place for vote in submission.votes if vote.annotator == ANONYMOUS]
-    if unsigned and not annotator:
-        lacking = {place for place, row in rows if "annotator" not in row}
-        unsigned = [place for place in unsigned if place in lacking]
-        if 0 < len(unsigned) < len(submission.votes):
-            submission.warnings.append(
-                Message("rows_without_annotator", count=len(unsigned), annotator=ANONYMOUS, first=unsigned[0])
+    unsigned = [vote for vote in submission.votes if vote.unsigned]
+    if 0 < len(unsigned) < len(submission.votes):
+        submission.warnings.append(
+            Message(
+                "rows_without_annotator",
+                count=len(unsigned),
+                annotator=unsigned[0].annotator,
+                first=unsigned[0].place,
             )
+        )
     if table.guessed and not table.header and submission.votes:
         first = submission.votes[0]
         submission.votes[0] = first._replace(
@@ -120,24 +134,31 @@ def _of_table(
 
 
 def _of_rows(
-    graph: Graph, rows: list[Row], answers: Answers, annotator: str | None, others: dict[str, list[str]]
+    graph: Graph,
+    rows: list[Row],
+    answers: Answers,
+    annotator: str | None,
+    source: str,
+    others: dict[str, list[str]],
 ) -> Submission:
     votes = map(_without_vote_prefix, answers.votes(rows))
-    submission = read_rows(votes, annotator, answers.classes.multi_label)
+    submission = read_rows(votes, annotator, answers.classes.multi_label, source)
     submission.warnings += answers.warnings if rows else [Message("no_vote_rows", file=answers.name)]
     identity.check(answers.name, graph, submission, others, [place for place, _ in rows])
     return submission
 
 
 def _without_vote_prefix(row: Row) -> Row:
-    """A file has `vote_final` and `vote_source`, since users' own columns have the plain names."""
+    """A file has `vote_final`, `vote_source` and so on, since users' own columns have the plain names."""
     place, cells = row
     if not isinstance(cells, dict):
         return row
     return place, {name.removeprefix("vote_"): cell for name, cell in cells.items()}
 
 
-def _of_tasks(graph: Graph, submission: Submission, data: Collection[Row]) -> Submission:
+def _of_tasks(graph: Graph, source: str, submission: Submission, data: Collection[Row]) -> Submission:
+    if source != "person":
+        raise BadInput("annotations_as_guesses")
     identity.check_tasks(
         graph, submission, {at: row.get("text") for at, row in data if isinstance(row, dict)}
     )
@@ -156,6 +177,9 @@ def _typed(cells: dict[str, str]) -> dict[str, Any]:
         flag: TRUTH.get(row[flag].lower(), row[flag]) for flag in ("holdout", "vote_final") if flag in row
     }
     row |= {field: key(row[field]) for field in ("status", "vote_source") if field in row}
+    with suppress(KeyError, ValueError):  # Anything but a number stays as it is, to be refused.
+        share, percent, _ = row["vote_confidence"].replace(",", ".").partition("%")
+        row["vote_confidence"] = float(share) / (100 if percent else 1)
     for flag, withholds in (("approval", False), ("rejection", True)):
         if TRUTH.get(row.pop(flag, "").lower()) is withholds:
             row["verdict"] = "rejected"

@@ -22,10 +22,20 @@ COLUMNS = {
     "status": ("status",),
     "vote_final": ("vote_final",),
     "vote_source": ("vote_source",),
+    "vote_confidence": ("vote_confidence",),
 }
 RESERVED = OWN_COLUMNS.union(PICK_COLUMNS, *COLUMNS.values()) - {"name"}
 """Column names that mean something in a file of votes."""
-EXPORT_COLUMNS = ("node", "label", "annotator", "status", "holdout", "vote_final", "vote_source")
+EXPORT_COLUMNS = (
+    "node",
+    "label",
+    "annotator",
+    "status",
+    "holdout",
+    "vote_final",
+    "vote_source",
+    "vote_confidence",
+)
 """Those of our CSV of votes."""
 # Prodigy's and Argilla's names. Ours come first, and so does a column of the node table.
 _OTHER_TOOLS = {

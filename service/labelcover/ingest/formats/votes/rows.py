@@ -6,42 +6,44 @@ from typing import Any
 from labelcover.ingest.formats.votes.answers import Row
 from labelcover.ingest.formats.votes.submission import Submission, label_of, text_of
 from labelcover.labels.votes import ANONYMOUS, SOURCES, VOTE_STATUSES, Vote
-from labelcover.messages import brief, quoted
 from labelcover.runtime.errors import BadInput
 
-FIELDS = ("node", "label", "annotator", "holdout", "status", "labels", "final", "source")
+FIELDS = ("node", "label", "annotator", "holdout", "status", "labels", "final", "source", "confidence")
 
 
-def read_rows(rows: Iterable[Row], annotator: str | None = None, multi_label: bool = False) -> Submission:
-    """Each row has its place. `annotator` is for the rows that name none."""
+def read_rows(
+    rows: Iterable[Row], annotator: str | None = None, multi_label: bool = False, source: str = "person"
+) -> Submission:
+    """Each row has its place. `annotator` and `source` are for the rows that name none."""
     submission = Submission(multi_label=multi_label)
     for place, row in rows:
         with submission.row(place):
-            submission.votes.append(_vote(place, row, annotator, multi_label))
+            submission.votes.append(_vote(place, row, annotator, multi_label, source))
     return submission
 
 
-def _vote(place: str, row: Any, annotator: str | None, multi_label: bool) -> Vote:
+def _vote(place: str, row: Any, annotator: str | None, multi_label: bool, source: Any) -> Vote:
     if not isinstance(row, dict):
-        raise BadInput(f'{brief(row)} is not a row such as {{"node": "a", "label": "spam"}}.')
+        raise BadInput("not_a_vote", value=row)
     if unknown := [name for name in row if name not in FIELDS]:
-        raise BadInput(f"a row has no field {quoted(unknown)}. Its fields are {', '.join(FIELDS)}.")
+        raise BadInput("unknown_vote_field", fields=unknown, known=FIELDS)
     given = {name: value for name, value in row.items() if value is not None}
-    status, source = given.get("status", "labelled"), given.get("source", "person")
-    if status not in VOTE_STATUSES:
-        raise BadInput(
-            f"`status` is {brief(status)}, not one of {', '.join(VOTE_STATUSES)}. "
-            "If it means something else, rename it or remove it."
-        )
-    if source not in SOURCES:
-        raise BadInput(f"`source` is {brief(source)}, not one of {', '.join(SOURCES)}.")
+    status, source = given.get("status", "labelled"), given.get("source", source)
+    for field, value, choices in (("status", status, VOTE_STATUSES), ("source", source, SOURCES)):
+        if value not in choices:
+            raise BadInput("vote_field_not_a_choice", field=field, value=value, choices=choices)
     for flag in ("holdout", "final"):
         if not isinstance(given.get(flag, False), bool):
-            raise BadInput(f"`{flag}` is {brief(given[flag])}, not true or false.")
+            raise BadInput("vote_field_not_a_flag", field=flag, value=given[flag])
     if given.get("final") and (source == "model" or status == "skipped"):
-        raise BadInput("a `final` vote is a person's ruling, so it can be neither a model's nor a skip.")
+        raise BadInput("ruling_is_no_answer")
     if status != "labelled" and given.keys() & {"label", "labels"}:
-        raise BadInput(f"it has both a label and the status {status}. Give one of them.")
+        raise BadInput("label_with_status", status=status)
+    confidence = given.get("confidence")
+    if confidence is not None and source != "model":
+        raise BadInput("confidence_of_a_person")
+    if confidence is not None and not (type(confidence) in (int, float) and 0 <= confidence <= 1):
+        raise BadInput("bad_guess_confidence", value=confidence)
     unnamed = annotator or ("model" if source == "model" else ANONYMOUS)
     return Vote(
         place=place,
@@ -52,6 +54,8 @@ def _vote(place: str, row: Any, annotator: str | None, multi_label: bool) -> Vot
         holdout=given.get("holdout"),
         final=given.get("final"),
         source=source,
+        confidence=confidence,
+        unsigned=annotator is None and "annotator" not in given,
     )
 
 
@@ -60,11 +64,8 @@ def _label(row: dict[str, Any], multi_label: bool) -> str:
     value = row.get(field)
     if not multi_label:
         if field == "labels" or isinstance(value, list | dict):
-            raise BadInput(
-                f"`{field}` is {brief(value)}, a list or several classes. A node has one class, as its "
-                "`label`, unless the class list has `multi_label`."
-            )
+            raise BadInput("several_classes_in_vote", field=field, value=value)
         return text_of(value, "label")
     if field == "labels" and ("label" in row or not isinstance(value, list)):
-        raise BadInput('give either `labels`, a list such as ["a", "b"] or [], or one `label`.')
+        raise BadInput("label_or_labels")
     return label_of(value if isinstance(value, list) else [value])

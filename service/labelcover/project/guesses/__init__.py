@@ -1,0 +1,1 @@
+"""Guesses: what models and rules say of a node. They are kept apart from people's votes."""

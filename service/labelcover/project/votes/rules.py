@@ -1,0 +1,87 @@
+"""A graph's class list and consensus rule. A process keeps them, so a vote's cost does not grow with them."""
+
+import threading
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from labelcover.labels.classes import ClassList
+from labelcover.labels.consensus import Choose, majority_of_each
+from labelcover.labels.weighted import Weights
+from labelcover.project.items.tables import GraphRow
+from labelcover.project.votes.tables import ClassListRow
+from labelcover.runtime.storage.base import new_id
+from labelcover.runtime.storage.statements import parameters, upsert
+from labelcover.runtime.storage.store import UnitOfWork
+
+MOST_KEPT = 256
+
+
+class Rules(NamedTuple):
+    classes: ClassList = ClassList()
+    weights: Weights = Weights()
+    stamp: str = ""
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.classes.consensus == "weighted" and not self.classes.multi_label
+
+    @property
+    def choose(self) -> Choose:
+        if self.classes.multi_label:
+            return majority_of_each
+        return (self.weights if self.is_weighted else Weights()).choose
+
+
+_kept: dict[str, Rules] = {}
+"""By graph. The one that was used last comes last."""
+_guard = threading.Lock()
+_graph, _owner, _stamp = parameters("graph", "owner", "stamp")
+_IF_CHANGED = [
+    sa.case((ClassListRow.stamp != _stamp, column)) for column in (ClassListRow.classes, ClassListRow.weights)
+]
+WITH_RULES = (
+    sa.select(GraphRow, *_IF_CHANGED, ClassListRow.stamp)
+    .outerjoin(ClassListRow)
+    .where(GraphRow.id == _graph, GraphRow.workspace == _owner)
+    .execution_options(populate_existing=True)
+)
+"""Add columns to it, to read more in the same statement."""
+
+
+def read(
+    work: UnitOfWork, graph_id: str, statement: sa.Select = WITH_RULES, more: Mapping[str, Any] = {}
+) -> tuple[GraphRow, Rules, tuple[Any, ...]]:
+    """A graph, its rules, and the further columns of `statement`, whose parameters are `more`."""
+    rules = _kept.get(graph_id, Rules())
+    given = {**more, "graph": graph_id, "owner": work.workspace, "stamp": rules.stamp}
+    row = work.session.execute(statement, given).first() if graph_id.isalnum() else None
+    if row is None:
+        return read(work, work.get(GraphRow, graph_id).id, statement, more)  # `get` words the refusal.
+    graph, classes, weights, stamp, *rest = row
+    work.used.add((GraphRow, graph_id))
+    if stamp != rules.stamp:
+        rules = Rules(classes, weights, stamp) if stamp else Rules()
+    with _guard:
+        _kept.pop(graph_id, None)
+        _kept[graph_id] = rules
+        if len(_kept) > MOST_KEPT:
+            del _kept[next(iter(_kept))]
+    return graph, rules, tuple(rest)
+
+
+def of(work: UnitOfWork, graph_id: str) -> Rules:
+    return read(work, graph_id)[1]
+
+
+def class_list(work: UnitOfWork, graph_id: str) -> ClassList:
+    return of(work, graph_id).classes
+
+
+def save(work: UnitOfWork, graph_id: str, rules: Rules) -> Rules:
+    """Only under the lock on all of the graph's votes."""
+    rules = rules._replace(stamp=new_id())
+    row = {"graph_id": graph_id, "workspace": work.workspace, **rules._asdict()}
+    work.session.connection().execute(upsert(work.store.engine.dialect.name, ClassListRow), row)
+    return rules
