@@ -2,15 +2,16 @@
 
 import { withQuery } from "./route.js";
 import { Store } from "./store.js";
+import { worded } from "./wording.js";
 
 export const ASYNC = { Prefer: "respond-async" };
 export const isWorking = (job) => ["queued", "running"].includes(job.status);
 
 /** A refusal by the service or, with the status 0, no answer. */
 export class Problem extends Error {
-  constructor(status, { detail, rejected, request_id: id } = {}) {
+  constructor(status, { detail, rejected, request_id: id, ...coded } = {}) {
     const fallback = status ? `The service answered with the error ${status}.` : "The service does not answer.";
-    super(detail?.replace("this `request_id`", id) ?? fallback);
+    super(detail ? worded(detail, coded) + (coded.code === "internal_error" ? ` That is ${id}.` : "") : fallback);
     Object.assign(this, { status, rejected });
   }
 

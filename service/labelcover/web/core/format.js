@@ -26,6 +26,7 @@ export const STATUSES = {
   conflict: "In conflict",
   skipped: "Skipped",
   unlabelable: "Cannot be labelled",
+  guessed: "Only a model's guess",
 };
 
 export function verdict(one) {

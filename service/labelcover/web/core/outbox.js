@@ -8,9 +8,9 @@ const RETRY_MS = 2000;
 const PATIENCE_MS = 20_000;
 
 /** `crypto.randomUUID` is missing on plain HTTP. */
-const newId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+export const newId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
-/** An entry is `{id, order, graph, annotator, node, vote, refusal}`. Without a `vote`, it retracts one. */
+/** An entry is `{id, order, graph, annotator, tab, node, vote, refusal}`. Without a `vote`, it retracts one. */
 export class Outbox extends Store {
   /** Whether the last try failed. */
   stuck = false;
@@ -50,10 +50,10 @@ export class Outbox extends Store {
     };
   }
 
-  add(graph, annotator, node, vote) {
+  add({ graph, annotator, tab }, node, vote) {
     const { entries } = this;
     const order = Math.max(Date.now(), (entries.at(-1)?.order ?? 0) + 1);
-    this.#write({ id: newId(), order, graph: { id: graph.id, name: graph.name }, annotator, node, vote });
+    this.#write({ id: newId(), order, graph: { id: graph.id, name: graph.name }, annotator, tab, node, vote });
     for (const old of entries) {
       if (old.refusal && old.graph.id === graph.id && old.node === node) this.discard(old);
     }
@@ -99,10 +99,10 @@ export class Outbox extends Store {
     }
   }
 
-  #send({ id, graph, annotator, node, vote }) {
+  #send({ id, graph, annotator, tab, node, vote }) {
     const [path, signal] = [`/graphs/${graph.id}/labels`, AbortSignal.timeout(PATIENCE_MS)];
-    if (!vote) return this.#api.delete(withQuery(path, { node, annotator }), { signal });
+    if (!vote) return this.#api.delete(withQuery(path, { node, annotator, tab }), { signal });
     const headers = { "Idempotency-Key": id };
-    return this.#api.post(path, { labels: [{ node, annotator, ...vote }] }, { headers, signal });
+    return this.#api.post(path, { labels: [{ node, annotator, ...vote }], tab }, { headers, signal });
   }
 }

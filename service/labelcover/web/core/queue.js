@@ -1,5 +1,6 @@
 // One annotator's items. A few are held ahead, so that the next is there at once, even while the service is not.
 
+import { newId } from "./outbox.js";
 import { withQuery } from "./route.js";
 import { Store } from "./store.js";
 
@@ -15,6 +16,8 @@ export class Queue extends Store {
   /** Whether the service had nothing to give once it had all votes. The last of an audit may bring more work. */
   exhausted = false;
   error = null;
+  /** Each sitting has items of its own, so that another tab can neither answer them nor give them back. */
+  tab = newId();
   /** While a request is out: the nodes that its answer may still list, though they have a vote here. */
   #answered = null;
   #again = false;
@@ -59,7 +62,7 @@ export class Queue extends Store {
 
   #keep(node, vote) {
     try {
-      this.outbox.add(this.graph, this.annotator, node, vote);
+      this.outbox.add(this, node, vote);
       return true;
     } catch {
       this.error = new Error("This browser's storage is full or blocked, so your answer was not taken.");
@@ -76,7 +79,7 @@ export class Queue extends Store {
     const answered = (this.#answered = new Set(own.map(({ node }) => node)));
     try {
       const k = Math.min(AHEAD + answered.size, MOST_AT_ONCE);
-      const { items } = await this.api.post(`/graphs/${this.graph.id}/next`, { annotator: this.annotator, k });
+      const { items } = await this.api.post(`/graphs/${this.graph.id}/next`, { annotator: this.annotator, tab: this.tab, k });
       // What someone is looking at is never taken away, even if its lease has ended.
       const kept = this.items.filter((item, at) => at === 0 || item.undone);
       for (const { node } of kept) answered.add(node);
@@ -97,7 +100,7 @@ export class Queue extends Store {
 
   /** If this fails, the leases end by themselves. */
   #giveBack() {
-    const path = withQuery(`/graphs/${this.graph.id}/leases`, { annotator: this.annotator });
+    const path = withQuery(`/graphs/${this.graph.id}/leases`, { annotator: this.annotator, tab: this.tab });
     this.api.delete(path, { keepalive: true }).catch(() => {});
   }
 }

@@ -1,4 +1,6 @@
-// The service writes for programmers, and names fields, headers and routes. This says the same in the page's words.
+// The page's words for the API's fields, and its own sentences where the service's remedy is for a program.
+
+import { count, counted } from "./format.js";
 
 /** The page's name for each field that a message may mention. Forms take their labels from here. */
 export const NAMES = Object.freeze({
@@ -41,68 +43,41 @@ export const NAMES = Object.freeze({
   weight_column: "Weight column",
 });
 
-const PHRASES = [
-  [/set `header` to true/g, "set `header` to “Column names”"],
-  [/set `header` to false/g, "set `header` to “Data”"],
-  [/set `(verbatim|partial|two_mode|partial_features)(` to true|=true`)/g, "tick `$1`"],
-  [/set `encoder` to `default`, or to `multilingual`/, "choose a `encoder` when you upload"],
-  [/, or better with an `encoder`/, ""],
-  [/an `encoder`/g, "a `encoder`"],
-  [/(Send|send) (it|the file|embeddings|numbers) as `/g, "use $2 as `"],
-  [/(\. )use /g, "$1Use "],
-  [/send the file to POST \S+ too/, "upload the file under Labels too"],
-  [/To measure it, ask \/recommend .*`holdout: true`\./, "To measure it, draw an audit, label it and train again."],
-  [/Look for each with the strategy `find`\./, "Under Team, the queue can be set to find one class."],
-  [/Set the queue's `overlap`, such as to 0\.1\./, "Set `overlap` below, such as to 10%."],
-  [/`overlap` and `review` are shares .*/, "`overlap` and `review` may add up to 100% at most."],
-  [/`closed` with no `items`/, "`closed` with no classes"],
-  [/`items` names/, "The list has"],
-  [/`to` is /, "The new name is "],
-  [/`consensus: weighted` does not go with `multi_label`\. Use `majority`\./, "Weighing votes does not go with `multi_label`."],
-  [/DELETE \/acceptances\/\S+ first\./, "Withdraw it under Finish first."],
-  [/PUT its class list first\./, "Add them under Classes first."],
-  [/give them the status `unlabelable`/, "mark them “Cannot be labelled”"],
-  [/To leave out a person's skips, [^.]*\./, "The queue never gives anyone an item that they skipped."],
-  [/Put them in `exclude`, or use/, "Use"],
-  [/; see `rejected`| `rejected` has the first\./, ""],
-  [/upload it again with `prune=true`/, "retract those votes"],
-  [/`labels?\[\d+\]`?: /, ""],
-  [/`nodes` and `edges`/, "“nodes” and “edges”"],
-  [/columns `node` and `label`/, "columns `id` and `label`"],
-  [/no `reliability`/, "no “Likely right”"],
-  [/, with 95% intervals: Wilson's for shares, and the bootstrap's for the rest/, ""],
-  [/as `audit` picks are/, "as an audit's are"],
-  [/For `accuracy`, a node/, "A node"],
-  [/ These skips name nobody, .*/, ""],
-  [/retract the votes with that `label`/, "retract its votes"],
-];
+const quoted = (names) => names.slice(0, 5).map((name) => `“${name}”`).join(", ") + (names.length > 5 ? " and more" : "");
+const firstRowAsLink = ({ place }) => `${place} was taken as a link. If it names the columns, set “${NAMES.header}” to “Column names”.`;
 
-/** Sentences that only a program could act on. */
-const FOR_PROGRAMS = /(?<=^|\. )[^.]*(?:\b(?:GET|POST|PUT|PATCH|DELETE) (?:\/|the )|`Prefer|`Authorization).*?(?:\.(?: |$)|$)/g;
+/** By the code of a problem or a warning. Each is made of the message's values, and never of its sentence. */
+export const SENTENCES = Object.freeze({
+  acceptance_rests_on_it: () => "An acceptance rests on this. Withdraw it under Finish first.",
+  annotator_already_invited: ({ annotator }) => `“${annotator}” is invited already. Another person needs another name. For a lost link, revoke it and invite them again.`,
+  audit_nodes_skipped: ({ nodes }) => `The decision waits for ${counted(nodes, "skipped audit item")}. Have someone label them, or mark them “Cannot be labelled”, which counts as an error.`,
+  bad_queue_shares: () => `“${NAMES.overlap}” and “${NAMES.review}” may add up to 100% at most.`,
+  class_list_changed: () => "Someone else has changed the classes or the guidelines meanwhile, so nothing was saved. Copy your text, reload the page, and change theirs.",
+  empty_picks: ({ nodes }) => `The items ${quoted(nodes)} are empty, so there may be nothing to go on.`,
+  first_row_taken_as_edge: firstRowAsLink,
+  label_column_hidden: ({ column, filled }) => `“${column}” has ${counted(filled, "label")}. It is hidden from annotators. To make them votes, upload the file under Labels too.`,
+  maybe_edge_as_header: ({ file, row }) => `${file}: the first row, ${quoted(row)}, was taken as column names. If it is a link, set “${NAMES.header}” to “Data”.`,
+  no_classes_yet: () => "This project has no classes yet. Add them under Classes first.",
+  not_found: ({ resource }) => `There is no such ${resource === "graph" ? "project" : resource}. It may have been deleted.`,
+  pandas_header_taken_as_edge: firstRowAsLink,
+  picks_skipped_before: ({ nodes }) => `The items ${quoted(nodes)} were skipped before. The queue never gives anyone an item that they skipped.`,
+  placeholders_left_out: ({ labels, ...rest }) => `${quoted(labels)} was taken for no label in ${counted(rest.count, "row")}. If it is a class, tick “${NAMES.verbatim}”.`,
+  tasks_not_in_export: ({ votes }) => `${count(votes)} stored votes are on tasks that this export does not list, and were kept. If those tasks were deleted, retract the votes.`,
+  texts_became_tf_idf: () => `The texts are compared by their exact words. With a “${NAMES.encoder}”, chosen at the upload, the same labels usually get many more right.`,
+  too_little_overlap: ({ annotators, total, fewest }) => `${count(annotators)} of ${counted(total, "annotator")} share fewer than ${fewest} items with others, too few to judge. Set “${NAMES.overlap}” below, such as to 10%.`,
+  two_annotators: ({ fewest }) => `Two annotators alone cannot be told apart. It takes a third, or your rulings on ${fewest} of their items.`,
+});
 
-/** What stays as it is: users' text in quotes, and a file's name at the start. Then our own names, in backticks. */
-const TOKENS = /(^[^:'"`]*?\.[a-z0-9]{2,8}\b|(?<![\w)])'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`[^`]*`)/;
+/** Users' text in quotes, which stays as it is, or a field's name in backticks. */
+const MARKED = /(?<![\w)])'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`(\w+)`/g;
 
-const WORDS = [
-  [/\b([Aa]) node\b/g, "$1n item"],
-  [/(?<![\d,.])1 nodes\b/g, "1 item"],
-  [/(?<!“)\bnode(s?)\b(?!-link)/g, "item$1"],
-  [/\b([Aa])n edge\b(?! list)/g, "$1 link"],
-  [/(?<!“)\bedge(s?)\b(?! list)/g, "link$1"],
-  [/\b([Tt]he|[Tt]his|[Tt]hat|no|whole) graph\b(?! file)/g, "$1 project"],
-];
-
-const replaced = (text, rules) => rules.reduce((result, rule) => result.replace(...rule), text);
-
-export function plain(message) {
-  const pieces = replaced(message, PHRASES).split(TOKENS);
-  const isUsers = (piece, at) => at % 2 && !piece.startsWith("`");
-  // Users' text stands aside while sentences are dropped, since it may hold anything.
-  const kept = pieces.map((piece, at) => (isUsers(piece, at) ? `\0${at}\0` : piece)).join("");
-  const named = (_, name) => `“${Object.hasOwn(NAMES, name) ? NAMES[name] : name}”`;
-  const ours = (kept.replace(FOR_PROGRAMS, "").trim() || kept).split(/(`[^`]*`)/);
-  return ours
-    .map((piece, at) => (at % 2 ? piece.replace(/`(.*)`/s, named) : replaced(piece, WORDS)))
-    .join("")
-    .replace(/\0(\d+)\0/g, (_, at) => pieces[at]);
+/** The page's sentence for this code, or else the service's, with each field under the name that forms give it. */
+export function worded(sentence, coded) {
+  if (Object.hasOwn(SENTENCES, coded?.code)) return SENTENCES[coded.code](coded.values);
+  return sentence.replace(MARKED, (all, field) => (field ? `“${Object.hasOwn(NAMES, field) ? NAMES[field] : field}”` : all));
 }
+
+/** Of any answer that has `warnings`. */
+export const warningsOf = ({ warnings, warning_codes: codes }) => warnings.map((one, at) => worded(one, codes[at]));
+/** Of a job or a preview. */
+export const errorOf = ({ error, error_code: coded }) => error && worded(error, coded);

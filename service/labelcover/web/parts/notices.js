@@ -3,16 +3,16 @@
 import { isWorking } from "../core/api.js";
 import { percent } from "../core/format.js";
 import { html, useLayoutEffect, useRef } from "../core/preact.js";
-import { plain } from "../core/wording.js";
+import { errorOf, warningsOf } from "../core/wording.js";
 
 export const Note = ({ kind = "info", children }) => html`<div class="notice ${kind}">${children}</div>`;
 
-export const Warnings = ({ items = [] }) => items.map((one) => html`<${Note} kind="warning">${plain(one)}<//>`);
+export const Warnings = ({ of, items = warningsOf(of) }) => items.map((one) => html`<${Note} kind="warning">${one}<//>`);
 
 export function Failure({ error, children }) {
   const box = useRef();
   useLayoutEffect(() => box.current?.scrollIntoView({ block: "nearest" }), [error?.message]);
-  return error && html`<div class="notice error" role="alert" ref=${box}>${plain(error.message)} ${children}</div>`;
+  return error && html`<div class="notice error" role="alert" ref=${box}>${error.message} ${children}</div>`;
 }
 
 export const Busy = ({ children = "Loading…" }) => html`<p class="busy" role="status">${children}</p>`;
@@ -33,9 +33,9 @@ export const Progress = ({ label, share }) => html`
 
 /** Long work that has not succeeded. */
 export function JobState({ job, doing }) {
-  if (job.status === "failed") return html`<${Failure} error=${new Error(job.error)} />`;
+  if (job.status === "failed") return html`<${Failure} error=${new Error(errorOf(job))} />`;
   if (!isWorking(job)) return html`<${Note}>This was cancelled.<//>`;
   return html`
     <${Progress} label=${job.status === "queued" ? "Waiting for its turn…" : `${doing}…`} share=${job.progress || undefined} />
-    <${Warnings} items=${job.error ? [job.error] : []} />`;
+    <${Warnings} items=${job.error ? [errorOf(job)] : []} />`;
 }

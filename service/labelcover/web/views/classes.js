@@ -1,9 +1,10 @@
 // The class list, the guidelines, and the rules for votes.
 
 import { count, counted } from "../core/format.js";
-import { html } from "../core/preact.js";
+import { html, useRef } from "../core/preact.js";
 import { useAction, useGet, useSession } from "../core/requests.js";
 import { projectLink } from "../core/route.js";
+import { SENTENCES } from "../core/wording.js";
 import { DialogForm, Opens } from "../parts/dialog.js";
 import { Act, Check, Field, Form, useForm } from "../parts/forms.js";
 import { Card, Table, Tag, View } from "../parts/layout.js";
@@ -14,14 +15,17 @@ export function Classes({ graph }) {
   const path = `/graphs/${graph.id}/classes`;
   const list = useGet(path, {}, 15_000);
   /** Change the list as it is now, which another lead may have edited. */
-  const edit = async (change) => api.put(path, { items: change((await api.get(path)).items.filter(({ listed }) => listed)) });
+  async function edit(change) {
+    const { items, version } = await api.get(path);
+    return api.put(path, { items: change(items.filter(({ listed }) => listed)), version });
+  }
   const shared = { path, edit, then: list.reload };
   const start = list.data?.items.length > 0 && html`<a class="button" href=${projectLink(graph.id, "label")}>Start labelling</a>`;
   return html`
     <${View} title="Classes" about="What an item can be labelled as. The first ten get the keys 1 to 0." actions=${start}>
       <${Loaded} from=${list}>${(data) => html`
         <${Card} title=${data.items.length ? counted(data.items.length, "class", "classes") : "No classes yet"}>
-          <${Warnings} items=${data.warnings} />
+          <${Warnings} of=${data} />
           ${data.items.length > 0 && html`<${ClassTable} items=${data.items} ...${shared} />`}
           <${Adding} ...${shared} />
         <//>
@@ -98,9 +102,19 @@ function Adding({ edit, then }) {
 
 function Rules({ list: { guidelines, closed, multi_label, consensus }, path, then }) {
   const { api } = useSession();
-  const form = useForm({ guidelines, closed, multi_label, consensus });
-  const action = useAction(() => api.put(path, form.values), then);
-  const rules = [["majority", "The majority wins"], ["weighted", "Reliable annotators count for more"]];
+  const read = useRef({ guidelines, closed, multi_label, consensus });
+  const form = useForm(read.current);
+  /** Only what was edited here is sent, and not over another lead's edit of the same field. */
+  async function save() {
+    const now = await api.get(path);
+    const edits = Object.entries(form.values).filter(([name, value]) => value !== read.current[name]);
+    if (edits.some(([name, value]) => now[name] !== read.current[name] && now[name] !== value)) throw new Error(SENTENCES.class_list_changed());
+    const saved = await api.put(path, { ...Object.fromEntries(edits), version: now.version });
+    read.current = Object.fromEntries(Object.keys(read.current).map((name) => [name, saved[name]]));
+    form.set(read.current);
+  }
+  const action = useAction(save, then);
+  const rules = [["weighted", "Reliable annotators count for more"], ["majority", "The majority wins"]];
   return html`
     <${Form} action=${action} submit="Save" done="Saved">
       <${Field} form=${form} name="guidelines" label="Guidelines" rows="4" hint="Shown beside every item." />

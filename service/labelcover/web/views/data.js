@@ -29,7 +29,7 @@ export function Data({ graph, query, onChanged }) {
       <${Card} title="How it was read">
         <${Figures} items=${figures} />
         <ul>${readingOf(graph.read_as).map((line) => html`<li>${line}</li>`)}</ul>
-        <${Warnings} items=${graph.warnings} />
+        <${Warnings} of=${graph} />
       <//>
       <${Card} title="Items"><${Items} graph=${graph} query=${query} href=${here} /><//>
     <//>`;

@@ -4,7 +4,6 @@ import { count, percent, range, STATUSES } from "../core/format.js";
 import { html } from "../core/preact.js";
 import { useGet } from "../core/requests.js";
 import { projectLink } from "../core/route.js";
-import { plain } from "../core/wording.js";
 import { breakable } from "../parts/item.js";
 import { Bar, Card, Figures, Table, View } from "../parts/layout.js";
 import { Loaded, Progress } from "../parts/notices.js";
@@ -25,7 +24,7 @@ function nextStep({ classes, statuses, advice }) {
   if (!statuses.labelled && advice.action === "go_on") {
     return ["Label the first items. The queue chooses those that teach a model most.", { label: "Label items", team: "Invite annotators" }];
   }
-  return [plain(advice.reason), STEPS[advice.action] ?? {}];
+  return [advice.reason, STEPS[advice.action] ?? {}];
 }
 
 export function Overview({ graph, onChanged }) {
@@ -40,7 +39,7 @@ function Standing({ graph, progress }) {
   const { nodes, statuses, classes, runs, unseen } = progress;
   const [reason, steps] = nextStep(progress);
   const step = ([view, words], at) => html`<a class="button ${at ? "" : "primary"}" href=${projectLink(graph.id, view)}>${words}</a>`;
-  const counts = Object.entries(STATUSES).map(([status, name]) => [
+  const counts = Object.entries(STATUSES).filter(([status]) => status !== "guessed" || statuses.guessed).map(([status, name]) => [
     name,
     html`<a href=${projectLink(graph.id, "labels", { status })} aria-label="${count(statuses[status])} ${name}">${count(statuses[status])}</a>`,
   ]);

@@ -4,7 +4,6 @@ import { counted, verdict } from "../core/format.js";
 import { html } from "../core/preact.js";
 import { link } from "../core/route.js";
 import { useStore } from "../core/store.js";
-import { plain } from "../core/wording.js";
 import { Note } from "../parts/notices.js";
 
 export function Shell({ session, onForget, children }) {
@@ -28,7 +27,7 @@ function Connection({ session }) {
   const projects = [...new Set(unsent.map(({ graph }) => graph.name))].join(", ");
   const refused = (entry) => html`
     <${Note} key=${entry.id} kind="error">
-      ${`“${entry.vote ? verdict(entry.vote) : "Undo"}” for ${entry.node} in ${entry.graph.name} was refused: ${plain(entry.refusal)} `}
+      ${`“${entry.vote ? verdict(entry.vote) : "Undo"}” for ${entry.node} in ${entry.graph.name} was refused: ${entry.refusal} `}
       <button class="small" onClick=${() => outbox.discard(entry)}>Dismiss</button>
     <//>`;
   return html`

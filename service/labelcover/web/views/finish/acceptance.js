@@ -4,7 +4,7 @@ import { count, counted, percent, toPercentage, when } from "../../core/format.j
 import { html } from "../../core/preact.js";
 import { useGet, useSession } from "../../core/requests.js";
 import { projectLink } from "../../core/route.js";
-import { plain } from "../../core/wording.js";
+import { warningsOf } from "../../core/wording.js";
 import { Confirm } from "../../parts/dialog.js";
 import { Act } from "../../parts/forms.js";
 import { Card, Figures } from "../../parts/layout.js";
@@ -43,9 +43,9 @@ export function Acceptance({ graph, acceptance, onWithdrawn }) {
   return html`
     <${Card} title=${title} about=${goal} actions=${actions}>
       ${isDecided
-        ? html`<${Note} kind=${accepted ? "good" : "warning"}><p class="promise">${plain(acceptance.promise)}</p><//><${Figures} items=${figures} />`
+        ? html`<${Note} kind=${accepted ? "good" : "warning"}><p class="promise">${acceptance.promise}</p><//><${Figures} items=${figures} />`
         : html`<${Progress} label="${count(size - open)} of ${counted(size, "item")} labelled." share=${(size - open) / size} />`}
-      <${Warnings} items=${[...acceptance.warnings, ...acceptance.reopened.slice(-3).map(({ at, reason }) => `Reopened on ${when(at)}: ${reason}`)]} />
+      <${Warnings} items=${[...warningsOf(acceptance), ...acceptance.reopened.slice(-3).map(({ at, reason }) => `Reopened on ${when(at)}: ${reason}`)]} />
       ${left > 0 && queue.data && html`
         <div class="row">
           ${onwards}

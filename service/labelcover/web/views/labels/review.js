@@ -5,7 +5,6 @@ import { classesOf, verdict, when } from "../../core/format.js";
 import { html } from "../../core/preact.js";
 import { useGet, useSession } from "../../core/requests.js";
 import { go, projectLink } from "../../core/route.js";
-import { plain } from "../../core/wording.js";
 import { Act } from "../../parts/forms.js";
 import { Excerpt, Verdict } from "../../parts/item.js";
 import { Card, Pager, Table, Tag, View } from "../../parts/layout.js";
@@ -33,7 +32,7 @@ export function Review({ graph, query }) {
 function Conflicts({ graph, query, href }) {
   const { api } = useSession();
   const conflicts = useGet(`/graphs/${graph.id}/labels`, { status: "conflict", after: query.after, limit: 20, with_data: true });
-  const sides = (row) => [...new Map(row.votes.filter(classesOf).map((vote) => [verdict(vote), vote]))];
+  const sides = (row) => [...new Map(row.votes.filter(({ source, status }) => !source && status !== "skipped").map((vote) => [verdict(vote), vote]))];
   const columns = {
     Item: (row) => html`<${Excerpt} node=${row.node} data=${row.data} />`,
     Votes: (row) => html`<${Votes} votes=${row.votes} />`,
@@ -53,7 +52,7 @@ function Doubts({ graph, id }) {
   const found = useGet(`/recommendations/${id}`, {}, (job) => isWorking(job) && 500);
   const columns = {
     Item: (pick) => html`<${Excerpt} node=${pick.id} data=${pick.data} />`,
-    Why: ({ reason }) => html`<small>${reason && plain(reason)}</small>`,
+    Why: ({ reason }) => html`<small>${reason}</small>`,
     "Label now": (pick) => html`<${LabelNow} graph=${graph} pick=${pick} canKeep />`,
   };
   function listed(job) {

@@ -39,11 +39,11 @@ function Ruling({ graph, row, onChanged, close }) {
     onChanged();
   }
   const action = useAction((vote) => rule(api, graph, node, vote), then);
-  const retract = ({ annotator }) => api.delete(withQuery(`/graphs/${graph.id}/labels`, { node, annotator }));
+  const retract = ({ annotator, final }) => api.delete(withQuery(`/graphs/${graph.id}/labels`, { node, annotator, final: `${Boolean(final)}` }));
   const standing = (vote) => html`
     <li class="row">
       ${voter(vote)} <${Verdict} of=${vote} />
-      <${Act} class="small quiet" aria-label="Retract the vote of ${vote.annotator}" act=${() => retract(vote)} then=${then}>Retract<//>
+      <${Act} class="small quiet" aria-label="Retract the ${vote.final ? "ruling" : "vote"} of ${vote.annotator}" act=${() => retract(vote)} then=${then}>Retract<//>
     </li>`;
   const event = (one) => {
     const said = one.action === "retraction" ? { label: one.previous, labels: one.previous_labels, status: "skipped" } : one;

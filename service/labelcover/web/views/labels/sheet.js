@@ -4,7 +4,7 @@ import { classesOf, counted } from "../../core/format.js";
 import { html, useState } from "../../core/preact.js";
 import { useAction, useAnswer, useSession } from "../../core/requests.js";
 import { projectLink } from "../../core/route.js";
-import { plain } from "../../core/wording.js";
+import { worded } from "../../core/wording.js";
 import { Check, DropZone, Field, Form, TextField, useForm } from "../../parts/forms.js";
 import { Verdict } from "../../parts/item.js";
 import { Card, Figures, Table, View } from "../../parts/layout.js";
@@ -69,7 +69,8 @@ function Trial({ graph, file, onStored }) {
     <${Card} title="What would change"><${Loaded} from=${outcome} busy="Trying the file…">${effect}<//><//>`;
 }
 
-function Effect({ receipt: { added, changed, unchanged, removed, rejected, warnings, changes, labels_changed: total } }) {
+function Effect({ receipt }) {
+  const { added, changed, unchanged, removed, rejected, changes, labels_changed: total } = receipt;
   const before = (change) => ({ label: change.previous, labels: change.previous_labels });
   const replaced = changes.filter((change) => classesOf(before(change))).length;
   const columns = {
@@ -81,8 +82,8 @@ function Effect({ receipt: { added, changed, unchanged, removed, rejected, warni
   return html`
     <${Figures} items=${figures} />
     ${replaced > 0 && html`<${Note} kind="warning">${replaced === changes.length && total > replaced && "At least "}${counted(replaced, "item")} would lose the present label.<//>`}
-    <${Warnings} items=${warnings} />
-    ${rejected.length > 0 && html`<${Table} label="Bad rows" rows=${rejected.slice(0, SHOWN)} columns=${{ "Bad row": ({ place }) => place, Why: ({ reason }) => plain(reason) }} tall />`}
+    <${Warnings} of=${receipt} />
+    ${rejected.length > 0 && html`<${Table} label="Bad rows" rows=${rejected.slice(0, SHOWN)} columns=${{ "Bad row": ({ place }) => place, Why: (row) => worded(row.reason, row) }} tall />`}
     ${total > 0 && html`<${Table} label="Labels that would change" rows=${changes.slice(0, SHOWN)} columns=${columns} tall grid />`}
     ${total > SHOWN && html`<small>The first ${SHOWN} of ${counted(total, "label")} that would change. Those that replace one come first.</small>`}`;
 }

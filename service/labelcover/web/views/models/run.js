@@ -5,7 +5,6 @@ import { count, fileName, percent, range, when } from "../../core/format.js";
 import { html, useState } from "../../core/preact.js";
 import { useGet } from "../../core/requests.js";
 import { projectLink } from "../../core/route.js";
-import { plain } from "../../core/wording.js";
 import { Download } from "../../parts/forms.js";
 import { Bar, Card, Figures, Scroller, Table, View } from "../../parts/layout.js";
 import { JobState, Loaded, Note, Warnings } from "../../parts/notices.js";
@@ -47,8 +46,8 @@ function Results({ graph, run, query }) {
   };
   return html`
     ${standing?.stale && html`<${Note} kind="warning">This run is out of date: votes or data have changed since it was trained.<//>`}
-    <${Warnings} items=${run.warnings} />
-    <${Card} title="Accuracy" about=${plain(metrics.note)}>
+    <${Warnings} of=${run} />
+    <${Card} title="Accuracy" about=${metrics.note}>
       <${Figures} items=${figures} />
       ${metrics.held_out > 0 && html`<${Table} label="Accuracy by class" rows=${metrics.per_class.toSorted((a, b) => b.held_out - a.held_out)} columns=${columns} tall />`}
     <//>

@@ -93,7 +93,7 @@ function Picked({ graph, batch, offset, onFreed }) {
     ${new Date(batch.reserved_until) > new Date() && html`
       <${Note}>These are held until ${when(batch.reserved_until)}. <${Act} class="small" act=${() => api.delete(`${path}/reservation`)} then=${onFreed}>Free them<//><//>`}
     ${batch.graph_version !== graph.version && html`<${Note} kind="warning">Data has been added since these were picked.<//>`}
-    <${Warnings} items=${batch.warnings} />
+    <${Warnings} of=${batch} />
     ${batch.audit
       ? html`<${Note}>The queue serves these first. Their labels test the model, and are not learnt from. <a href=${projectLink(graph.id, "label")}>Label them.</a><//>`
       : html`

@@ -25,7 +25,7 @@ export function QueueSettings({ graph, queue, onSaved }) {
   }, onSaved);
   const share = { form, unit: "%", type: "number", min: 0, max: 100, step: "any", required: true };
   return html`
-    <${Warnings} items=${queue.warnings} />
+    <${Warnings} of=${queue} />
     ${queue.acceptance && html`
       <${Note}>
         <p>The queue serves <a href=${projectLink(graph.id, "finish", { acceptance: queue.acceptance })}>an acceptance</a>: its audit, and then the items that it leaves over.</p>

@@ -4,9 +4,9 @@ import { count, counted, percent, range, when } from "../../core/format.js";
 import { html } from "../../core/preact.js";
 import { useGet, useSession } from "../../core/requests.js";
 import { projectLink, withQuery } from "../../core/route.js";
-import { plain } from "../../core/wording.js";
+import { warningsOf } from "../../core/wording.js";
 import { Act } from "../../parts/forms.js";
-import { Card, Table, View } from "../../parts/layout.js";
+import { Card, Table, Tag, View } from "../../parts/layout.js";
 import { Loaded } from "../../parts/notices.js";
 import { Invitations } from "./invitations.js";
 import { QueueSettings } from "./queue-settings.js";
@@ -32,8 +32,9 @@ export function Team({ graph }) {
 function Annotators({ graph, team }) {
   if (!team.items.length) return html`<p class="muted">Nobody has voted yet.</p>`;
   const columns = {
-    Name: ({ name }) => html`<a href=${projectLink(graph.id, "labels", { annotator: name })}>${name}</a>`,
+    Name: ({ name, kind }) => html`<a href=${projectLink(graph.id, "labels", { annotator: name })}>${name}</a> ${kind === "model" && html`<${Tag}>model<//>`}`,
     Votes: ({ votes }) => count(votes),
+    Skips: ({ skips }) => count(skips),
     "Shared with others": ({ shared }) => count(shared),
     Agreement: ({ agreement }) => (agreement === null ? "–" : percent(agreement)),
     "Likely right": ({ reliability, interval }) => (reliability === null ? "–" : html`${percent(reliability)} <small>${interval && range(interval)}</small>`),
@@ -42,7 +43,7 @@ function Annotators({ graph, team }) {
     <${Table} label="Annotators" rows=${team.items} columns=${columns} tall />
     ${team.alpha !== null && html`
       <p>The team's agreement on ${counted(team.shared, "shared item")} is <b>${team.alpha.toFixed(2)}</b>, where 1 is full agreement and 0 is chance (Krippendorff's alpha).</p>`}
-    ${team.warnings.map((warning) => html`<small>${plain(warning)}</small>`)}`;
+    ${warningsOf(team).map((warning) => html`<small>${warning}</small>`)}`;
 }
 
 function Leases({ graph, leases, onFreed }) {

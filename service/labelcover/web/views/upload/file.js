@@ -1,7 +1,7 @@
 // One chosen file: its first rows, what it holds, and how to read it.
 
 import { html, useLayoutEffect, useRef } from "../../core/preact.js";
-import { NAMES } from "../../core/wording.js";
+import { errorOf, NAMES } from "../../core/wording.js";
 import { Check, Field, TextField, useForm } from "../../parts/forms.js";
 import { Card } from "../../parts/layout.js";
 import { Failure, Loaded, Warnings } from "../../parts/notices.js";
@@ -41,8 +41,8 @@ export function FileCard({ file, isFirst, onRead, onRemove }) {
   const shown = (data) => html`
     <${Rows} name=${file.name} preview=${data} marked=${role === "file" ? [data.read_as.source, data.read_as.target] : [values.text_column]} />
     ${data.read_as.format && html`<p class="muted">Read ${fileReading(data.read_as)}</p>`}
-    <${Warnings} items=${data.warnings} />
-    <${Failure} error=${data.error && new Error(data.error)} />`;
+    <${Warnings} of=${data} />
+    <${Failure} error=${data.error && new Error(errorOf(data))} />`;
 
   return html`
     <${Card} title=${file.name} actions=${html`<button class="small" aria-label="Remove ${file.name}" onClick=${onRemove}>Remove</button>`}>
