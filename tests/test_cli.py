@@ -93,6 +93,8 @@ def test_a_placeholder_is_no_label_and_is_told(line, tmp_path):
     (tmp_path / "votes").write_text("node,label\n0,a\n1,n/a\n")
     answer = json.loads(run(line, "-k", 9, "-r", 0, "--labelled", tmp_path / "votes", "-o", "json").stdout)
     assert (len(answer["nodes"]), "'n/a', which was taken for no label" in answer["warnings"][0]) == (8, True)
+    assert sorted(pick["id"] for pick in answer["nodes"]) == list("12345678")
+    assert len(answer["warning_codes"]) == len(answer["warnings"])
 
 
 def test_ties_and_held_out_labels_are_neither_covered_nor_picked(line, tmp_path):

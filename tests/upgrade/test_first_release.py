@@ -156,3 +156,14 @@ def test_a_missing_file_of_a_run_leaves_its_graph_usable(restored):
     upgrade(store)
     assert load(store, ids["tickets"]).n
     assert [finding.text.partition(":")[0] for finding in verify(store)] == [f"Run {run.id}"]
+
+
+def test_blobs_in_s3_get_their_checksums(restored, s3, monkeypatch):
+    for name, value in s3.environment.items():
+        monkeypatch.setenv(name, value)
+    local, ids = restored()
+    store = Store(replace(local.settings, blob_url=s3.new_bucket()))
+    store.blobs.backend.put({key: local.blobs.backend.path(key) for key in local.blobs.backend.listing()})
+    upgrade(store)
+    assert load(store, ids["texts"]).vocabulary and list(verify(store)) == []
+    store.engine.dispose()

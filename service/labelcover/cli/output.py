@@ -8,6 +8,8 @@ from typing import Any
 
 import click
 
+from labelcover.messages import code_of
+
 
 def show(answer: dict[str, Any], style: str, weighted: list[str]) -> None:
     """`weighted` names the columns that each pick has beyond the usual ones."""
@@ -15,7 +17,9 @@ def show(answer: dict[str, Any], style: str, weighted: list[str]) -> None:
     from labelcover.ingest.formats.votes.headings import PICK_COLUMNS
 
     if style == "json":
-        click.echo(json.dumps(answer, default=list))
+        click.echo(
+            json.dumps(answer | {"warning_codes": list(map(code_of, answer["warnings"]))}, default=list)
+        )
         return
     rows = [[rank, *pick.values()] for rank, pick in enumerate(answer["nodes"], 1)]
     extra = ["reason"] if rows and len(rows[0]) > len(PICK_COLUMNS) and not weighted else weighted

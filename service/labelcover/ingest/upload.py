@@ -88,10 +88,8 @@ def _parts(given: GraphInput, base: Recipe | None) -> tuple[bool, bool]:
     """Tell whether it has edges, and whether it has features."""
     if isinstance(given, Edges):
         return True, False
-    is_change = base and (
-        given.text_column or given.encoder or changes_only_columns(given, base) or given.columns
-    )
-    if not (given.files or is_change):
+    changes = given.as_dict().keys() & {"text_column", "encoder", "columns", "hidden_columns"}
+    if not (given.files or (base and changes)):
         raise BadInput("nothing_to_read")
     return "file" in given.files, "features" in given.files
 

@@ -88,15 +88,14 @@ def read(graph: Any, labels: Any, features: Any, texts: Any, weights: Any, optio
         text_column=None if texts is None else "text",
         weight_column=None if weights is None else "weight",
     )
-    settings = Settings.from_env()
-    recipe = recipe_for(options, settings, None, has_edges, features is not None)
-    if recipe == Recipe() and not (options.two_mode or is_declared(parsed)):
-        # Nothing is guessed, and none of the service's limits applies.
+    if not (any(options.as_dict().values()) or is_declared(parsed)):
+        # Nothing is guessed, and none of the service's settings applies.
         rows = None if features is None else _one_for_each(features, list(known))
         built = build(parsed.ids, parsed.sources, parsed.targets, rows)
         return Given(built.graph, known, graph, warnings=notes)
 
-    draft = Draft(settings, recipe)
+    settings = Settings.from_env()
+    draft = Draft(settings, recipe_for(options, settings, None, has_edges, features is not None))
     if options.two_mode:
         sides = {name: graphs.attribute(graph, name) for name in SIDE_ATTRIBUTES}
         parsed.data = {name: from_values(graphs.plain(cells)) for name, cells in sides.items() if cells}

@@ -34,8 +34,10 @@ def require_succeeded(row: LongWork, what: str) -> None:
     """`what` is the kind of resource, as its route names it."""
     if row.status in UNFINISHED:
         raise Conflict("result_not_ready", resource=what, status=row.status)
-    if row.status != "succeeded":
-        raise Conflict("ended_without_result", resource=what, status=row.status, error=row.error or "")
+    if row.status == "cancelled":
+        raise Conflict("result_cancelled", resource=what)
+    if row.status == "failed":
+        raise Conflict("result_failed", resource=what, error=row.error)
 
 
 def latest_run(work: UnitOfWork, graph_id: str) -> RunRow | None:
