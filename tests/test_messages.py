@@ -159,3 +159,13 @@ def test_long_texts_and_lists_are_cut_short():
 def test_any_value_is_kept_as_plain_json(value, kept):
     values = Message("did_you_mean", name=value).values
     assert json.loads(json.dumps(values, allow_nan=False)) == {"name": kept}
+
+
+def test_the_pages_own_sentences_are_for_codes_that_exist_and_use_only_their_values():
+    source = (PACKAGE / "web" / "core" / "wording.js").read_text(encoding="utf-8")
+    entries = re.findall(
+        r"^  (\w+): (?:\((?:\{(.*?)\})?\) =>|[a-z]\w+,)", source.partition("SENTENCES")[2], re.M
+    )
+    assert len(entries) > 10
+    for code, names in entries:
+        assert {*re.findall(r"(?<![.\w])\w+", names)} <= {*re.findall(r"{(\w+)", catalogue()[code])}, code

@@ -39,6 +39,21 @@ def test_two_people_get_different_items_and_a_lead_is_named_first(lead, ann, api
     until(lambda: {one["annotator"] for one in api.ok(f"GET /graphs/{graph}/queue")["leases"]} == {"ann"}, 20)
 
 
+def test_a_second_tab_has_items_of_its_own_and_gives_back_only_those(ann, new_tab, api, graph):
+    def held():
+        return {one["node"] for one in api.ok(f"GET /graphs/{graph}/queue")["leases"]}
+
+    assert ann.item() in (own := held())
+    second = new_tab().open(ann.page.url.partition("#")[2])
+    second.page.evaluate(
+        "entries => Object.assign(sessionStorage, entries)", ann.page.evaluate("({...sessionStorage})")
+    )
+    second.page.reload()
+    assert second.item() not in own
+    second.page.goto("about:blank")
+    until(lambda: held() == own, 20)
+
+
 def test_skip_and_undo(ann, api, graph):
     first, skipped, hopeless = ann.answer("1"), ann.answer("s"), ann.answer("x")
     ann.sees("3 answers, all saved")

@@ -31,7 +31,7 @@ def test_earlier_labels_are_found_corrected_and_downloaded(lead, api, project):
     assert len(rows) == 91 and {row["label"] for row in rows if row["node"] == "4"} == {"billing", "other"}
 
     lead.press("Change 4")
-    lead.press("Retract the vote of lead")
+    lead.press("Retract the ruling of lead")
     lead.lacks("ruling")
     assert label_of(api, graph, 4) == "billing"
 
@@ -58,11 +58,16 @@ def test_a_sheet_changes_nothing_until_its_effect_has_been_seen(lead, api, proje
     before = votes(api, graph)
     lead.project(graph, "labels").follow("Upload labels")
     lead.choose(sheet("notes.csv", "id,notes\n1,call back\n2,ask Bo\n"))
+    lead.sees("This file names no annotator")
+    lead.field("Annotator").fill("anonymous")
+    lead.page.keyboard.press("Tab")
     lead.sees("2 items would lose the present label.", "call back")
     lead.check_access()
 
     lead.choose(sheet("mine.csv", "id,label,topic\n1,x,bug\n3,y,other\nnobody,z,bug\n"))
     lead.field("Label column").select_option("topic")
+    lead.field("Annotator").fill("anonymous")
+    lead.page.keyboard.press("Tab")
     expect(lead.rows("Labels that would change").first).to_have_text("1billingbug")
     expect(lead.rows("Bad rows")).to_contain_text("nobody")
     assert votes(api, graph) == before
@@ -107,7 +112,7 @@ def test_a_refusal_is_in_the_pages_words_and_on_the_screen(new_tab, api, project
     lead.project(graph, "models").press("Train")
     assert "two classes" in refusal()
     lead.project(graph, "picks?id=gone")
-    assert "no recommendation" in refusal()
+    assert "no such recommendation" in refusal()
     show_rows = lead.project(graph, "labels?upload=1").hold("**/previews")
     with lead.page.expect_response(lambda answer: answer.request.method == "POST"):
         lead.choose(sheet("wide.csv", "id,a,b\n" + "1,x,y\n" * 5))
@@ -116,3 +121,17 @@ def test_a_refusal_is_in_the_pages_words_and_on_the_screen(new_tab, api, project
     lead.sees("Id column")
     expect(lead.page.get_by_role("table")).to_be_visible()
     assert "“Label column”" in refusal()
+
+
+def test_a_lead_does_not_overwrite_anothers_guidelines(lead, api, project):
+    at = f"/graphs/{project[0]}/classes"
+    lead.project(project[0], "classes").field("Only these classes").check()
+    api.ok(f"PUT {at}", json={"guidelines": "The other lead's"})
+    lead.press("Save")
+    lead.sees("Saved")
+    assert api.ok(f"GET {at}").items() >= {"closed": True, "guidelines": "The other lead's"}.items()
+    api.ok(f"PUT {at}", json={"guidelines": "Changed again"})
+    lead.field("Guidelines").fill("Mine")
+    lead.press("Save")
+    lead.sees("Someone else has changed")
+    assert api.ok(f"GET {at}")["guidelines"] == "Changed again"

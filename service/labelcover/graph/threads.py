@@ -80,9 +80,6 @@ def single_threaded_blas() -> Iterator[None]:
         yield
 
 
-steady = single_threaded_blas
-
-
 @cache
 def _blas() -> ThreadpoolController:
     import scipy.linalg  # noqa: F401  It brings a BLAS of its own, which is found only once it is loaded.

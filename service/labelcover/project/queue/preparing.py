@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import sqlalchemy as sa
 
-from labelcover.graph.threads import steady
+from labelcover.graph.threads import single_threaded_blas
 from labelcover.labels.classes import ClassList
 from labelcover.labels.state import LabelState
 from labelcover.learning import current
@@ -131,7 +131,7 @@ def _is_stocked(work: UnitOfWork, graph_id: str) -> bool:
     return len(assignments.nodes(work, assignments.is_a(graph_id, "prepared", "label")) - taken) >= DEPTH
 
 
-@steady()  # The team's own requests need a core.
+@single_threaded_blas()  # The team's own requests need a core.
 def _first(
     file: Path,
     embedding: Path | None,

@@ -112,6 +112,7 @@ function Rules({ list: { guidelines, closed, multi_label, consensus }, path, the
     const saved = await api.put(path, { ...Object.fromEntries(edits), version: now.version });
     read.current = Object.fromEntries(Object.keys(read.current).map((name) => [name, saved[name]]));
     form.set(read.current);
+    return saved;
   }
   const action = useAction(save, then);
   const rules = [["weighted", "Reliable annotators count for more"], ["majority", "The majority wins"]];
