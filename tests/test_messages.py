@@ -162,7 +162,7 @@ def test_any_value_is_kept_as_plain_json(value, kept):
 
 
 def test_the_pages_own_sentences_are_for_codes_that_exist_and_use_only_their_values():
-    source = (PACKAGE / "web" / "core" / "wording.js").read_text(encoding="utf-8")
+    source = (SOURCE / "web" / "core" / "wording.js").read_text(encoding="utf-8")
     entries = re.findall(
         r"^  (\w+): (?:\((?:\{(.*?)\})?\) =>|[a-z]\w+,)", source.partition("SENTENCES")[2], re.M
     )

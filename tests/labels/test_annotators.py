@@ -58,6 +58,8 @@ def test_without_enough_to_tell_there_is_no_figure():
     few = assess(team([0.9] * 3, 3, 2, 6)[2])
     assert (few["alpha"], {one["agreement"] for one in few["items"]}) == (None, {None})
     assert "too little overlap" in few["warnings"][0]
+    same = assess([[Vote(str(v), name, "labelled", "fine") for name in "abc"] for v in range(12)])
+    assert (same["alpha"], [one.code for one in same["warnings"]]) == (None, ["one_class_only"])
     two = assess(team([0.9, 0.5], 3, 2)[2])
     assert two["alpha"] > 0 and [one["reliability"] for one in two["items"]] == [None, None]
 

@@ -43,12 +43,9 @@ def test_a_second_tab_has_items_of_its_own_and_gives_back_only_those(ann, new_ta
     def held():
         return {one["node"] for one in api.ok(f"GET /graphs/{graph}/queue")["leases"]}
 
-    assert ann.item() in (own := held())
+    shown, own = ann.item(), held()
+    assert shown in own
     second = new_tab().open(ann.page.url.partition("#")[2])
-    second.page.evaluate(
-        "entries => Object.assign(sessionStorage, entries)", ann.page.evaluate("({...sessionStorage})")
-    )
-    second.page.reload()
     assert second.item() not in own
     second.page.goto("about:blank")
     until(lambda: held() == own, 20)

@@ -186,11 +186,6 @@ class Graph:
         whole = [prefix + name for prefix in (self.prefixes.to_pylist() if self.prefixes else ())]
         return [id for id, at in zip(whole, self.find(whole), strict=True) if at >= 0]
 
-    def prefix_advice(self, name: str) -> str:
-        """What to say of an unknown id that lacks only its kind's prefix. Empty for any other."""
-        known = " or ".join(map(repr, self.with_prefix(name)))
-        return known and f"The graph has two kinds of node, and each id starts with its kind: {known}."
-
 
 def igraph_is_safe() -> bool:
     """An error in igraph off the thread that imported it aborts the whole process."""

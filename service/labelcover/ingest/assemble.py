@@ -14,7 +14,7 @@ from labelcover.graph.grow import merge_data, merge_features, padded
 from labelcover.graph.search import UNREACHABLE, distances
 from labelcover.ingest import columns, linking, matching, texts
 from labelcover.ingest.formats.graphs import twomode
-from labelcover.ingest.formats.ids import NO_IDS, check_ids, doubts, encode
+from labelcover.ingest.formats.ids import NO_IDS, check_ids, encode, id_warnings
 from labelcover.ingest.formats.nodes.features import FeatureRows
 from labelcover.ingest.formats.parsed import Parsed
 from labelcover.ingest.formats.tables.layout import key
@@ -284,7 +284,7 @@ class Draft:
         self.settings.check("max_edges", graph.edge_count, "The number of edges")
         if not graph.edge_count and n > 1:
             self.warnings.append(Message("graph_without_edges"))
-        return Reading(graph, self.recipe, self.read_as, self.warnings + doubts(graph.ids))
+        return Reading(graph, self.recipe, self.read_as, self.warnings + id_warnings(graph.ids))
 
     def _settle_columns(self, graph: Graph, options: ReadOptions) -> None:
         known = [column["name"] for column in self.recipe.columns]

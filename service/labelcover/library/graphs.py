@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
+from labelcover.ingest.formats import weights
 from labelcover.ingest.formats.arrays import of_matrix
-from labelcover.ingest.formats.graphs import weights
 from labelcover.ingest.formats.parsed import Parsed
 from labelcover.messages import quoted
 from labelcover.runtime.errors import BadInput

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from labelcover.graph.build import buffers
 from labelcover.graph.jit import kernel
 from labelcover.ingest.formats.tables.values import Column
-from labelcover.messages import Message, quoted
+from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.settings import Settings
 
@@ -79,11 +79,6 @@ def counted(first: int, count: int) -> pa.LargeStringArray:
     return pa.array(np.arange(first, first + count)).cast(pa.large_string())
 
 
-def some(ids: pa.Array) -> str:
-    """The first few, for a message."""
-    return quoted(ids)
-
-
 def number_ids(
     columns: Sequence[Column], settings: Settings, place: Callable[[int], str]
 ) -> tuple[pa.LargeStringArray, np.ndarray]:
@@ -119,7 +114,7 @@ def from_savetxt(ids: pa.Array) -> pa.Array:
     return pa.array(numbers.astype(np.int64)).cast(pa.large_string())
 
 
-def doubts(ids: pa.Array) -> list[Message]:
+def id_warnings(ids: pa.Array) -> list[Message]:
     """Warnings about ids that are kept exactly, but that the user may not have meant."""
     notes = []
     if len(odd := _among_integers(ids)):

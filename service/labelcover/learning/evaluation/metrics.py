@@ -2,7 +2,7 @@
 
 from collections import Counter
 from operator import eq
-from typing import Any, Required, TypedDict, cast
+from typing import Any, TypedDict, cast
 
 import numpy as np
 from scipy import sparse
@@ -49,12 +49,10 @@ class Confusion(TypedDict):
     """A row for each true class, and a column for each predicted one."""
 
 
-class Metrics(Accuracy, total=False):
-    """Runs of the first release have only the first three, and of each class only its accuracy."""
-
-    majority_baseline: Required[float | None]
-    per_class: Required[list[ClassAccuracy]]
-    note: Required[str]
+class Metrics(Accuracy):
+    majority_baseline: float | None
+    per_class: list[ClassAccuracy]
+    note: str
     macro_f1: float | None
     macro_f1_interval: Interval
     micro_f1: float | None

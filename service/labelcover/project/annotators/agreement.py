@@ -68,6 +68,8 @@ def assess(kinds: Mapping[str, Source], totals: Counter[tuple[str, str]], by_nod
     overall = (
         alpha([[str(vote.label) for vote in votes] for votes in shared]) if len(shared) >= FEWEST else None
     )
+    if len(shared) >= FEWEST and overall is None:
+        warnings.append(Message("one_class_only"))
     return Team(items=items, alpha=overall, shared=len(shared), warnings=warnings)
 
 

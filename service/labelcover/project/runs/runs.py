@@ -26,7 +26,7 @@ from labelcover.runtime.storage.tables import JobRow, WorkerRow
 
 WEIGHTS = "model.safetensors"
 PORTABLE = "model.arrow"
-"""What `unseen.predict` takes. Runs of other models than `auto`, and of earlier releases, lack it."""
+"""What `unseen.predict` takes. Only a run that is `portable` has it."""
 
 
 def submit(work: UnitOfWork, graph_id: str, config: Config, inline: list[Any] | None = None) -> RunRow:
@@ -110,8 +110,3 @@ def delete(work: UnitOfWork, id: str) -> None:
 
 def folder(run: RunRow) -> str:
     return f"graphs/{run.graph_id}/runs/{run.id}"
-
-
-def is_portable(run: RunRow) -> bool:
-    """Whether it keeps what new items need."""
-    return run.recipe is not None and MODELS[run.config.model].portable

@@ -22,11 +22,13 @@ def checked(graph: Graph, classes: ClassList, submission: Submission) -> list[Vo
     found = graph.find([vote.node for vote in submission.votes])
     for vote, position in zip(renamed(submission.votes, classes), found, strict=True):
         if position < 0:
-            advice = graph.prefix_advice(vote.node) if submission.bad_rows < MOST_SUGGESTED else ""
-            submission.reject(
-                vote.place,
-                Message("vote_on_unknown_node", node=vote.node, hint=advice or Message("ids_are_exact")),
+            whole = graph.with_prefix(vote.node) if submission.bad_rows < MOST_SUGGESTED else []
+            fault = (
+                Message("vote_lacks_prefix", node=vote.node, ids=whole)
+                if whole
+                else Message("vote_on_unknown_node", node=vote.node)
             )
+            submission.reject(vote.place, fault)
         elif vote.label in faults:
             submission.reject(vote.place, faults[vote.label])
         elif not (first := kept.setdefault(vote.key, vote)).says_as(vote) or first.source != vote.source:

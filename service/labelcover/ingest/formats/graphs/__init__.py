@@ -1,5 +1,1 @@
 """Graph files: edge lists, and the formats of graph tools."""
-
-from labelcover.ingest.formats import weights
-
-__all__ = ["weights"]

@@ -9,7 +9,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from labelcover.graph.build import buffers
 from labelcover.graph.core import Features
 from labelcover.ingest.formats.arrays import is_npz, read_npy, read_npz
 from labelcover.ingest.formats.content import Content, damaged
@@ -18,7 +17,7 @@ from labelcover.ingest.formats.nodes import nodetable
 from labelcover.ingest.formats.nodes.nodetable import has_only, is_numeric
 from labelcover.ingest.formats.nodes.screening import digest, is_answer, of_graph, screened
 from labelcover.ingest.formats.tables.layout import is_number, key
-from labelcover.ingest.formats.tables.table import Table
+from labelcover.ingest.formats.tables.table import Table, decimal_comma
 from labelcover.ingest.formats.tables.values import (
     PLAIN_NUMBER,
     flat,
@@ -31,8 +30,6 @@ from labelcover.ingest.recipe import Recipe
 from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 
-_GROUPED = r"^[+-]?[1-9][0-9]{0,2},[0-9]{3}$"
-_COMMA = r"^[+-]?[0-9]*,[0-9]+([eE][+-]?[0-9]+)?$"
 _MEANT_AS_NUMBER = (
     r"^([-+(\[.,$€£]*[0-9][^ ]*( [^ ]*)?|-?[0-9][-+0-9.e, ]*|\[[^a-z]*[0-9].*|nan?|inf|true|false)$"
 )
@@ -241,25 +238,6 @@ def _holds_lists(table: Table, column: int) -> bool:
     return not all(
         _ONE_NUMBER.fullmatch(cell) for cell in cells[:100].to_pylist() if _BARE_LIST.fullmatch(cell or "")
     )
-
-
-def decimal_comma(table: Table, kept: list[int]) -> bool:
-    """Whether commas are decimal marks. Cells such as 1,234 do not tell."""
-    doubtful = None
-    for column in kept:
-        values = table.columns[column]
-        if not is_text(values.type) or not any(
-            (buffers(chunk)[1] == ord(",")).any() for chunk in values.chunks
-        ):
-            continue
-        commas = values.filter(pc.match_substring_regex(values, _COMMA))
-        if len(commas) and not pc.all(pc.match_substring_regex(commas, _GROUPED)).as_py():
-            return True
-        if len(commas) and not doubtful:
-            doubtful = table.place(values.index(commas[0]).as_py()), commas[0].as_py()
-    if doubtful:
-        raise BadInput("ambiguous_comma", place=doubtful[0], cell=doubtful[1])
-    return False
 
 
 def _numbers(table: Table, column: int, comma: bool) -> np.ndarray:
