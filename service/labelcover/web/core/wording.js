@@ -64,6 +64,7 @@ export const SENTENCES = Object.freeze({
   placeholders_left_out: ({ labels, ...rest }) => `${quoted(labels)} was taken for no label in ${counted(rest.count, "row")}. If it is a class, tick “${NAMES.verbatim}”.`,
   tasks_not_in_export: ({ votes }) => `${count(votes)} stored votes are on tasks that this export does not list, and were kept. If those tasks were deleted, retract the votes.`,
   texts_became_tf_idf: () => `The texts are compared by their exact words. With a “${NAMES.encoder}”, chosen at the upload, the same labels usually get many more right.`,
+  too_few_classes: () => "A model needs labels of at least two classes. Label more items first.",
   too_little_overlap: ({ annotators, total, fewest }) => `${count(annotators)} of ${counted(total, "annotator")} share fewer than ${fewest} items with others, too few to judge. Set “${NAMES.overlap}” below, such as to 10%.`,
   two_annotators: ({ fewest }) => `Two annotators alone cannot be told apart. It takes a third, or your rulings on ${fewest} of their items.`,
 });
