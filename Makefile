@@ -6,6 +6,9 @@ PORT ?= 8000
 # `make run TRAIN=` leaves out torch, which is several GB. Everything but training and encoders works without it.
 TRAIN ?= train text
 
+# Dozens of processes import torch and SciPy, and only the first should have to compile them.
+unexport PYTHONDONTWRITEBYTECODE
+
 BIN := $(VENV)/bin
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder
 # A stamp file for each set of extras that is installed.
@@ -38,9 +41,13 @@ kernels: $(call extras,core)
 # The Python side of the tests that need S3 or a browser.
 services: $(call extras,core services)
 
-# Every extra, in much less time than one by one. Python compiles the modules that are used, when they are.
+# Every extra, in much less time than one by one. uv does not read pip's settings, so it is told where pip
+# finds local wheels, such as a torch without CUDA. Python compiles the modules that are used, when they are.
 everything: | $(BIN)/pip
-	$(BIN)/pip install --no-compile --prefer-binary --constraint constraints.txt --editable ".[train,text,test,services,lint]"
+	$(BIN)/pip install --constraint constraints.txt uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraints constraints.txt \
+		$$($(BIN)/pip config list | sed -n "s/.*find-links='\(.*\)'/--find-links \1/p") \
+		--editable ".[train,text,test,services,lint]"
 	touch $(call extras,core train text test services lint)
 
 openapi: $(call extras,core test)

@@ -10,7 +10,7 @@ from labelcover.runtime.settings import Settings
 from labelcover.runtime.storage.store import Store
 from labelcover.runtime.storage.tables import JobRow
 from tests.harness import Server, clean_environment, until
-from tests.samples import ROOT, communities
+from tests.samples import ASYNC, ROOT, communities
 
 needs_torch = pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="needs the `train` extra")
 
@@ -36,6 +36,27 @@ def test_the_loop_survives_kill_9_during_training(tmp_path):
         assert sum(row["label"] == truth[row["node"]] for row in predictions) > 0.85 * len(truth)
         assert api.ok(f"GET {place}/report")["homophily"]["estimate"] > 0.7
         assert set(api.picks(graph, k=9, strategy="soft_cover")).isdisjoint(first)
+
+
+@needs_torch
+def test_each_kind_of_job_and_the_queue_cross_real_processes_and_stores(served_api):
+    api, (files, truth) = served_api, communities()
+
+    def job(route, **sent):
+        ended = api.wait(api.post(route, headers=ASYNC, **sent).headers["Location"])
+        assert ended["status"] == "succeeded", ended["error"]
+        return ended
+
+    graph = job("/graphs", files=files)["graph_id"]
+    asked = {"k": 9, "strategy": "soft_cover"}
+    picks = [pick["id"] for pick in job("/recommend", json={"graph_id": graph, **asked})["nodes"]]
+    assert picks == api.picks(graph, **asked)
+    api.label(graph, {node: truth[node] for node in picks})
+    offered = api.ok(f"POST /graphs/{graph}/next", json={"annotator": "ann", "k": 3})["items"]
+    assert len(offered) == 3
+    predictions = api.items(f"/runs/{api.train(graph)['id']}/predictions")
+    assert sum(row["label"] == truth[row["node"]] for row in predictions) > 0.85 * len(truth)
+    assert job("/batches", files={"files": files["file"]}, data={"k": 1})["done"] == 1
 
 
 @needs_torch
