@@ -4298,6 +4298,16 @@ components:
                 - boolean
                 - 'null'
                 description: Keep it out of training, to measure accuracy
+              version:
+                type:
+                - integer
+                - 'null'
+                description: That of the graph, when its author saw the node
+              outdated:
+                type:
+                - boolean
+                - 'null'
+                description: It is about an earlier text of the node
               status:
                 enum:
                 - labelled
@@ -4529,6 +4539,9 @@ components:
         final:
           type: boolean
           description: Only on a lead's ruling
+        outdated:
+          type: boolean
+          description: Only where the node's text was replaced since
         source:
           type: string
           description: Only on a guess
@@ -5132,6 +5145,16 @@ components:
                 - boolean
                 - 'null'
                 description: Keep it out of training, to measure accuracy
+              version:
+                type:
+                - integer
+                - 'null'
+                description: That of the graph, when its author saw the node
+              outdated:
+                type:
+                - boolean
+                - 'null'
+                description: It is about an earlier text of the node
               status:
                 enum:
                 - labelled

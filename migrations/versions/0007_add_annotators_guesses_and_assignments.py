@@ -17,6 +17,7 @@ def upgrade() -> None:
     rebuild_labels()
     gather_assignments()
     keep_majority()
+    create("replacements", ["graph_id", "node"], node=TEXT, version=WHOLE, at=REAL)
     op.drop_table("vote_counts")
     op.add_column("label_revisions", sa.Column("unweighed", WHOLE, server_default="0", nullable=False))
     op.add_column("label_queues", sa.Column("prepared_version", WHOLE, server_default="0", nullable=False))
@@ -103,6 +104,7 @@ def split_votes():
     for table, source, columns in (("votes", "person", both | own), ("guesses", "model", both)):
         names = ", ".join(["graph_id", "workspace", *columns])
         op.execute(f"INSERT INTO {table} ({names}) SELECT {names} FROM earlier WHERE source = '{source}'")
+        op.add_column(table, sa.Column("outdated", FLAG, server_default=sa.false(), nullable=False))
         index(table, "graph_id", "annotator", "node")
     op.drop_table("earlier")
 

@@ -81,7 +81,7 @@ def test_webhooks_store_correct_and_retract_votes(any_api):
     project.send("webhook", captured("webhook-tasks-deleted")["body"] | {"tasks": [{"id": 54}, {"id": 56}]})
     assert project.labels == {"n3": "bug", "12": "skipped"}
     project.upload("export.json")
-    assert project.labels == FULL
+    assert project.labels == {node: FULL[node] for node in ("n3", "12")}
 
 
 def test_an_older_export_does_not_undo_a_correction(project):

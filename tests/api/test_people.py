@@ -1,5 +1,6 @@
 """Who may see and vote on what, and whose votes replace whose."""
 
+import json
 import time
 
 import pytest
@@ -276,3 +277,54 @@ def test_an_invited_model_guesses_every_node_but_audits_and_holds_none(api, grap
         == vote(bot, graph, 0, "a", source="person").status_code
         == 403
     )
+
+
+def test_retracting_a_class_takes_it_from_the_votes_that_have_others_too(any_api):
+    graph = any_api.upload([], "abc")
+    any_api.ok(f"PUT /graphs/{graph}/classes", json={"multi_label": True})
+    rows = [
+        {"node": "a", "labels": ["Fee"]},
+        {"node": "b", "labels": ["fee"]},
+        {"node": "c", "labels": ["late", "fee"]},
+    ]
+    any_api.ok(f"POST /graphs/{graph}/labels", json={"labels": rows})
+    any_api.ok(f"DELETE /graphs/{graph}/labels?label=fee")
+    assert {one["node"]: one["labels"] for one in any_api.items(f"/graphs/{graph}/labels")} == {
+        "a": ["Fee"],
+        "c": ["late"],
+    }
+
+
+def test_the_queue_suggests_no_class_that_a_closed_list_refuses(api):
+    graph = api.upload(path(90))
+    api.label(graph, {5: "a", 45: "b", 85: "gone"})
+
+    def suggested(annotator):
+        items = ask(api, graph, annotator, 87)
+        api.ok(f"DELETE /graphs/{graph}/leases")
+        return {item["suggestion"]["label"] for item in items if item["suggestion"]}
+
+    assert suggested("ann") == {"a", "b", "gone"}
+    api.ok(f"PUT /graphs/{graph}/classes", json={"items": [{"name": "a"}, {"name": "b"}], "closed": True})
+    assert suggested("bo") == {"a", "b"}
+
+
+@pytest.mark.parametrize("told_by", ["webhook", "export"])
+def test_an_old_export_does_not_bring_back_a_deleted_annotation(api, graph, told_by):
+    def export(time, *annotations):
+        task = {"id": 1, "data": {"node_id": "0"}, "updated_at": time, "annotations": annotations}
+        return api.ok(f"POST /graphs/{graph}/labels", files={"file": json.dumps([task])})
+
+    result = [{"type": "choices", "from_name": "label", "value": {"choices": ["a"]}}]
+    old = (
+        "2026-01-01T00:00:00Z",
+        {"id": 7, "completed_by": 1, "result": result, "updated_at": "2026-01-01T00:00:00Z"},
+    )
+    export(*old)
+    assert labels(api, graph) == {"0": "a"}
+    if told_by == "export":
+        assert export("2026-01-02T00:00:00Z")["removed"] == 1
+    else:
+        deleted = {"action": "ANNOTATIONS_DELETED", "annotations": [{"id": 7}]}
+        api.ok(f"POST /graphs/{graph}/label-studio/webhook", json=deleted)
+    assert export(*old)["added"] == 0 and labels(api, graph) == {}

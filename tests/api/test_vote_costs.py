@@ -1,33 +1,14 @@
 """What a vote and `next` cost, counted and not timed."""
 
-import contextlib
 import sys
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-import sqlalchemy as sa
 
 from labelcover.project.items import locks
 from labelcover.project.queue import preparing
 from tests.api.test_team import ask, invite, nodes
 from tests.samples import path
-
-
-@contextlib.contextmanager
-def statements(api):
-    """Those that this thread sends meanwhile. Background tasks have threads of their own."""
-    sent, thread = [], threading.get_ident()
-
-    def note(connection, cursor, statement, *rest):
-        if threading.get_ident() == thread:
-            sent.append(statement)
-
-    sa.event.listen(api.store.engine, "before_cursor_execute", note)
-    try:
-        yield sent
-    finally:
-        sa.event.remove(api.store.engine, "before_cursor_execute", note)
 
 
 @pytest.mark.parametrize("invited", [False, True])
@@ -39,13 +20,13 @@ def test_a_vote_takes_at_most_10_statements_and_next_at_most_6(any_api, invited,
     ask(any_api, graph, "first")
     ann = invite(any_api, graph)[1] if invited else any_api
     for label in "aabb":
-        with statements(any_api) as sent:
+        with any_api.service.statements() as sent:
             node = nodes(ask(ann, graph, "ann", 10))[0]
         assert 3 <= len(sent) <= 6, sent
         for annotator, said in [("ann", label), ("ann", "b")] + [(f"new {node}", f"new {node}")] * (
             not invited
         ):
-            with statements(any_api) as sent:
+            with any_api.service.statements() as sent:
                 ann.label(graph, {node: said}, annotator=annotator)
             assert 4 <= len(sent) <= 10, sent
 

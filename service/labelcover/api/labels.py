@@ -56,6 +56,11 @@ VOTE = {
             "type": ["boolean", "null"],
             "description": "Keep it out of training, to measure accuracy",
         },
+        "version": {
+            "type": ["integer", "null"],
+            "description": "That of the graph, when its author saw the node",
+        },
+        "outdated": {"type": ["boolean", "null"], "description": "It is about an earlier text of the node"},
         "status": {"enum": [*VOTE_STATUSES, None]},
         "labels": {
             "type": ["array", "null"],
@@ -124,6 +129,7 @@ class VoteSchema(Output):
     label = fields.String(allow_none=True)
     labels = several()
     final = fields.Boolean(**about("Only on a lead's ruling", sometimes=True))
+    outdated = fields.Boolean(**about("Only where the node's text was replaced since", sometimes=True))
     source = fields.String(**about("Only on a guess", enum=["model"], sometimes=True))
     confidence = fields.Float(**about("Only on a guess that gave one", sometimes=True))
 
@@ -240,17 +246,19 @@ def _shown(vote: Vote, multi_label: bool) -> dict[str, Any]:
         "final": vote.final or None,
         "source": None if vote.source == "person" else vote.source,
         "confidence": vote.confidence,
+        "outdated": vote.outdated or None,
     }
     shown = {"annotator": vote.annotator, "status": vote.status, **sets.shown(vote.label, multi_label)}
     return shown | {name: value for name, value in special.items() if value is not None}
 
 
-def _exported(found: Iterable[listing.Label], multi_label: bool) -> Iterator[tuple]:
+def _exported(found: Iterable[listing.Label], multi_label: bool, version: int) -> Iterator[tuple]:
     """Rulings come last, in the order of time, so that the same one counts when the file is sent back."""
     for node, one, cast in found:
         for v in sorted(cast, key=lambda vote: vote.updated_at or 0 if vote.is_ruling else 0):
             label = sets.cell(v.label, multi_label)
-            yield node, label, v.annotator, v.status, one.holdout, v.final, v.source, v.confidence
+            more = v.final, v.source, v.confidence, v.outdated or None, version
+            yield node, label, v.annotator, v.status, one.holdout, *more
 
 
 @routes(
@@ -270,7 +278,7 @@ def list_labels(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict[str, A
     which = listing.Filter(**given)._replace(annotator=access.annotator(query.get("annotator")))
     read, multi_label = listing.own if invited else listing.labels, rule.classes.multi_label
     if query.get("format") == "csv":
-        rows = list(_exported(read(work, id, which), multi_label))
+        rows = list(_exported(read(work, id, which), multi_label, graph.version))
         return download(write_csv(EXPORT_COLUMNS, rows), f"labels-{id}.csv")
     found = read(work, id, which, query["limit"] + 1)
     items = [

@@ -76,6 +76,8 @@ def majority_of_each(votes: list[Vote]) -> str | None:
 def decide(votes: list[Vote], choose: Choose = majority) -> Consensus:
     """The consensus of one node's `counted` votes."""
     holdout = any(vote.holdout for vote in votes)
+    was_answered = any(vote.source == "person" and vote.status != "skipped" for vote in votes)
+    votes = [vote for vote in votes if not vote.outdated]
     if finals := [vote for vote in votes if vote.final]:
         last = max(finals, key=lambda vote: vote.updated_at or 0)
         return Consensus("unlabelable" if last.label is None else "labelled", last.label, holdout, final=True)
@@ -84,8 +86,10 @@ def decide(votes: list[Vote], choose: Choose = majority) -> Consensus:
     labelled = [vote for vote in people if vote.status == "labelled"]
     given_up = sum(vote.status == "unlabelable" for vote in people)
     if not labelled and not given_up:
+        if was_answered:  # Only about an earlier text, so it goes to review as a tie does.
+            return Consensus("conflict", None, holdout)
         guess = _chosen([vote for vote in votes if vote.status == "labelled"], choose)
-        return Consensus("skipped" if people else "guessed", None, holdout, guess=guess)
+        return Consensus("skipped" if people or not votes else "guessed", None, holdout, guess=guess)
 
     label = _chosen(labelled, choose)
     if given_up:  # That a node cannot be labelled is a vote like any other.

@@ -36,8 +36,12 @@ class Vote(NamedTuple):
     """A model's vote is a guess. It is stored apart, and settles nothing."""
     confidence: float | None = None
     """How sure a model is of its guess, from 0 to 1."""
+    outdated: bool | None = None
+    """Whether the node's text has been replaced since its author saw it. It then counts no more."""
     place: str = ""
     """Where it stood in the request, such as `labels.csv, line 4`."""
+    version: int | None = None
+    """The version of the graph that its author saw, where a file tells."""
     unsigned: bool = False
     """Whether its sender named no annotator for it."""
 
@@ -52,5 +56,7 @@ class Vote(NamedTuple):
         return self.node, self.annotator, self.annotation_id, self.is_ruling
 
     def says_as(self, other: "Vote") -> bool:
-        mine, theirs = ((v.status, v.label, v.holdout, bool(v.final), v.confidence) for v in (self, other))
-        return mine == theirs
+        return self._content() == other._content()
+
+    def _content(self) -> tuple:
+        return self.status, self.label, self.holdout, bool(self.final), self.confidence, bool(self.outdated)

@@ -119,7 +119,8 @@ class Weights:
 
 def overlapping(by_node: Iterable[list[Vote]]) -> list[list[Vote]]:
     """People's labelled votes on each node that has two or more, from its `counted` votes."""
-    labelled = ([v for v in votes if v.status == "labelled" and v.source == "person"] for votes in by_node)
+    people = ([vote for vote in votes if vote.source == "person" and not vote.outdated] for votes in by_node)
+    labelled = ([vote for vote in votes if vote.status == "labelled"] for votes in people)
     return [votes for votes in labelled if len(votes) > 1 and not all(vote.is_ruling for vote in votes)]
 
 

@@ -1,8 +1,10 @@
 """Leases: a node is its holder's for as long as they are at work, and again after an undo."""
 
+import math
 import time
 from collections.abc import Collection
 from operator import attrgetter
+from typing import NamedTuple
 
 import sqlalchemy as sa
 from sqlalchemy.orm import aliased
@@ -44,8 +46,14 @@ _ANSWER = (
         until=sa.case((_row.kind == "pick", _row.until), (among(_row.node, _nodes), None), else_=_RENEWED),
         tab=sa.case((_row.until.is_(None), _row.tab), else_=_window),
     )
-    .returning(_row.id, _row.node, _row.kind, _row.tab)
+    .returning(_row.id, _row.node, _row.kind, _row.tab, _row.created_at)
 )
+
+
+class Given(NamedTuple):
+    tab: str
+    """The one that answered it first."""
+    at: float
 
 
 def renew(work: UnitOfWork, graph_id: str, annotator: str, tab: str, now: float) -> dict[str, float]:
@@ -56,14 +64,18 @@ def renew(work: UnitOfWork, graph_id: str, annotator: str, tab: str, now: float)
 
 def answer(
     work: UnitOfWork, graph_id: str, annotator: str, tab: str, nodes: Collection[str]
-) -> dict[str, str]:
+) -> dict[str, Given]:
     """End a person's leases on these nodes, and renew their others.
 
-    Returns those of the nodes that they were ever given, each with the tab that answered it first.
+    Returns those of the nodes that they were ever given, each with its latest lease.
     """
     given = {"graph": graph_id, "person": annotator, "window": tab, "nodes": nodes, "now": time.time()}
     rows = sorted(work.session.connection().execute(_ANSWER, given), key=attrgetter("id"))
-    return {row.node: row.tab if row.kind == "lease" else tab for row in rows if row.node in nodes}
+    return {
+        row.node: Given(row.tab, row.created_at) if row.kind == "lease" else Given(tab, math.inf)
+        for row in rows
+        if row.node in nodes
+    }
 
 
 def given(work: UnitOfWork, graph_id: str, annotator: str) -> set[str]:
@@ -90,10 +102,17 @@ def reopen(work: UnitOfWork, lease: AssignmentRow) -> None:
     )
 
 
-def give_back(work: UnitOfWork, graph_id: str, annotator: str | None, tab: str | None = None) -> None:
+def give_back(
+    work: UnitOfWork,
+    graph_id: str,
+    annotator: str | None,
+    tab: str | None = None,
+    nodes: Collection[str] | None = None,
+) -> None:
     """End everyone's leases, or one person's, or those of one tab. Votes on their nodes are still taken."""
     named = [
         column == value for column, value in ((_row.holder, annotator), (_row.tab, tab)) if value is not None
     ]
+    named += [] if nodes is None else [among(_row.node, nodes)]
     held = _ids(assignments.is_held(graph_id), _row.recommendation_id.is_(None), *named)
     work.session.connection().execute(_update(held).where(_row.until.is_not(None)).values(until=0))

@@ -1,7 +1,7 @@
 """The table of guesses."""
 
-from sqlalchemy import Index
-from sqlalchemy.orm import Mapped
+from sqlalchemy import Index, false
+from sqlalchemy.orm import Mapped, mapped_column
 
 from labelcover.labels.votes import VoteStatus
 from labelcover.runtime.storage.base import Key, PartOfGraph
@@ -20,3 +20,4 @@ class GuessRow(PartOfGraph):
     confidence: Mapped[float | None]
     holdout: Mapped[bool]
     updated_at: Mapped[float]
+    outdated: Mapped[bool] = mapped_column(server_default=false())

@@ -41,14 +41,23 @@ def _statement() -> sa.CompoundSelect:
 
     def source(name: str, table: Any, order: Any, *which: Any) -> sa.Select:
         columns = (row.__table__.c[field] for field in Item._fields[1:])
-        shown = (one if table is row else sa.cast(sa.null(), one.type).label(one.name) for one in columns)
+        shown: list[Any] = [
+            one if table is row else sa.cast(sa.null(), one.type).label(one.name) for one in columns
+        ]
+        if table is LabelRow:  # A node whose text has changed is no tie, though it has that status.
+            shown[1] = sa.case((has(VoteRow, table.node, VoteRow.outdated), "review"), else_="conflict")
         place = row.id if table is row else sa.literal(0)
         return sa.select(sa.literal(name), place, table.node, *shown).where(*which).order_by(order)
 
     def free(name: str, table: Any, order: Any, *which: Any) -> sa.Select:
         # A reservation keeps a node from all but the person that it names.
         is_held = other.until + 0 > now, (other.kind == "lease") | other.holder.is_distinct_from(person)
-        is_voted = stored.nodes_of(graph, person).where(VoteRow.node == table.node).correlate(table).exists()
+        is_voted = (
+            stored.nodes_of(graph, person)
+            .where(VoteRow.node == table.node, ~VoteRow.outdated)
+            .correlate(table)
+            .exists()
+        )
         is_audit = has(
             other, table.node, other.purpose.in_(assignments.AUDITS), other.recommendation_id.is_not(None)
         )
@@ -92,10 +101,10 @@ def choose(queue: QueueRow, sources: dict[str, list[Item]], count: int, until: f
     ordinary = "remainder" if settings.acceptance else settings.strategy
 
     def offered(purpose: Purpose) -> Iterator[Item]:
-        reason = purpose if purpose in ("conflict", "review") else ordinary
+        reason = "review" if purpose == "review" else ordinary
         for one in sources[purpose]:
             suggestion = (one.label, one.confidence) if random.random() >= BLIND_SHARE else (None, None)
-            yield Item(one.node, purpose, reason, *suggestion, until)
+            yield Item(one.node, purpose, one.reason or reason, *suggestion, until)
 
     shares: dict[Purpose, float] = {"overlap": settings.overlap, "review": settings.review}
     shares["label"] = 1 - sum(shares.values())

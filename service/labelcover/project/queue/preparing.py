@@ -173,7 +173,9 @@ def _second_opinions(
     left: int | None,
 ) -> dict[str, list[Pick]]:
     """For labels that rest on one person. `left` counts the last first picks."""
-    people = sa.select(VoteRow.node, sa.func.count()).filter_by(graph_id=graph_id, status="labelled")
+    people = sa.select(VoteRow.node, sa.func.count()).filter_by(
+        graph_id=graph_id, status="labelled", outdated=False
+    )
     votes = dict(work.session.execute(people.group_by(VoteRow.node)).all())
     open_nodes = np.setdiff1d(state.nodes, np.concatenate([state.final, state.reserved]))
     doubtful = [node for node in graph_file.read_graph(file).names(open_nodes) if votes.get(node, 0) < 2]

@@ -105,7 +105,11 @@ def next_items(
 def _for_model(work: UnitOfWork, graph: GraphRow, name: str, k: int, queue: QueueRow | None) -> list[Item]:
     """The first nodes that lack its guess, but for audits. It keeps none of them from people."""
     loaded, settings = graphs.load(work, graph.blob), queue.settings if queue else QueueSettings()
-    guessed = stored.nodes_of(graph.id, name, GuessRow).with_only_columns(gathered(GuessRow.node))
+    guessed = (
+        stored.nodes_of(graph.id, name, GuessRow)
+        .where(~GuessRow.outdated)
+        .with_only_columns(gathered(GuessRow.node))
+    )
     done = loaded.find([*work.session.scalars(guessed).one(), *assignments.audited(work, graph.id)])
     is_open = loaded.subjects
     is_open[done[done >= 0]] = False
@@ -116,9 +120,10 @@ def _for_model(work: UnitOfWork, graph: GraphRow, name: str, k: int, queue: Queu
 
 def _shown(work: UnitOfWork, graph: GraphRow, classes: ClassList, items: list[Item]) -> list[dict[str, Any]]:
     def suggestion(item: Item) -> dict[str, Any] | None:
-        if item.label is None:
+        label = item.label and classes.current(item.label)
+        if label is None or (classes.closed and not classes.listed.issuperset(sets.split(label))):
             return None
-        return sets.shown(classes.current(item.label), classes.multi_label) | {"confidence": item.confidence}
+        return sets.shown(label, classes.multi_label) | {"confidence": item.confidence}
 
     loaded = graphs.load(work, graph.blob)
     rows = loaded.rows(loaded.find([item.node for item in items]), graph.recipe.hidden)

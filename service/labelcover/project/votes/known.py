@@ -78,7 +78,10 @@ def _nodes(*which: sa.ColumnElement[bool]) -> sa.ScalarSelect:
 
 
 _ASSIGNED = sa.select(
-    stored.nodes_of(_graph, _person).with_only_columns(gathered(VoteRow.node)).scalar_subquery(),
+    stored.nodes_of(_graph, _person)
+    .where(~VoteRow.outdated)
+    .with_only_columns(gathered(VoteRow.node))
+    .scalar_subquery(),
     _nodes(assignments.is_held(_graph, _now)),
     _nodes(assignments.is_audit(_graph)),
 )

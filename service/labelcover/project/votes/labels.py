@@ -44,9 +44,12 @@ def apply(
     before: list[Vote],
     written: Sequence[Vote] = (),
     deleted: Sequence[Vote] = (),
-    action: history.Action = "correction",
+    action: history.Action | None = "correction",
 ) -> Changes:
-    """Write and delete votes, under their locks. `before` has all the votes that their nodes have so far."""
+    """Write and delete votes, under their locks. `before` has all the votes that their nodes have so far.
+
+    `action` is what the history calls a vote that changes. With None, the history gets nothing.
+    """
     nodes, replaced = (
         {vote.node for vote in (*written, *deleted)},
         {vote.key for vote in (*written, *deleted)},
@@ -56,7 +59,7 @@ def apply(
     before = [vote for vote in before if vote.node in nodes]
     after = stored.in_order([*(vote for vote in before if vote.key not in replaced), *written])
     old, new = tally(before, rule.choose), tally(after, rule.choose)
-    events = list(history.events(before, after, time.time(), action))
+    events = list(history.events(before, after, time.time(), action)) if action else []
     shared = {
         votes[0].node for some in (before, after) for votes in weighted.overlapping(counted(some).values())
     }

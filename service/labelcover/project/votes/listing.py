@@ -39,10 +39,7 @@ def labels(work: UnitOfWork, graph_id: str, which: Filter, at_once: int = NODES_
     if which.status is not None:
         chosen = chosen.where(LabelRow.status == which.status)
     if which.label is not None:
-        padded = sets.SEPARATOR + LabelRow.label + sets.SEPARATOR  # LIKE would ignore case on SQLite.
-        chosen = chosen.where(
-            sa.func.replace(padded, sets.SEPARATOR + which.label + sets.SEPARATOR, "") != padded
-        )
+        chosen = chosen.where(stored.has_class(LabelRow.label, which.label))
     audited, choose = assignments.audited(work, graph_id), rules.of(work, graph_id).choose
     for node, votes in _with_votes(work, graph_id, chosen, which.after, at_once):
         found = decide(votes, choose)

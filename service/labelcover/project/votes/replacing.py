@@ -22,9 +22,18 @@ class Plan:
     unchanged: int = 0
     barred: list[str] = field(default_factory=list)
     """The nodes of annotations that do not count, since they were withdrawn."""
+    outdated: list[str] = field(default_factory=list)
+    """Those of votes that do not count, since they are about an earlier text."""
 
 
-def plan(votes: list[Vote], earlier: list[Vote]) -> Plan:
+def withdrawn(annotation: Vote, at: float = 0) -> Vote:
+    """The mark that keeps an export of Label Studio from bringing back an annotation as it was until `at`."""
+    return annotation._replace(
+        status="withdrawn", label=None, final=False, updated_at=max(annotation.updated_at or 0, at)
+    )
+
+
+def plan(votes: list[Vote], earlier: list[Vote], is_file: bool) -> Plan:
     """`earlier` has the stored votes on their nodes, in the order of time."""
     stored, sent = {vote.key: vote for vote in earlier}, {vote.key for vote in votes}
     counting = [vote for vote in earlier if vote.status in VOTE_STATUSES]
@@ -43,9 +52,15 @@ def plan(votes: list[Vote], earlier: list[Vote]) -> Plan:
             final=_stays_final(vote, before) if vote.final is None else vote.final,
             project_id=vote.project_id or (old.project_id if old else None),
             updated_at=vote.updated_at or now,
+            outdated=(is_file and _repeats_outdated(vote, before))
+            if vote.outdated is None
+            else vote.outdated,
         )
+        if new.outdated and not (before and before.outdated and vote.outdated):
+            made.outdated.append(vote.node)
         same = before is not None and new.says_as(before) and not _overrules(vote, in_force, sent)
-        if (old and _is_stale(vote, old)) or (same and not vote.annotation_id):
+        is_overtaken = new.outdated and before is not None and not before.outdated
+        if is_overtaken or (old and _is_stale(vote, old)) or (same and not vote.annotation_id):
             made.unchanged += 1
             if old and old.status == "withdrawn" and vote.status in VOTE_STATUSES:
                 made.barred.append(vote.node)
@@ -66,6 +81,11 @@ def _overrules(vote: Vote, in_force: dict[str, Vote], sent: set[tuple]) -> bool:
     """Whether a ruling that is given again must now be the last. It need not where that is sent again too."""
     last = in_force.get(vote.node)
     return vote.is_ruling and last is not None and last.label != vote.label and last.key not in sent
+
+
+def _repeats_outdated(vote: Vote, before: Vote | None) -> bool:
+    """A file that says the same again may be the old file, so it does not vouch for the new text."""
+    return bool(before and before.outdated and not vote.annotation_id and before.label == vote.label)
 
 
 def _stays_final(vote: Vote, before: Vote | None) -> bool:

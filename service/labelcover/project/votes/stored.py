@@ -72,6 +72,12 @@ def nodes_of(graph_id: Any, annotator: Any, table: Any = VoteRow) -> sa.Select:
     return sa.select(table.node).where(*theirs)
 
 
+def has_class(label: Any, name: str) -> sa.ColumnElement[bool]:
+    """Whether a column of labels has this class, perhaps among others. LIKE would ignore case on SQLite."""
+    padded = sets.SEPARATOR + label + sets.SEPARATOR
+    return sa.func.replace(padded, sets.SEPARATOR + name + sets.SEPARATOR, "") != padded
+
+
 def counts(work: UnitOfWork, graph_id: str, *columns: str, **matching: str) -> Counter[Any]:
     """How many votes and guesses have each combination of values in these columns."""
 

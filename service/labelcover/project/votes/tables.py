@@ -1,6 +1,6 @@
 """The tables of a graph's classes, votes, labels and history."""
 
-from sqlalchemy import BigInteger, Index, Integer
+from sqlalchemy import BigInteger, Index, Integer, false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from labelcover.labels.classes import ClassList
@@ -36,6 +36,7 @@ class VoteRow(PartOfGraph):
     label: Mapped[str | None]
     holdout: Mapped[bool]
     updated_at: Mapped[float]
+    outdated: Mapped[bool] = mapped_column(server_default=false())
 
 
 class LabelRow(PartOfGraph):
@@ -90,3 +91,13 @@ class EventRow(Base):
     previous: Mapped[str | None]
     final: Mapped[bool]
     source: Mapped[Source]
+
+
+class ReplacementRow(PartOfGraph):
+    """When a node's text was last replaced."""
+
+    __tablename__ = "replacements"
+
+    node: Mapped[Key]
+    version: Mapped[int]
+    at: Mapped[float]

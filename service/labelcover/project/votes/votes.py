@@ -21,8 +21,8 @@ from labelcover.project.annotators.tables import AnnotatorRow
 from labelcover.project.assignments import assignments, leases
 from labelcover.project.items import graph_file, graphs, locks
 from labelcover.project.items.tables import GraphRow
-from labelcover.project.votes import checks, labels, replacing, rules, stored
-from labelcover.project.votes.tables import LabelRow, VoteRow
+from labelcover.project.votes import checks, labels, outdating, replacing, rules, stored
+from labelcover.project.votes.tables import LabelRow, ReplacementRow, VoteRow
 from labelcover.runtime.errors import BadInput, BadRow, Conflict, Forbidden
 from labelcover.runtime.settings import Settings
 from labelcover.runtime.storage.statements import among, each, gathered, parameters
@@ -77,7 +77,7 @@ def _read_file(graph: Path, file: Source, settings: Settings, options: dict[str,
     return submission
 
 
-_graph, _people = parameters("graph", "people")
+_graph, _people, _nodes = parameters("graph", "people", "nodes")
 _label = each("labels")
 _known = sa.select(gathered(AnnotatorRow.name)).where(
     AnnotatorRow.graph_id == _graph, among(AnnotatorRow.name, _people)
@@ -88,6 +88,7 @@ _in_use = sa.exists().where(
 _UNDER_LOCK = rules.WITH_RULES.add_columns(
     *(_known.where(AnnotatorRow.kind == kind).scalar_subquery() for kind in SOURCES),
     sa.exists(sa.select(_label).where(~_in_use)),
+    sa.exists().where(ReplacementRow.graph_id == _graph, among(ReplacementRow.node, _nodes)),
     sa.exists().where(assignments.is_a(_graph, "prepared")),
 )
 
@@ -107,8 +108,8 @@ def store(work: UnitOfWork, graph_id: str, read: Read, sender: Sender) -> Receip
     )
     said = {vote.label for vote in votes if vote.label}
     asked = {"labels": [label for label in said if checks.unlisted([label], first_rule.classes)]}
-    asked["people"] = [*{vote.annotator for vote in votes}]
-    _, rule, (*names, has_new_label, has_queue) = rules.read(work, graph_id, _UNDER_LOCK, asked)
+    asked |= {"people": [*{vote.annotator for vote in votes}], "nodes": [*nodes]}
+    _, rule, (*names, has_new_label, has_replaced, has_queue) = rules.read(work, graph_id, _UNDER_LOCK, asked)
     if rule.classes.multi_label != first_rule.classes.multi_label:
         raise Conflict("multi_label_switched")
     known = {name: kind for kind, some in zip(SOURCES, names, strict=True) for name in some}
@@ -119,21 +120,23 @@ def store(work: UnitOfWork, graph_id: str, read: Read, sender: Sender) -> Receip
     elif newcomers or has_new_label:
         submission.warnings += _about_new_names(work, graph_id, votes)
 
-    gone = _missing_from_export(work, graph_id, submission, sender.prune)
+    gone, marks = _missing_from_export(work, graph_id, submission, sender.prune)
     before = stored.on_nodes(work, graph_id, {vote.node for vote in votes + gone})
     roster.enrol(work, graph_id, newcomers)
-    votes = _answering(work, graph_id, votes, before, known, submission, sender)
+    votes, given_at = _answering(work, graph_id, votes, before, known, submission, sender)
+    if has_replaced:
+        votes = outdating.marked(work, graph_id, votes, given_at)
     if not sender.partial:
         submission.refuse_bad_rows(Message("mend_or_partial"))
     if submission.is_our_export:
         votes = _own_holdouts(votes, before, assignments.audited(work, graph_id))
-    plan = replacing.plan(votes, before)
+    plan = replacing.plan(votes, before, submission.is_file)
     warnings = [
         *submission.warnings,
         *_about_plan(plan, before, submission),
         *checks.advice(votes, submission),
     ]
-    changes = labels.apply(work, graph_id, rule, before, plan.written, plan.deleted + gone)
+    changes = labels.apply(work, graph_id, rule, before, plan.written + marks, plan.deleted + gone)
     counts = len(plan.added), len(plan.changed), plan.unchanged, len(gone)
     return Receipt(*counts, submission.rejected, warnings, changes, rule.classes.multi_label, has_queue)
 
@@ -162,30 +165,37 @@ def _answering(
     known: Collection[str],
     submission: Submission,
     sender: Sender,
-) -> list[Vote]:
-    """End the leases that the votes answer. It rejects those on nodes that are not the sender's to answer."""
+) -> tuple[list[Vote], dict[tuple[str, str], float]]:
+    """End the leases that the votes answer, and reject those on nodes that are not the sender's to answer.
+
+    Returns the others, and for each first answer when its node was given to its author.
+    """
     nodes = defaultdict(set)
     for vote in votes:
         if vote.annotator in known and not vote.is_ruling:  # A newcomer has no leases.
             nodes[vote.annotator].add(vote.node)
     tab = sender.tab or ""
     given = {name: leases.answer(work, graph_id, name, tab, nodes[name]) for name in sorted(nodes)}
-    answered, kept = {(vote.node, vote.annotator) for vote in before if vote.status in VOTE_STATUSES}, []
+    cast = {(vote.node, vote.annotator): vote for vote in before if vote.status in VOTE_STATUSES}
+    kept, given_at = [], {}
     for vote in votes:
-        first_tab = given.get(vote.annotator, {}).get(vote.node)
-        is_answered = (vote.node, vote.annotator) in answered
-        if sender.invited and first_tab is None and not is_answered:
+        lease, earlier = given.get(vote.annotator, {}).get(vote.node), cast.get((vote.node, vote.annotator))
+        if sender.invited and not lease and not earlier:
             raise Forbidden("node_not_given", node=vote.node)
-        if tab and is_answered and first_tab != tab:
+        if tab and earlier and not earlier.outdated and (not lease or lease.tab != tab):
             submission.reject(vote.place, Message("answered_in_another_tab", node=vote.node))
-        else:
-            kept.append(vote)
-    return kept
+            continue
+        kept.append(vote)
+        if lease and (tab or not earlier) and not submission.is_file:
+            given_at[vote.node, vote.annotator] = lease.at
+    return kept, given_at
 
 
 def _about_plan(plan: replacing.Plan, before: list[Vote], submission: Submission) -> list[Message]:
     warnings = [Message("annotations_withdrawn", nodes=plan.barred)] if plan.barred else []
-    replaced = (new for old, new in plan.changed if old.label not in (None, new.label))
+    if plan.outdated:
+        warnings.append(Message("votes_outdated", nodes=plan.outdated))
+    replaced = (new for old, new in plan.changed if old.label not in (None, new.label) and not old.outdated)
     if nodes := [vote.node for vote in replaced if vote.unsigned and vote.source == "person"]:
         if submission.is_file:  # It may be a correction, or another person's file.
             raise Conflict("unnamed_file_differs", nodes=nodes)
@@ -208,11 +218,17 @@ def _own_holdouts(votes: list[Vote], earlier: list[Vote], audited: set[str]) -> 
     ]
 
 
-def _missing_from_export(work: UnitOfWork, graph_id: str, submission: Submission, prune: bool) -> list[Vote]:
-    """The votes that a full export of Label Studio shows to be deleted."""
+def _missing_from_export(
+    work: UnitOfWork, graph_id: str, submission: Submission, prune: bool
+) -> tuple[list[Vote], list[Vote]]:
+    """The votes that a full export of Label Studio shows to be deleted, and the marks that they leave."""
     if not (tasks := submission.whole_tasks):
-        return []
-    older = VoteRow.task_id.is_not(None) & (VoteRow.updated_at <= submission.as_of)
+        return [], []
+    older = (
+        VoteRow.task_id.is_not(None)
+        & (VoteRow.status != "withdrawn")
+        & (VoteRow.updated_at <= submission.as_of)
+    )
     present = {vote.annotation_id for vote in submission.votes}
     missing = [vote for vote in stored.of_people(work, graph_id, older) if vote.annotation_id not in present]
     gone = [vote for vote in missing if vote.task_id in tasks]
@@ -222,4 +238,4 @@ def _missing_from_export(work: UnitOfWork, graph_id: str, submission: Submission
     ]
     if absent and not prune:
         submission.warnings.append(Message("tasks_not_in_export", votes=len(absent)))
-    return gone + absent if prune else gone
+    return gone + absent if prune else gone, [replacing.withdrawn(vote, submission.as_of) for vote in gone]

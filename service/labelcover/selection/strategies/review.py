@@ -14,7 +14,7 @@ from labelcover.runtime.progress import Progress
 from labelcover.selection.problem import Problem, Selection
 from labelcover.selection.request import Request
 
-TIED = "Its votes are tied."
+TIED = "Its votes are tied, or are about an earlier text."
 LABEL_NOISE = 0.1
 """The share of labels that is expected to be wrong."""
 UNJUDGED = "No other label can tell whether this one is right."

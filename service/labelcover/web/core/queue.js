@@ -80,8 +80,9 @@ export class Queue extends Store {
     try {
       const k = Math.min(AHEAD + answered.size, MOST_AT_ONCE);
       const { items } = await this.api.post(`/graphs/${this.graph.id}/next`, { annotator: this.annotator, tab: this.tab, k });
-      // What someone is looking at is never taken away, even if its lease has ended.
-      const kept = this.items.filter((item, at) => at === 0 || item.undone);
+      // What someone is looking at is never taken away, even if its lease has ended. Its text may be new.
+      const now = (item) => ({ ...item, data: items.find(({ node }) => node === item.node)?.data ?? item.data });
+      const kept = this.items.filter((item, at) => at === 0 || item.undone).map(now);
       for (const { node } of kept) answered.add(node);
       this.items = [...kept, ...items.filter(({ node }) => !answered.has(node))];
       [this.exhausted, this.error] = [!items.length, null];

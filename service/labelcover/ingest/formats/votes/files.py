@@ -74,7 +74,7 @@ def read_file(
                     rows,
                 )
             fields = (
-                {"final", "source", "confidence", "labels"}
+                {"final", "source", "confidence", "outdated", "version", "labels"}
                 if is_body
                 else {"labels"}
                 if classes.multi_label
@@ -174,12 +174,16 @@ def _rows(table: Table, names: dict[int, str]) -> Iterator[Row]:
 def _typed(cells: dict[str, str]) -> dict[str, Any]:
     row: dict[str, Any] = {field: cell for field, cell in cells.items() if cell}
     row |= {
-        flag: TRUTH.get(row[flag].lower(), row[flag]) for flag in ("holdout", "vote_final") if flag in row
+        flag: TRUTH.get(row[flag].lower(), row[flag])
+        for flag in ("holdout", "vote_final", "vote_outdated")
+        if flag in row
     }
     row |= {field: key(row[field]) for field in ("status", "vote_source") if field in row}
     with suppress(KeyError, ValueError):  # Anything but a number stays as it is, to be refused.
         share, percent, _ = row["vote_confidence"].replace(",", ".").partition("%")
         row["vote_confidence"] = float(share) / (100 if percent else 1)
+    with suppress(KeyError, ValueError):
+        row["vote_version"] = int(row["vote_version"])
     for flag, withholds in (("approval", False), ("rejection", True)):
         if TRUTH.get(row.pop(flag, "").lower()) is withholds:
             row["verdict"] = "rejected"

@@ -23,6 +23,8 @@ COLUMNS = {
     "vote_final": ("vote_final",),
     "vote_source": ("vote_source",),
     "vote_confidence": ("vote_confidence",),
+    "vote_outdated": ("vote_outdated",),
+    "vote_version": ("vote_version",),
 }
 RESERVED = OWN_COLUMNS.union(PICK_COLUMNS, *COLUMNS.values()) - {"name"}
 """Column names that mean something in a file of votes."""
@@ -32,9 +34,7 @@ EXPORT_COLUMNS = (
     "annotator",
     "status",
     "holdout",
-    "vote_final",
-    "vote_source",
-    "vote_confidence",
+    *(name for name in COLUMNS if name.startswith("vote_")),
 )
 """Those of our CSV of votes."""
 # Prodigy's and Argilla's names. Ours come first, and so does a column of the node table.

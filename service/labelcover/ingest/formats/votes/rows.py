@@ -8,7 +8,19 @@ from labelcover.ingest.formats.votes.submission import Submission, label_of, tex
 from labelcover.labels.votes import ANONYMOUS, SOURCES, VOTE_STATUSES, Vote
 from labelcover.runtime.errors import BadInput
 
-FIELDS = ("node", "label", "annotator", "holdout", "status", "labels", "final", "source", "confidence")
+FIELDS = (
+    "node",
+    "label",
+    "annotator",
+    "holdout",
+    "status",
+    "labels",
+    "final",
+    "source",
+    "confidence",
+    "outdated",
+    "version",
+)
 
 
 def read_rows(
@@ -32,7 +44,7 @@ def _vote(place: str, row: Any, annotator: str | None, multi_label: bool, source
     for field, value, choices in (("status", status, VOTE_STATUSES), ("source", source, SOURCES)):
         if value not in choices:
             raise BadInput("vote_field_not_a_choice", field=field, value=value, choices=choices)
-    for flag in ("holdout", "final"):
+    for flag in ("holdout", "final", "outdated"):
         if not isinstance(given.get(flag, False), bool):
             raise BadInput("vote_field_not_a_flag", field=flag, value=given[flag])
     if given.get("final") and (source == "model" or status == "skipped"):
@@ -44,6 +56,8 @@ def _vote(place: str, row: Any, annotator: str | None, multi_label: bool, source
         raise BadInput("confidence_of_a_person")
     if confidence is not None and not (type(confidence) in (int, float) and 0 <= confidence <= 1):
         raise BadInput("bad_guess_confidence", value=confidence)
+    if type(given.get("version", 1)) is not int:
+        raise BadInput("bad_vote_version", value=given["version"])
     unnamed = annotator or ("model" if source == "model" else ANONYMOUS)
     return Vote(
         place=place,
@@ -55,6 +69,8 @@ def _vote(place: str, row: Any, annotator: str | None, multi_label: bool, source
         final=given.get("final"),
         source=source,
         confidence=confidence,
+        outdated=given.get("outdated"),
+        version=given.get("version"),
         unsigned=annotator is None and "annotator" not in given,
     )
 

@@ -19,7 +19,7 @@ export function rule(api, graph, node, { label, labels, status }) {
   return api.post(`/graphs/${graph.id}/labels`, { labels: [{ node, annotator: leadsName(), final: true, ...vote }] });
 }
 
-const voter = (vote) => `${vote.annotator}${vote.final ? " (ruling)" : vote.source === "model" ? " (a model)" : ""}`;
+const voter = (vote) => `${vote.annotator}${vote.final ? " (ruling)" : vote.source === "model" ? " (a model)" : ""}${vote.outdated ? ", on an earlier text" : ""}`;
 
 export const Votes = ({ votes }) => votes.map((vote) => html`<small>${voter(vote)}: ${verdict(vote)}</small>`);
 
