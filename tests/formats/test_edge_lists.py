@@ -100,9 +100,48 @@ def test_nodes_may_have_the_names_of_columns(read, edges):
 
 @pytest.mark.parametrize("text", ["a -> b\nb -> c\n", "2031-04-01,a,b\n2031-04-02,b,c\n"])
 def test_without_a_header_the_ends_are_the_columns_that_share_names(read, edges, text):
-    reading = read(text)
-    assert edges(reading) == NAMES
-    assert "`source`" in reading.warnings[0]
+    assert edges(read(text)) == NAMES
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("who,whom\na,b\nb,c\n", NAMES),
+        ("kind,who,whom\nx,1,2\ny,2,3\n", NUMBERS),
+        ("year,buyer_no,seller_no\n2030,1,2\n2031,2,3\n", NUMBERS),
+        ("source,target\n1,2.0\n2,3.0\n", NUMBERS),
+        ("hub,a,knows\nhub,b,knows\n", {("a", "hub"), ("b", "hub")}),
+        ("n0,n1\nn2,n3\nn3,n4\n", {("n0", "n1"), ("n2", "n3"), ("n3", "n4")}),
+        (pd.DataFrame({"via": ["post", "phone"], "p": ["a", "b"], "q": ["b", "c"]}), NAMES),
+        (pd.DataFrame({"p": [1, 2], "q": [2, 3], "km": [0.5, 7]}), NUMBERS),
+    ],
+)
+def test_ends_and_headers_that_the_table_tells(read, edges, content, expected):
+    reading = read(content)
+    assert (edges(reading), reading.warnings) == (expected, [])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "0.5,1,2\n0.7,2,3\n",
+        "x,1,2\ny,2,3\n",
+        "via,p,q\nx,1,2\ny,2,3\n",
+        "2031-04-01,1,2\n2031-04-02,2,3\n",
+        "0,7,8\n1,8,9\n2,9,7\n",
+        pd.DataFrame({"km": [0.5, 7], "p": [1, 2], "q": [2, 3]}),
+    ],
+)
+def test_ends_in_doubt_are_refused_until_they_are_named(read, refusal, content):
+    assert "`source` and `target`" in refusal(content)
+    assert read(content, source="2", target="3").graph.n == 3
+
+
+def test_a_first_row_in_doubt_is_refused_until_header_is_set(read, refusal, edges):
+    text = "mentor,pupil\na,b\nb,c\n"
+    assert "Set `header`" in refusal(text)
+    assert edges(read(text, header=True)) == NAMES
+    assert edges(read(text, header=False)) == NAMES | {("mentor", "pupil")}
 
 
 def test_text_above_integers_is_an_edge_if_a_name_comes_again(read, edges):
@@ -133,20 +172,13 @@ def test_an_accent_far_down_sets_the_encoding(read):
 @pytest.mark.parametrize(
     ("text", "told", "expected"),
     [
-        ("who,whom\nansa,brovik\nbrovik,celmo\n", "`header`", "who/whom ansa/brovik brovik/celmo"),
-        ("kind,who,whom\nx,1,2\ny,2,3\n", "`source`", "x/1 y/2"),
-        ("0.5,1,2\n0.7,2,3\n", "`source`", "0.5/1 0.7/2"),
-        ("0,5,6\n1,6,7\n2,7,5\n", "`source`", "0/5 1/6 2/7"),
-        ("Ansa Vell Brovik\nAnsa Vell Celmo\n", "`source`", "Ansa/Vell"),
+        ("a,b\nc,d\n", "`header`", "a/b c/d"),
         ("Report\nsource,target\na,b\n", "'Report'", "a/b"),
         ("#python,#java\nrust,go\ngo,c\n", "comment", "rust/go go/c"),
-        ("source,target\n1,2.0\n2,3.0\n", "'2', '2.0'", "1/2.0 2/3.0"),
         ("source,target\nAnsa,b\nansa,c\n", "letter case", "Ansa/b ansa/c"),
         ("source,target\nZo\u00eb,b\nZoe\u0308,c\n", "accents", "Zo\u00eb/b Zoe\u0308/c"),
         ("source,target\n1.73E+18,b\n", "rounded", "1.73E+18/b"),
         ("from,to\n1,2\n3,4\n5,6\n6,NA\n", "integers but 'NA'", "1/2 3/4 5/6 6/NA"),
-        ("source,target\na,b\nsource,target\nb,c\n", "line 3 repeats the header", "a/b source/target b/c"),
-        ("source,target\n-,-\na,b\n", "line 2", "-/- a/b"),
         ("source,target\na,b\nTotal,1\n", "totals", "a/b Total/1"),
         ("source,target,weight\na,b,1\nb,2\n", "line 3", "a/b b/2"),
         ('source,target\na,"b\nc,d"\n', "line breaks", "a/b\nc,d"),
@@ -171,6 +203,9 @@ def test_a_guess_or_an_oddity_is_told_and_read_as_the_warning_says(read, edges, 
         ("source,target\na\0,b\n", "NUL"),
         ("source,target\na,b\n".encode("utf-16-le"), "utf-16-le"),
         ("a\nb\n", "one column"),
+        ("source,target\na,b\nsource,target\nb,c\n", "line 3 repeats the header"),
+        ("source,target\n-,-\na,b\n", "line 2: '-', '-' seems to belong to the header"),
+        ("Ansa Vell Brovik\nAnsa Vell Celmo\n", "If ids hold spaces"),
         ("Citation graph of 2030\na b\nb c\n", "line 1"),
         ("(0, 0) (0, 1) {}\n", "spaces both in and between"),
         ("source,target\n", "no nodes"),

@@ -41,26 +41,24 @@ def test_two_short_rows_are_edges_with_a_warning(read, edges, file):
 
 @pytest.mark.parametrize("size", [12, 600])
 @pytest.mark.parametrize("both_ways", [True, False])
-def test_an_adjacency_list_is_read_or_named(read, refusal, edges, codes, size, both_ways):
+def test_an_adjacency_list_is_read_or_named(read, refusal, edges, size, both_ways):
     network = nx.random_regular_graph(4, size, seed=0)
     lines = list(nx.generate_adjlist(network.to_directed() if both_ways else network))
     text, whole = "\n".join(lines), {tuple(sorted(map(str, edge))) for edge in network.edges}
     assert edges(read(text, format="adjlist")) == whole
     if not both_ways:
         assert "adjacency list" in refusal(text)
-    elif size == 12:
-        assert (edges(read(text)), codes(read(text))) == (whole, ["read_as_adjacency_list"])
-    else:  # The first rows cannot show that each node is listed by all its neighbours.
-        first_cells = {tuple(sorted(line.split()[:2])) for line in lines}
-        reading = read(text)
-        assert edges(reading) == first_cells
-        assert codes(reading) == ["maybe_adjacency_list", "spaced_ends_guessed"]
+    else:
+        assert edges(read(text)) == whole
 
 
-def test_an_adjacency_list_with_a_header_is_named(read, refusal, edges):
-    reading = read("node,n1,n2\n1,2,3\n2,1,4\n3,1,4\n4,2,3\n")
-    assert edges(reading) == {("1", "2"), ("1", "3"), ("2", "4")}  # Of each row's first two cells.
-    assert "adjacency list" in reading.warnings[0]
+def test_an_adjacency_list_with_a_header_is_read_or_named(read, refusal, edges):
+    ring = {("1", "2"), ("1", "3"), ("2", "4"), ("3", "4")}
+    assert edges(read("node,n1,n2\n1,2,3\n2,1,4\n3,1,4\n4,2,3\n")) == ring
+    one_way = "who,first,second\n1,2,3\n2,4,1\n3,4,1\n"
+    assert "adjacency list" in refusal(one_way)
+    assert edges(read(one_way, format="adjlist")) == ring
+    assert "adjacency list" in refusal("node,neighbours\n1,2 3\n2,1\n3,1\n")
     assert "adjacency list" in refusal('node,neighbours\n1,"[2, 3]"\n2,[1]\n3,[1]\n')
 
 
@@ -99,7 +97,7 @@ def test_refusals_name_the_cause(read, refusal, edges):
 
 
 @pytest.mark.parametrize(
-    ("file", "is_told", "expected"),
+    ("file", "is_refused", "expected"),
     [
         ("userId,movieId,rating\n1,1,4\n1,2,5\n2,1,3\n", True, {("1", "2")}),
         ('[{"user": 1, "item": 2}, {"user": 2, "item": 3}]', True, {("1", "2"), ("2", "3")}),
@@ -107,9 +105,11 @@ def test_refusals_name_the_cause(read, refusal, edges):
         ("user1,user2\n1,2\n2,3\n", False, {("1", "2"), ("2", "3")}),
     ],
 )
-def test_two_modes_that_share_ids_are_merged_and_told(read, edges, file, is_told, expected):
-    reading = read(file)
-    assert (edges(reading), any("two-mode" in warning for warning in reading.warnings)) == (expected, is_told)
+def test_two_modes_that_share_ids_merge_only_on_request(read, refusal, edges, file, is_refused, expected):
+    if is_refused:
+        assert "`two_mode`" in refusal(file)
+        assert read(file, two_mode=True).graph.n == 4
+    assert edges(read(file, two_mode=False if is_refused else None)) == expected
 
 
 def test_an_explicit_zero_is_no_edge(read):

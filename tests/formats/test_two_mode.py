@@ -56,9 +56,8 @@ def test_a_file_that_declares_two_modes_needs_no_field(read, edges, file, expect
 
 
 def test_without_the_field_ids_stay_as_they_are(read, refusal):
-    merged = read(RATINGS)
-    assert ids(merged) == ["1", "2", "3"] and "set `two_mode` to true" in merged.warnings[-1]
-    assert read(RATINGS, two_mode=False).warnings == merged.warnings[:-1]
+    assert "`two_mode` set to true" in refusal(RATINGS)
+    assert ids(read(RATINGS, two_mode=False)) == ["1", "2", "3"]
     assert ids(read("% bip\nu1 i1\nu2 i1\n")) == ["i1", "u1", "u2"]
     assert ids(read("% bip\n1 1\n2 1\n", two_mode=False)) == ["1", "2"]
     assert ids(read("*Vertices 3 2\n*Edges\n1 3\n2 3\n")) == ["1", "2", "3"]
@@ -144,7 +143,7 @@ def test_what_cannot_be_done_is_refused_by_name(read, refusal):
     symmetric = "%%MatrixMarket matrix coordinate pattern symmetric\n2 2 1\n2 1\n"
     assert "symmetric" in refusal(symmetric, two_mode=True)
     assert "`two_mode`" in refusal(features=np.eye(3), two_mode=True)
-    assert "`two_mode` cannot" in refusal(RATINGS, base=read(RATINGS), two_mode=True)
+    assert "`two_mode` cannot" in refusal(RATINGS, base=read(RATINGS, two_mode=False), two_mode=True)
     assert "`two_mode` cannot" in refusal(RATINGS, base=read(RATINGS, two_mode=True), two_mode=False)
     assert "'movie:2'" in refusal(RATINGS, features="movie,a\n1,1\n", two_mode=True)
     assert "none of the graph's ids" in refusal(RATINGS, "id\nx\n", two_mode=True)

@@ -92,8 +92,7 @@ class Draft:
             check_ids(part.ids, self.settings, lambda _: f"{name}, with the prefixes of `two_mode`")
             self.recipe = replace(self.recipe, prefixes=prefixes)
         else:
-            remedy = "upload all as a new graph, with `two_mode`" if self.base else "set `two_mode` to true"
-            part = twomode.merged(part, name, remedy if two_mode is None else None)
+            twomode.check_one_mode(part, name, two_mode)
         if is_declared and part.shape:
             self.warnings.append(Message("matrix_read_as_two_mode", file=name, prefixes=self.recipe.prefixes))
         elif is_declared:

@@ -209,7 +209,7 @@ def _read_file(source: Source, upload: ReadOptions, settings: Settings) -> Parse
         if kind == "json":
             parsed = read_json_graph(content, upload.weight_column, upload.source, upload.target)
         elif kind == "adjlist":
-            parsed = read_adjacency_list(content, upload.weight_column, upload.delimiter)
+            parsed = read_adjacency_list(content, upload.weight_column, upload.delimiter, upload.header)
         else:
             parsed = READERS[kind](content, upload.weight_column)
         parsed.read_as = {"format": kind} | parsed.read_as

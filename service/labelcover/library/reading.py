@@ -12,7 +12,7 @@ from scipy import sparse
 from labelcover.graph.build import build
 from labelcover.graph.core import Features, Graph
 from labelcover.ingest.assemble import Draft
-from labelcover.ingest.formats.graphs.twomode import SIDE_ATTRIBUTES, is_declared
+from labelcover.ingest.formats.graphs.twomode import SIDE_ATTRIBUTES, is_declared, names_two_kinds
 from labelcover.ingest.formats.nodes.features import FeatureRows, without_nan_rows
 from labelcover.ingest.formats.nodes.nodetable import NO_COLUMN
 from labelcover.ingest.formats.parsed import Parsed
@@ -88,7 +88,7 @@ def read(graph: Any, labels: Any, features: Any, texts: Any, weights: Any, optio
         text_column=None if texts is None else "text",
         weight_column=None if weights is None else "weight",
     )
-    if not (any(options.as_dict().values()) or is_declared(parsed)):
+    if not (any(options.as_dict().values()) or is_declared(parsed) or names_two_kinds(parsed.ends)):
         # Nothing is guessed, and none of the service's settings applies.
         rows = None if features is None else _one_for_each(features, list(known))
         built = build(parsed.ids, parsed.sources, parsed.targets, rows)

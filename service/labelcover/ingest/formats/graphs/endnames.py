@@ -1,4 +1,4 @@
-"""What files call the two ends of an edge."""
+"""What files call the two ends of an edge, and its other columns."""
 
 from collections.abc import Collection
 
@@ -31,6 +31,10 @@ PAIRS = [*_ENDS, *_SUFFIXED, *_NUMBERED, ("_start", "_end"), ("head", "tail"), (
 SHORT = [("u", "v"), ("v1", "v2"), ("x1", "x2"), ("i", "j"), ("start", "end"), ("subject", "object")]
 SHORT += [("user", "item"), ("user_id", "item_id"), ("name", "friend"), ("follower", "followee")]
 SHORT += [("quelle", "ziel"), ("von", "nach"), ("origen", "destino"), ("source", "cible")]
+SHORT += [("who", "whom"), ("caller", "callee"), ("payer", "payee"), ("person1", "person2")]
+ATTRIBUTES = {"id", "edge_id", "edge", "index", "#", "no", "no_", "key", "type", "kind", "relation", "label"}
+ATTRIBUTES |= {"weight", "amount", "count", "score", "rating", "date", "year", "time", "timestamp"}
+"""What files call an edge's other columns."""
 
 
 def named_ends(keys: Collection[str]) -> list[tuple[str, str]]:

@@ -7,23 +7,32 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from labelcover.ingest.formats.content import Content
+from labelcover.ingest.formats.graphs.endnames import ATTRIBUTES, named_ends
 from labelcover.ingest.formats.ids import from_savetxt, number_ids
 from labelcover.ingest.formats.parsed import Parsed
 from labelcover.ingest.formats.tables.delimited import read_delimited
-from labelcover.ingest.formats.tables.layout import is_number
+from labelcover.ingest.formats.tables.layout import is_number, key
 from labelcover.ingest.formats.tables.table import Table
 from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 
 _is_whole = re.compile(r"[0-9]+(\.0)?|[0-9]\.[0-9]{18}e\+[0-9]{2}").fullmatch
+_NODE = {"node", "node_id", "id", "vertex"}
+_NEIGHBOURS = {"neighbours", "neighbors", "adjacent", "adjacency", "friends", "targets", "links"}
 
 
-def read_adjacency_list(content: Content, weight: str | None, delimiter: str | None = None) -> Parsed:
+def read_adjacency_list(
+    content: Content, weight: str | None, delimiter: str | None = None, header: bool | None = None
+) -> Parsed:
     if weight:
         raise BadInput("no_weights", file=content.name, format="adjlist")
     text = read_delimited(content, (), delimiter, pairs=True)
     cells, starts, lines, count = [], [], [], 0
-    for block in text.rows:
+    for at, block in enumerate(text.rows):
+        if not at and (_is_header(block.head(2)) if header is None else header):
+            block = block.after(1)
+        if not len(block):
+            continue
         row = np.repeat(np.arange(len(block)), block.widths)
         part, first = block.cells[block.starts[0] : block.starts[-1]], np.diff(row, prepend=-1) > 0
         part = pc.if_else(first, pc.utf8_rtrim(part, ":"), part)
@@ -47,8 +56,16 @@ def read_adjacency_list(content: Content, weight: str | None, delimiter: str | N
     return Parsed(ids, sources, np.delete(numbers, firsts), read_as=read_as, warnings=text.warnings)
 
 
+def _is_header(rows: list[list[str]]) -> bool:
+    """Tell whether an adjacency list's first row names a node and its neighbours, or is above numbers."""
+    names = list(map(key, filter(None, rows[0])))
+    if len(rows) < 2 or len(names) < 2 or any(map(is_number, names)) or names[0].endswith(":"):
+        return False
+    return names[0] in _NODE or names[1] in _NEIGHBOURS or all(map(is_number, filter(None, rows[1])))
+
+
 def read_other_layout(content: Content, table: Table, body: list[list[str]]) -> Parsed | None:
-    """The graph of a table that is surely no edge list, by its first rows. A doubt adds a warning."""
+    """Read a table that is surely no edge list. One that may be an adjacency list is refused."""
     if len(table.names) > 2 and (rows := _two_rows(table, body)):
         # Up to four columns, they may be two edges with their weights and times.
         if len(rows[0]) > 4 and all(map(_is_whole, rows[0] + rows[1])):
@@ -58,33 +75,29 @@ def read_other_layout(content: Content, table: Table, body: list[list[str]]) -> 
     rows = [cells for row in body if (cells := list(filter(None, row)))]
     if len(rows) < 2 or len({row[0] for row in rows}) < len(rows):
         return None
-    if table.header and not (len(table.names) > 2 and _is_numbered(table.names[1:])):
-        if any(len(row) == 2 and re.match(r"\[.*,", row[1]) for row in rows):
+    names, widths = list(map(key, table.names)), set(map(len, rows))
+    if table.header:
+        listing = r"[,;| ]" if _NEIGHBOURS.intersection(names[1:2]) else r"^\[.*,"
+        if any(len(row) == 2 and re.search(listing, row[1]) for row in rows):
             raise BadInput("lists_in_cells", file=table.name)
+        if named_ends(names) or not names[0] or ATTRIBUTES.intersection(names[1:]):
+            return None
+    has_colons = all(row[0].endswith(":") for row in rows)
+    is_ragged = len(widths) > 2 and 1 in widths
+    are_wide = len(rows) > 2 and sum(len(row) > 2 for row in rows) > 1
+    if not (has_colons or is_ragged or (are_wide and _are_neighbours(rows))):
         return None
-    if content.kind == "text" and not table.header and _is_surely_adjacency(rows):
-        parsed = read_adjacency_list(content, None, table.read_as.get("delimiter"))
-        parsed.warnings.append(Message("read_as_adjacency_list", file=table.name))
-        return parsed
-    widths = set(map(len, rows))
-    if len(widths) > 2 and (1 in widths or _are_neighbours(rows)):
-        raise BadInput("rows_of_many_lengths", file=table.name)
-    if len(rows) > 2 and max(widths) > 2 and _are_neighbours(rows):
-        table.warnings.append(Message("maybe_adjacency_list", file=table.name))
-    return None
+    if content.kind == "text":
+        parsed = read_adjacency_list(content, None, table.read_as.get("delimiter"), table.header)
+        if has_colons or _is_mutual(parsed):
+            return parsed
+    raise BadInput("adjacency_or_edge_list", file=table.name)
 
 
-def _is_numbered(names: list[str]) -> bool:
-    return len({name.rstrip("0123456789") for name in names}) == 1
-
-
-def _is_surely_adjacency(rows: list[list[str]]) -> bool:
-    """Whether each row starts with `node:`, or each node is listed by all its neighbours."""
-    if all(row[0].endswith(":") for row in rows):
-        return True
-    pairs = {(row[0], other) for row in rows for other in row[1:]}
-    mutual = all(a != b and (b, a) in pairs for a, b in pairs)
-    return mutual and len(pairs) == sum(map(len, rows)) - len(rows) and max(map(len, rows)) > 2
+def _is_mutual(parsed: Parsed) -> bool:
+    """Tell whether each node is listed by all its neighbours."""
+    a, b, n = parsed.sources.astype(np.int64), parsed.targets.astype(np.int64), len(parsed.ids)
+    return np.array_equal(np.sort(a * n + b), np.sort(b * n + a))
 
 
 def _two_rows(table: Table, body: list[list[str]]) -> list[list[str]] | None:

@@ -9,7 +9,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from labelcover.ingest.formats.parsed import Parsed
-from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 
 _KINDS = (
@@ -56,14 +55,18 @@ def _shared(parsed: Parsed) -> pa.Array:
     return parsed.ids.filter(_ends(parsed).all(axis=0))
 
 
-def merged(parsed: Parsed, name: str, remedy: str | None) -> Parsed:
-    """As one kind of node. With a `remedy`, it warns where the file tells of two kinds that share ids."""
+def names_two_kinds(columns: Sequence[str]) -> bool:
+    """Tell whether two columns are named for different kinds of thing, as `user` and `item` are."""
+    return len({match.lastindex for name in columns if (match := _KIND.fullmatch(name.lower()))}) == 2
+
+
+def check_one_mode(parsed: Parsed, name: str, two_mode: bool | None) -> None:
+    """Refuse a file that tells of two kinds that share ids, unless `two_mode` says that they are one."""
     if parsed.shape and _is_rectangular(parsed):
         raise BadInput("matrix_not_square", file=name, rows=parsed.shape[0], columns=parsed.shape[1])
-    kinds = {match.lastindex for end in parsed.ends if (match := _KIND.fullmatch(end.lower()))}
-    if remedy and (len(kinds) == 2 or parsed.says_two_modes) and len(shared := _shared(parsed)):
-        parsed.warnings.append(Message("two_modes_merged", file=name, ids=shared, remedy=remedy))
-    return parsed
+    is_doubtful = two_mode is None and (names_two_kinds(parsed.ends) or parsed.says_two_modes)
+    if is_doubtful and len(shared := _shared(parsed)):
+        raise BadInput("two_modes_share_ids", file=name, ids=shared)
 
 
 def apart(parsed: Parsed, name: str, earlier: Sequence[str] = ()) -> tuple[Parsed, list[str]]:
