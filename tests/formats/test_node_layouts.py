@@ -201,5 +201,5 @@ def test_what_a_node_table_holds_in_vain_is_told(read):
     assert read(EDGES, "Id,Label\na,Ansa\nb,Bo\nc,Cy\n").warnings == []
     table = LISTS.reset_index().to_json(orient="records")
     alone, both = read(EDGES, table), read(EDGES, table, table)
-    assert ("as `features` too" in told(alone), alone.graph.data, alone.graph.features) == (True, None, None)
+    assert (alone.graph.data_columns, alone.graph.features) == (["embedding"], None)
     assert (both.warnings, both.graph.features.tolist()) == ([], ROWS.tolist())

@@ -24,7 +24,7 @@ TEXTS = "id,Text\nc1,cats purr\nc2,my cats purr loudly\ns1,ships sail\ns2,tall s
         "text,account\ntwo,b\none,a\n,c\n",
         "user:ID(User),text\nb,two\na,one\nc\n",
         pd.DataFrame({"text": ["two", "one", None]}, index=["b", "a", "c"]),
-        pd.DataFrame({"text": ["two", "one", ""], "node": list("bac"), "embedding": list(ROWS)}),
+        pd.DataFrame({"text": ["two", "one", ""], "node": list("bac")}),
     ],
 )
 def test_node_tables(read, data, table):

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
+from labelcover.graph.cells import shown
 from labelcover.runtime.errors import BadInput
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ class Graph:
     """The connected component of each node, numbered from 0."""
     features: Features | None = None
     data: pa.Table | None = None
-    """What annotators see of each node: one row per node, with text, number or boolean columns."""
+    """One row per node, in the types of the upload. `column` and `rows` give what annotators see of it."""
     extra_features: Features | None = None
     """Features that were sent beside encoded texts, as they came. Scaled, they end each row of `features`."""
     vocabulary: tuple[pa.Array, np.ndarray] | None = None
@@ -139,15 +140,22 @@ class Graph:
     def names(self, nodes: np.ndarray) -> list[str]:
         return self.ids.take(nodes).to_pylist()
 
+    def column(self, name: str) -> pa.ChunkedArray:
+        """Give a column of `data` as text, numbers or booleans."""
+        assert self.data is not None
+        return shown(self.data[name])
+
     def rows(self, nodes: np.ndarray, hidden: Collection[str] = ()) -> list[dict[str, Any]]:
         """The `data` of some nodes, without their empty cells and the `hidden` columns."""
         if self.data is None:
             return [{} for _ in nodes]
-        rows = self.data.take(nodes).to_pylist()
-        return [
-            {name: value for name, value in row.items() if value is not None and name not in hidden}
-            for row in rows
-        ]
+        names = [name for name in self.data_columns if name not in hidden]
+        rows: list[dict[str, Any]] = [{} for _ in nodes]
+        for name, column in zip(names, self.data.select(names).take(nodes).columns, strict=True):
+            for row, value in zip(rows, shown(column).to_pylist(), strict=True):
+                if value is not None:
+                    row[name] = value
+        return rows
 
     def find(self, names: Sequence[str]) -> np.ndarray:
         """The position of each id, or -1 where the graph has no such node."""

@@ -64,8 +64,7 @@ def _names_nodes(name: str, graph: Graph, recipe: Recipe) -> bool:
 
 
 def filled(graph: Graph, name: str) -> pa.ChunkedArray:
-    assert graph.data is not None
-    return graph.data[name].drop_null()
+    return graph.column(name).drop_null()
 
 
 def _type_of(cells: pa.ChunkedArray) -> ColumnType:

@@ -83,8 +83,7 @@ def _differ(new: Features | None, old: Features | None, earlier: Earlier) -> np.
 
 
 def texts(graph: Graph, column: str) -> pa.ChunkedArray:
-    assert graph.data is not None
-    return graph.data[column].cast(pa.large_string()).fill_null("")
+    return graph.column(column).cast(pa.large_string()).fill_null("")
 
 
 def are_blank(graph: Graph, column: str) -> np.ndarray:

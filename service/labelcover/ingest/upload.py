@@ -128,9 +128,7 @@ def _add_nodes(draft: Draft, source: Source, upload: Upload, linked: np.ndarray 
     # Beside a graph's own edges, the texts may be in the graph file, or in an earlier table.
     options = upload if makes_nodes else replace(upload, text_column=None)
     with opened(source, draft.settings, upload.encoding) as content:
-        table = read_nodes(
-            content, options, draft.recipe, known, draft.ids[: draft.old], bool(upload.features)
-        )
+        table = read_nodes(content, options, draft.recipe, known, draft.ids[: draft.old])
     id_column = table.read_as.get("id_column")
     if kinds:
         table.ids = kinds.named(table.ids, id_column or "", source.name)

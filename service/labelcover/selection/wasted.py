@@ -42,7 +42,7 @@ def _contents(graph: Graph, picks: np.ndarray) -> list[Hashable]:
     if features is None:
         if graph.data is None or "text" not in graph.data_columns:
             return []
-        return [str(text or "").strip() or None for text in graph.data["text"].take(picks).to_pylist()]
+        return [str(text or "").strip() or None for text in graph.column("text").take(picks).to_pylist()]
     if features.shape[1] == 1 or not len(picks):  # One number does not tell items apart.
         return []
     if isinstance(features, np.ndarray):

@@ -18,7 +18,7 @@ class Parsed:
     sources: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))
     targets: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))
     data: dict[str, pa.Array] = field(default_factory=dict)
-    """Flat columns, with a row for each id."""
+    """Columns of any type, with a row for each id."""
     ordered: bool = False
     """Whether the file lists its nodes, so that the rows of a feature array can follow them."""
     read_as: dict[str, Any] = field(default_factory=dict)

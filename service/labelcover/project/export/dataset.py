@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from labelcover.graph.cells import shown
 from labelcover.graph.core import Graph
 from labelcover.ingest.formats.tables.export import write_csv
 from labelcover.ingest.formats.tables.streams import write_parquet
@@ -125,7 +126,7 @@ class Dataset:
     def csv(self) -> Iterator[str]:
         def cells(nodes: np.ndarray) -> Iterator[tuple]:
             names, found, *others = self._columns(nodes)
-            own = (column.to_pylist() for column in self._own_columns(nodes))
+            own = (shown(column).to_pylist() for column in self._own_columns(nodes))
             return zip(
                 names, (sets.cell(label, self.multi_label) for label in found), *others, *own, strict=True
             )

@@ -8,13 +8,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from labelcover.graph.cells import is_plain
 from labelcover.ingest.formats.content import Content
 from labelcover.ingest.formats.graphs.twomode import prefix_of
 from labelcover.ingest.formats.ids import counted, from_savetxt, number_ids
 from labelcover.ingest.formats.parsed import Parsed
 from labelcover.ingest.formats.tables.layout import is_number, key
 from labelcover.ingest.formats.tables.table import Table, Wanted, load_table
-from labelcover.ingest.formats.tables.values import flat, is_list
+from labelcover.ingest.formats.tables.values import flat
 from labelcover.ingest.options import ReadOptions
 from labelcover.ingest.recipe import Recipe
 from labelcover.messages import Message
@@ -118,9 +119,10 @@ def _candidates(table: Table) -> list[int]:
 
 def _could_be_ids(table: Table, column: int) -> bool:
     kind = table.columns[column].type
-    if pa.types.is_nested(kind) or pa.types.is_floating(kind) or pa.types.is_binary(kind):
+    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+    if not is_plain(kind) or pa.types.is_floating(kind):
         return False
-    return any(value not in (None, "") for value in table.columns[column][:100].cast(pa.string()).to_pylist())
+    return bool(len(flat(table.columns[column][:100], table.name).drop_null()))
 
 
 def is_numeric(table: Table, column: int) -> bool:
@@ -203,7 +205,6 @@ def read_nodes(
     recipe: Recipe,
     graph_ids: pa.Array,
     old_ids: pa.Array,
-    has_features: bool,
 ) -> Parsed:
     """Read a node table. Rows without ids are numbered on from `old_ids`, those of the graph that grows."""
     table = load_keyed(content, options, recipe, graph_ids)
@@ -220,26 +221,18 @@ def read_nodes(
 
     data: dict[str, pa.Array] = {}
     text_column = None
-    for other, values in enumerate(table.columns):
+    for other in range(len(table.columns)):
         index = other == 0 and table.header and not table.names[0]
-        if other != text and (other == column or index or _is_embedding(values)):
-            if _is_embedding(values) and not has_features:
-                table.warnings.append(
-                    Message("embedding_column_left_out", file=table.name, column=table.label(other))
-                )
+        if other != text and (other == column or index):
             continue
-        values = flat(values, f"{table.name}, column {table.label(other)!r}")
+        values = table.typed(other)
         name = table.label(other)
         while name in data:
             name += f" ({other + 1})"
         if other == text:
             text_column = table.read_as["text_column"] = name
-        if values.null_count < len(values) or other == text:
+        if values.null_count < len(values) or table.names[other] or other == text:
             data[name] = values
     return Parsed(
         ids, data=data, ordered=True, read_as=table.read_as, warnings=table.warnings, text_column=text_column
     )
-
-
-def _is_embedding(values: pa.ChunkedArray) -> bool:
-    return is_list(values.type) and pa.types.is_floating(values.type.value_type)

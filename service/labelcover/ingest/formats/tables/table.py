@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from labelcover.graph.build import buffers
+from labelcover.graph.cells import Column, from_texts, shown
 from labelcover.ingest.formats.content import Content, opened
 from labelcover.ingest.formats.jsontext import JSON_START, read_json
 from labelcover.ingest.formats.source import Source
@@ -19,7 +20,7 @@ from labelcover.ingest.formats.tables.delimited import read_delimited
 from labelcover.ingest.formats.tables.jsontable import IsHeader, json_table
 from labelcover.ingest.formats.tables.layout import HEAD, extent, find_layout, is_number, key, usual
 from labelcover.ingest.formats.tables.parquet import read_parquet
-from labelcover.ingest.formats.tables.values import as_text, is_text
+from labelcover.ingest.formats.tables.values import as_text, is_text, stored
 from labelcover.ingest.formats.tables.xlsx import read_sheet
 from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
@@ -46,6 +47,8 @@ class Table:
     read_as: dict[str, Any] = field(default_factory=dict)
     warnings: list[Message] = field(default_factory=list)
     lines: list[Sequence[int] | np.ndarray] = field(default_factory=list)
+    cell_types: list[pa.DataType] = field(default_factory=list)
+    """Of a workbook's columns, which `columns` has as text."""
 
     def __len__(self) -> int:
         return sum(map(len, self.lines))
@@ -87,6 +90,13 @@ class Table:
     def text(self, column: int) -> pa.ChunkedArray:
         cells = as_text(self.columns[column], f"{self.name}, column {self.label(column)!r}")
         return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
+
+    def typed(self, column: int) -> Column:
+        """Give a column as a graph keeps it: in the file's own type, with null for an empty cell."""
+        if self.read_as["format"] not in ("csv", "xlsx"):
+            return stored(self.columns[column])
+        texts = shown(self.columns[column])
+        return from_texts(texts, self.cell_types[column]) if self.cell_types else texts
 
 
 Select = Callable[[Table, list[list[str]]], list[int]]

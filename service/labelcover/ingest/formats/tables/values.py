@@ -1,27 +1,30 @@
-"""Typed values as text, and as the flat columns of a graph's `data`."""
+"""A file's typed values as ids, as flat columns, and as a graph's `data` keeps them."""
 
 import json
 import math
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from labelcover.graph.cells import Column, is_list, is_text, shown
 from labelcover.ingest.formats.content import damaged
 from labelcover.runtime.errors import BadInput
 
+__all__ = [
+    "PLAIN_NUMBER",
+    "Column",
+    "as_text",
+    "flat",
+    "from_values",
+    "is_list",
+    "is_text",
+    "stored",
+    "without_decimal_commas",
+]
+
 PLAIN_NUMBER = r"^[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
-
-Column: TypeAlias = pa.Array | pa.ChunkedArray
-
-
-def is_text(kind: pa.DataType) -> bool:
-    return pa.types.is_string(kind) or pa.types.is_large_string(kind)
-
-
-def is_list(kind: pa.DataType) -> bool:
-    return pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind)
 
 
 def without_decimal_commas(cells: Column) -> Column:
@@ -40,6 +43,8 @@ def as_text(column: Column, place: str) -> Column:
             whole = column.cast(pa.int64(), safe=False).cast(pa.string())
             column = pc.if_else(pc.equal(pc.floor(column), column), whole, column.cast(pa.string()))
         elif not is_text(column.type):
+            if stored(column[:0]).type == pa.large_binary():
+                column = column.cast(pa.large_string())  # Ids and labels must be text, not a summary.
             column = flat(column, place)
             column = column if is_text(column.type) else column.cast(pa.string())
         return column.fill_null("") if column.null_count else column
@@ -47,19 +52,18 @@ def as_text(column: Column, place: str) -> Column:
 
 def flat(column: Column, place: str) -> Column:
     """A column as text, finite numbers or booleans, with null for an empty cell."""
-    kind = column.type
     with damaged(place, "text or numbers"):
-        if pa.types.is_dictionary(kind):
-            return flat(column.cast(kind.value_type), place)
-        if pa.types.is_boolean(kind) or pa.types.is_integer(kind):
-            return column
-        if pa.types.is_floating(kind):
-            column = column.cast(pa.float64())
-            return pc.if_else(pc.is_finite(column), column, None)
-        if pa.types.is_nested(kind) or isinstance(kind, pa.BaseExtensionType):
-            return from_values(column.to_pylist())
-        column = column.cast(pa.large_string())
-        return pc.if_else(pc.equal(column, ""), None, column)
+        return shown(column)
+
+
+def stored(column: Column) -> Column:
+    """Give a column of Parquet or JSON as a graph keeps it: as it is, but able to pass 2 GB."""
+    kind = column.type.value_type if pa.types.is_dictionary(column.type) else column.type
+    if is_text(kind) or pa.types.is_string_view(kind):
+        kind = pa.large_string()
+    elif pa.types.is_binary(kind) or pa.types.is_binary_view(kind):
+        kind = pa.large_binary()
+    return column.cast(kind)
 
 
 def from_values(values: Sequence[Any]) -> pa.Array:
