@@ -1,6 +1,6 @@
 """How long people wait for `soft_cover` and `auto`, through HTTP. Each ratio comes from one run.
 
-    python -m benchmarks.waiting [scale] [change] [warm] [--data DIR] [--nodes N ...]
+    python -m benchmarks.waiting [scale] [change] [warm] [predict] [--data DIR] [--nodes N ...]
 
 A product is one SciPy float32 product of the adjacency matrix and 64 columns.
 """
@@ -127,8 +127,28 @@ def warm(options: argparse.Namespace) -> None:
     print_row([f"{one:.2f} s" for one in (fit, first, statistics.median(later), max(later), 2 * fit + 0.3)])
 
 
+def predict(options: argparse.Namespace) -> None:
+    """The most items that one request takes. They name no neighbours, so each is compared with every node."""
+    with served() as server:
+        made, api = Generated(200_000, server.folder), server.client()
+        graph = made.upload(server)
+        api.label(graph, {node: f"c{made.classes[int(node)]}" for node in pick(api, graph)})
+        route = f"POST /runs/{api.train(graph)['id']}/predict"
+        server.kill()  # So that the peaks of the pick and the run do not count.
+        server.start()
+        print_row(["nodes", "items", "seconds", "products", "largest process"], header=True)
+        for count in (1000, 10_000):
+            rows = np.random.default_rng(1).standard_normal((count, 64)).round(4).tolist()
+            with largest_process(server) as peak:
+                seconds, _ = timed(
+                    partial(api.ok, route, json={"items": [{"features": row} for row in rows]})
+                )
+            figures = f"{seconds:.1f}", f"{seconds / made.product:.1f}", f"{peak[0]:,.0f} MB"
+            print_row(["200,000", f"{count:,}", *figures])
+
+
 def main() -> None:
-    parts = {part.__name__: part for part in (scale, change, warm)}
+    parts = {part.__name__: part for part in (scale, change, warm, predict)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--data", type=Path, help="for `warm`, a folder that has cora")

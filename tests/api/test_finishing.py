@@ -2,6 +2,7 @@
 
 import io
 import json
+from unittest.mock import ANY
 
 import numpy as np
 import pandas as pd
@@ -274,3 +275,10 @@ def test_several_classes_go_through_training_the_queue_acceptance_and_the_data_s
         )
         > 0.9
     )
+
+
+def test_the_smallest_max_error_is_planned_as_any_that_allows_no_error(api):
+    asked = {"run_id": project(api)[1], "max_error": 5e-324, "dry_run": True}
+    assert api.ok("POST /acceptances", json=asked) == api.ok(
+        "POST /acceptances", json=asked | {"max_error": 1e-9}
+    ) | {"max_error": 5e-324, "created_at": ANY}

@@ -138,3 +138,12 @@ def test_a_narrowed_audit_says_which_nodes_its_figure_is_about_and_a_summary_is_
     assert audit["id"] in run["metrics"]["note"]
     short = api.ok(f"GET /runs/{run['id']}/summary")
     assert short == {name: value for name, value in run.items() if name not in ("labels", "losses")}
+
+
+def test_one_class_that_applies_or_not_draws_no_warning_of_a_collapse(api):
+    files, truth = communities(20)
+    graph = api.ok("POST /graphs", files=files)["id"]
+    api.ok(f"PUT /graphs/{graph}/classes", json={"multi_label": True})
+    rows = [{"node": node, "labels": ["bug"] * (truth[node] == "bug")} for node in list(truth)[::4]]
+    api.ok(f"POST /graphs/{graph}/labels", json={"labels": rows})
+    assert "predictions_collapsed" not in [one["code"] for one in api.train(graph)["warning_codes"]]

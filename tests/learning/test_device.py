@@ -85,9 +85,6 @@ def old_card(monkeypatch):
 
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch, "ones", ones)
-    device.gpu_fault.cache_clear()
-    yield
-    device.gpu_fault.cache_clear()
 
 
 def test_a_card_that_cannot_compute_counts_as_none(old_card):
@@ -106,3 +103,25 @@ def test_a_gpu_worker_does_not_start_without_a_gpu(tmp_path):
 def test_the_memory_guard_counts_the_weights():
     config = replace(resolve(model="gcn"), layers=64, hidden=4096)
     assert train.least_memory(planted(), 3, config) > 15e9
+
+
+def test_a_failed_probe_is_not_remembered(monkeypatch):
+    ones, faults = torch.ones, [RuntimeError("CUDA error: all devices are busy")]
+
+    def once_busy(*shape, device):
+        if faults:
+            raise faults.pop()
+        return ones(*shape)
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch, "ones", once_busy)
+    assert ["busy" in device.gpu_fault(), device.gpu_fault()] == [True, None]
+
+
+def test_a_run_that_does_not_fit_the_cards_free_memory_takes_the_cpu_unless_cuda_was_asked_for(monkeypatch):
+    monkeypatch.setattr(train, "choose_device", lambda asked: torch.device("cuda", 0))
+    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda device: (100, 80 << 30))
+    monkeypatch.setattr(torch.cuda, "memory_reserved", lambda device: 0)
+    assert fit(planted(), epochs=2, device="auto").device == "cpu"
+    with pytest.raises(Refusal, match="GPU"):
+        fit(planted(), epochs=2, device="cuda")

@@ -84,3 +84,10 @@ def test_predictions_that_collapse_onto_one_class_are_named_unless_the_labels_ag
         graph, distances(graph, nodes), probabilities, probabilities, nodes, classes, none, none, 0
     )
     assert any("collapsed" in warning for warning in found["warnings"]) == warns
+
+
+def test_a_run_without_labels_has_a_report_that_is_valid_json():
+    graph, none = ring(12), np.empty(0, int)
+    chances = np.random.default_rng(0).dirichlet([1, 1], 12)
+    made = report(graph, distances(graph, none), chances, chances, none, none, none, none, 0)
+    assert json.loads(json.dumps(made, allow_nan=False))["loss"] == []

@@ -73,3 +73,9 @@ def test_what_cannot_be_predicted_is_refused_with_the_reason():
     with pytest.raises(Refusal, match="Train again"):
         unseen.predict(model | {"embedding_version": np.array([0])}, embedding, None, [np.array([4])])
     assert fit(graph, model="gcn", epochs=1).portable is None
+
+
+def test_the_nearest_nodes_of_new_items_keep_no_row_of_likenesses():
+    graph = planted()
+    found = placing.nearest_nodes(embed(graph), graph.features[:40], 3)
+    assert max((nodes if nodes.base is None else nodes.base).size for nodes in found) <= 40 * 3

@@ -1,11 +1,13 @@
 """Pretrained sentence encoders. They run here: a model is downloaded once, and no text leaves the machine."""
 
 import hashlib
+import json
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import lru_cache
-from pathlib import Path
+from functools import lru_cache, partial
+from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +17,7 @@ import pyarrow.compute as pc
 from labelcover.messages.hints import suggestion
 from labelcover.runtime import sharing
 from labelcover.runtime.device import gpu_fault, has_driver
-from labelcover.runtime.errors import BadInput, Broken, Conflict
+from labelcover.runtime.errors import BadInput, Broken, Conflict, Refusal
 from labelcover.runtime.progress import Progress, silent
 from labelcover.runtime.settings import Settings
 
@@ -28,6 +30,10 @@ TOKENS_AT_ONCE = {"cpu": 1024, "cuda": 32768}
 """In a batch. On a CPU its layers should fit the cache."""
 LETTERS_PER_TOKEN = 20
 """A text is cut to this many letters for each token that the model reads, so a book costs no more."""
+MOST_TOKENS = 32768
+"""For a static model, which could read any number."""
+_WEIGHTLESS = ("Transformer", "Pooling", "Normalize")
+"""Modules that bring no pickle: the first is told to read only safetensors, and the rest have no weights."""
 
 
 class Encoder(NamedTuple):
@@ -38,6 +44,8 @@ class Encoder(NamedTuple):
     """Its id on Hugging Face. None for a folder, which the settings place."""
     revision: str
     """The commit, or a digest of the folder's files."""
+    prompt: str | None = None
+    """What stands before each text, where the model was trained with that and does not add it itself."""
 
 
 def allowed(settings: Settings) -> dict[str, str]:
@@ -54,20 +62,62 @@ def source_of(name: str, settings: Settings) -> str:
 
 
 def resolve(name: str, settings: Settings) -> Encoder:
-    """The encoder that a name stands for now."""
+    """The encoder that a name stands for. Once a model is in the cache, Hugging Face is not asked again."""
     source = source_of(name, settings)
-    if source.startswith(("/", ".", "~")) or Path(source).is_dir():
-        return Encoder(name, None, _digest(source))
-    with _loading(source):
-        from huggingface_hub import hf_hub_download
+    is_folder = source.startswith(("/", ".", "~")) or Path(source).is_dir()
+    with _loading(name if is_folder else source):
+        find = partial(_in_folder, source) if is_folder else _finder(source)
+        settings_file, modules = find("config_sentence_transformers.json"), find("modules.json")
+        if not (first := modules or find("config.json")):
+            raise Broken("encoder_folder_empty") if is_folder else FileNotFoundError
+        for module in json.loads(modules.read_bytes()) if modules else ():
+            if not module["type"].endswith(_WEIGHTLESS) and not find(
+                str(PurePosixPath(module["path"], "model.safetensors"))
+            ):
+                raise Broken("encoder_without_safetensors", name=name, module=module["path"])
+        prompt = _prompt(source, json.loads(settings_file.read_bytes()) if settings_file else {})
+    return (
+        Encoder(name, None, _digest(source), prompt)
+        if is_folder
+        else Encoder(name, source, first.parent.name, prompt)
+    )
 
-        return Encoder(name, source, Path(hf_hub_download(source, "config.json")).parent.name)
+
+def _in_folder(folder: str, file: str) -> Path | None:
+    path = Path(folder).expanduser() / file
+    return path if path.is_file() else None
+
+
+def _finder(model: str) -> Callable[[str], Path | None]:
+    """Gives a file of a model on Hugging Face, or None where it has none."""
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.errors import EntryNotFoundError
+
+    def is_cached(file: str) -> bool:
+        return isinstance(try_to_load_from_cache(model, file), str)
+
+    is_known = is_cached("modules.json") or is_cached("config.json")
+
+    def find(file: str) -> Path | None:
+        is_local = is_cached(file) or (is_known and file.endswith(".json"))
+        with suppress(EntryNotFoundError):
+            return Path(hf_hub_download(model, file, local_files_only=is_local))
+        return None
+
+    return find
+
+
+def _prompt(source: str, config: dict[str, Any]) -> str | None:
+    """E5's models list no prompt, but their authors ask for that of a query wherever vectors are features."""
+    prompts = config.get("prompts") or {}
+    if config.get("default_prompt_name"):
+        return None
+    is_e5 = re.search(r"\be5-(small|base|large)(-v2)?/?$", source)
+    return prompts.get("classification") or prompts.get("query") or ("query: " if is_e5 else None)
 
 
 def _digest(source: str) -> str:
     folder, digest = Path(source).expanduser(), hashlib.sha256()
-    if not (folder / "config.json").is_file():
-        raise Broken("encoder_folder_empty")
     for path in sorted(folder.rglob("*")):
         is_cached = ".cache" in path.relative_to(folder).parts
         if path.suffix in (".json", ".safetensors", ".txt", ".model") and not is_cached:
@@ -84,7 +134,9 @@ def _loading(name: str) -> Iterator[None]:
         yield
     except ImportError as error:
         raise Conflict("text_extra_missing", error=error) from error
-    except (OSError, ValueError) as error:
+    except (Refusal, MemoryError):
+        raise
+    except Exception as error:  # The libraries' errors of the network and of formats have no common base.
         raise Broken("encoder_unreadable", name=name, error=type(error).__name__) from error
 
 
@@ -100,7 +152,7 @@ def _model(encoder: Encoder, settings: Settings) -> Any:
             return SentenceTransformer(
                 encoder.model or str(Path(source).expanduser()),
                 revision=encoder.model and encoder.revision,
-                device="cuda" if has_driver() and not gpu_fault() else "cpu",
+                device="cpu",
                 local_files_only=local,
                 trust_remote_code=False,
                 model_kwargs={"use_safetensors": True},
@@ -113,12 +165,18 @@ def _model(encoder: Encoder, settings: Settings) -> Any:
 
 
 def _is_downloaded(encoder: Encoder) -> bool:
-    """The pooling's settings are fetched last. Without them the library would quietly use its own."""
+    """Whether each module's files are in the cache. Without the pooling's, the library would use its own."""
+    if not encoder.model:
+        return True
     from huggingface_hub import try_to_load_from_cache
 
-    return not encoder.model or isinstance(
-        try_to_load_from_cache(encoder.model, "1_Pooling/config.json", revision=encoder.revision), str
+    modules = try_to_load_from_cache(encoder.model, "modules.json", revision=encoder.revision)
+    if not isinstance(modules, str):
+        return modules is not None  # It is known to have none.
+    poolings = (
+        one["path"] for one in json.loads(Path(modules).read_bytes()) if one["type"].endswith("Pooling")
     )
+    return all(Path(modules).with_name(folder).joinpath("config.json").exists() for folder in poolings)
 
 
 def encode(
@@ -126,9 +184,7 @@ def encode(
 ) -> tuple[np.ndarray, np.ndarray]:
     """A unit row for each text, or zeros for an empty one; and whether each was cut short."""
     model = _model(encoder, settings)
-    import torch
-
-    most = model.max_seq_length
+    most = min(model.max_seq_length, MOST_TOKENS)
     most_letters = most * LETTERS_PER_TOKEN
     distinct = pc.utf8_trim_whitespace(texts).dictionary_encode()  # Identical texts are encoded once.
     letters = pc.utf8_length(distinct.dictionary).to_numpy()
@@ -136,21 +192,51 @@ def encode(
     is_cut = letters > most_letters
     order = np.argsort(-letters, kind="stable")[: np.count_nonzero(letters)]
     cost, done = np.minimum(letters, 5 * most), 0
+    batches = Batches(model, encoder.prompt, "cuda" if has_driver() and not gpu_fault() else "cpu")
     for start in range(0, len(order), TEXTS_AT_ONCE):
         rows = order[start : start + TEXTS_AT_ONCE]
         some = pc.utf8_slice_codeunits(distinct.dictionary.take(rows), 0, most_letters).to_pylist()
-        tokenised = model.tokenizer(some, truncation=True, max_length=most + 1, return_length=True)
-        tokens = np.array(tokenised["length"])
-        is_cut[rows] |= tokens > most
-        # Texts with as many tokens go together, so that next to nothing is padding.
-        waiting = np.argsort(-tokens, kind="stable")
-        while len(waiting):
-            size = max(1, TOKENS_AT_ONCE[model.device.type] // tokens[waiting[0]])
-            batch, waiting = waiting[:size], waiting[size:]
-            torch.set_num_threads(sharing.threads())
-            options = {"batch_size": len(batch), "normalize_embeddings": True, "show_progress_bar": False}
-            vectors[rows[batch]] = model.encode([some[at] for at in batch], **options)
+        if callable(model.tokenizer):
+            whole = [(encoder.prompt or "") + text for text in some]
+            tokens = np.array(
+                model.tokenizer(whole, truncation=True, max_length=most + 1, return_length=True)["length"]
+            )
+            is_cut[rows] |= tokens > most
+        else:  # A static model pads nothing, so any count will do.
+            tokens = np.ones(len(some), int)
+        for batch, encoded in batches.encode(some, tokens):
+            vectors[rows[batch]] = encoded
             done += cost[rows[batch]].sum()
             progress(done / cost.sum())
     which = distinct.indices.to_numpy()
     return vectors[which], is_cut[which]
+
+
+class Batches:
+    """Encodes in batches. A GPU out of memory gets smaller ones, and at last gives way to the CPU."""
+
+    def __init__(self, model: Any, prompt: str | None, device: str) -> None:
+        self.model, self.prompt, self.device, self.tokens = model, prompt, device, TOKENS_AT_ONCE[device]
+
+    def encode(self, texts: list[str], tokens: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Each batch's places and vectors. Texts of like length go together, so that little is padding."""
+        import torch
+
+        waiting = np.argsort(-tokens, kind="stable")
+        options = {"prompt": self.prompt, "normalize_embeddings": True, "show_progress_bar": False}
+        while len(waiting):
+            batch = waiting[: max(1, self.tokens // tokens[waiting[0]])]
+            torch.set_num_threads(sharing.threads())
+            try:
+                vectors = self.model.encode(
+                    [texts[at] for at in batch], batch_size=len(batch), device=self.device, **options
+                )
+            except torch.OutOfMemoryError:
+                if self.device == "cpu":
+                    raise MemoryError from None
+                self.tokens //= 2
+                if len(batch) == 1:
+                    self.device, self.tokens = "cpu", TOKENS_AT_ONCE["cpu"]
+                continue
+            waiting = waiting[len(batch) :]
+            yield batch, vectors

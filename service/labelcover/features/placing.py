@@ -22,7 +22,8 @@ def nearest_nodes(embedding: Embedding, features: Features, count: int) -> list[
     for start in range(0, len(queries), step):
         likeness = queries[start : start + step] @ own.T
         likeness[:, blank] = -np.inf
-        found += list(np.argpartition(-likeness, max(count - 1, 0), axis=1)[:, :count])
+        nearest = np.argpartition(-likeness, max(count - 1, 0), axis=1)[:, :count]
+        found += list(nearest.copy())  # A view would keep the whole block.
     sizes = log_sizes(features, np.zeros(len(queries), int))[:, 0]
     return [nodes if size else nodes[:0] for nodes, size in zip(found, sizes, strict=True)]
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import version
@@ -45,7 +45,7 @@ class Trained:
 def train(data: TrainingSet, config: Config, progress: Progress = silent) -> Trained:
     """Fit `config.model` to the labels, and predict every node from the last epoch."""
     _check_labels(data, config)
-    graph, device = data.graph, choose_device(config.device)
+    device = choose_device(config.device)
     order = np.argsort(data.nodes, kind="stable")  # The order in which labels came must not change the run.
     data = replace(
         data,
@@ -53,6 +53,16 @@ def train(data: TrainingSet, config: Config, progress: Progress = silent) -> Tra
         classes=data.classes[order].astype(np.int64),
         members=None if data.members is None else data.members[order],
     )
+    if device.type == "cuda" and config.device == "auto":
+        with suppress(TooLarge):  # What does not fit the card may well fit the machine.
+            return _train_on(device, data, config, progress)
+        torch.cuda.empty_cache()
+        device = torch.device("cpu")
+    return _train_on(device, data, config, progress)
+
+
+def _train_on(device: torch.device, data: TrainingSet, config: Config, progress: Progress) -> Trained:
+    graph = data.graph
     if least_memory(graph, data.class_count, config) > _memory(device):
         raise _out_of_memory(graph, config, device)
     try:
@@ -149,7 +159,8 @@ def least_memory(graph: Graph, class_count: int, config: Config) -> int:
 
 def _memory(device: torch.device) -> int:
     if device.type == "cuda":
-        return torch.cuda.get_device_properties(device).total_memory
+        # Other programs may hold much of the card. What torch keeps from an earlier run is ours to use.
+        return torch.cuda.mem_get_info(device)[0] + torch.cuda.memory_reserved(device)
     return machine.memory()
 
 

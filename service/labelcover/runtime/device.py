@@ -3,7 +3,6 @@
 import importlib.util
 import shutil
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 
 
@@ -21,7 +20,6 @@ def has_driver() -> bool:
     return bool(shutil.which("nvidia-smi") or Path("/dev/nvidiactl").exists())
 
 
-@cache
 def gpu_fault() -> str | None:
     """Why no GPU can compute, or None if one can. To torch, a card that it has no code for is available."""
     if not can_train():
@@ -30,7 +28,7 @@ def gpu_fault() -> str | None:
 
     if not torch.cuda.is_available():
         return f"torch {torch.__version__} finds no GPU, or none with a driver that is new enough"
-    try:
+    try:  # Each time anew: the card may have been busy or full, and a product of two by two costs nothing.
         ones = torch.ones(2, 2, device="cuda")
         (ones.to_sparse() @ (ones @ ones)).sum().item()
     except (RuntimeError, AssertionError) as error:

@@ -51,8 +51,12 @@ def report(
     held_nodes: np.ndarray,
     held_classes: np.ndarray,
     seed: int,
+    answers: tuple[np.ndarray, np.ndarray] | None = None,
 ) -> Report:
-    """`hops` are the distances to `nodes`, the training set. `held_classes` may be new to the model."""
+    """`hops` are the distances to `nodes`, the training set. `held_classes` may be new to the model.
+
+    Where a node may have several classes, `answers` numbers the whole predictions and the training labels.
+    """
     rng = np.random.default_rng(seed)
     nodes, classes, held_nodes, held_classes = (
         np.asarray(array, np.int64) for array in (nodes, classes, held_nodes, held_classes)
@@ -69,7 +73,7 @@ def report(
     subjects, warnings = graph.subjects, []
     if weak:
         warnings.append(Message("weak_homophily", estimate=homophily["estimate"], chance=homophily["chance"]))
-    warnings += _collapse(predicted[subjects], classes)
+    warnings += _collapse(*answers) if answers else _collapse(predicted[subjects], classes)
     cut_off, total = np.count_nonzero(hops[subjects] == UNREACHABLE), subjects.sum()
     if cut_off > 0.1 * total and graph.features is None:
         warnings.append(Message("no_path_to_labels_or_features", count=cut_off, total=total))
@@ -139,7 +143,7 @@ def _loss(
     rng: np.random.Generator,
 ) -> Series:
     """Cross-entropy against the embedding distance to the nearest training node, in bins of equal size."""
-    if not len(scored):
+    if not len(scored) or not len(nodes):
         return []
     chosen = _sample(np.arange(len(scored)), SAMPLE, rng)
     rows = embedding[scored[chosen]].astype(np.float64)

@@ -101,7 +101,7 @@ def _audit_size(target: Target, size: int | None, population: int, total: int) -
     least = risk.smallest_audit(target, population, total)
     if least is None:
         raise BadInput("no_audit_can_show", most=LARGEST_AUDIT, unlabelled=population)
-    size = size or max(least, min(math.ceil(USUAL_ERRORS / target.max_error), population // 2, LARGEST_AUDIT))
+    size = size or max(least, math.ceil(min(USUAL_ERRORS / target.max_error, population // 2, LARGEST_AUDIT)))
     if size < least:
         raise BadInput("audit_too_small", size=size, least=least)
     if size >= population:

@@ -7,6 +7,7 @@ import numpy as np
 from labelcover.graph.core import Graph
 from labelcover.graph.search import distances
 from labelcover.labels import sets
+from labelcover.learning.answers import answers
 from labelcover.learning.evaluation import locality, metrics
 from labelcover.learning.learner import TrainingSet
 from labelcover.learning.names import stacked
@@ -85,6 +86,7 @@ def run_job(work: UnitOfWork, job: JobRow, progress: Progress) -> None:
         *_likeliest(given, run, rows),
         *_likeliest(held, run, rows),
         run.config.seed,
+        _whole_answers(trained.probabilities[graph.subjects], run, given) if run.multi_label else None,
     )
     files = {WEIGHTS: work.scratch(), predictions.FILE: work.scratch()}
     files[WEIGHTS].write_bytes(trained.weights)
@@ -101,6 +103,12 @@ def run_job(work: UnitOfWork, job: JobRow, progress: Progress) -> None:
     run.blob, run.device, run.versions, run.losses = blob, trained.device, trained.versions, trained.losses
     run.portable = PORTABLE in files
     run.metrics, run.report, run.warnings = measured, report, run.warnings + caveats + report["warnings"]
+
+
+def _whole_answers(rows: np.ndarray, run: RunRow, given: _Labels) -> tuple[np.ndarray, np.ndarray]:
+    found = answers(rows, run.classes, multi_label=True)
+    numbers = {label: number for number, label in enumerate(found.labels)}
+    return found.codes, np.array([numbers.get(label, -1) for label in given.labels], np.int64)
 
 
 def _likeliest(given: _Labels, run: RunRow, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

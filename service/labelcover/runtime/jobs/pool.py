@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
-from labelcover.runtime.errors import Busy, Refusal
+from labelcover.runtime.errors import BadInput, Busy, Refusal
 from labelcover.runtime.jobs.child import Child, Died
 from labelcover.runtime.jobs.warm import WarmChildren
 from labelcover.runtime.waiting import CHECK_SECONDS, FairSemaphore, never_gone
@@ -78,12 +78,15 @@ class Pool:
     def call_warm(self, caller: Caller, function: Callable[..., Any], *args: Any) -> Any:
         """In a child that keeps what it has loaded."""
         with _turn(self._warm_turns, caller):
-            child = self._warm.take()
+            child, is_sound = self._warm.take(), True
             try:
                 child.start(function, *args)
                 return _result(child, caller)
+            except Exception as error:
+                is_sound = isinstance(error, BadInput)  # After an error of CUDA's, all its later calls fail.
+                raise
             finally:
-                self._warm.give_back(child, keep=not child.busy)
+                self._warm.give_back(child, keep=is_sound and not child.busy)
 
     @contextmanager
     def _calling(self, function: Callable[..., Any], args: tuple, reuse: bool = True) -> Iterator[Child]:

@@ -1,0 +1,101 @@
+"""Loading encoders: from the cache without the network, with their prompts, and never from a pickle."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from labelcover.features import encoder
+from labelcover.runtime.errors import Broken
+from labelcover.runtime.settings import Settings
+
+library = pytest.importorskip("sentence_transformers")
+TEXTS = ["red apple", "pear", "red red pear"]
+
+
+@pytest.fixture
+def static(tmp_path):
+    """A static model of five words with random weights, in a folder."""
+    from sentence_transformers.sentence_transformer.modules import StaticEmbedding
+    from tokenizers import Tokenizer, models, pre_tokenizers
+
+    words = Tokenizer(
+        models.WordLevel({w: at for at, w in enumerate(["?", "red", "apple", "pear", "ask"])}, "?")
+    )
+    words.pre_tokenizer = pre_tokenizers.Whitespace()
+    return library.SentenceTransformer(modules=[StaticEmbedding(words, embedding_dim=8)], device="cpu")
+
+
+def encoded(folder):
+    settings = Settings(encoders=f"own={folder}")
+    return encoder.encode(encoder.resolve("own", settings), pa.array(TEXTS), settings)[0]
+
+
+@pytest.mark.parametrize(
+    ("folder", "prompts", "before"),
+    [
+        ("plain", {}, ""),
+        ("asking", {"query": "ask ", "document": ""}, "ask "),
+        ("e5-small-v2", {}, "query: "),
+    ],
+)
+def test_a_static_model_encodes_with_its_prompt(static, tmp_path, folder, prompts, before):
+    expected = static.encode([before + text for text in TEXTS], normalize_embeddings=True)
+    static.prompts = prompts
+    static.save(str(tmp_path / folder), create_model_card=False)
+    np.testing.assert_allclose(encoded(tmp_path / folder), expected, atol=1e-6)
+
+
+def test_pickled_weights_and_a_broken_model_are_refused(static, tmp_path):
+    static.save(str(tmp_path / "pickled"), safe_serialization=False, create_model_card=False)
+    static.save(str(tmp_path / "broken"), create_model_card=False)
+    (tmp_path / "broken" / "tokenizer.json").write_text("{}")
+    for folder, code in (("pickled", "encoder_without_safetensors"), ("broken", "encoder_unreadable")):
+        with pytest.raises(Broken) as refusal:
+            encoded(tmp_path / folder)
+        assert refusal.value.message.code == code
+
+
+def test_a_cached_model_is_resolved_without_asking_the_hub(tmp_path):
+    model = tmp_path / "hub" / ("models--" + encoder.BUILT_IN["default"].replace("/", "--"))
+    for file, text in (("refs/main", "a" * 40), (f"snapshots/{'a' * 40}/modules.json", json.dumps([]))):
+        (model / file).parent.mkdir(parents=True)
+        (model / file).write_text(text)
+    code = "from labelcover.features.encoder import *; print(resolve('default', Settings()).revision)"
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        hub = {
+            "HF_HUB_CACHE": str(tmp_path / "hub"),
+            "HF_ENDPOINT": f"http://127.0.0.1:{silent.getsockname()[1]}",
+        }
+        printed = subprocess.check_output(
+            [sys.executable, "-c", code], env=os.environ | hub, text=True, timeout=60
+        )
+        silent.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            silent.accept()
+    assert printed.strip() == "a" * 40
+
+
+@pytest.mark.parametrize(("fits", "devices"), [(2, {"cuda"}), (0, {"cpu"})])
+def test_a_full_gpu_gets_smaller_batches_and_then_gives_way_to_the_cpu(fits, devices):
+    import torch
+
+    class Card:
+        """Stands in for a model on a GPU that holds only so many texts."""
+
+        used = set()
+
+        def encode(self, texts, device, **options):
+            if device == "cuda" and len(texts) > fits:
+                raise torch.OutOfMemoryError
+            self.used.add(device)
+            return np.array(texts, int)
+
+    batches = encoder.Batches(Card(), None, "cuda").encode(list("0123456"), np.full(7, 100))
+    places, vectors = map(np.concatenate, zip(*batches, strict=True))
+    assert (sorted(places), vectors.tolist(), Card.used) == (list(range(7)), places.tolist(), devices)
