@@ -1978,6 +1978,7 @@ paths:
           - csv
           - jsonl
           - parquet
+          - xlsx
           - null
         required: false
       responses:
@@ -1990,6 +1991,7 @@ paths:
             text/csv: {}
             application/jsonl: {}
             application/vnd.apache.parquet: {}
+            application/vnd.openxmlformats-officedocument.spreadsheetml.sheet: {}
         4XX:
           $ref: '#/components/responses/Problem'
         '503':

@@ -61,7 +61,8 @@ class Client(requests.Session):
         """The body of a request that must succeed, as in `ok("POST /graphs", json=...)`."""
         response = self.request(*line.split(" ", 1), **options)
         assert response.ok, response.text
-        return response.json() if "json" in response.headers.get("Content-Type", "") else response.text
+        is_json = "json" in response.headers.get("Content-Type", "")
+        return response.json() if is_json else response.text.removeprefix("\ufeff")
 
     def refused(self, status, line, **options):
         """The `detail` of a request that must be refused with this status."""

@@ -48,4 +48,4 @@ def communities(size=60):
 
 
 def csv_rows(text):
-    return list(csv.DictReader(io.StringIO(text, newline="")))
+    return list(csv.DictReader(io.StringIO(text.removeprefix("\ufeff"), newline="")))

@@ -150,7 +150,10 @@ def test_parquet_is_sent_a_batch_at_a_time_and_reads_back_whole():
 
 def test_an_export_of_each_kind_of_value():
     rows = [["=1+1", -5, "-5"], ["'=x", None, True], ["'a", " b", 0.5]]
-    assert "".join(write_csv("abc", rows)) == "a,b,c\r\n'=1+1,-5,-5\r\n''=x,,true\r\n'a,\" b\",0.5\r\n"
+    assert (
+        "".join(write_csv("abc", rows, marked=False))
+        == "a,b,c\r\n'=1+1,-5,-5\r\n''=x,,true\r\n'a,\" b\",0.5\r\n"
+    )
 
 
 @given(st.lists(st.lists(st.text("abé", max_size=3)), min_size=1, max_size=3), st.booleans())

@@ -23,12 +23,13 @@ def restore(release, data, database_url):
 
 
 def read(api, path):
-    """JSON or text as it is, and anything else as its digest."""
+    """JSON, or text without its byte order mark, and anything else as its digest."""
     response = api.get(path)
     assert response.ok, response.text
     if response.headers["Content-Type"] == "application/octet-stream":
         return hashlib.sha256(response.content).hexdigest()
-    return response.json() if "json" in response.headers["Content-Type"] else response.text
+    is_json = "json" in response.headers["Content-Type"]
+    return response.json() if is_json else response.text.removeprefix("\ufeff")
 
 
 def outcome(answer):

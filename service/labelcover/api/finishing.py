@@ -23,7 +23,6 @@ from labelcover.api.fields import (
 )
 from labelcover.api.routing import Heavy, Reply, Routes
 from labelcover.api.runs import MetricsSchema
-from labelcover.ingest.formats.tables.streams import write_json_lines
 from labelcover.project.export import dataset
 from labelcover.project.finish import acceptances, advice, standing, verdicts
 from labelcover.project.finish.risk import LARGEST_AUDIT, Scope, Target
@@ -35,7 +34,12 @@ from labelcover.selection.request import LARGEST_SEED
 routes = Routes("Finishing")
 
 _COMPUTING = Heavy("request_seconds", "Raise that limit.")
-_MEDIA = {"csv": "text/csv", "jsonl": "application/jsonl", "parquet": "application/vnd.apache.parquet"}
+_MEDIA = {
+    "csv": "text/csv",
+    "jsonl": "application/jsonl",
+    "parquet": "application/vnd.apache.parquet",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
 
 
 class Accepting(Input):
@@ -200,8 +204,7 @@ def get_dataset(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict[str, A
     found = dataset.read(work, id, query.get("acceptance"), query.get("run"))
     if (kind := query.get("format", "json")) == "json":
         return node_page(found.rows, len(found.order), query)
-    content = write_json_lines(found.rows(0, found.graph.n)) if kind == "jsonl" else getattr(found, kind)()
-    return download(content, f"dataset-{id}.{kind}", _MEDIA[kind])
+    return download(getattr(found, kind)(), f"dataset-{id}.{kind}", _MEDIA[kind])
 
 
 @routes("GET /graphs/{id}/progress", {200: ProgressSchema()}, heavy=_COMPUTING)

@@ -24,7 +24,8 @@ def show(answer: dict[str, Any], style: str, weighted: list[str]) -> None:
     rows = [[rank, *pick.values()] for rank, pick in enumerate(answer["nodes"], 1)]
     extra = ["reason"] if rows and len(rows[0]) > len(PICK_COLUMNS) and not weighted else weighted
     if style == "csv":
-        sys.stdout.buffer.writelines(chunk.encode() for chunk in write_csv([*PICK_COLUMNS, *extra], rows))
+        chunks = write_csv([*PICK_COLUMNS, *extra], rows, marked=False)  # Programs read a pipe, not Excel.
+        sys.stdout.buffer.writelines(chunk.encode() for chunk in chunks)
     else:
         _table(rows, answer["total"], weighted)
         click.echo(f"\n{_summary(answer)}")

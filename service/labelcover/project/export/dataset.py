@@ -1,6 +1,8 @@
 """The finished data set: every node with its best label, in the order of the upload."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -8,8 +10,9 @@ import pyarrow as pa
 
 from labelcover.graph.cells import shown
 from labelcover.graph.core import Graph
+from labelcover.ingest.formats.tables import workbook
 from labelcover.ingest.formats.tables.export import write_csv
-from labelcover.ingest.formats.tables.streams import write_parquet
+from labelcover.ingest.formats.tables.streams import write_json_lines, write_parquet
 from labelcover.labels import sets
 from labelcover.labels.node_labels import NodeLabels
 from labelcover.learning.answers import Answers
@@ -27,6 +30,9 @@ from labelcover.runtime.storage.store import UnitOfWork
 SOURCES = ("vote", "accepted", "predicted")
 _BYTES_AT_ONCE = 1 << 22
 
+Predict = Callable[[np.ndarray], Answers]
+"""Gives a run's answers for some nodes, so that a page costs only its own rows."""
+
 
 def read(work: UnitOfWork, graph_id: str, acceptance: str | None, run_id: str | None) -> "Dataset":
     """By default the predictions are those of the latest run, if that is of this version of the graph."""
@@ -36,15 +42,26 @@ def read(work: UnitOfWork, graph_id: str, acceptance: str | None, run_id: str | 
         if run_id not in (None, accepting.run_id):
             raise BadInput("acceptance_has_its_run", run=accepting.run_id)
         found = verdicts.require_decided(verdicts.verdict(work, accepting))
-        return Dataset(found.graph, found.known, found.answers, found.accepted, classes.multi_label)
+        several = classes.multi_label or _has_several(found.answers.labels)
+        return Dataset(found.graph, found.known, partial(_of_some, found.answers), found.accepted, several)
     run = (
         _own(work.get(RunRow, run_id), graph_id, "run") if run_id else predictions.latest_run(work, graph_id)
     )
-    graph, answers = graphs.load(work, row.blob), None
+    graph, predict, several = graphs.load(work, row.blob), None, classes.multi_label
     if run and (run_id or run.graph_version == row.version):
         predictions.require_current(work, run)
-        answers = predictions.Predictions(work, run).answers(classes)
-    return Dataset(graph, node_labels(work, graph_id, graph), answers, None, classes.multi_label)
+        predict = partial(predictions.Predictions(work, run).answers, classes)
+        # A run from before `multi_label` was switched off may still predict several classes.
+        several = several or (run.multi_label and _has_several(predict().labels))
+    return Dataset(graph, node_labels(work, graph_id, graph), predict, None, several)
+
+
+def _has_several(labels: Iterable[str | None]) -> bool:
+    return any(label == "" or sets.SEPARATOR in (label or "") for label in labels)
+
+
+def _of_some(answers: Answers, nodes: np.ndarray) -> Answers:
+    return Answers(answers.labels, answers.codes[nodes], answers.confidence[nodes])
 
 
 def _own(row: Any, graph_id: str, what: str) -> Any:
@@ -60,25 +77,22 @@ class Dataset:
         self,
         graph: Graph,
         known: NodeLabels,
-        answers: Answers | None,
+        predict: Predict | None,
         accepted: np.ndarray | None,
         multi_label: bool,
     ) -> None:
         self.graph, self.order = graph, graph.upload_order[known.in_data_set[graph.upload_order]]
-        self.labels = [*(one and one.best for one in known.kinds), *(answers.labels if answers else ())]
-        # A run from before `multi_label` was switched off may still predict several classes.
-        self.multi_label = multi_label or any(
-            label == "" or sets.SEPARATOR in (label or "") for label in self.labels
+        self.labels, self.codes, self.predict = (
+            [one and one.best for one in known.kinds],
+            known.which,
+            predict,
         )
+        self.multi_label = multi_label or _has_several(self.labels)
         has_label = known.having(lambda one: one.best is not None)
         is_settled = known.having(lambda one: one.is_settled)
         accepted = np.zeros(graph.n, bool) if accepted is None else accepted
-        self.codes, self.confidence = known.which, np.full(graph.n, np.nan)
-        guessed = (accepted | ~(has_label | is_settled)) & bool(answers)
-        if answers:
-            self.codes = np.where(guessed, len(known.kinds) + answers.codes, known.which)
-            self.confidence[guessed] = answers.confidence[guessed]
-        cases = [is_settled & has_label, accepted, guessed | has_label]  # A guess is a prediction.
+        self.predicted = (accepted | ~(has_label | is_settled)) & bool(predict)
+        cases = [is_settled & has_label, accepted, self.predicted | has_label]  # A guess is a prediction.
         self.sources = np.select(cases, list(range(len(SOURCES))), len(SOURCES))
 
     def _parts(self, start: int, end: int, most: int) -> Iterator[np.ndarray]:
@@ -89,12 +103,18 @@ class Dataset:
             yield self.order[first : min(first + step, end)]
 
     def _columns(self, nodes: np.ndarray) -> tuple[list[Any], ...]:
-        sources, confidence = (*SOURCES, None), self.confidence[nodes].tolist()
+        labels = [self.labels[code] for code in self.codes[nodes].tolist()]
+        confidence: list[float | None] = [None] * len(nodes)
+        if self.predict and len(places := np.flatnonzero(self.predicted[nodes])):
+            found = self.predict(nodes[places])
+            for at, code, sure in zip(places, found.codes.tolist(), found.confidence.tolist(), strict=True):
+                labels[at], confidence[at] = found.labels[code], sure
+        sources = (*SOURCES, None)
         return (
             self.graph.names(nodes),
-            [self.labels[code] for code in self.codes[nodes].tolist()],
-            [sources[source] for source in self.sources[nodes].tolist()],
-            [None if value != value else value for value in confidence],
+            labels,
+            [sources[at] for at in self.sources[nodes].tolist()],
+            confidence,
         )
 
     def rows(self, start: int, count: int) -> Iterator[dict[str, Any]]:
@@ -120,39 +140,41 @@ class Dataset:
             names.append(name)
         return names
 
-    def _own_columns(self, nodes: np.ndarray) -> list[pa.ChunkedArray]:
-        return self.graph.data.take(nodes).columns if self.graph.data else []
+    def _schema(self, label_type: pa.DataType) -> pa.Schema:
+        own = self.graph.data.schema.types if self.graph.data else []
+        return pa.schema(
+            zip(self.names, [pa.string(), label_type, pa.string(), pa.float64(), *own], strict=True)
+        )
+
+    def _tables(self, schema: pa.Schema, most: int) -> Iterator[pa.Table]:
+        as_lists = pa.types.is_list(schema.types[1])
+        for nodes in self._parts(0, self.graph.n, most):
+            names, labels, *others = self._columns(nodes)
+            if as_lists:
+                labels = [None if label is None else sets.split(label) for label in labels]
+            elif self.multi_label:
+                labels = [sets.cell(label, True) for label in labels]
+            own = self.graph.data.take(nodes).columns if self.graph.data else []
+            yield pa.table([names, labels, *others, *own], schema=schema)
+
+    def jsonl(self) -> Iterator[str]:
+        return write_json_lines(self.rows(0, self.graph.n))
 
     def csv(self) -> Iterator[str]:
-        def cells(nodes: np.ndarray) -> Iterator[tuple]:
-            names, found, *others = self._columns(nodes)
-            own = (shown(column).to_pylist() for column in self._own_columns(nodes))
-            return zip(
-                names, (sets.cell(label, self.multi_label) for label in found), *others, *own, strict=True
-            )
+        def rows(table: pa.Table) -> Iterator[tuple]:
+            return zip(*(shown(column).to_pylist() for column in table.columns), strict=True)
 
-        return write_csv(
-            self.names, (row for nodes in self._parts(0, self.graph.n, 2000) for row in cells(nodes))
-        )
+        tables = self._tables(self._schema(pa.string()), 2000)
+        return write_csv(self.names, chain.from_iterable(map(rows, tables)))
 
     def parquet(self) -> Iterator[bytes]:
-        kinds = [
-            pa.string(),
-            pa.list_(pa.string()) if self.multi_label else pa.string(),
-            pa.string(),
-            pa.float64(),
-        ]
-        schema = pa.schema(
-            zip(self.names, [*kinds, *(self.graph.data.schema.types if self.graph.data else ())], strict=True)
-        )
+        schema = self._schema(pa.list_(pa.string()) if self.multi_label else pa.string())
+        return write_parquet(schema, self._tables(schema, 50_000))
 
-        def table(nodes: np.ndarray) -> pa.Table:
-            names, found, *others = self._columns(nodes)
-            found = (
-                [None if label is None else sets.split(label) for label in found]
-                if self.multi_label
-                else found
-            )
-            return pa.table([names, found, *others, *self._own_columns(nodes)], schema=schema)
-
-        return write_parquet(schema, map(table, self._parts(0, self.graph.n, 50_000)))
+    def xlsx(self) -> Iterator[bytes]:
+        """Refuse what Excel cannot hold before the first byte is sent."""
+        names, rows, ids = self.names, len(self.order), self.graph.ids
+        workbook.check_size(rows, len(names))
+        size = workbook.measure("node", ids, ids) + rows * max(len(label or "") for label in self.labels)
+        size += sum(workbook.measure(name, self.graph.column(name), ids) for name in self.graph.data_columns)
+        return workbook.write_workbook(names, self._tables(self._schema(pa.string()), 2000), rows, size)

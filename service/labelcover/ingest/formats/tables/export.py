@@ -13,12 +13,15 @@ import pyarrow.compute as pc
 _FORMULA = r"^'*[ \n]*[=+\-@\t\r]"
 _NEGATIVE = r"^'*-[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?"
 _is_formula, _is_negative = re.compile(_FORMULA).match, re.compile(_NEGATIVE).fullmatch
-_needs_quotes = re.compile(r'[",;|\t\r\n]|^[\s#%\ufeff]|\s$').search
+_needs_quotes = re.compile(r'[",;|\t\r\n]|^[\s#%{\ufeff]|\s$').search
 
 
-def write_csv(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[str]:
-    """The header, then the rows in chunks. None is an empty cell."""
-    yield _line(columns)
+def write_csv(columns: Sequence[str], rows: Iterable[Sequence[Any]], marked: bool = True) -> Iterator[str]:
+    """Give the header, then the rows in chunks. None is an empty cell.
+
+    Excel reads a file as UTF-8 only if it is `marked` by a byte order mark.
+    """
+    yield "\ufeff" * marked + _line(columns)
     rows = iter(rows)
     while chunk := "".join(map(_line, islice(rows, 1000))):
         yield chunk

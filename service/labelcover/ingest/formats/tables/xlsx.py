@@ -21,7 +21,7 @@ _STRICT = {
     b"purl.oclc.org/ooxml/spreadsheetml/main": b"schemas.openxmlformats.org/spreadsheetml/2006/main",
     b"purl.oclc.org/ooxml/officeDocument/": b"schemas.openxmlformats.org/officeDocument/2006/",
 }
-_ESCAPE = re.compile(r"_x(00[01][0-9A-Fa-f])_")
+_ESCAPE = re.compile(r"_x(00[01][0-9A-Fa-f]|005[Ff]|FFF[EF])_")
 
 
 def read_sheet(

@@ -9,7 +9,7 @@ import { Excerpt, Verdict } from "../../parts/item.js";
 import { Card, Table } from "../../parts/layout.js";
 import { Loaded } from "../../parts/notices.js";
 
-const FORMATS = { csv: "Download CSV", jsonl: "JSON Lines", parquet: "Parquet" };
+const FORMATS = { csv: "Download CSV", xlsx: "Excel", jsonl: "JSON Lines", parquet: "Parquet" };
 const SOURCES = { vote: "People", accepted: "Accepted prediction", predicted: "Prediction, with no promise" };
 
 /** `acceptance` is a decided one, if there is any. */
