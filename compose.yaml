@@ -1,10 +1,13 @@
-# The API and workers share no disk: rows are in PostgreSQL, and blobs in S3. See docs/deployment.md.
+# Rows are in PostgreSQL, and blobs in S3. The volume `data` has only caches. See docs/deployment.md.
 #   LABELCOVER_API_KEYS=team:KEY STORE_PASSWORD=PASSWORD docker compose up --scale worker=2
 x-labelcover: &labelcover
   build: .
+  init: true
   restart: unless-stopped
   stop_grace_period: 30s
+  volumes: [data:/data]
   environment:
+    LABELCOVER_DATA_DIR: /data
     LABELCOVER_API_KEYS: ${LABELCOVER_API_KEYS:?Set it to team:key}
     LABELCOVER_DATABASE_URL: postgresql://labelcover:${STORE_PASSWORD:?Set it to letters and digits}@postgres/labelcover
     LABELCOVER_BLOB_URL: s3://labelcover
@@ -12,6 +15,33 @@ x-labelcover: &labelcover
     AWS_REGION: us-east-1
     AWS_ACCESS_KEY_ID: labelcover
     AWS_SECRET_ACCESS_KEY: ${STORE_PASSWORD}
+    # Each of these is passed on from your shell or from .env, if it is set there.
+    LABELCOVER_ALLOW_OPEN:
+    LABELCOVER_ENCODERS:
+    LABELCOVER_PUBLIC_URL:
+    LABELCOVER_TRUSTED_PROXIES:
+    LABELCOVER_WEB_WORKERS:
+    LABELCOVER_COMPUTE_PROCESSES:
+    LABELCOVER_JOB_SLOTS:
+    LABELCOVER_REQUEST_SECONDS:
+    LABELCOVER_UPLOAD_SECONDS:
+    LABELCOVER_JOB_SECONDS:
+    LABELCOVER_STALL_SECONDS:
+    LABELCOVER_IDLE_SECONDS:
+    LABELCOVER_MAX_WAITING_REQUESTS:
+    LABELCOVER_MAX_QUEUED_JOBS:
+    LABELCOVER_CACHE_BYTES:
+    LABELCOVER_MAX_UPLOAD_BYTES:
+    LABELCOVER_MAX_UNPACKED_BYTES:
+    LABELCOVER_MAX_JSON_BYTES:
+    LABELCOVER_MAX_NODES:
+    LABELCOVER_MAX_EDGES:
+    LABELCOVER_MAX_ID_LENGTH:
+    LABELCOVER_MAX_NESTING:
+    LABELCOVER_MAX_FEATURE_WIDTH:
+    LABELCOVER_MAX_BATCH_FILES:
+    HF_TOKEN:
+    HF_HUB_OFFLINE:
   depends_on:
     postgres: { condition: service_healthy }
     s3: { condition: service_started }
@@ -58,5 +88,6 @@ services:
     volumes: [s3:/data]
 
 volumes:
+  data:
   postgres:
   s3:

@@ -10,6 +10,7 @@ from dataclasses import fields
 from pathlib import Path
 
 import pytest
+import yaml
 
 from labelcover.runtime.settings import Settings, variable
 from tests.backends import lacking
@@ -36,6 +37,15 @@ def test_every_setting_is_documented_and_every_one_named_exists():
     assert named == {variable(setting.name) for setting in fields(Settings)}
 
 
+def test_compose_gives_each_of_our_containers_every_setting_an_init_and_a_named_volume():
+    compose = yaml.safe_load((ROOT / "compose.yaml").read_text(encoding="utf-8"))
+    for name in ("api", "worker", "gpu-worker"):
+        service = compose["services"][name]
+        assert {variable(setting.name) for setting in fields(Settings)} <= service["environment"].keys()
+        assert (service["init"], service["volumes"]) == (True, ["data:/data"])
+    assert "data" in compose["volumes"]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
@@ -53,7 +63,7 @@ def test_the_reference_is_current():
 
 
 @pytest.mark.server
-def test_the_commands_work_as_written(tmp_path):
+def test_the_commands_work_as_written(tmp_path, database_url):
     if not (
         all(map(shutil.which, ["bash", "curl", "jq"])) and importlib.util.find_spec("sentence_transformers")
     ):
@@ -61,7 +71,7 @@ def test_the_commands_work_as_written(tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     (tmp_path / ".venv").symlink_to(Path(sys.executable).parent.parent)
 
-    with Server(tmp_path) as server:
+    with Server(tmp_path, database_url=database_url) as server:
 
         def run(script):
             script = script.replace("localhost:8000", server.url.removeprefix("http://"))
