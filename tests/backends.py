@@ -1,5 +1,6 @@
 """A real PostgreSQL and an S3 server on loopback, started by the tests that need them."""
 
+import contextlib
 import os
 import re
 import secrets
@@ -65,6 +66,38 @@ class Postgres:
         with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {name}")
         return f"{server}/{name}"
+
+    @contextlib.contextmanager
+    def read_only(self, url):
+        """Drop a database's connections and make new ones read-only, as a failover does.
+
+        Those that are made meanwhile stay read-only afterwards, like connections to a standby.
+        """
+        server, _, name = url.rpartition("/")
+        with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
+            connection.execute(f"ALTER DATABASE {name} SET default_transaction_read_only = on")
+            try:
+                drop = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = %s"
+                connection.execute(drop, [name])
+                yield
+            finally:
+                connection.execute(f"ALTER DATABASE {name} RESET default_transaction_read_only")
+
+    @contextlib.contextmanager
+    def all_read_only(self):
+        """Make the whole server read-only, and keep its connections."""
+        with psycopg.connect(f"postgresql://test@127.0.0.1:{self.port}/postgres", autocommit=True) as admin:
+
+            def switch(value):
+                admin.execute(f"ALTER SYSTEM SET default_transaction_read_only = {value}")
+                admin.execute("SELECT pg_reload_conf()")
+                until(lambda: admin.execute("SHOW default_transaction_read_only").fetchone() == (value,))
+
+            switch("on")
+            try:
+                yield
+            finally:
+                switch("off")
 
     def dump(self, url):
         """A database as plain SQL, without psql's own commands."""

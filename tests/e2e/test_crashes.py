@@ -1,11 +1,15 @@
 """kill -9 at every level, and outages of the stores, against a real service."""
 
 import contextlib
+import os
 import shutil
 import signal
+import time
 from functools import cache
 
 import psutil
+import psycopg
+import pytest
 
 import labelcover
 from labelcover.runtime.settings import Settings
@@ -136,23 +140,79 @@ def test_an_unwritable_blob_store_is_a_clear_error_and_then_recovers(tmp_path, d
         assert "blob store" in api.refused(503, "GET /ready")
 
 
-def test_a_restart_of_postgres_is_a_clear_error_and_then_recovers(tmp_path):
-    with (
-        contextlib.closing(Postgres()) as postgres,
-        Server(tmp_path, database_url=postgres.new_database()) as server,
-    ):
-        api = server.client()
-        batch = start_batch(api)
-        postgres.stop()
-        try:
-            for line in (f"GET {batch}", "GET /ready"):
-                assert "database does not answer" in api.refused(503, line)
-            assert api.get("/health").ok
-            assert api.get("/metrics").ok
-            server.wait_for_log("Worker .* stops")
-        finally:
-            postgres.start()
-        check_batch(api, batch)
+@pytest.fixture(scope="module")
+def outages(tmp_path_factory):
+    """A PostgreSQL that tests may stop, the address of a database there, and a service on that."""
+    with contextlib.closing(Postgres()) as postgres:
+        url = postgres.new_database()
+        with Server(tmp_path_factory.mktemp("outages"), database_url=url) as server:
+            yield postgres, url, server
+
+
+def run_sql(url, statement):
+    with psycopg.connect(url) as connection:
+        cursor = connection.execute(statement)
+        return cursor.fetchall() if cursor.description else None
+
+
+def most_attempts(url, batch):
+    return run_sql(url, f"SELECT max(attempts) FROM jobs WHERE owner_id = '{batch.split('/')[-1]}'")[0][0]
+
+
+def logs_anew(server, text):
+    """Make a check of whether the service has logged this from now on."""
+    before = server.log.count(text)
+    return lambda: server.log.count(text) > before
+
+
+@pytest.mark.parametrize("drops_connections", [False, True], ids=["connections kept", "connections dropped"])
+def test_read_only_postgres_is_an_outage_that_costs_no_job_an_attempt(outages, drops_connections):
+    postgres, url, server = outages
+    api = server.client()
+    graph, batch = api.upload(path(3)), start_batch(api)
+    votes, vote = f"/graphs/{graph}/labels", {"labels": [{"node": "0", "label": "a"}]}
+    noticed = logs_anew(server, " stops: " if drops_connections else "cannot execute INSERT")
+    with postgres.read_only(url) if drops_connections else postgres.all_read_only():
+        until(noticed)
+        for response in (api.post(votes, json=vote), api.get("/ready")):
+            said = response.status_code, response.headers["Retry-After"], response.json()["code"]
+            assert said == (503, "5", "database_read_only")
+        assert api.ok(f"GET {batch}")["status"] == "running"
+        time.sleep(float(os.environ.get("LABELCOVER_TEST_OUTAGE_SECONDS", 0)))
+    until(lambda: api.get("/ready").ok, 2)
+    assert api.ok(f"POST {votes}", json=vote)["added"] == 1
+    api.ok(f"DELETE /graphs/{graph}")
+    check_batch(api, batch)
+    assert most_attempts(url, batch) == 1
+
+
+def test_a_restart_of_postgres_is_a_clear_error_and_then_recovers(outages):
+    postgres, url, server = outages
+    api = server.client()
+    batch, stopped = start_batch(api), logs_anew(server, " stops: ")
+    postgres.stop()
+    try:
+        for line in (f"GET {batch}", "GET /ready"):
+            assert "database does not answer" in api.refused(503, line)
+        assert api.get("/health").ok
+        assert api.get("/metrics").ok
+        until(stopped)
+    finally:
+        postgres.start()
+    check_batch(api, batch)
+    assert most_attempts(url, batch) == 1
+
+
+def test_a_workflow_that_ends_in_an_error_does_not_strand_its_jobs(outages):
+    _, url, server = outages
+    api, failed = server.client(), logs_anew(server, "ended in an error")
+    graph = api.upload(path(5))
+    run_sql(url, "ALTER TABLE jobs ADD CONSTRAINT none_starts CHECK (status <> 'running')")
+    job = api.post("/recommend", json={"graph_id": graph, "k": 1}, headers=ASYNC).headers["Location"]
+    until(failed)
+    run_sql(url, "ALTER TABLE jobs DROP CONSTRAINT none_starts")
+    assert [pick["id"] for pick in api.wait(job, seconds=30)["nodes"]] == ["2"]
+    api.ok(f"DELETE /graphs/{graph}")
 
 
 def test_two_apis_and_two_workers_share_no_disk_and_one_takes_over(tmp_path, postgres, s3):

@@ -1,3 +1,5 @@
+import json
+import math
 import os
 from dataclasses import replace
 
@@ -12,6 +14,7 @@ from labelcover.graph.build import build
 from labelcover.project.batches.tables import BatchRow
 from labelcover.project.items import graph_file
 from labelcover.runtime.errors import BadInput, Busy, Conflict, Damaged, NotFound
+from labelcover.runtime.jobs.durable import queue_for_encoding
 from labelcover.runtime.settings import Settings
 from labelcover.runtime.storage import arrays
 from labelcover.runtime.storage.base import Base
@@ -19,6 +22,7 @@ from labelcover.runtime.storage.database import lock
 from labelcover.runtime.storage.dispatch import Dispatch
 from labelcover.runtime.storage.migrate import alembic_config, migrate
 from labelcover.runtime.storage.store import Store
+from labelcover.runtime.storage.tables import WorkerRow
 from labelcover.selection.request import Request
 from tests.samples import FIXTURES
 
@@ -49,6 +53,26 @@ def test_work_that_is_refused_leaves_no_row_blob_or_scratch_file(store):
         work.get(BatchRow, "b")
     assert store.blobs.backend.listing() == []
     assert list(store.scratch.iterdir()) == []
+
+
+def test_no_json_column_takes_or_gives_a_number_that_json_lacks(store):
+    odd = {"bounds": [math.inf, -math.inf, np.float64("nan"), 0.5], "text": "NaN"}
+    plain = {"bounds": [None, None, None, 0.5], "text": "NaN"}
+    with store.work("team") as work:
+        work.add(BatchRow(id="b", request=Request(k=1), overrides=odd))
+    with store.session() as session:
+        assert json.loads(session.scalar(sa.select(sa.cast(BatchRow.overrides, sa.Text)))) == plain
+        if store.engine.dialect.name == "sqlite":
+            session.execute(sa.text("UPDATE batches SET reading = :odd"), {"odd": json.dumps(odd)})
+        assert session.get(BatchRow, "b").overrides == plain
+
+
+def test_encoding_goes_to_the_gpu_queue_only_while_a_worker_takes_that(store):
+    with store.work("team") as work:
+        work.session.add(WorkerRow(id="a", queues=["cpu"], trains=True))
+        assert queue_for_encoding(work) == "cpu"
+        work.session.add(WorkerRow(id="b", queues=["gpu"], trains=True))
+        assert queue_for_encoding(work) == "gpu"
 
 
 def test_a_lock_has_one_holder_at_a_time(store):

@@ -19,10 +19,12 @@ from labelcover.selection.select import select
 
 
 def check(store: Store) -> dict[str, Any]:
-    """Refuses unless the disk has room, the database can be read and the blob store written."""
+    """Refuse unless the disk has room, and both the database and the blob store can be written."""
     store.headroom.refuse_if_full()
     store.headroom.keep()
     with store.session() as session:
+        if store.engine.dialect.name != "sqlite":  # There it would queue behind every other write.
+            session.execute(sa.delete(WorkerRow).where(sa.false()))
         workers = session.scalar(sa.select(sa.func.count(WorkerRow.id)))
     probe = store.scratch / new_id()
     try:

@@ -15,7 +15,7 @@ from labelcover.runtime.errors import Busy
 from labelcover.runtime.storage import database
 from labelcover.runtime.storage.base import UNFINISHED, Resource, new_id
 from labelcover.runtime.storage.store import Store, UnitOfWork
-from labelcover.runtime.storage.tables import JobRow
+from labelcover.runtime.storage.tables import JobRow, WorkerRow
 
 if TYPE_CHECKING:
     from dbos import DBOSClient
@@ -35,12 +35,6 @@ def migrate_queue(store: Store) -> None:
 
     with database.outage_as_refusal():
         DBOS.migrate(store.engine.url.render_as_string(hide_password=False))
-    # Each workspace is a partition of the queue, and DBOS passes over what the first release queued without.
-    table = "workflow_status" if store.engine.dialect.name == "sqlite" else "dbos.workflow_status"
-    with store.session() as session:
-        session.execute(
-            sa.text(f"UPDATE {table} SET queue_partition_key = '-' WHERE queue_partition_key IS NULL")
-        )
 
 
 @cache
@@ -60,6 +54,12 @@ def check_room(work: UnitOfWork) -> None:
         raise Busy("job_queue_full", waiting=waiting, most=work.settings.max_queued_jobs)
 
 
+def queue_for_encoding(work: UnitOfWork) -> str:
+    """Choose the queue of a job that runs a sentence encoder: gpu, where a worker takes that."""
+    has_gpu = any("gpu" in queues for queues in work.session.scalars(sa.select(WorkerRow.queues)))
+    return "gpu" if has_gpu else "cpu"
+
+
 def enqueue(work: UnitOfWork, jobs: Sequence[JobRow], queue: str = "cpu") -> None:
     """Have one worker run the jobs in turn. They leave only if the work is committed."""
     work.add_all(jobs)
@@ -67,13 +67,20 @@ def enqueue(work: UnitOfWork, jobs: Sequence[JobRow], queue: str = "cpu") -> Non
     if run_here:
         sa.event.listen(work.session, "after_commit", lambda _: run_here(ids), once=True)
         return
-    _client(work.store.engine).enqueue_in_transaction(
-        work.session,
+    put_on_queue(work.session.connection(), work.workspace, ids, queue, new_id())
+
+
+def put_on_queue(
+    connection: sa.Connection, workspace: str, ids: list[str], queue: str, workflow_id: str
+) -> None:
+    """Queue jobs that have their rows. A second call with the same `workflow_id` adds nothing."""
+    _client(connection.engine).enqueue_in_transaction(
+        connection,
         {
             "workflow_name": WORKFLOW,
             "queue_name": queue,
-            "queue_partition_key": work.workspace,
-            "workflow_id": new_id(),
+            "queue_partition_key": workspace,
+            "workflow_id": workflow_id,
             "app_version": APPLICATION_VERSION,
         },
         ids,

@@ -10,7 +10,7 @@ from contextlib import suppress
 from labelcover.messages import Message
 from labelcover.runtime import logs
 from labelcover.runtime.errors import Refusal, Unavailable
-from labelcover.runtime.jobs.child import Child, Died
+from labelcover.runtime.jobs.child import Child
 from labelcover.runtime.jobs.durable import Superseded, change
 from labelcover.runtime.jobs.warm import WarmChildren
 from labelcover.runtime.storage.base import UNFINISHED
@@ -28,6 +28,9 @@ WARM_KINDS = ("run",)
 """The jobs that need torch, which takes seconds to load, and so get a child that has."""
 KEEP_SECONDS = 30
 """A child that worked longer on one may hold much memory, and is not kept."""
+
+attempting: set[str] = set()
+"""The jobs that this process is running, or was when it began to stop."""
 
 
 class Runner:
@@ -47,11 +50,20 @@ class Runner:
 
     def _try(self, job_id: str) -> bool:
         """Make one attempt, and say whether the job has ended."""
-        with suppress(Unavailable):
+        if self.stopping.is_set():
+            return False
+        try:
+            job = self._claim(job_id)
+        except Unavailable:
+            return False
+        if job is None:
+            return True
+        attempting.add(job_id)
+        try:
+            return self._attempt(job)
+        finally:
             if not self.stopping.is_set():
-                job = self._claim(job_id)
-                return job is None or self._attempt(job)
-        return False
+                attempting.discard(job_id)
 
     def _claim(self, job_id: str) -> JobRow | None:
         with self.store.session() as session:
@@ -71,18 +83,17 @@ class Runner:
             self._run(job)
             log.info("The job ended")
             return True
-        except Died as death:
-            log.warning("%s", death)
-            _report(self.store, job.id, error=death.message)
+        except Unavailable as death:
+            if not self.stopping.is_set():
+                log.warning("%s", death)
+                _report_when_possible(self.store, job.id, error=death.message)
             return False
-        except Unavailable:
-            raise
         except Refusal as refusal:
             error = refusal.message
         except Exception:
             log.exception("The job met a fault")
             error = Message("job_fault", job_id=job.id)
-        _report(self.store, job.id, status="failed", error=error)
+        _report_when_possible(self.store, job.id, status="failed", error=error)
         return True
 
 
@@ -125,9 +136,11 @@ class ChildRunner(Runner):
                 self._release_child()
 
     def _ended(self, job_id: str) -> bool:
-        with self.store.session() as session:
+        """Say whether the job was cancelled or deleted. It goes on while the database cannot tell."""
+        with suppress(Unavailable), self.store.session() as session:
             job = session.get(JobRow, job_id)
             return job is None or job.status not in UNFINISHED
+        return False
 
     def _release_child(self, keep: bool = False) -> None:
         if self.child and self.is_warm:
@@ -140,6 +153,13 @@ class ChildRunner(Runner):
 def _report(store: Store, job_id: str, **values: object) -> bool:
     with store.session() as session:
         return change(session, JobRow.id == job_id, **values)
+
+
+def _report_when_possible(store: Store, job_id: str, **values: object) -> bool:
+    while True:
+        with suppress(Unavailable):
+            return _report(store, job_id, **values)
+        time.sleep(POLL_SECONDS)
 
 
 def _execute(store: Store, tasks: Tasks, job_id: str) -> None:
@@ -164,7 +184,7 @@ def _execute(store: Store, tasks: Tasks, job_id: str) -> None:
                     pkgutil.resolve_name(tasks[job.kind])(work, job, progress)
             return
         except Unavailable as outage:
-            with suppress(Unavailable):
-                _report(store, job_id, error=Message("job_waiting", cause=outage.message))
+            if not _report_when_possible(store, job_id, error=Message("job_waiting", cause=outage.message)):
+                return
             time.sleep(pause)
             pause = min(2 * pause, 30)

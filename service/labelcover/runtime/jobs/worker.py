@@ -5,10 +5,12 @@ take the lock knows that the holder is gone.
 """
 
 import logging
+import multiprocessing
 import os
 import signal
 import threading
 import time
+import uuid
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -19,8 +21,8 @@ from dbos import DBOS, DBOSPortableJSONSerializer
 
 from labelcover.runtime.errors import Broken, Unavailable, full_disk_as_refusal
 from labelcover.runtime.jobs.child import Child
-from labelcover.runtime.jobs.durable import APPLICATION_VERSION, WORKFLOW, change
-from labelcover.runtime.jobs.runner import ChildRunner, Runner, Tasks
+from labelcover.runtime.jobs.durable import APPLICATION_VERSION, WORKFLOW, change, put_on_queue
+from labelcover.runtime.jobs.runner import ChildRunner, Runner, Tasks, attempting
 from labelcover.runtime.jobs.warm import WarmChildren
 from labelcover.runtime.settings import Settings
 from labelcover.runtime.storage import database
@@ -52,18 +54,25 @@ def run(
     Child().stop()  # Loads the kernels now, and not on the first job's time.
     try:
         with database.outage_as_refusal(), store.engine.connect() as mine, database.lock(mine, worker_id):
+            database.lift_time_limits(mine)
             _launch(store, worker_id, queues, partial(ChildRunner, store, tasks, worker_id, stopping, warm))
             for number in (signal.SIGTERM, signal.SIGINT):
                 signal.signal(number, lambda *_: stopping.set())
             with store.session() as session:
                 session.add(WorkerRow(id=worker_id, queues=list(queues), trains=bool(warm_up)))
             log.info("Worker %s takes jobs from: %s", worker_id, ", ".join(queues))
-            _watch(store, mine, stopping, sweep, partial(warm.prepare, warm_up) if warm_up else None)
+            get_warm = partial(warm.prepare, warm_up) if warm_up else None
+            _watch(store, worker_id, mine, stopping, sweep, get_warm)
             _hand_back(store, worker_id)
             os._exit(0)  # DBOS would wait for its threads. The children exit when this process does.
-    except Exception as error:
+    except Unavailable as error:
         # Without its lock this worker counts as dead, so it must die. Its supervisor starts a new one.
-        log.error("Worker %s stops: %s", worker_id, error, exc_info=not isinstance(error, Unavailable))
+        log.error("Worker %s stops: %s", worker_id, error)
+        stopping.set()
+        _hand_back(store, worker_id)
+    except Exception:
+        log.exception("Worker %s stops", worker_id)
+    finally:
         os._exit(1)
 
 
@@ -102,6 +111,7 @@ def _launch(store: Store, worker_id: str, queues: Sequence[str], runner: Callabl
 
 def _watch(
     store: Store,
+    worker_id: str,
     mine: sa.Connection,
     stopping: threading.Event,
     sweep: Callable[[Store], bool],
@@ -110,8 +120,11 @@ def _watch(
     tidied = 0.0
     while not stopping.is_set():
         mine.execute(sa.select(1))  # Fails if the connection, and with it the lock, was lost.
+        if _lock_is_free(store, worker_id):
+            raise Unavailable("database_unavailable")
         with suppress(Broken, Unavailable), database.outage_as_refusal(), full_disk_as_refusal():
             _take_over(store)
+            _queue_again(store)
             if sweep(store) and get_warm:
                 get_warm()
             store.headroom.keep()
@@ -123,6 +136,17 @@ def _watch(
                 DBOS.delete_workflows([workflow.workflow_id for workflow in done])
                 tidied = time.time() if len(done) < TIDY_AT_ONCE else 0.0
         time.sleep(SWEEP_SECONDS)
+
+
+def _lock_is_free(store: Store, worker_id: str) -> bool:
+    """After a failover, the connection that holds the lock may still answer from the former primary."""
+    with (
+        suppress(Unavailable),
+        store.session() as session,
+        database.lock(session.connection(), worker_id, wait=False) as free,
+    ):
+        return free
+    return False
 
 
 def _take_over(store: Store) -> None:
@@ -137,9 +161,35 @@ def _take_over(store: Store) -> None:
                 session.execute(sa.delete(WorkerRow).where(WorkerRow.id == worker_id))
 
 
+def _queue_again(store: Store) -> None:
+    """Give new workflows to the jobs of those that ended in an error, which DBOS never runs again."""
+    for flow in DBOS.list_workflows(status="ERROR", limit=100, load_output=False):
+        if flow.input and flow.queue_name:
+            log.warning("Workflow %s ended in an error: its jobs go back on the queue", flow.workflow_id)
+            [job_ids] = flow.input["args"]
+            successor = uuid.uuid5(uuid.NAMESPACE_OID, flow.workflow_id).hex  # Peers arrive at the same id.
+            with store.session() as session:
+                workspace = flow.queue_partition_key or "-"
+                put_on_queue(session.connection(), workspace, job_ids, flow.queue_name, successor)
+        DBOS.delete_workflows([flow.workflow_id])
+
+
 def _hand_back(store: Store, worker_id: str) -> None:
-    """A planned stop does not count against the jobs that it interrupts."""
+    """Stop the jobs, and give them their attempts back once the database takes changes.
+
+    Neither a planned stop nor an outage is their fault. A peer may have taken them over by then.
+    """
+    interrupted = JobRow.id.in_(attempting.copy())
+    for process in multiprocessing.active_children():
+        process.kill()
     mine = (JobRow.worker_id == worker_id) & (JobRow.status == "running")
-    with store.session() as session:
-        change(session, mine, status="queued", progress=0.0, attempts=JobRow.attempts - 1)
-        session.execute(sa.delete(WorkerRow).where(WorkerRow.id == worker_id))
+    while True:
+        with suppress(Unavailable):
+            with store.session() as session:
+                change(session, interrupted, attempts=JobRow.attempts - 1)
+                change(session, mine, status="queued", progress=0.0)
+                session.execute(sa.delete(WorkerRow).where(WorkerRow.id == worker_id))
+            return
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, signal.SIG_DFL)  # The wait must not hold up a shutdown.
+        time.sleep(SWEEP_SECONDS)

@@ -2,6 +2,7 @@
 
 import fcntl
 import hashlib
+import json
 import logging
 import os
 from collections.abc import Collection, Iterator
@@ -17,6 +18,9 @@ from labelcover.runtime.settings import Settings
 log = logging.getLogger(__name__)
 
 _PARAMETERS = 5000
+_READ_ONLY = "25006"
+_OUTAGES = (_READ_ONLY, "25P03", "25P04")
+"""The SQLSTATEs of outages that the driver does not call operational: read-only, and two time limits."""
 
 # Both ends notice a dead peer within about 20 s, which frees the locks of a machine that vanished.
 _POSTGRES_OPTIONS = {
@@ -41,13 +45,21 @@ def database_url(settings: Settings) -> sa.URL:
 
 def connect(settings: Settings) -> sa.Engine:
     url = database_url(settings)
-    pool: dict[str, Any] = {"pool_size": 8, "max_overflow": -1, "hide_parameters": True}
+    common: dict[str, Any] = {
+        "pool_size": 8,
+        "max_overflow": -1,
+        "hide_parameters": True,
+        "json_serializer": _to_json,
+        "json_deserializer": _from_json,
+    }
     if url.drivername != "sqlite":
         options = {name: value for name, value in _POSTGRES_OPTIONS.items() if name not in url.query}
-        return sa.create_engine(url, pool_pre_ping=True, connect_args=options, **pool)
+        engine = sa.create_engine(url, pool_pre_ping=True, connect_args=options, **common)
+        sa.event.listen(engine, "checkin", _close_if_read_only)
+        return engine
 
     # The driver begins a transaction at the first write, so readers never hold the one write lock.
-    engine = sa.create_engine(url, connect_args={"timeout": 30, "isolation_level": "IMMEDIATE"}, **pool)
+    engine = sa.create_engine(url, connect_args={"timeout": 30, "isolation_level": "IMMEDIATE"}, **common)
 
     @sa.event.listens_for(engine, "connect")
     def configure(connection: Any, record: Any) -> None:
@@ -68,6 +80,40 @@ def connect(settings: Settings) -> sa.Engine:
             turn.close()
 
     return engine
+
+
+def _to_json(value: Any) -> str:
+    """JSON has no NaN or Infinity, and PostgreSQL refuses them, so they are stored as null."""
+    try:
+        return json.dumps(value, allow_nan=False)
+    except ValueError:
+        return json.dumps(_from_json(json.dumps(value)))
+
+
+def _from_json(text: str | bytes) -> Any:
+    """SQLite takes any text, so its older rows may have NaN or Infinity. Those are read as null."""
+    return json.loads(text, parse_constant=lambda _: None)
+
+
+def _close_if_read_only(connection: Any, record: Any) -> None:
+    """A connection to a standby would stay there after a failover, so it is not kept for later."""
+    flags = ("in_hot_standby", "default_transaction_read_only")
+    if connection and not connection.closed and "on" in map(connection.info.parameter_status, flags):
+        record.invalidate()
+
+
+@sa.event.listens_for(sa.Engine, "handle_error")
+def _reconnect_if_read_only(context: Any) -> None:
+    """This holds for the job queue's engine too, which waits and tries again only after a lost connection."""
+    if getattr(context.original_exception, "sqlstate", None) == _READ_ONLY:
+        context.is_disconnect = True
+
+
+def lift_time_limits(connection: sa.Connection) -> None:
+    """Let this transaction last, whatever limits the server sets for ordinary ones."""
+    if connection.dialect.name != "sqlite":
+        for limit in ("idle_in_transaction_session_timeout", "statement_timeout", "lock_timeout"):
+            connection.exec_driver_sql(f"SET LOCAL {limit} = 0")
 
 
 def in_parts(column: Any, values: Collection[Any]) -> Iterator[sa.ColumnElement[bool]]:
@@ -96,44 +142,53 @@ def is_race(error: sa.exc.DBAPIError) -> bool:
 def outage_as_refusal() -> Iterator[None]:
     try:
         yield
-    except (sa.exc.OperationalError, sa.exc.InterfaceError) as error:
+    except sa.exc.DBAPIError as error:
+        code = code_of(error)
+        if not isinstance(error, sa.exc.OperationalError | sa.exc.InterfaceError) and code not in _OUTAGES:
+            raise
         log.warning("The database failed: %s", error.orig)
-        if code_of(error) in ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE", "53100"):
+        if code in ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE", "53100"):
             raise disk_full() from error
+        if code == _READ_ONLY:
+            raise Unavailable("database_read_only") from error
         raise Unavailable("database_unavailable") from error
 
 
 @contextmanager
-def lock(connection: sa.Connection, name: str, wait: bool = True) -> Iterator[bool]:
+def lock(connection: sa.Connection, name: str, wait: bool = True, shared: bool = False) -> Iterator[bool]:
     """Hold a named lock, and say whether it was taken. The lock dies with its process.
 
+    Any number may hold it `shared`, and so keep out only those who want it alone.
     On PostgreSQL it lasts as long as the connection's transaction, so end the two together.
     """
     digest = hashlib.sha256(name.encode()).digest()[:8]
     if connection.dialect.name == "sqlite":
         folder = Path(f"{connection.engine.url.database}-locks")
         folder.mkdir(exist_ok=True)
-        with _file_lock(folder / digest.hex(), wait) as taken:
+        with _file_lock(folder / digest.hex(), wait, shared) as taken:
             yield taken
     else:
-        take = sa.func.pg_advisory_xact_lock if wait else sa.func.pg_try_advisory_xact_lock
+        function = "pg_advisory_xact_lock" if wait else "pg_try_advisory_xact_lock"
+        take = getattr(sa.func, f"{function}_shared" if shared else function)
         key = sa.cast(int.from_bytes(digest, signed=True), sa.BigInteger)
         yield connection.scalar(sa.select(take(key))) is not False
 
 
 @contextmanager
-def _file_lock(path: Path, wait: bool) -> Iterator[bool]:
+def _file_lock(path: Path, wait: bool, shared: bool) -> Iterator[bool]:
+    mode = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
     while True:
         with path.open("a") as file:
             try:
-                fcntl.flock(file, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
+                fcntl.flock(file, mode if wait else mode | fcntl.LOCK_NB)
             except BlockingIOError:
                 break
-            # Each holder removes the file, so a waiter may wake up holding one that is gone.
+            # A sole holder removes the file, so a waiter may wake up holding one that is gone.
             if os.fstat(file.fileno()).st_nlink:
                 try:
                     yield True
                 finally:
-                    path.unlink()
+                    if not shared:
+                        path.unlink()
                 return
     yield False
