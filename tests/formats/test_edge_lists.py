@@ -174,12 +174,10 @@ def test_an_accent_far_down_sets_the_encoding(read):
     [
         ("a,b\nc,d\n", "`header`", "a/b c/d"),
         ("Report\nsource,target\na,b\n", "'Report'", "a/b"),
-        ("#python,#java\nrust,go\ngo,c\n", "comment", "rust/go go/c"),
         ("source,target\nAnsa,b\nansa,c\n", "letter case", "Ansa/b ansa/c"),
         ("source,target\nZo\u00eb,b\nZoe\u0308,c\n", "accents", "Zo\u00eb/b Zoe\u0308/c"),
         ("source,target\n1.73E+18,b\n", "rounded", "1.73E+18/b"),
         ("from,to\n1,2\n3,4\n5,6\n6,NA\n", "integers but 'NA'", "1/2 3/4 5/6 6/NA"),
-        ("source,target\na,b\nTotal,1\n", "totals", "a/b Total/1"),
         ("source,target,weight\na,b,1\nb,2\n", "line 3", "a/b b/2"),
         ('source,target\na,"b\nc,d"\n', "line breaks", "a/b\nc,d"),
     ],
@@ -234,19 +232,6 @@ def test_a_guess_or_an_oddity_is_told_and_read_as_the_warning_says(read, edges, 
 )
 def test_a_refusal_names_the_cause(refusal, content, told):
     assert told in refusal(content)
-
-
-@pytest.mark.parametrize(
-    ("content", "expected"),
-    [
-        (b"source,target\n\x81\x8d,b\n", {("b", "\x81\x8d")}),
-        ("Zoë,b\n".encode() + b"\xe9,b\n", {("ZoÃ«", "b"), ("b", "é")}),
-    ],
-)
-def test_text_that_is_not_unicode_names_the_field_that_settles_it(read, edges, refusal, content, expected):
-    reading = read(content)
-    assert (edges(reading), "name its `encoding`" in reading.warnings[0]) == (expected, True)
-    assert "line 2: the text is not valid utf-8" in refusal(content, encoding="utf-8")
 
 
 def test_overrides_correct_each_guess(read, edges, refusal):

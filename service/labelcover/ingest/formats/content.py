@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import IO, cast
 
+from labelcover.ingest.formats.decoding import decode
 from labelcover.ingest.formats.source import Source
 from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput, Refusal, TooLarge
@@ -16,7 +17,6 @@ from labelcover.runtime.settings import Settings
 
 BLOCK = 1 << 20
 
-_GUESSES = {"windows-1252": "Windows-1252", "latin-1": "Latin-1"}
 _MOST_COMPRESSION_RATIO = 200
 _BINARY = {b"PAR1": "parquet", b"PK\x03\x04": "zip", b"PK\x05\x06": "zip", b"\x93NUMPY": "npy"}
 _COMPRESSED = {b"BZh91AY&SY": "bzip2", b"\xfd7zXZ": "xz", b"\x28\xb5\x2f\xfd": "zstd"}
@@ -56,15 +56,12 @@ class Content:
     @cached_property
     def _decoded(self) -> tuple[str, str]:
         """The text, without its byte order mark, and its encoding."""
-        from bs4.dammit import EncodingDetector, UnicodeDammit
+        text, encoding = decode(self.start(self.size), self.name, self.given_encoding)
+        return text.lstrip("\ufeff"), encoding
 
-        data = self.start(self.size)
-        if self.given_encoding:
-            return _decode_as(data, self.given_encoding, self.name).lstrip("\ufeff"), self.given_encoding
-        # Latin-1 fits any bytes, so the library never goes on to whichever guesser happens to be installed.
-        tried = ["utf-8", EncodingDetector.find_declared_encoding(data) or "utf-8", "windows-1252", "latin-1"]
-        found = UnicodeDammit(data, user_encodings=tried)
-        return (found.unicode_markup or "").lstrip("\ufeff"), found.original_encoding or "utf-8"
+    @property
+    def whole(self) -> str:
+        return self._decoded[0]
 
     @property
     def encoding(self) -> str:
@@ -73,14 +70,13 @@ class Content:
 
     def notes(self) -> list[Message]:
         """A warning where the encoding is a guess."""
-        guess = _GUESSES.get(self._decoded[1])
-        if self.given_encoding or not guess:
+        if self.given_encoding or self.encoding.startswith("utf"):
             return []
-        return [Message("encoding_guessed", file=self.name, encoding=guess)]
+        return [Message("encoding_guessed", file=self.name, encoding=self._decoded[1])]
 
     def blocks(self) -> Iterator[str]:
         """The text from its start, piece by piece, with its line ends as they are."""
-        text = self._decoded[0]
+        text = self.whole
         return (text[at : at + self.block_size] for at in range(0, max(len(text), 1), self.block_size))
 
     def lines(self) -> Iterator[tuple[int, str]]:
@@ -114,7 +110,7 @@ class Content:
 
     def text(self) -> str:
         self.settings.check("max_json_bytes", self.size, f"The size of {self.name} in bytes")
-        return self._decoded[0]
+        return self.whole
 
 
 def _by_magic(start: bytes, kinds: dict[bytes, str]) -> str | None:
@@ -135,18 +131,6 @@ def _refuse_unsupported(start: bytes, name: str) -> None:
     is_tar = start[257:263] in (b"ustar\0", b"ustar ") and b"\0" in start[:257]
     if is_tar or start.startswith(b"7z\xbc\xaf"):
         raise BadInput("unsupported_archive", file=name, format="tar" if is_tar else "7-Zip")
-
-
-def _decode_as(data: bytes, encoding: str, name: str) -> str:
-    try:
-        text = data.decode(encoding)
-        text.encode()  # Some codecs let lone surrogates through.
-    except UnicodeError as error:
-        line = 1 + data.count(b"\n", 0, getattr(error, "start", 0))
-        raise BadInput("wrong_encoding", file=name, line=line, encoding=encoding) from None
-    except (LookupError, ValueError):
-        raise BadInput("unknown_encoding", encoding=encoding) from None
-    return text
 
 
 @contextmanager
