@@ -5,7 +5,7 @@ and it lets an open quote swallow the rest of a file. This one pass does all thr
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -26,6 +26,8 @@ class Rows:
     starts: np.ndarray
     """Row i is `cells[starts[i]:starts[i + 1]]`."""
     lines: np.ndarray
+    types: np.ndarray | None = None
+    """In a workbook: a flag for the type of each of `cells`, or 0 for an empty one."""
 
     @classmethod
     def of(cls, rows: list[list[str]], lines: list[int]) -> "Rows":
@@ -41,7 +43,13 @@ class Rows:
 
     def after(self, count: int) -> "Rows":
         count = min(count, len(self))
-        return Rows(self.cells, self.starts[count:], self.lines[count:])
+        return replace(self, starts=self.starts[count:], lines=self.lines[count:])
+
+    def column_types(self, index: int) -> int:
+        """Give the flags of all the types in a column."""
+        assert self.types is not None
+        places = self.starts[:-1] + index
+        return int(np.bitwise_or.reduce(self.types[places[places < self.starts[1:]]]))
 
     def head(self, count: int) -> list[list[str]]:
         bounds = self.starts[: count + 1]
@@ -59,10 +67,12 @@ class Rows:
 
 def split(text: str, separator: str, line: int = 1) -> Rows:
     """The rows of a sample, as far as they are well formed."""
-    return _rows(text.encode(), separator, line, True)[0]
+    return _rows(text.encode(), separator, line, True, True)[0]
 
 
-def split_blocks(blocks: Iterable[str], separator: str, content: Content, line: int = 1) -> Iterator[Rows]:
+def split_blocks(
+    blocks: Iterable[str], separator: str, content: Content, line: int = 1, quoting: bool = True
+) -> Iterator[Rows]:
     """The rows of a text that starts on `line`. A `separator` of " " means any run of spaces and tabs."""
     data, retry_at = b"", 0
     blocks = iter(blocks)
@@ -73,7 +83,7 @@ def split_blocks(blocks: Iterable[str], separator: str, content: Content, line: 
         data += (block or "").encode()
         if len(data) < retry_at and not final:
             continue
-        rows, used, line, open_quote, broken = _rows(data, separator, line, final)
+        rows, used, line, open_quote, broken = _rows(data, separator, line, final, quoting)
         if len(rows):
             yield rows
         data = data[used:]
@@ -85,20 +95,22 @@ def split_blocks(blocks: Iterable[str], separator: str, content: Content, line: 
         content.check_line(len(data), line)
 
 
-def _rows(data: bytes, separator: str, line: int, final: bool) -> tuple[Rows, int, int, int, bool]:
+def _rows(
+    data: bytes, separator: str, line: int, final: bool, quoting: bool
+) -> tuple[Rows, int, int, int, bool]:
     # The kernel leans on a line end as its sentinel. Short of the end, it stops at the last whole line.
     if final:
         data += b"\n"
     size = max(data.rfind(b"\n"), data.rfind(b"\r", 0, -1)) + 1
     text, ends, starts, lines, used, line, open_quote, broken = _scan(
-        np.frombuffer(data, np.uint8, size), ord(separator), line
+        np.frombuffer(data, np.uint8, size), ord(separator), line, quoting
     )
     cells = pa.StringArray.from_buffers(len(ends) - 1, pa.py_buffer(ends), pa.py_buffer(text))
     return Rows(cells, starts, lines), used, line, open_quote, broken or (final and open_quote > 0)
 
 
 @kernel
-def _scan(data: np.ndarray, separator: int, line: int) -> tuple:
+def _scan(data: np.ndarray, separator: int, line: int, quoting: bool) -> tuple:
     """Split whole lines. Stops before a row whose quote is still open, or is closed in mid-cell."""
     size = len(data)
     text = np.empty(size, np.uint8)
@@ -114,7 +126,7 @@ def _scan(data: np.ndarray, separator: int, line: int) -> tuple:
     while at < size:
         while data[at] == SPACE or (data[at] == TAB and separator != TAB):
             at += 1
-        bare = data[at] != QUOTE
+        bare = data[at] != QUOTE or not quoting
         if not bare:
             after, filled, breaks = _quoted(data, at, text, out, separator)
             if after < size and (stops[data[after]] or (spaced and data[after - 1] != QUOTE)):

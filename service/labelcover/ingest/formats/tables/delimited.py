@@ -10,12 +10,16 @@ import numpy as np
 from labelcover.ingest.formats.content import BLOCK, Content
 from labelcover.ingest.formats.tables.cells import CR, LF, SPACE, Rows, split, split_blocks
 from labelcover.ingest.formats.tables.export import unescaped
-from labelcover.ingest.formats.tables.layout import HEAD, is_number, recognised, usual
+from labelcover.ingest.formats.tables.layout import HEAD, is_number, lone_heading, recognised, usual
 from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 
 _SEPARATORS = "\t;|, "  # In a tie the earlier wins: commas and spaces are the likelier to be inside cells.
 _MOST_COMMENTS = 1_000_000
+NO_SEPARATOR = "\n"
+"""That of a single column, in which each line is one cell."""
+_UNPAIRED_QUOTE = re.compile(r'"(?<![^\t\r\n]")(?:[^"\t\r\n]++|"")*+(?!")')
+"""A quote that starts a cell, and has no partner before the next tab or line end."""
 _NAMED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
 _PREAMBLE = re.compile(r'[ \t]*([#%][^\r\n]*|"?sep=[^\r\n]"?[,;\t ]*|)(?:\r\n|\r|\n|\Z)', re.IGNORECASE)
 
@@ -55,24 +59,68 @@ def read_delimited(content: Content, known: Collection[str], delimiter: str | No
     if "\0" in text and text.count("\0") * 10 > len(text):
         raise BadInput("nul_bytes", file=content.name)
 
-    warnings = content.notes()
     separator = _parse_delimiter(delimiter or declared)
     if separator is None:
-        separator, rival = _separator(text, known, pairs)
-        if rival:
-            warnings.append(Message("delimiter_guessed", file=content.name, delimiter=separator, rival=rival))
-    rows = split_blocks(chain([text], blocks), separator, content, line)
+        is_one_column = not pairs and _is_one_column(text, known)
+        separator = NO_SEPARATOR if is_one_column else _separator(text, known, pairs, content.name)
+    quoting = separator != "\t" or text.startswith('"') or not _is_plain_tsv(content, line)
+    rows = split_blocks(chain([text], blocks), separator, content, line, quoting)
     head = _sample(text, separator)
     if comment and head and not recognised(head[0], known):
         width = usual([len(row) for row in head])
         if names := _commented_header(comment, separator, width, known):
             rows = chain([Rows.of([names], [comment_line])], rows)
-        elif re.match(r"[#%]\w", comment) and list(split(comment, separator).widths) == [width]:
-            warnings.append(
-                Message("row_taken_as_comment", file=content.name, line=comment_line, text=comment)
-            )
+        elif _may_be_row(comment, separator, head):
+            raise BadInput("comment_or_row", file=content.name, line=comment_line, text=comment)
     restored = (replace(block, cells=unescaped(block.cells)) for block in rows)
-    return Delimited(restored, separator, text.startswith('"'), warnings)
+    return Delimited(restored, separator, text.startswith('"'), content.notes())
+
+
+def _is_one_column(text: str, known: Collection[str]) -> bool:
+    """Tell whether a lone heading stands above the rows. Their commas are then part of their text."""
+    sample = split(text[: 1 << 15], NO_SEPARATOR)
+    lines = sample.head(HEAD)
+    if (place := lone_heading(lines, sample.lines.tolist(), known)) is None:
+        return False
+    heading = lines[place][0]
+    is_known = recognised([heading], known)
+    if not is_known and any(mark in heading for mark in _SEPARATORS[:-1]):
+        return False
+    # It may instead be a title above a wider table, or a row of one.
+    for mark in _SEPARATORS[:-1]:
+        rows = [row for row in _sample(text, mark) if row != [heading]]
+        if _regularity(rows[place:]) >= 0.8:
+            is_prose = place < len(lines) - 1 and mark + " " in lines[place + 1][0]
+            if _known_names(rows, known) or not (is_known or is_prose):
+                return False
+    return True
+
+
+def _is_plain_tsv(content: Content, first_line: int) -> bool:
+    """Tell whether quotes are mere text: one has no partner in its cell, yet every line is a whole row."""
+    if '"' not in content.whole or not _UNPAIRED_QUOTE.search(content.whole):
+        return False
+    tabs = 0
+    for number, line in content.lines():
+        if number < first_line or not line.strip():
+            continue
+        if tabs and (line.count("\t") != tabs or line.startswith("\t")):
+            return False
+        tabs = line.count("\t")
+    return True
+
+
+def _may_be_row(comment: str, separator: str, rows: list[list[str]]) -> bool:
+    """Tell whether a comment is like `#python,#java`: as wide as the table, and not words above numbers."""
+    width = usual([len(row) for row in rows])
+    if not re.match(r"[#%]\w", comment) or list(split(comment, separator).widths) != [width]:
+        return False
+    [cells] = split(comment[1:], separator).head(1)
+    whole = [row for row in rows if len(row) == width]
+    return not any(
+        not is_number(cell) and all(is_number(row[place]) for row in whole)
+        for place, cell in enumerate(cells)
+    )
 
 
 def _refuse_too_many_lines(content: Content) -> None:
@@ -113,8 +161,8 @@ def _sample(text: str, separator: str) -> list[list[str]]:
     return rows.head(min(HEAD, max(1, len(rows) - (size < len(text)))))  # The last row may be cut short.
 
 
-def _separator(text: str, known: Collection[str], pairs: bool) -> tuple[str, str | None]:
-    """The separator that makes the most regular table, and another that does as well."""
+def _separator(text: str, known: Collection[str], pairs: bool, name: str) -> str:
+    """Find the separator that makes the most regular table."""
     samples = {mark: _sample(text, mark) for mark in _SEPARATORS}
     fits = {mark: _regularity(rows) for mark, rows in samples.items()}
     named = {mark: _known_names(rows, known) for mark, rows in samples.items()}
@@ -127,28 +175,34 @@ def _separator(text: str, known: Collection[str], pairs: bool) -> tuple[str, str
 
     # NetworkX's attributes and decimal commas hold other separators, and KONECT mixes tabs with spaces.
     if most(_has_attributes):
-        return ("\t" if fits["\t"] == 1 else " "), None
+        return "\t" if fits["\t"] == 1 else " "
     if most(_is_numeric):
         mixed = fits[" "] > fits["\t"] or any(
             " " in cell and is_number(cell.split()[0]) for cell in tabbed if cell.strip()
         )
-        return (" " if mixed or not tabbed else "\t"), None
+        return " " if mixed or not tabbed else "\t"
     if named[" "] == 2 and fits[" "] > max(fits[mark] for mark in scores):
-        return " ", None
+        return " "
     if named[best]:
-        return best, None
-    if not pairs and any(len(row) == 1 and recognised(row, known) for row in samples[best][:1]):
-        return ("," if not fits[","] else best), None
+        return best
     if pairs and best == "\t" and fits[" "] > fits[best] and not any(" " in cell for cell in tabbed):
-        return " ", None
+        return " "
     if fits[best] >= 0.5:
-        rivals = (mark for mark in scores if mark != best and scores[mark] == scores[best])
-        return best, None if best == "\t" else next(rivals, None)
+        for rival in scores:
+            is_tied = best not in (rival, "\t") and scores[rival] == scores[best]
+            if is_tied and not (rival == "," and _has_only_inner_commas(samples[best])):
+                raise BadInput("delimiter_ambiguous", file=name, delimiter=best, rival=rival)
+        return best
     # A table of nodes may be one column of names, so spaces part it only where something more says so.
     valued = most(lambda row: (len(row) > 2 and bool(is_number(row[-1]))) or _is_linqs(row))
     if fits[" "] and (pairs or valued or named[" "] or text.startswith('"')):
-        return " ", None
-    return (best if fits[best] else ","), None
+        return " "
+    return best if fits[best] else ","
+
+
+def _has_only_inner_commas(rows: list[list[str]]) -> bool:
+    """Tell whether each comma is a decimal mark, or has a space after it as in prose."""
+    return all(is_number(cell) or not re.search(r",\S", cell) for row in rows for cell in row)
 
 
 def _has_attributes(row: list[str]) -> bool:

@@ -11,6 +11,9 @@ _MOST_TITLES = 30
 
 is_number = re.compile(r"[+-]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)([eE][+-]?[0-9]+)?").fullmatch
 _is_figure = re.compile(r"[+-]?[.,]?[0-9][0-9.,:/ \xa0-]*([eE][+-]?[0-9]+)?").fullmatch  # Dates too.
+_TEXT_HEADING = re.compile(
+    r"(answer|comment|content|feedback|message|note|post|question|response|review|sentence|text|tweet)s?|body"
+)
 _NEO4J = re.compile(r".*(:(?:start_id|end_id|id))(?:\(.*\))?(?:\{.*\})?")
 
 
@@ -52,12 +55,40 @@ class Layout:
 def find_layout(
     rows: list[list[str]], lines: list[int], known: Collection[str], header: bool | None
 ) -> Layout:
-    if header is not False and (place := _known_header(rows, known)) is not None:
-        return Layout(place, True)
+    if header is not False:
+        is_one_column = all(extent(row) == 1 for row in rows)
+        place = lone_heading(rows, lines, known) if is_one_column else _known_header(rows, known)
+        if place is not None:
+            return Layout(place, True)
     titles = _titles(rows, lines)
     if header is None and titles < len(rows):
         header = _is_header(rows[titles], rows[titles + 1 :])
     return Layout(titles, header)
+
+
+def lone_heading(rows: list[list[str]], lines: list[int], known: Collection[str]) -> int | None:
+    """Find the heading of a single column. A title has the table's width there, so other signs must tell."""
+    cells = [row[0] for row in rows]
+    gaps = [place for place in range(1, len(cells)) if lines[place] > lines[place - 1] + 1]
+    for place, cell in enumerate(cells[:_MOST_TITLES]):
+        below = cells[place + 1 :]
+        heads_texts = 2 * sum(" " in text for text in below) > len(below)
+        is_named = key(cell) in known or (heads_texts and place < 4 and _TEXT_HEADING.fullmatch(key(cell)))
+        # Otherwise this could be a list of names, of which one happens to be `id`.
+        is_titled = (
+            place in gaps or (heads_texts and place < 4) or all(" " in above for above in cells[:place])
+        )
+        if is_named and is_titled:
+            return place
+    if len(gaps) == 1 and gaps[0] < 4 and _is_name(cells[gaps[0]]):
+        below = cells[gaps[0] + 1 :]
+        if len(below) > 4 and 10 * sum(map(_is_name, below)) < len(below):
+            return gaps[0]
+    return None
+
+
+def _is_name(cell: str) -> bool:
+    return len(cell) < 30 and cell.count(" ") < 2
 
 
 def _known_header(rows: list[list[str]], known: Collection[str]) -> int | None:
@@ -66,7 +97,7 @@ def _known_header(rows: list[list[str]], known: Collection[str]) -> int | None:
         row, score = rows[place], scores[place]
         if not score:
             break
-        titled = all(_filled(above) < _filled(row) or _is_title(above, row) for above in rows[:place])
+        titled = all(_filled(above) < _filled(row) for above in rows[:place])
         if score == 2 and titled:
             return place
         # Nodes may be called `source` or `id`. Such names come again, or stand under rows like their own.
@@ -80,11 +111,6 @@ def _known_header(rows: list[list[str]], known: Collection[str]) -> int | None:
             if not any(names.intersection(other[:2]) for other in others):
                 return place
     return None
-
-
-def _is_title(above: list[str], row: list[str]) -> bool:
-    """Above a single column, a title has the table's width, and only its spaces tell."""
-    return len(above) == len(row) == 1 and " " in above[0]
 
 
 def _titles(rows: list[list[str]], lines: list[int]) -> int:

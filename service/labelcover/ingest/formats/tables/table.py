@@ -16,17 +16,19 @@ from labelcover.ingest.formats.content import Content, opened
 from labelcover.ingest.formats.jsontext import JSON_START, read_json
 from labelcover.ingest.formats.source import Source
 from labelcover.ingest.formats.tables.cells import Rows
-from labelcover.ingest.formats.tables.delimited import read_delimited
+from labelcover.ingest.formats.tables.delimited import NO_SEPARATOR, read_delimited
 from labelcover.ingest.formats.tables.jsontable import IsHeader, json_table
 from labelcover.ingest.formats.tables.layout import HEAD, extent, find_layout, is_number, key, usual
 from labelcover.ingest.formats.tables.parquet import read_parquet
+from labelcover.ingest.formats.tables.totals import ends_in_totals
 from labelcover.ingest.formats.tables.values import as_text, is_text, stored
-from labelcover.ingest.formats.tables.xlsx import read_sheet
+from labelcover.ingest.formats.tables.xlsx import column_type, read_sheet
 from labelcover.messages import Message
-from labelcover.runtime.errors import BadInput
+from labelcover.runtime.errors import BadInput, TooLarge
 from labelcover.runtime.settings import Settings
 
-_TOTALS = {"total", "totals", "total:", "grand total", "sum", "summe", "gesamt"}
+LONGEST_CELL = 4_000_000
+"""Bytes of text. Finding a text's words takes 25 times its size in memory."""
 _is_json = re.compile(JSON_START + r'|\s*+\[\s*+(?:"[^"\r\n]*+"|[-+.0-9eE]++)\s*+,').match
 _DECIMAL_COMMA = r"^[+-]?[0-9]*,[0-9]+([eE][+-]?[0-9]+)?$"
 _THOUSANDS_COMMA = r"^[+-]?[1-9][0-9]{0,2},[0-9]{3}$"
@@ -153,12 +155,26 @@ def load_table(content: Content, wanted: Wanted) -> Table:
         table = of_json(*read_json(content), content, wanted)
     elif content.kind == "text":
         text = read_delimited(content, wanted.known, wanted.delimiter, pairs=wanted.select is not None)
-        table.read_as = {"format": "csv", "encoding": content.encoding, "delimiter": text.separator}
+        separator = None if text.separator == NO_SEPARATOR else text.separator
+        table.read_as = {"format": "csv", "encoding": content.encoding, "delimiter": separator}
         table.warnings = text.warnings
         _read_rows(table, text.rows, wanted, content, text.quoted)
     else:
         raise BadInput("array_as_table", file=content.name)
+    if not wanted.select:  # An edge list's cells are ids, which have a limit of their own.
+        _check_cells(table)
     return table
+
+
+def _check_cells(table: Table) -> None:
+    for column, cells in enumerate(table.columns):
+        if cells.nbytes > LONGEST_CELL and (is_text(cells.type) or pa.types.is_dictionary(cells.type)):
+            texts = stored(cells)
+            if is_text(texts.type):
+                row = pc.index(pc.greater(pc.binary_length(texts), LONGEST_CELL), True).as_py()
+                if row >= 0:
+                    place, name = table.place(row), table.label(column)
+                    raise TooLarge("cell_too_long", place=place, column=name, most=LONGEST_CELL)
 
 
 def of_json(document: Any, lines: list[int], content: Content, wanted: Wanted) -> Table:
@@ -224,6 +240,7 @@ def _read_rows(
     kept = _selected(table, wanted, head[skip:])
 
     chunks: list[list[pa.Array]] = [[] for _ in kept]
+    types: list[list[int]] = [[] for _ in kept]
     count, uneven = 0, False
     for block in chain(first, blocks):
         block, skip = block.after(skip), max(0, skip - len(block))
@@ -234,11 +251,16 @@ def _read_rows(
             uneven = _check_widths(table, block, count, width, uneven)
         count += len(block)
         content.settings.check(wanted.limit, count, f"The number of rows in {table.name}, so far,")
-        for column, chunk in zip(kept, chunks, strict=True):
+        for column, chunk, flags in zip(kept, chunks, types, strict=True):
             chunk.append(block.column(column))
+            if block.types is not None:
+                flags.append(block.column_types(column))
     table.columns = [pa.chunked_array(chunk, pa.string()) for chunk in chunks]
-    if count > 1 and table.columns[0][-1].as_py().lower() in _TOTALS:
-        table.warnings.append(Message("row_of_totals", place=table.place(count - 1)))
+    table.cell_types = [column_type(flags) for flags in types if flags]
+    if ends_in_totals(table.columns):
+        table.warnings.append(Message("totals_skipped", place=table.place(count - 1)))
+        table.columns = [column[:-1] for column in table.columns]
+        table.lines[-1] = table.lines[-1][:-1]
 
 
 def _name_columns(

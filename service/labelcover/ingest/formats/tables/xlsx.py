@@ -6,13 +6,19 @@ import re
 import warnings
 import zipfile
 from collections.abc import Collection, Iterator
-from itertools import islice
+from dataclasses import replace
+from functools import reduce
+from itertools import chain, islice
+from operator import or_
 from typing import IO, Any
 
+import numpy as np
+import pyarrow as pa
+
 from labelcover.ingest.formats.archive import check_packing
-from labelcover.ingest.formats.content import Content, check_unpacked, damaged
+from labelcover.ingest.formats.content import BLOCK, Content, check_unpacked, damaged
 from labelcover.ingest.formats.tables.cells import Rows
-from labelcover.ingest.formats.tables.layout import extent, recognised
+from labelcover.ingest.formats.tables.layout import extent, key, recognised
 from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 
@@ -22,23 +28,29 @@ _STRICT = {
     b"purl.oclc.org/ooxml/officeDocument/": b"schemas.openxmlformats.org/officeDocument/2006/",
 }
 _ESCAPE = re.compile(r"_x(00[01][0-9A-Fa-f]|005[Ff]|FFF[EF])_")
+_FORMULA = re.compile(rb"[<:]f[ >/]")
+_TEXT, _WHOLE, _FRACTION, _BOOLEAN, _DATE, _MOMENT, _TIME = (1 << bit for bit in range(7))
+_TYPES = {
+    _WHOLE: pa.int64(),
+    _WHOLE | _FRACTION: pa.float64(),
+    _BOOLEAN: pa.bool_(),
+    _DATE: pa.date32(),
+    _DATE | _MOMENT: pa.timestamp("us"),
+    _TIME: pa.time64("us"),
+}
 
 
 def read_sheet(
     content: Content, known: Collection[str], wanted: str | None
 ) -> tuple[str, Iterator[Rows], list[Message]]:
     """The name and the rows of the sheet that holds the table, and a warning if others have content."""
-    from openpyxl import load_workbook
-
     name = content.name
     with damaged(name, ".xlsx"), warnings.catch_warnings(action="ignore"):
         _check_parts(content)
-        book = load_workbook(_transitional(content), read_only=True, data_only=True, keep_links=False)
-        sheets = {sheet.title: sheet for sheet in book.worksheets}
-        for sheet in sheets.values():
-            sheet.reset_dimensions()  # Some writers declare a wrong size, which would cut the table short.
+        file = _transitional(content)
+        sheets = _sheets(file, data_only=True)
         heads = {
-            title: [row for _, row in islice(_rows(sheet, name), 30)]
+            title: [row for _, row, _ in islice(_rows(sheet, name), 30)]
             for title, sheet in sheets.items()
             if (title.lower() == wanted.lower() if wanted else sheet.sheet_state == "visible")
         }
@@ -53,10 +65,58 @@ def read_sheet(
         return max(recognised(row, known) for row in head), sum(len(row) > 1 for row in head) > 1
 
     best = max(heads, key=likeness)
-    notes = []
-    if others := [title for title in heads if title != best]:
-        notes.append(Message("sheet_guessed", file=name, sheet=best, others=others))
+    others = [title for title in heads if title != best]
+    if twins := [title for title in others if _heading(heads[title], known) == _heading(heads[best], known)]:
+        raise BadInput("sheets_alike", file=name, sheets=[best, *twins])
+    with damaged(name, ".xlsx"), warnings.catch_warnings(action="ignore"):
+        _check_formulas(file, sheets[best], name)
+    notes = [Message("sheet_guessed", file=name, sheet=best, others=others)] if others else []
     return best, _blocks(sheets[best], name), notes
+
+
+def column_type(flags: list[int]) -> pa.DataType:
+    """Give the type that holds all of a column's cells, from `Rows.column_types`."""
+    found = reduce(or_, flags)
+    return next((kind for held, kind in _TYPES.items() if found and found | held == held), pa.large_string())
+
+
+def _sheets(file: IO[bytes], data_only: bool) -> dict[str, Any]:
+    from openpyxl import load_workbook
+
+    book = load_workbook(file, read_only=True, data_only=data_only, keep_links=False)
+    for sheet in book.worksheets:
+        sheet.reset_dimensions()  # Some writers declare a wrong size, which would cut the table short.
+    return {sheet.title: sheet for sheet in book.worksheets}
+
+
+def _heading(head: list[list[str]], known: Collection[str]) -> set[str]:
+    return set(map(key, max(head, key=lambda row: (recognised(row, known), len(row)))))
+
+
+def _check_formulas(file: IO[bytes], sheet: Any, name: str) -> None:
+    """Refuse a formula that no spreadsheet has worked out. Programs save it with no value, or with 0."""
+    archive = zipfile.ZipFile(file)
+    if not any(_has_formula(archive, part) for part in archive.namelist() if "/worksheets/" in part):
+        return
+    books = (archive.read(part) for part in archive.namelist() if part.endswith("workbook.xml"))
+    is_stale = any(re.search(rb'fullCalcOnLoad="(1|true)"', book) for book in books)
+    formulas = _sheets(file, data_only=False)[sheet.title]
+    for written, computed in islice(zip(formulas.iter_rows(), sheet.iter_rows(), strict=True), _LAST_ROW):
+        for formula, cell in zip(written, computed, strict=True):
+            is_missing = cell.value is None and cell.data_type != "str"  # That is an empty text.
+            if formula.data_type == "f" and (is_missing or (is_stale and cell.value == 0)):
+                raise BadInput("formula_without_value", file=name, sheet=sheet.title, cell=formula.coordinate)
+
+
+def _has_formula(archive: zipfile.ZipFile, part: str) -> bool:
+    """Searching the bytes spares most workbooks a second parsing."""
+    with archive.open(part) as file:
+        end = b""
+        while block := file.read(BLOCK):
+            if _FORMULA.search(end + block):
+                return True
+            end = block[-2:]
+    return False
 
 
 def _check_parts(content: Content) -> None:
@@ -99,31 +159,37 @@ def _blocks(sheet: Any, name: str) -> Iterator[Rows]:
             block = list(islice(rows, 2000))
             if not block:
                 return
-            made = Rows.of([row for _, row in block], [line for line, _ in block])
+            lines, texts, types = zip(*block, strict=True)
+            made = Rows.of(list(texts), list(lines))
+            made = replace(made, types=np.fromiter(chain.from_iterable(types), np.uint8))
         yield made
 
 
-def _rows(sheet: Any, name: str) -> Iterator[tuple[int, list[str]]]:
+def _rows(sheet: Any, name: str) -> Iterator[tuple[int, list[str], list[int]]]:
+    """Give each filled row's number, texts and types."""
     for line, cells in enumerate(sheet.iter_rows(), 1):
         if line > _LAST_ROW:
             raise BadInput("too_many_sheet_rows", file=name, most=_LAST_ROW)
-        row = [_text(cell) for cell in cells]
+        read = list(map(_read, cells))
+        row = [text for text, _ in read]
         if width := extent(row):
-            yield line, row[:width]
+            yield line, row[:width], [kind if text else 0 for text, kind in read[:width]]
 
 
-def _text(cell: Any) -> str:
+def _read(cell: Any) -> tuple[str, int]:
     value = cell.value
     if value is None:
-        return ""
+        return "", _TEXT
     if isinstance(value, str):
-        return _ESCAPE.sub(lambda code: chr(int(code[1], 16)), value).strip(" \t\r\n\xa0")
+        return _ESCAPE.sub(lambda code: chr(int(code[1], 16)), value).strip(" \t\r\n\xa0"), _TEXT
     if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
-        value = int(value)
-    if isinstance(value, int) and value >= 0 and re.fullmatch("00+", cell.number_format):
-        return str(value).zfill(len(cell.number_format))  # The sheet shows 7 as 007.
-    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
-        return value.date().isoformat()
-    return str(value)
+        return str(value).upper(), _BOOLEAN
+    if isinstance(value, int | float):
+        if abs(value) >= 1e15 or value % 1:
+            return str(value), _FRACTION if isinstance(value, float) else _TEXT
+        if value >= 0 and re.fullmatch("00+", cell.number_format):
+            return str(int(value)).zfill(len(cell.number_format)), _TEXT  # The sheet shows 7 as 007.
+        return str(int(value)), _WHOLE
+    if isinstance(value, datetime.datetime):
+        return (str(value), _MOMENT) if value.time() != datetime.time() else (str(value.date()), _DATE)
+    return str(value), {datetime.date: _DATE, datetime.time: _TIME}.get(type(value), _TEXT)
