@@ -48,7 +48,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Graph'
+                $ref: '#/components/schemas/Created'
         '202':
           description: Accepted
           headers:
@@ -126,7 +126,11 @@ paths:
       operationId: grow_graph
       tags:
       - Graphs
-      summary: Add nodes, edges and features as a new version, change columns, or rename the graph. Labels stay.
+      summary: Add nodes, edges and features as a new version, change columns, or rename the graph.
+      description: 'Rows are the same only by their ids or, without any, by equal content. Labels stay, but a labelled
+        node
+
+        whose text is replaced goes to review.'
       parameters:
       - in: path
         name: id
@@ -143,22 +147,30 @@ paths:
         description: Any unique text. The same request sent again with it gets the first answer, for 7 days
         schema:
           type: string
+      - in: query
+        name: dry_run
+        description: Store nothing, and say what would happen
+        schema:
+          type:
+          - boolean
+          - 'null'
+        required: false
       requestBody:
         required: true
         content:
           application/json:
             schema:
-              $ref: '#/components/schemas/GraphJson'
+              $ref: '#/components/schemas/GrowthJson'
           multipart/form-data:
             schema:
-              $ref: '#/components/schemas/GraphForm'
+              $ref: '#/components/schemas/GrowthForm'
       responses:
         '200':
           description: OK
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Graph'
+                $ref: '#/components/schemas/Grown'
         '202':
           description: Accepted
           headers:
@@ -2614,6 +2626,38 @@ components:
           - 'null'
           description: A name for people
           maxLength: 1000
+        label_column:
+          type:
+          - string
+          - 'null'
+          description: A column whose cells are stored as votes. It is hidden, is never a feature, and is remembered
+          maxLength: 1000
+        annotator:
+          type:
+          - string
+          - 'null'
+          description: Whose votes those are (default `anonymous`)
+          maxLength: 200
+        vote_source:
+          type:
+          - string
+          - 'null'
+          enum:
+          - person
+          - model
+          - null
+          description: With `model`, they are guesses. Without `file`, `source` says the same
+        no_label:
+          type:
+          - string
+          - 'null'
+          description: Cells that stand for no label, between commas, as in `-1,?`
+          maxLength: 1000
+        verbatim:
+          type:
+          - boolean
+          - 'null'
+          description: Store each cell as it is written, even one that looks like a placeholder or a list
         hidden_columns:
           type:
           - array
@@ -2752,12 +2796,50 @@ components:
           description: Without `file`, how many nearest neighbours to link each node to (default 10, or 5 with `encoder`)
           minimum: 1
           maximum: 1000
+        keep_columns:
+          type:
+          - string
+          - 'null'
+          description: Columns of `features` to learn from though they may be the answers, between commas
+          maxLength: 1000
         name:
           type:
           - string
           - 'null'
           description: A name for people; by default, the file's
           maxLength: 1000
+        label_column:
+          type:
+          - string
+          - 'null'
+          description: A column whose cells are stored as votes. It is hidden, is never a feature, and is remembered
+          maxLength: 1000
+        annotator:
+          type:
+          - string
+          - 'null'
+          description: Whose votes those are (default `anonymous`)
+          maxLength: 200
+        vote_source:
+          type:
+          - string
+          - 'null'
+          enum:
+          - person
+          - model
+          - null
+          description: With `model`, they are guesses. Without `file`, `source` says the same
+        no_label:
+          type:
+          - string
+          - 'null'
+          description: Cells that stand for no label, between commas, as in `-1,?`
+          maxLength: 1000
+        verbatim:
+          type:
+          - boolean
+          - 'null'
+          description: Store each cell as it is written, even one that looks like a placeholder or a list
         hidden_columns:
           type:
           - array
@@ -2814,6 +2896,144 @@ components:
       - name
       - role
       - type
+      additionalProperties: false
+    VoteCounts:
+      type: object
+      properties:
+        added:
+          type: integer
+        changed:
+          type: integer
+        unchanged:
+          type: integer
+      required:
+      - added
+      - changed
+      - unchanged
+      additionalProperties: false
+    Created:
+      type: object
+      properties:
+        warnings:
+          type: array
+          description: What else to know, or to check
+          items:
+            type: string
+        warning_codes:
+          type: array
+          readOnly: true
+          description: The code and the values of each of `warnings`
+          items:
+            $ref: '#/components/schemas/Code'
+        id:
+          type: string
+        name:
+          type: string
+        version:
+          type: integer
+        nodes:
+          type: integer
+        edges:
+          type: integer
+        components:
+          type: integer
+        isolated:
+          type: integer
+        features:
+          type: integer
+          description: The width of the features, or 0
+        columns:
+          type: array
+          description: Those of its nodes
+          items:
+            $ref: '#/components/schemas/Column'
+        read_as:
+          type: object
+          description: What was assumed in reading it, and what was dropped
+          additionalProperties: {}
+        created_at:
+          type: string
+          format: date-time
+        votes:
+          description: Those of `label_column`
+          $ref: '#/components/schemas/VoteCounts'
+      required:
+      - columns
+      - components
+      - created_at
+      - edges
+      - features
+      - id
+      - isolated
+      - name
+      - nodes
+      - read_as
+      - version
+      - warning_codes
+      - warnings
+      additionalProperties: false
+    Upload:
+      type: object
+      properties:
+        added:
+          type: integer
+          description: New nodes
+        replaced:
+          type: integer
+          description: Known nodes that get other cells or features
+        unchanged:
+          type: integer
+          description: Known nodes that were sent as they are
+        votes:
+          description: Those of the label column
+          $ref: '#/components/schemas/VoteCounts'
+        id:
+          type: string
+        status:
+          type: string
+          enum:
+          - queued
+          - running
+          - succeeded
+          - failed
+          - cancelled
+        progress:
+          type: number
+          description: From 0 to 1
+        error:
+          type:
+          - string
+          - 'null'
+          description: Why it failed, or what it is waiting out
+        error_code:
+          description: The code and the values of `error`
+          anyOf:
+          - $ref: '#/components/schemas/Code'
+          - type: 'null'
+        created_at:
+          type: string
+          format: date-time
+        name:
+          type:
+          - string
+          - 'null'
+        graph_id:
+          type:
+          - string
+          - 'null'
+          description: The graph that it adds to, or has made
+        dry_run:
+          type: boolean
+      required:
+      - created_at
+      - dry_run
+      - error
+      - error_code
+      - graph_id
+      - id
+      - name
+      - progress
+      - status
       additionalProperties: false
     Graph:
       type: object
@@ -2873,54 +3093,6 @@ components:
       - warning_codes
       - warnings
       additionalProperties: false
-    Upload:
-      type: object
-      properties:
-        id:
-          type: string
-        status:
-          type: string
-          enum:
-          - queued
-          - running
-          - succeeded
-          - failed
-          - cancelled
-        progress:
-          type: number
-          description: From 0 to 1
-        error:
-          type:
-          - string
-          - 'null'
-          description: Why it failed, or what it is waiting out
-        error_code:
-          description: The code and the values of `error`
-          anyOf:
-          - $ref: '#/components/schemas/Code'
-          - type: 'null'
-        created_at:
-          type: string
-          format: date-time
-        name:
-          type:
-          - string
-          - 'null'
-        graph_id:
-          type:
-          - string
-          - 'null'
-          description: The graph that it adds to, or has made
-      required:
-      - created_at
-      - error
-      - error_code
-      - graph_id
-      - id
-      - name
-      - progress
-      - status
-      additionalProperties: false
     GraphPage:
       type: object
       properties:
@@ -2936,6 +3108,363 @@ components:
       required:
       - items
       - next
+      additionalProperties: false
+    GrowthJson:
+      type: object
+      properties:
+        dry_run:
+          type:
+          - boolean
+          - 'null'
+          description: Store nothing, and say what would happen
+        two_mode:
+          type:
+          - boolean
+          - 'null'
+          description: The two ends of an edge are different kinds of node, and each id gets its kind as a prefix.
+            By default, only where a file declares that and its sides share ids
+        weight_column:
+          type:
+          - string
+          - 'null'
+          description: The column or attribute with each edge's weight. With any name, a matrix's entries are the
+            weights, as is a third item after each pair of ids in JSON
+          maxLength: 1000
+        partial_features:
+          type:
+          - boolean
+          - 'null'
+          description: Nodes without a row of features, or without a text, take their neighbours'
+        edges:
+          description: Pairs of node ids. In a weighted graph, each pair is followed by its weight
+          type:
+          - array
+          - 'null'
+          items:
+            type: array
+            items:
+              type:
+              - string
+              - integer
+              - number
+            minItems: 2
+            maxItems: 3
+        nodes:
+          description: Further nodes, such as those without edges
+          type:
+          - array
+          - 'null'
+          items:
+            type:
+            - string
+            - integer
+        name:
+          type:
+          - string
+          - 'null'
+          description: A name for people
+          maxLength: 1000
+        label_column:
+          type:
+          - string
+          - 'null'
+          description: A column whose cells are stored as votes. It is hidden, is never a feature, and is remembered
+          maxLength: 1000
+        annotator:
+          type:
+          - string
+          - 'null'
+          description: Whose votes those are (default `anonymous`)
+          maxLength: 200
+        vote_source:
+          type:
+          - string
+          - 'null'
+          enum:
+          - person
+          - model
+          - null
+          description: With `model`, they are guesses. Without `file`, `source` says the same
+        no_label:
+          type:
+          - string
+          - 'null'
+          description: Cells that stand for no label, between commas, as in `-1,?`
+          maxLength: 1000
+        verbatim:
+          type:
+          - boolean
+          - 'null'
+          description: Store each cell as it is written, even one that looks like a placeholder or a list
+        hidden_columns:
+          type:
+          - array
+          - 'null'
+          description: Columns never to show to an invitation, beside those named like labels or hidden before
+          items:
+            type: string
+            description: A column. In a form, several between commas
+            maxLength: 1000
+        columns:
+          type:
+          - array
+          - 'null'
+          description: Changes to the graph's columns. A column or a field that is left out stays as it is
+          items:
+            $ref: '#/components/schemas/ColumnChange'
+      additionalProperties: false
+    GrowthForm:
+      type: object
+      properties:
+        dry_run:
+          type:
+          - boolean
+          - 'null'
+          description: Store nothing, and say what would happen
+        file:
+          description: The graph
+          type:
+          - string
+          - 'null'
+          format: binary
+        nodes:
+          description: A table with an id column, and other columns to show annotators
+          type:
+          - string
+          - 'null'
+          format: binary
+        features:
+          description: '`.npy` or sparse `.npz` in the row order of `nodes`, or a table with an id column'
+          type:
+          - string
+          - 'null'
+          format: binary
+        header:
+          type:
+          - boolean
+          - 'null'
+          description: Whether the table's first row names its columns
+        delimiter:
+          type:
+          - string
+          - 'null'
+          description: What separates a text table's cells
+          maxLength: 1000
+        encoding:
+          type:
+          - string
+          - 'null'
+          description: The text's encoding, such as cp1252
+          maxLength: 1000
+        format:
+          type:
+          - string
+          - 'null'
+          enum:
+          - csv
+          - tsv
+          - edgelist
+          - parquet
+          - xlsx
+          - graphml
+          - gexf
+          - gml
+          - pajek
+          - mtx
+          - json
+          - npy
+          - npz
+          - adjlist
+          - dl
+          - null
+          description: The graph file's format, where it is not detected
+        source:
+          type:
+          - string
+          - 'null'
+          description: The column of each edge's one end, by name or by number from 1
+          maxLength: 1000
+        target:
+          type:
+          - string
+          - 'null'
+          description: The column of each edge's other end
+          maxLength: 1000
+        sheet:
+          type:
+          - string
+          - 'null'
+          description: The workbook's sheet
+          maxLength: 1000
+        two_mode:
+          type:
+          - boolean
+          - 'null'
+          description: The two ends of an edge are different kinds of node, and each id gets its kind as a prefix.
+            By default, only where a file declares that and its sides share ids
+        weight_column:
+          type:
+          - string
+          - 'null'
+          description: The column or attribute with each edge's weight. With any name, a matrix's entries are the
+            weights, as is a third item after each pair of ids in JSON
+          maxLength: 1000
+        partial_features:
+          type:
+          - boolean
+          - 'null'
+          description: Nodes without a row of features, or without a text, take their neighbours'
+        id_column:
+          type:
+          - string
+          - 'null'
+          description: The id column of `nodes` and `features`. `none` numbers the rows
+          maxLength: 1000
+        text_column:
+          type:
+          - string
+          - 'null'
+          description: 'A column of `nodes` to make features of: by `encoder`, or else by TF-IDF'
+          maxLength: 1000
+        encoder:
+          type:
+          - string
+          - 'null'
+          description: 'A sentence encoder: `default`, `multilingual`, or another in LABELCOVER_ENCODERS'
+          maxLength: 1000
+        neighbours:
+          type:
+          - integer
+          - 'null'
+          description: Without `file`, how many nearest neighbours to link each node to (default 10, or 5 with `encoder`)
+          minimum: 1
+          maximum: 1000
+        keep_columns:
+          type:
+          - string
+          - 'null'
+          description: Columns of `features` to learn from though they may be the answers, between commas
+          maxLength: 1000
+        name:
+          type:
+          - string
+          - 'null'
+          description: A name for people; by default, the file's
+          maxLength: 1000
+        label_column:
+          type:
+          - string
+          - 'null'
+          description: A column whose cells are stored as votes. It is hidden, is never a feature, and is remembered
+          maxLength: 1000
+        annotator:
+          type:
+          - string
+          - 'null'
+          description: Whose votes those are (default `anonymous`)
+          maxLength: 200
+        vote_source:
+          type:
+          - string
+          - 'null'
+          enum:
+          - person
+          - model
+          - null
+          description: With `model`, they are guesses. Without `file`, `source` says the same
+        no_label:
+          type:
+          - string
+          - 'null'
+          description: Cells that stand for no label, between commas, as in `-1,?`
+          maxLength: 1000
+        verbatim:
+          type:
+          - boolean
+          - 'null'
+          description: Store each cell as it is written, even one that looks like a placeholder or a list
+        hidden_columns:
+          type:
+          - array
+          - 'null'
+          description: Columns never to show to an invitation, beside those named like labels or hidden before
+          items:
+            type: string
+            description: A column. In a form, several between commas
+            maxLength: 1000
+      additionalProperties: false
+    Grown:
+      type: object
+      properties:
+        added:
+          type: integer
+          description: New nodes
+        replaced:
+          type: integer
+          description: Known nodes that get other cells or features
+        unchanged:
+          type: integer
+          description: Known nodes that were sent as they are
+        votes:
+          description: Those of the label column
+          $ref: '#/components/schemas/VoteCounts'
+        warnings:
+          type: array
+          description: What else to know, or to check
+          items:
+            type: string
+        warning_codes:
+          type: array
+          readOnly: true
+          description: The code and the values of each of `warnings`
+          items:
+            $ref: '#/components/schemas/Code'
+        id:
+          type: string
+        name:
+          type: string
+        version:
+          type: integer
+        nodes:
+          type: integer
+        edges:
+          type: integer
+        components:
+          type: integer
+        isolated:
+          type: integer
+        features:
+          type: integer
+          description: The width of the features, or 0
+        columns:
+          type: array
+          description: Those of its nodes
+          items:
+            $ref: '#/components/schemas/Column'
+        read_as:
+          type: object
+          description: What was assumed in reading it, and what was dropped
+          additionalProperties: {}
+        created_at:
+          type: string
+          format: date-time
+        dry_run:
+          type: boolean
+      required:
+      - columns
+      - components
+      - created_at
+      - dry_run
+      - edges
+      - features
+      - id
+      - isolated
+      - name
+      - nodes
+      - read_as
+      - version
+      - warning_codes
+      - warnings
       additionalProperties: false
     Curve:
       type: object
@@ -3942,6 +4471,12 @@ components:
           description: Without `file`, how many nearest neighbours to link each node to (default 10, or 5 with `encoder`)
           minimum: 1
           maximum: 1000
+        keep_columns:
+          type:
+          - string
+          - 'null'
+          description: Columns of `features` to learn from though they may be the answers, between commas
+          maxLength: 1000
         graph_id:
           type:
           - string
@@ -6540,6 +7075,12 @@ components:
           description: Without `file`, how many nearest neighbours to link each node to (default 10, or 5 with `encoder`)
           minimum: 1
           maximum: 1000
+        keep_columns:
+          type:
+          - string
+          - 'null'
+          description: Columns of `features` to learn from though they may be the answers, between commas
+          maxLength: 1000
         hidden_columns:
           type:
           - array

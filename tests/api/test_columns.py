@@ -115,7 +115,7 @@ def test_columns_that_are_features_say_so_until_the_features_are_replaced(api):
 def test_none_numbers_the_rows_now_and_later(api):
     graph = upload(api, "id,text\n1,late parcel\n2,lost parcel\n", id_column="none")
     assert (codes(graph), of_columns(graph, "role")) == ([], {"text": "text"})
-    assert codes(patch(api, graph, "id,text\n1,wet parcel\n")) == ["rows_numbered"]
+    assert codes(patch(api, graph, "id,text\n1,wet parcel\n")) == []
     patch(api, graph, "node,text\n0,very late parcel\n")
     assert cells(api, graph, "text") == {"0": "very late parcel", "1": "lost parcel", "2": "wet parcel"}
     assert cells(api, graph, "id") == {"0": "1", "1": "2", "2": "1"}
@@ -206,7 +206,7 @@ def test_a_patch_keeps_what_was_settled_and_adds_to_it(api):
 
 def test_columns_change_without_a_new_version(api):
     graph = upload(api)
-    assert change(api, graph, *graph["columns"]) == graph
+    assert change(api, graph, *graph["columns"]).items() >= graph.items()
     changed = change(
         api,
         graph,

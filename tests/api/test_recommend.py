@@ -167,7 +167,7 @@ def test_an_asynchronous_answer_is_the_same(any_api, stored):
 
 
 def test_an_asynchronous_answer_says_how_its_file_was_read(api):
-    options = {"files": {"file": ("e.csv", "x,y\na,b\nb,c\n")}, "data": {"k": 1}}
+    options = {"files": {"file": ("e.csv", "x,y\na,b\nc,d\n")}, "data": {"k": 1}}
     now = api.ok("POST /recommend", **options)
     later = api.wait(api.post("/recommend", headers=ASYNC, **options).headers["Location"])
     assert "header" in now["warnings"][0]

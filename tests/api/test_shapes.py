@@ -46,7 +46,7 @@ def test_only_the_described_kind_is_picked_and_covered_unless_asked(api, papers)
     assert api.ok(f"POST /graphs/{papers}/evaluate", json={"sets": [[*TRUTH]]})["items"][0]["coverage"] == 1
     assert api.picks(papers, k=1, candidates=["author:3"], targets=["author:6"]) == ["author:3"]
     bare = {"labels": [{"node": "3", "label": "a"}]}
-    assert "'paper:3' or 'author:3'" in api.refused(422, f"POST /graphs/{papers}/labels", json=bare)
+    assert "'paper:3', 'author:3'" in api.refused(422, f"POST /graphs/{papers}/labels", json=bare)
     assert "`two_mode`" in api.refused(
         422, "POST /recommend", json={"graph_id": papers, "k": 1, "two_mode": True}
     )

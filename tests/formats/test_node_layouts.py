@@ -151,10 +151,18 @@ def test_the_answers_are_no_feature(read, name):
         ((WIDE > 0.3).astype(int).assign(k=[0, 4, 4]).to_csv(header=False), [0, 4, 4]),
     ],
 )
-def test_what_may_be_the_answers_is_told(read, table, last):
-    reading = read(EDGES, features=table)
-    assert "may hold the answers, and is among the features" in told(reading)
-    assert reading.graph.features[:, -1].tolist() == last
+def test_what_may_be_the_answers_is_learnt_from_only_on_request(read, table, last):
+    width = table.partition("\n")[0].count(",")
+    reading, kept = read(EDGES, features=table), read(EDGES, features=table, keep_columns=str(width + 1))
+    assert (reading.graph.features.shape[1], "`keep_columns`" in told(reading)) == (width - 1, True)
+    assert (kept.graph.features[:, -1].tolist(), "answers" in told(kept)) == (last, False)
+    rows = table.splitlines(keepends=True)
+    one_more = "".join(rows[:-3]) + "d" + rows[-1][1:]
+    for base in (reading, kept):
+        assert (
+            read("c,d\n", features=one_more, base=base).graph.features[3].tolist()
+            == base.graph.features[2].tolist()
+        )
 
 
 def test_plain_columns_draw_no_warning(read):

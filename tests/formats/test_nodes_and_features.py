@@ -52,10 +52,11 @@ def test_data_is_flat_and_safe_for_json(read, data):
     assert data(read(EDGES, pd.DataFrame(columns)))["a"] == {"tags": '["p"]', "day": "2031-04-01", "ok": True}
 
 
-def test_a_node_table_that_spells_ids_otherwise_is_told(read):
-    reading = read("1,2\n2,3\n", "id\n01\n02\n03\n")
-    assert ("no row for 3" in reading.warnings[0], "adds 3 nodes" in reading.warnings[1]) == (True, True)
-    assert reading.graph.ids.to_pylist() == ["1", "2", "3", "01", "02", "03"]
+def test_a_node_table_that_spells_ids_otherwise_is_refused_or_told(read, refusal):
+    assert "Its ids are '01', '02', '03', and theirs are '1'" in refusal("1,2\n2,3\n", "id\n01\n02\n03\n")
+    reading = read("1,2\n2,3\n", "id\n1\n02\n03\n")
+    assert ("no row for 2" in reading.warnings[0], "adds 2 nodes" in reading.warnings[1]) == (True, True)
+    assert reading.graph.ids.to_pylist() == ["1", "2", "3", "02", "03"]
 
 
 def test_a_repeated_id_names_both_lines(refusal):
@@ -256,10 +257,10 @@ def test_row_numbers_that_are_no_ids_follow_the_node_table(read):
 def test_rows_without_ids_are_added_once_and_overwrite_nothing(read, save):
     base, new = read(features=save(NUMBERED)), pd.DataFrame([[7.5, 8], [9, 1]], columns=["x", "y"])
     whole = pd.concat([NUMBERED, new], ignore_index=True)
-    for sent, told in ((new, "as the nodes 3 to 4"), (whole, "only the 2 after them")):
+    for sent in (new, whole, whole.iloc[[3, 2, 4]].reset_index(drop=True)):
         grown = read(features=save(sent), base=base)
         assert sparse.csr_array(grown.graph.features).toarray().tolist() == whole.to_numpy().tolist()
-        assert told in " ".join(grown.warnings)
+        assert grown.changes[:3] == (2, 0, len(sent) - 2)
 
 
 def test_growth_refuses_other_columns_however_far_along(read, refusal):
@@ -273,7 +274,20 @@ def test_growth_refuses_other_columns_however_far_along(read, refusal):
     assert read(features="id,age\na,1\nb,2\nc,3\nd,4\n", base=base).graph.features.shape == (4, 1)
 
 
-def test_ids_left_in_the_default_index_of_parquet_are_told(read):
-    reading = read("1,2\n2,0\n", pd.DataFrame({"text": list("xyz")}))
-    assert "reset_index" in " ".join(reading.warnings)
-    assert reading.graph.ids.to_pylist() == list("012xyz")
+def test_a_table_without_the_ids_of_the_edges_is_refused(read, refusal, data):
+    table = pd.DataFrame({"text": list("xyz")})
+    assert "reset_index" in refusal("1,2\n2,0\n", table)
+    assert data(read("1,2\n2,0\n", table, id_column="none"))["2"] == {"text": "z"}
+
+
+def test_a_guessed_column_of_a_feature_table_replaces_nothing(read, refusal):
+    base, later = read(features="No.,x,y\n1,0.5,1\n2,1,0\n"), "No.,x,y\n1,7,7\n"
+    assert "only guessed" in refusal(features=later, base=base)
+    assert read(features=later, base=base, id_column="No.").changes[:3] == (0, 1, 0)
+    words = read(features="cat 0.5 1\ndog 1 0\n")
+    assert read(features="cat 7 7\ndog 1 0\n", base=words).changes[:3] == (0, 1, 1)
+
+
+def test_the_first_column_holds_the_ids_that_a_feature_table_has_too(read, data):
+    reading = read(nodes="account,text\nb,two\na,one\n", features="account,x,y\na,0.5,1\nb,1,0\n")
+    assert (data(reading)["a"], reading.graph.features[0].tolist()) == ({"text": "one"}, [0.5, 1])

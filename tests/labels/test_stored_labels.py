@@ -15,6 +15,7 @@ from labelcover.labels.state import LabelState
 from labelcover.labels.votes import Vote
 from labelcover.project.annotators import roster
 from labelcover.project.assignments.tables import AssignmentRow
+from labelcover.project.intake import intake
 from labelcover.project.items import graphs
 from labelcover.project.items.tables import GraphRow
 from labelcover.project.picks import recommendations
@@ -23,6 +24,7 @@ from labelcover.project.votes import known, labels, retracting, stored, votes
 from labelcover.project.votes.retracting import Match
 from labelcover.project.votes.tables import VoteRow
 from labelcover.runtime.errors import NotFound
+from labelcover.runtime.storage.base import new_id
 from labelcover.selection.request import Request
 from tests.reference import ring
 
@@ -31,7 +33,7 @@ NODES = ["a", "b", 'c"', "d\\", "é"]
 
 def new_graph(store):
     with store.work("team") as work:
-        return graphs.create(work, Edges(nodes=NODES), None).id
+        return intake.create(work, Edges(nodes=NODES), "graph", new_id()).graph["id"]
 
 
 def store_votes(work, graph, *cast):
@@ -103,7 +105,7 @@ def test_remembered_labels_follow_growth_and_not_work_that_is_rolled_back(store)
         vote(work, "a", "y")
     with store.work("team") as work:
         assert seen(work) == ([None, "y"], ["a"])
-        graphs.grow(work, graph, Edges(nodes=["0"]), None)
+        intake.grow(work, graph, Edges(nodes=["0"]), None)
     with store.work("team") as work:
         assert seen(work) == ([None, "y"], ["a"])
 

@@ -17,6 +17,7 @@ from labelcover.api.common import (
 from labelcover.api.fields import (
     NODE_ID,
     File,
+    Flag,
     Input,
     Items,
     NodeIds,
@@ -34,9 +35,11 @@ from labelcover.api.options import option_fields
 from labelcover.api.routing import Heavy, Reply, Routes
 from labelcover.ingest.options import ColumnType, Role
 from labelcover.ingest.upload import Edges, GraphInput, Upload
-from labelcover.project.items import graphs, uploads
+from labelcover.project.intake import intake, uploads
+from labelcover.project.items import graphs
 from labelcover.project.items.tables import GraphRow, UploadRow
 from labelcover.runtime.errors import BadInput
+from labelcover.runtime.storage.base import new_id
 from labelcover.runtime.storage.store import UnitOfWork
 from labelcover.selection.request import LARGEST, WEIGHING
 
@@ -75,16 +78,28 @@ class GraphFiles(Input):
 
 class GraphJson(EdgeFields):
     class Meta:
-        include = option_fields("hidden", "changes")
+        include = option_fields("hidden", "labels", "changes")
 
     name = Text("A name for people")
 
 
 class GraphForm(GraphFiles):
     class Meta:
-        include = option_fields("hidden")
+        include = option_fields("hidden", "labels")
 
     name = Text("A name for people; by default, the file's")
+
+
+class Trial(Input):
+    dry_run = Flag("Store nothing, and say what would happen")
+
+
+class GrowthJson(GraphJson, Trial):
+    pass
+
+
+class GrowthForm(GraphForm, Trial):
+    pass
 
 
 class ColumnSchema(Output):
@@ -110,9 +125,37 @@ class GraphSchema(Warned):
     created_at = Time()
 
 
-class UploadSchema(LongWorkSchema):
+class VoteCounts(Output):
+    added = fields.Integer()
+    changed = fields.Integer()
+    unchanged = fields.Integer()
+
+
+class Counts(Output):
+    added = fields.Integer(attribute="counts.added", **about("New nodes", sometimes=True))
+    replaced = fields.Integer(
+        attribute="counts.replaced", **about("Known nodes that get other cells or features", sometimes=True)
+    )
+    unchanged = fields.Integer(
+        attribute="counts.unchanged", **about("Known nodes that were sent as they are", sometimes=True)
+    )
+    votes = fields.Nested(
+        VoteCounts, attribute="counts.votes", **about("Those of the label column", sometimes=True)
+    )
+
+
+class GrownSchema(GraphSchema, Counts):
+    dry_run = fields.Boolean()
+
+
+class CreatedSchema(GraphSchema):
+    votes = fields.Nested(VoteCounts, **about("Those of `label_column`", sometimes=True))
+
+
+class UploadSchema(LongWorkSchema, Counts):
     name = fields.String(allow_none=True)
     graph_id = fields.String(allow_none=True, **about("The graph that it adds to, or has made"))
+    dry_run = fields.Boolean()
 
 
 class WeighingFields(Input):
@@ -170,28 +213,33 @@ class Scores(Curves):
     items = ReadyList(ScoreSchema)
 
 
-def take_graph(body: dict[str, Any]) -> GraphInput | None:
+def take_graph(body: dict[str, Any], with_labels: bool = False) -> GraphInput | None:
     """Remove the fields that make up a graph from a request's, and return that graph if there is one."""
     kind = Edges if "edges" in body or isinstance(body.get("nodes"), list) else Upload
-    given = {field.name: body.pop(field.name) for field in dataclass_fields(kind) if field.name in body}
+    names = [
+        one.name for one in dataclass_fields(kind) if with_labels or one.metadata.get("group") != "labels"
+    ]
+    given = {name: body.pop(name) for name in names if name in body}
     return kind(**given) if given else None
 
 
-UPLOAD = {"json": GraphJson(), "form": GraphForm(), "heavy": READING, "creates": True, "headers": PREFER}
+UPLOAD: dict[str, Any] = {"heavy": READING, "creates": True, "headers": PREFER}
 
 
-@routes("POST /graphs", {201: GraphSchema(), 202: UploadSchema()}, **UPLOAD)
+@routes(
+    "POST /graphs", {201: CreatedSchema(), 202: UploadSchema()}, json=GraphJson(), form=GraphForm(), **UPLOAD
+)
 def create_graph(work: UnitOfWork, body: dict[str, Any]) -> Reply:
     """Upload a graph.
 
     With `features` or a `text_column`, and no `file`, a nearest-neighbour graph is built.
     """
-    if (sent := take_graph(body)) is None:
+    if (sent := take_graph(body, with_labels=True)) is None:
         raise BadInput("nothing_to_read")
     if prefers_async():
         return _accepted(uploads.submit(work, sent, body.get("name")))
-    row = graphs.create(work, sent, body.get("name"))
-    return Reply(row, 201, {"Location": f"/graphs/{row.id}"})
+    made = intake.create(work, sent, body.get("name") or graphs.usual_name(sent), new_id())
+    return Reply(made.graph | made.counts, 201, {"Location": f"/graphs/{made.graph['id']}"})
 
 
 @routes("GET /graphs", {200: page_of(GraphSchema)}, query=PageQuery())
@@ -206,14 +254,28 @@ def get_graph(work: UnitOfWork, id: str) -> GraphRow:
     return work.get(GraphRow, id)
 
 
-@routes("PATCH /graphs/{id}", {200: GraphSchema(), 202: UploadSchema()}, **UPLOAD)
-def grow_graph(work: UnitOfWork, id: str, body: dict[str, Any]) -> GraphRow | Reply:
-    """Add nodes, edges and features as a new version, change columns, or rename the graph. Labels stay."""
+@routes(
+    "PATCH /graphs/{id}",
+    {200: GrownSchema(), 202: UploadSchema()},
+    json=GrowthJson(),
+    form=GrowthForm(),
+    query=Trial(),
+    **UPLOAD,
+)
+def grow_graph(work: UnitOfWork, id: str, body: dict[str, Any], query: dict[str, Any]) -> Reply:
+    """Add nodes, edges and features as a new version, change columns, or rename the graph.
+
+    Rows are the same only by their ids or, without any, by equal content. Labels stay, but a labelled node
+    whose text is replaced goes to review.
+    """
+    dry_run = any([body.pop("dry_run", False), query.get("dry_run")])
     if not body:
         raise BadInput("nothing_to_read")
-    if (sent := take_graph(body)) and prefers_async():
-        return _accepted(uploads.submit(work, sent, body.get("name"), id))
-    return graphs.grow(work, id, sent, body.get("name"))
+    if (sent := take_graph(body, with_labels=True)) and prefers_async():
+        return _accepted(uploads.submit(work, sent, body.get("name"), id, dry_run))
+    grown = intake.grow(work, id, sent, body.get("name"), dry_run)
+    answer = grown.graph | {"counts": grown.counts, "dry_run": dry_run}
+    return Reply(answer, 200, {"Cache-Control": "no-store"} if dry_run else {})
 
 
 def _accepted(upload: UploadRow) -> Reply:

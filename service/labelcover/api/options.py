@@ -7,6 +7,7 @@ from marshmallow import fields
 from labelcover.api.fields import Choice, Flag, Input, Text, Whole, about
 from labelcover.ingest.formats.graphs.detect import FORMATS
 from labelcover.ingest.options import ColumnType, Group, Option, ReadOptions, Role, options_of
+from labelcover.labels.votes import LONGEST_NAME, SOURCES
 
 
 class ColumnChange(Input):
@@ -20,6 +21,10 @@ def _field(option: Option) -> fields.Field:
     match option.name:
         case "format":
             return Choice(option.description, FORMATS)
+        case "vote_source":
+            return Choice(option.description, SOURCES)
+        case "annotator":
+            return Text(option.description, LONGEST_NAME)
         case "neighbours":
             return Whole(option.description, 1, 1000)
         case "hidden_columns":
@@ -37,6 +42,6 @@ def option_fields(*groups: Group) -> dict[str, fields.Field]:
 
 
 def take_options(body: dict[str, Any]) -> ReadOptions:
-    """Remove the options from a request's fields."""
-    names = [option.name for option in options_of(*get_args(Group))]
+    """Remove the options from a request's fields. Its `annotator` is about picks, so it stays."""
+    names = [option.name for option in options_of(*set(get_args(Group)) - {"labels"})]
     return ReadOptions(**{name: body.pop(name) for name in names if name in body})

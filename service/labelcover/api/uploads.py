@@ -6,7 +6,7 @@ from labelcover.api import common
 from labelcover.api.common import GraphPageQuery, page_of, row_page
 from labelcover.api.graphs import UploadSchema
 from labelcover.api.routing import Routes
-from labelcover.project.items import uploads
+from labelcover.project.intake import uploads
 from labelcover.project.items.tables import UploadRow
 from labelcover.runtime.storage.store import UnitOfWork
 

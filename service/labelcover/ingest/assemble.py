@@ -9,14 +9,16 @@ import pyarrow.compute as pc
 
 from labelcover.features import filling
 from labelcover.graph.build import build
+from labelcover.graph.cells import as_texts
 from labelcover.graph.core import Features, Graph
 from labelcover.graph.grow import merge_data, merge_features, padded
 from labelcover.graph.search import UNREACHABLE, distances
-from labelcover.ingest import columns, linking, matching, texts
+from labelcover.ingest import changes, columns, labelling, linking, matching, texts
+from labelcover.ingest.changes import Changes
 from labelcover.ingest.formats.graphs import twomode
 from labelcover.ingest.formats.ids import NO_IDS, check_ids, encode, id_warnings
 from labelcover.ingest.formats.nodes.features import FeatureRows
-from labelcover.ingest.formats.parsed import Parsed
+from labelcover.ingest.formats.parsed import LabelCells, Parsed
 from labelcover.ingest.formats.tables.layout import key
 from labelcover.ingest.kinds import Kinds
 from labelcover.ingest.options import ReadOptions
@@ -35,6 +37,8 @@ class Reading:
     read_as: dict[str, Any]
     """What was assumed, and the counts of `repeats` and `self_loops` that were dropped."""
     warnings: list[Message]
+    changes: Changes = field(default_factory=Changes)
+    sheet: labelling.Sheet | None = None
 
 
 @dataclass
@@ -56,6 +60,12 @@ class Draft:
     listed: np.ndarray | None = None
     """The nodes in the order that a feature array follows."""
     listed_by_table: bool = False
+    sent: list[np.ndarray] = field(default_factory=list)
+    """The earlier version's nodes that each file names."""
+    labels: tuple[np.ndarray, LabelCells] | None = None
+    """Some nodes, and their cells of the label column."""
+    doubtful_ids: tuple[str, str] | None = None
+    """A file, and its column that was only guessed to hold ids. It may add nodes, but replace none."""
     read_as: dict[str, Any] = field(default_factory=dict)
     warnings: list[Message] = field(default_factory=list)
 
@@ -124,6 +134,9 @@ class Draft:
         spelled = {name.lower(): name for _, cells in self.layers for name in cells}
         data = {spelled.get(name.lower(), name): column for name, column in part.data.items()}
         self.layers.append((nodes, data if len(data) == len(part.data) else part.data))
+        self.sent.append(nodes[nodes < self.old])
+        if part.labels:
+            self.labels = nodes, part.labels
         self.warnings += part.warnings
         if part.ordered:
             self.listed = nodes
@@ -143,6 +156,11 @@ class Draft:
             if len(unlinked):
                 self.add(Parsed(unlinked))
             nodes = self._matched(rows, name, self.recipe.partial_features)
+
+        self.sent.append(nodes[nodes < self.old])
+        if rows.labels and not self.labels:
+            cells = {str(rows.labels.column): as_texts(rows.labels.cells)}
+            self.add(Parsed(self.ids.take(nodes), data=cells, labels=rows.labels))
 
         lacking = self._lacking()
         lacking[nodes] = True
@@ -272,6 +290,7 @@ class Draft:
         if self.recipe.prefixes:
             graph = self._with_kinds(graph)
         self._settle_columns(graph, options)
+        changed = self._changes(graph, earlier) if earlier else Changes(added=n)
         if text_column is not None:
             made = texts.featured(graph, self.recipe, earlier, self.settings, part(progress, 0.02, 0.95))
             graph, self.warnings = made.graph, self.warnings + made.warnings
@@ -283,15 +302,36 @@ class Draft:
         self.settings.check("max_edges", graph.edge_count, "The number of edges")
         if not graph.edge_count and n > 1:
             self.warnings.append(Message("graph_without_edges"))
-        return Reading(graph, self.recipe, self.read_as, self.warnings + id_warnings(graph.ids))
+        warnings = self.warnings + id_warnings(graph.ids)
+        return Reading(graph, self.recipe, self.read_as, warnings, changed, self._sheet(options, changed))
+
+    def _changes(self, graph: Graph, earlier: linking.Earlier) -> Changes:
+        sent = np.unique(np.concatenate([np.empty(0, np.int32), *self.sent]))
+        changed = changes.since(earlier, graph, self.recipe, sent)
+        if self.doubtful_ids and changed.overwritten:
+            file, column = self.doubtful_ids
+            raise BadInput("guessed_ids_would_replace", file=file, column=column, ids=changed.overwritten)
+        return changed
+
+    def _sheet(self, options: ReadOptions, changed: Changes) -> labelling.Sheet | None:
+        if not self.labels:
+            return None
+        nodes, found = self.labels
+        earlier = (self.base.graph, self.base.recipe) if self.base else None
+        return labelling.of_upload(found, self.ids.take(nodes), options, earlier, changed.outdated)
 
     def _settle_columns(self, graph: Graph, options: ReadOptions) -> None:
         known = [column["name"] for column in self.recipe.columns]
-        self.recipe = columns.changed(columns.settled(self.recipe, graph, self.feature_names), graph, options)
+        recipe = columns.settled(self.recipe, graph, self.feature_names)
+        labels = self.labels[1].column if self.labels else options.label_column
+        recipe = columns.labelled(recipe, graph, options, labels)
+        if options.label_column and not self.labels:
+            raise BadInput("label_column_not_sent", column=labels)
+        self.recipe = columns.changed(recipe, graph, options)
         for column in self.recipe.columns if self.listed_by_table else ():
             name = column["name"]
-            if column["role"] == "label" and name not in known:
-                filled = len(columns.filled(graph, name))
+            is_unread = column["role"] == "label" and name not in (*known, labels)
+            if is_unread and (filled := len(columns.filled(graph, name))):
                 self.warnings.append(
                     Message("label_column_hidden", column=name, filled=filled, count=graph.n)
                 )

@@ -12,7 +12,7 @@ from labelcover.ingest.formats.nodes.features import DATE
 from labelcover.ingest.formats.nodes.screening import LABEL_NAMES
 from labelcover.ingest.formats.tables.layout import key
 from labelcover.ingest.options import ColumnChange, ColumnType, ReadOptions
-from labelcover.ingest.recipe import Column, Recipe
+from labelcover.ingest.recipe import Column, Recipe, labelling_of
 from labelcover.runtime.errors import BadInput
 
 _PATTERNS: dict[ColumnType, str] = {
@@ -82,6 +82,19 @@ def _misfits(cells: pa.ChunkedArray, kind: ColumnType) -> pa.ChunkedArray:
     return texts.filter(pc.invert(pc.match_substring_regex(texts, _PATTERNS.get(kind, ""))))
 
 
+def labelled(recipe: Recipe, graph: Graph, options: ReadOptions, name: str | None) -> Recipe:
+    """Make a column the one whose cells are votes. It becomes hidden when it is first named."""
+    if name is None:
+        return recipe
+    columns = [column.copy() for column in recipe.columns]
+    column = _named(name, columns)
+    if column["role"] in ("id", "text"):
+        raise BadInput("label_column_has_role", column=column["name"], role=column["role"])
+    if options.label_column:
+        _change(column, ColumnChange(name=name, role="label", hidden=True), graph)
+    return replace(recipe, columns=columns, labelling=labelling_of(options, column["name"], recipe.labelling))
+
+
 def changed(recipe: Recipe, graph: Graph, options: ReadOptions) -> Recipe:
     """Apply `hidden_columns`, and then `columns`."""
     columns = [column.copy() for column in recipe.columns]
@@ -95,7 +108,8 @@ def changed(recipe: Recipe, graph: Graph, options: ReadOptions) -> Recipe:
         _change(column, change, graph)
     if recipe.text_column and _named(recipe.text_column, columns)["role"] != "text":
         raise BadInput("text_role_needed", column=recipe.text_column)
-    return replace(recipe, columns=columns)
+    has_labels = recipe.labelling and _named(recipe.labelling["column"], columns)["role"] == "label"
+    return replace(recipe, columns=columns, labelling=recipe.labelling if has_labels else None)
 
 
 def _hidden_names(options: ReadOptions, columns: list[Column]) -> Iterator[str]:

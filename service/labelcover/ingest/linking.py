@@ -65,15 +65,15 @@ def _changed(graph: Graph, recipe: Recipe, earlier: Earlier) -> np.ndarray:
     if recipe.encoder != earlier.recipe.encoder:
         return np.ones(earlier.graph.n, bool)
     if not (recipe.text_column and earlier.recipe.text_column):
-        return _differ(graph.features, earlier.graph.features, earlier)
+        return differ(graph.features, earlier.graph.features, earlier)
     now = texts(graph, recipe.text_column).take(earlier.position)  # Their TF-IDF moves with every text.
     changed = pc.not_equal(now, texts(earlier.graph, earlier.recipe.text_column)).to_numpy()
     if graph.extra_features is not None:
-        changed = changed | _differ(graph.extra_features, earlier.graph.extra_features, earlier)
+        changed = changed | differ(graph.extra_features, earlier.graph.extra_features, earlier)
     return changed
 
 
-def _differ(new: Features | None, old: Features | None, earlier: Earlier) -> np.ndarray:
+def differ(new: Features | None, old: Features | None, earlier: Earlier) -> np.ndarray:
     if new is None or old is None or new.shape[1] != old.shape[1]:
         return np.ones(earlier.graph.n, bool)
     new = new[earlier.position]

@@ -3,9 +3,9 @@
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy import sparse
 
-from labelcover.graph.core import Features, Graph
+from labelcover.graph.core import Graph
+from labelcover.ingest import sameness
 from labelcover.ingest.formats.ids import NO_IDS, counted
 from labelcover.ingest.formats.nodes.features import FeatureRows
 from labelcover.messages import Message
@@ -19,24 +19,9 @@ def as_nodes(rows: FeatureRows, name: str, base: Graph | None) -> pa.LargeString
         return rows.ids
     if base is None:
         return counted(0, count)
-    first = next((first for first in (0, 1) if base.ids.equals(counted(first, base.n))), None)
-    if first is None:
+    if not any(base.ids.equals(counted(first, base.n)) for first in (0, 1)):
         raise BadInput("added_rows_need_ids", file=name)
-    if _starts_with(rows.matrix, base.features):
-        rows.warnings.append(Message("known_rows_skipped", file=name, known=base.n, added=count - base.n))
-        return counted(first, count)
-    first += base.n
-    rows.warnings.append(Message("rows_added_by_number", file=name, first=first, last=first + count - 1))
-    return counted(first, count)
-
-
-def _starts_with(matrix: Features, old: Features | None) -> bool:
-    if old is None or matrix.shape[0] < old.shape[0] or matrix.shape[1] != old.shape[1]:
-        return False
-    start = matrix[: old.shape[0]]
-    if sparse.issparse(start) or sparse.issparse(old):
-        return not (sparse.csr_array(start) != sparse.csr_array(old)).nnz
-    return np.array_equal(start, old)
+    return sameness.ids_of_rows(base, {}, None, rows.matrix, count)
 
 
 def without_edges(rows: FeatureRows, name: str, ids: pa.Array, old: int) -> pa.LargeStringArray:

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, Required, TypedDict, get_args
 
 ColumnType = Literal["text", "category", "number", "boolean", "date"]
 Role = Literal["id", "text", "feature", "label"]
-Group = Literal["table", "file", "shape", "nodes", "hidden", "changes"]
+Group = Literal["table", "file", "shape", "nodes", "hidden", "labels", "changes"]
 """Options that are offered together."""
 
 
@@ -60,6 +60,21 @@ class ReadOptions:
     neighbours: int | None = _option(
         "nodes",
         "Without `file`, how many nearest neighbours to link each node to (default 10, or 5 with `encoder`)",
+    )
+    keep_columns: str | None = _option(
+        "nodes", "Columns of `features` to learn from though they may be the answers, between commas"
+    )
+    label_column: str | None = _option(
+        "labels",
+        "A column whose cells are stored as votes. It is hidden, is never a feature, and is remembered",
+    )
+    annotator: str | None = _option("labels", "Whose votes those are (default `anonymous`)")
+    vote_source: str | None = _option(
+        "labels", "With `model`, they are guesses. Without `file`, `source` says the same"
+    )
+    no_label: str | None = _option("labels", "Cells that stand for no label, between commas, as in `-1,?`")
+    verbatim: bool | None = _option(
+        "labels", "Store each cell as it is written, even one that looks like a placeholder or a list"
     )
     hidden_columns: Sequence[str] | None = _option(
         "hidden", "Columns never to show to an invitation, beside those named like labels or hidden before"

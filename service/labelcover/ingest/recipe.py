@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from typing import TypedDict
 
 from labelcover.features.encoder import Encoder, resolve, source_of
-from labelcover.ingest.options import ColumnType, ReadOptions, Role
+from labelcover.ingest.options import ColumnType, ReadOptions, Role, options_of
+from labelcover.labels.votes import SOURCES
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.settings import Settings
 
@@ -16,6 +17,16 @@ class Column(TypedDict):
     role: Role | None
     """None for a column that is only shown."""
     hidden: bool
+
+
+class Labelling(TypedDict):
+    """Which column holds labels, whose they are, and how its cells are read."""
+
+    column: str
+    annotator: str | None
+    source: str
+    no_label: str
+    verbatim: bool
 
 
 @dataclass(frozen=True)
@@ -41,9 +52,12 @@ class Recipe:
     partial_features: bool = False
     id_column: str | None = None
     """The column of a table that the ids are read from."""
+    ids_named: bool = False
+    """Whether the user has named that column."""
     numbered: bool = False
-    """Whether the first node table had no such column, so that rows without ids become new nodes."""
+    """Whether the first node table had no such column, so that later rows are known by their content."""
     columns: Sequence[Column] = ()
+    labelling: Labelling | None = None
 
     def __post_init__(self) -> None:
         if self.encoder:
@@ -70,6 +84,9 @@ def check_options(
         raise BadInput("neighbours_too_few")
     if len(_given_text_role(options)) > 1:
         raise BadInput("several_text_columns", columns=_given_text_role(options))
+    about_votes = [one.name for one in options_of("labels") if getattr(options, one.name) is not None]
+    if about_votes and not (options.label_column or before.labelling):
+        raise BadInput("votes_without_label_column", field=about_votes[0])
 
     if base and options.two_mode is not None and options.two_mode != bool(base.prefixes):
         raise BadInput("graph_stays_two_mode") if base.prefixes else BadInput("graph_stays_one_mode")
@@ -106,6 +123,26 @@ def recipe_for(
         neighbours=neighbours if links_similar else None,
         weight_column=options.weight_column or before.weight_column,
         partial_features=options.partial_features or before.partial_features,
+    )
+
+
+def label_column_after(options: ReadOptions, before: Recipe) -> str | None:
+    return options.label_column or (before.labelling["column"] if before.labelling else None)
+
+
+def labelling_of(options: ReadOptions, column: str, before: Labelling | None) -> Labelling:
+    """Say how to read a label column. One that the graph remembers is read as before, by default."""
+    if not before or before["column"].lower() != column.lower():
+        before = Labelling(column=column, annotator=None, source="person", no_label="", verbatim=False)
+    # `source` names a column of the graph file. Without one, it means what it does in a file of votes.
+    said = options.source if options.source in SOURCES and not getattr(options, "file", None) else None
+    source = options.vote_source or said or before["source"]
+    return Labelling(
+        column=before["column"],
+        annotator=options.annotator or (before["annotator"] if source == before["source"] else None),
+        source=source,
+        no_label=before["no_label"] if options.no_label is None else options.no_label,
+        verbatim=before["verbatim"] if options.verbatim is None else options.verbatim,
     )
 
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from labelcover.ingest import linking
+from labelcover.ingest import linking, sameness
 from labelcover.ingest.assemble import Draft, Reading
 from labelcover.ingest.formats.content import opened
 from labelcover.ingest.formats.graphs.detect import READERS, detect
@@ -18,15 +19,17 @@ from labelcover.ingest.formats.graphs.jsongraph import read_json_graph
 from labelcover.ingest.formats.graphs.rowwise import read_adjacency_list
 from labelcover.ingest.formats.graphs.twomode import kinds_of
 from labelcover.ingest.formats.ids import NO_IDS
-from labelcover.ingest.formats.nodes.features import read_features
-from labelcover.ingest.formats.nodes.nodetable import read_nodes
+from labelcover.ingest.formats.nodes.downloads import label_cells
+from labelcover.ingest.formats.nodes.features import FeatureRows, is_array, read_features
+from labelcover.ingest.formats.nodes.nodetable import is_id_name, read_nodes
 from labelcover.ingest.formats.parsed import Parsed
 from labelcover.ingest.formats.source import Source
 from labelcover.ingest.formats.tables.layout import key
-from labelcover.ingest.options import ReadOptions
+from labelcover.ingest.options import ReadOptions, options_of
 from labelcover.ingest.recipe import (
     Recipe,
     check_options,
+    label_column_after,
     recipe_for,
     text_column_after,
 )
@@ -34,6 +37,8 @@ from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.progress import Progress, silent
 from labelcover.runtime.settings import Settings
+
+_ABOUT_COLUMNS = {"source", *(option.name for option in options_of("hidden", "labels", "changes"))}
 
 
 @dataclass(frozen=True)
@@ -81,14 +86,14 @@ def check(given: GraphInput, settings: Settings, base: Recipe | None) -> None:
 def changes_only_columns(given: GraphInput, base: Recipe) -> bool:
     """Tell whether the nodes, edges and features all stay as they are."""
     asked = {name for name, value in vars(given).items() if value is not None}
-    return asked <= {"columns", "hidden_columns"} and text_column_after(given, base) == base.text_column
+    return asked <= _ABOUT_COLUMNS and text_column_after(given, base) == base.text_column
 
 
 def _parts(given: GraphInput, base: Recipe | None) -> tuple[bool, bool]:
     """Tell whether it has edges, and whether it has features."""
     if isinstance(given, Edges):
         return True, False
-    changes = given.as_dict().keys() & {"text_column", "encoder", "columns", "hidden_columns"}
+    changes = given.as_dict().keys() & {"text_column", "encoder", "columns", "hidden_columns", "label_column"}
     if not (given.files or (base and changes)):
         raise BadInput("nothing_to_read")
     return "file" in given.files, "features" in given.files
@@ -109,10 +114,12 @@ def _add_pairs(draft: Draft, given: Edges) -> None:
 
 def _add_files(draft: Draft, upload: Upload) -> None:
     upload = replace(upload, weight_column=draft.recipe.weight_column)
-    later = replace(upload, header=None, delimiter=None, sheet=None)
+    later = _for_later_files(upload)
     linked = None
     if upload.file:
         parsed = _read_file(upload.file, upload, draft.settings)
+        if wanted := label_column_after(upload, draft.recipe):
+            parsed.labels = label_cells(parsed.data, wanted, upload.file.name)
         linked = draft.add_edges(parsed, upload.file.name, upload.two_mode)
         del parsed
     if upload.nodes:
@@ -121,29 +128,81 @@ def _add_files(draft: Draft, upload: Upload) -> None:
         _add_features(draft, upload.features, later if upload.file or upload.nodes else upload)
 
 
-def _add_nodes(draft: Draft, source: Source, upload: Upload, linked: np.ndarray | None) -> None:
-    """`linked` are the nodes of the graph file, if there is one."""
+def _for_later_files(upload: Upload) -> Upload:
+    return replace(upload, header=None, delimiter=None, sheet=None)
+
+
+def read_node_table(draft: Draft, source: Source, upload: Upload) -> Parsed:
+    """Read the table as the graph so far asks for. Rows without ids get those of equal nodes, or new ones."""
     kinds, makes_nodes = draft.kinds, bool(draft.recipe.neighbours) and not upload.file
     known = kinds.spellings if kinds else NO_IDS if makes_nodes else draft.ids
     # Beside a graph's own edges, the texts may be in the graph file, or in an earlier table.
     options = upload if makes_nodes else replace(upload, text_column=None)
+    may_be_keyed = False
+    if upload.features and not len(known):
+        with opened(upload.features, draft.settings, upload.encoding) as content:
+            may_be_keyed = not is_array(content)
     with opened(source, draft.settings, upload.encoding) as content:
-        table = read_nodes(content, options, draft.recipe, known, draft.ids[: draft.old])
+        table = read_nodes(content, options, draft.recipe, known, may_be_keyed)
     id_column = table.read_as.get("id_column")
+    if draft.base and not id_column:
+        table.ids = _by_content(draft, draft.base, table, upload)
+    elif not (id_column or upload.id_column):
+        table.warnings.append(Message("rows_numbered", file=source.name, first="0"))
     if kinds:
         table.ids = kinds.named(table.ids, id_column or "", source.name)
     if draft.base and draft.base.recipe.text_column and draft.recipe.text_column:
         _follow_texts(draft, draft.base, table, source.name, makes_nodes)
+    return table
+
+
+def _by_content(draft: Draft, base: Reading, table: Parsed, upload: Upload) -> pa.LargeStringArray:
+    """Compare the columns that the table shares with the graph, but for those of labels."""
+    sent = {name.lower(): cells for name, cells in table.data.items()}
+    if table.labels and table.labels.column:
+        del sent[table.labels.column.lower()]
+    text = base.recipe.text_column
+    if text and table.text_column:  # It may have another heading.
+        sent.setdefault(text.lower(), table.data[table.text_column])
+    names = (column["name"] for column in base.recipe.columns if column["role"] not in ("id", "label"))
+    shared = {name: sent[name.lower()] for name in names if name.lower() in sent}
+    features = None
+    if upload.features and not text:
+        rows = _read_features(draft, upload.features, _for_later_files(upload), NO_IDS).matrix
+        features = rows if rows.shape[0] == len(table.ids) else None
+    return sameness.ids_of_rows(base.graph, shared, text, features, len(table.ids))
+
+
+def _add_nodes(draft: Draft, source: Source, upload: Upload, linked: np.ndarray | None) -> None:
+    """`linked` are the nodes of the graph file, if there is one."""
+    table = read_node_table(draft, source, upload)
     listed, draft.listed_by_table = draft.add(table), True
     draft.mark_kinds(listed)
     draft.read_as["nodes"] = table.read_as
     draft.recipe = replace(draft.recipe, text_column=table.text_column or draft.recipe.text_column)
-    if not (draft.recipe.id_column or draft.recipe.numbered):
-        draft.recipe = replace(draft.recipe, id_column=id_column, numbered=not id_column)
-    elif upload.id_column and id_column:
-        draft.recipe = replace(draft.recipe, id_column=id_column)
+    recipe, id_column = draft.recipe, table.read_as.get("id_column")
+    if not (recipe.id_column or recipe.numbered):
+        draft.recipe = replace(recipe, id_column=id_column, numbered=not id_column)
+    elif not id_column and recipe.id_column and _is_guess(draft, upload, recipe.id_column):
+        draft.recipe = replace(recipe, id_column=None, numbered=True)
+    if id_column and not (draft.base and table.read_as.get("download")):
+        _note_ids(draft, upload, source.name, id_column)
     if linked is not None:
         _compare(draft, linked, listed, source.name)
+
+
+def _note_ids(draft: Draft, upload: Upload, file: str, column: str) -> None:
+    """Remember a column of ids that the user names, and keep a guessed one from replacing anything."""
+    if upload.id_column:
+        draft.recipe = replace(draft.recipe, id_column=column, ids_named=True)
+    elif _is_guess(draft, upload, column):
+        draft.doubtful_ids = file, column
+
+
+def _is_guess(draft: Draft, upload: Upload, column: str) -> bool:
+    """Tell whether nothing vouches for a column of ids: not the user, its name, or an edge list."""
+    has_edges = not draft.recipe.neighbours and (upload.file or (draft.base and draft.base.graph.edge_count))
+    return not (draft.recipe.ids_named or is_id_name(column) or has_edges)
 
 
 def _follow_texts(draft: Draft, base: Reading, table: Parsed, name: str, makes_nodes: bool) -> None:
@@ -170,11 +229,25 @@ def _add_features(draft: Draft, source: Source, upload: Upload) -> None:
     recipe, kinds = draft.recipe, draft.kinds
     alone = len(upload.files) == 1 and recipe.neighbours is not None and not recipe.text_column
     known = kinds.spellings if kinds else NO_IDS if alone else draft.ids
-    with opened(source, draft.settings, upload.encoding) as content:
-        rows = read_features(content, upload, recipe, known)
+    rows = _read_features(draft, source, upload, known)
+    if rows.numbered and recipe.numbered and upload.nodes:  # Both files only count their rows.
+        rows = replace(rows, ids=None)
     draft.add_features(rows, source.name, makes_nodes=alone)
-    if not (recipe.id_column or recipe.numbered or rows.numbered):
-        draft.recipe = replace(draft.recipe, id_column=rows.read_as.get("id_column"))
+    column = None if rows.numbered else rows.read_as.get("id_column")
+    if not (recipe.id_column or recipe.numbered):
+        draft.recipe = replace(draft.recipe, id_column=column)
+    # word2vec's first cells, and the words of a data frame's index, are ids by their format.
+    is_by_format = column == "column 1" and not (
+        rows.columns and pc.all(pc.ascii_is_decimal(rows.ids)).as_py()
+    )
+    if column and not upload.nodes and not is_by_format:
+        _note_ids(draft, upload, source.name, column)
+
+
+def _read_features(draft: Draft, source: Source, upload: Upload, known: pa.Array) -> FeatureRows:
+    width = 0 if draft.features is None else draft.features.shape[1]
+    with opened(source, draft.settings, upload.encoding) as content:
+        return read_features(content, upload, draft.recipe, known, width)
 
 
 def of_one_file(source: Source, options: ReadOptions, settings: Settings) -> Upload:
@@ -229,8 +302,8 @@ def _compare(draft: Draft, linked: np.ndarray, listed: np.ndarray, name: str) ->
         return
     missing = draft.ids.filter(lacking)
     extra = draft.ids.take(listed[listed > max(linked.max(), draft.old - 1)])
+    if len(extra) == len(listed) and not draft.base:
+        raise BadInput("table_of_other_nodes", file=name, ids=extra[:3], graph_ids=missing[:3])
     draft.warnings.append(Message("table_lacks_nodes", file=name, count=len(missing), ids=missing[:3]))
     if len(extra):
         draft.warnings.append(Message("table_adds_nodes", file=name, count=len(extra), ids=extra[:3]))
-    if draft.read_as["nodes"]["format"] == "parquet":
-        draft.warnings.append(Message("ids_in_pandas_index"))

@@ -9,7 +9,7 @@ PRELOAD = f"{__name__}.preload"
 TASKS = {
     "recommendation": f"{__name__}.picks.recommendations:run_job",
     "item": f"{__name__}.batches.batches:run_job",
-    "upload": f"{__name__}.items.uploads:run_job",
+    "upload": f"{__name__}.intake.uploads:run_job",
     "run": f"{__name__}.runs.training:run_job",
 }
 """What each kind of job calls. They are names, so that only a job's own process has to load them."""

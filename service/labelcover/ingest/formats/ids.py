@@ -79,6 +79,17 @@ def counted(first: int, count: int) -> pa.LargeStringArray:
     return pa.array(np.arange(first, first + count)).cast(pa.large_string())
 
 
+def counts_rows(cells: Column) -> bool:
+    """Tell whether a column of text only numbers its rows, from 0 or from 1."""
+    first = cells[0].as_py()
+    return first in ("0", "1") and pc.all(pc.equal(cells, counted(int(first), len(cells)))).as_py()
+
+
+def next_number(ids: pa.Array) -> int:
+    numbers = ids.filter(pc.match_substring_regex(ids, "^[0-9]{1,18}$")).cast(pa.int64())
+    return max(len(ids), pc.max(numbers).as_py() + 1 if len(numbers) else 0)
+
+
 def number_ids(
     columns: Sequence[Column], settings: Settings, place: Callable[[int], str]
 ) -> tuple[pa.LargeStringArray, np.ndarray]:

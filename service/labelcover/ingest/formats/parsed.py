@@ -1,6 +1,6 @@
 """What the reader of any graph format gives."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,6 +9,20 @@ import pyarrow as pa
 
 from labelcover.ingest.formats.ids import NO_IDS
 from labelcover.messages import Message
+
+
+@dataclass(frozen=True)
+class LabelCells:
+    """The `label_column` of a file, with a cell for each of its rows."""
+
+    file: str
+    column: str | None
+    """Its name in the graph's data. None for that of our own download, which is no data."""
+    cells: pa.ChunkedArray
+    """Text, with "" where there is no label."""
+    predictions: int = 0
+    """How many cells were left out as a model's."""
+    place: Callable[[int], str] | None = None
 
 
 @dataclass
@@ -25,6 +39,7 @@ class Parsed:
     warnings: list[Message] = field(default_factory=list)
     text_column: str | None = None
     """The name in `data` of the column that was asked for as text."""
+    labels: LabelCells | None = None
     weights: np.ndarray | None = None
     """Of each edge, where they were asked for."""
     ends: Sequence[str] = ()

@@ -80,7 +80,7 @@ def run_job(work: UnitOfWork, job: JobRow, progress: Progress) -> None:
         source = archive.extract(source, item.entry, work.scratch(), work.settings)
     upload = of_one_file(source, ReadOptions(**batch.overrides), work.settings)
     # The item's id, so that the blobs of an attempt that was killed go when the graph is deleted.
-    graph = graphs.draft(work, upload, item.name, item.id)
+    graph = graphs.new_row(graphs.prepare(work, upload, f"graphs/{item.id}"), item.id, item.name)
     result = recommendations.compute(work, graph, batch.request, progress)
     durable.succeed(work, job)
     item.graph_id = work.add(graph).id

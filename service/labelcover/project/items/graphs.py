@@ -1,4 +1,4 @@
-"""Storing, growing, reading and deleting graphs."""
+"""Storing, reading and deleting graphs."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -10,11 +10,11 @@ import sqlalchemy as sa
 
 from labelcover.features import embedding, updating
 from labelcover.graph.core import Graph
-from labelcover.ingest import columns
 from labelcover.ingest.assemble import Reading
-from labelcover.ingest.options import ReadOptions
+from labelcover.ingest.changes import Changes
+from labelcover.ingest.labelling import Sheet
 from labelcover.ingest.recipe import Recipe
-from labelcover.ingest.upload import GraphInput, changes_only_columns, check, read_graph
+from labelcover.ingest.upload import GraphInput, read_graph
 from labelcover.messages import Message
 from labelcover.project.items import graph_file, locks
 from labelcover.project.items.tables import GraphRow
@@ -22,7 +22,6 @@ from labelcover.runtime.errors import Damaged
 from labelcover.runtime.progress import Progress, silent
 from labelcover.runtime.settings import Settings
 from labelcover.runtime.storage import arrays
-from labelcover.runtime.storage.base import new_id
 from labelcover.runtime.storage.store import UnitOfWork
 from labelcover.selection import score
 
@@ -47,26 +46,35 @@ class Facts(NamedTuple):
     warnings: list[Message]
 
 
+class Prepared(NamedTuple):
+    """A version whose blob is stored, and whose row is still to be written."""
+
+    blob: str
+    facts: Facts
+    changes: Changes
+    sheet: Sheet | None
+
+
 def prepare(
     work: UnitOfWork,
     given: GraphInput,
     folder: str,
     base: GraphRow | None = None,
     progress: Progress = silent,
-) -> tuple[str, Facts]:
+) -> Prepared:
     """Read a graph, and store its blob under `folder`."""
     file = work.scratch()
     earlier = (path(work, base.blob), base.recipe, base.read_as) if base else None
     encodes = given.encoder or (base and base.recipe.encoder)
     is_small = sum(one.path.stat().st_size for one in given.files.values()) < WARM_BYTES
     compute = work.compute_warm if encodes and is_small else work.compute
-    facts = compute(_read_into, file, given, work.settings, earlier, progress)
+    facts, changes, sheet = compute(_read_into, file, given, work.settings, earlier, progress)
     files = {FILE: file}
     if base and (embedded := _stored(work, f"{base.blob}/{EMBEDDING}")):
         carried = work.scratch()
         if work.compute(_carry_over, carried, embedded, path(work, base.blob), file):
             files[EMBEDDING] = carried
-    return work.put(folder, files), facts
+    return Prepared(work.put(folder, files), facts, changes, sheet)
 
 
 def _carry_over(file: Path, embedded: Path, old: Path, new: Path) -> bool:
@@ -82,12 +90,12 @@ def _read_into(
     settings: Settings,
     earlier: tuple[Path, Recipe, dict] | None,
     progress: Progress,
-) -> Facts:
+) -> tuple[Facts, Changes, Sheet | None]:
     base = Reading(graph_file.read_graph(earlier[0]), *earlier[1:], warnings=[]) if earlier else None
     reading = read_graph(given, settings, base, progress)
     graph = reading.graph
     graph_file.write_graph(file, graph)
-    return Facts(
+    facts = Facts(
         nodes=graph.n,
         edges=graph.edge_count,
         components=graph.component_count,
@@ -97,44 +105,15 @@ def _read_into(
         read_as=reading.read_as,
         warnings=reading.warnings,
     )
+    return facts, reading.changes, reading.sheet
 
 
-def draft(work: UnitOfWork, given: GraphInput, name: str, id: str, progress: Progress = silent) -> GraphRow:
-    """A new graph whose blob is stored, and whose row is still to be added."""
-    blob, facts = prepare(work, given, f"graphs/{id}", progress=progress)
-    return GraphRow(id=id, name=name, version=1, blob=blob, **facts._asdict())
+def new_row(prepared: Prepared, id: str, name: str) -> GraphRow:
+    return GraphRow(id=id, name=name, version=1, blob=prepared.blob, **prepared.facts._asdict())
 
 
 def usual_name(given: GraphInput) -> str:
     return next((source.name for source in given.files.values()), "graph")
-
-
-def create(work: UnitOfWork, given: GraphInput, name: str | None) -> GraphRow:
-    return work.add(draft(work, given, name or usual_name(given), new_id()))
-
-
-def grow(
-    work: UnitOfWork, id: str, given: GraphInput | None, name: str | None, progress: Progress = silent
-) -> GraphRow:
-    """Change a graph. What adds to it makes a new version, and an earlier one stays while a run needs it."""
-    work.lock(f"grow {id}")
-    row = work.get(GraphRow, id)
-    if given and changes_only_columns(given, row.recipe):
-        check(given, work.settings, row.recipe)
-        row.recipe = work.compute(_with_columns, path(work, row.blob), row.recipe, given)
-    elif given:
-        blob, facts = prepare(work, given, f"graphs/{id}", row, progress)
-        work.discard(row.blob, after_owner_id=id)
-        row.blob = blob
-        for column, value in facts._asdict().items():
-            setattr(row, column, value)
-        row.version += 1
-    row.name = name or row.name
-    return row
-
-
-def _with_columns(file: Path, recipe: Recipe, options: ReadOptions) -> Recipe:
-    return columns.changed(recipe, graph_file.read_graph(file), options)
 
 
 def delete(work: UnitOfWork, id: str) -> None:

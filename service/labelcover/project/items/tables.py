@@ -41,4 +41,7 @@ class UploadRow(Resource, LongWork):
     files: Mapped[dict[str, str]] = mapped_column(JSON)
     """The name of the file in each field. `blob` holds them, under the fields' names."""
     options: Mapped[dict[str, Any]]
+    dry_run: Mapped[bool] = mapped_column(server_default=false())
+    counts: Mapped[dict[str, Any] | None]
+    """What it has added and replaced, or would."""
     job: Mapped[JobRow | None] = job_of("UploadRow")

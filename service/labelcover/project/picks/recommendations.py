@@ -62,7 +62,7 @@ def submit(work: UnitOfWork, graph: str | GraphInput, request: Request) -> Recom
     if isinstance(graph, str):
         row.graph_id, blob = graph, work.get(GraphRow, graph).blob
     else:
-        blob, facts = graphs.prepare(work, graph, f"recommendations/{row.id}")
+        blob, facts, *_ = graphs.prepare(work, graph, f"recommendations/{row.id}")
         row.inline = {"blob": blob, "read_as": facts.read_as, "warnings": facts.warnings}
     loaded = graphs.load(work, blob)
     for name in NODE_LISTS:

@@ -56,7 +56,7 @@ export const SENTENCES = Object.freeze({
   empty_picks: ({ nodes }) => `The items ${quoted(nodes)} are empty, so there may be nothing to go on.`,
   first_row_taken_as_edge: firstRowAsLink,
   first_row_unknown: ({ place }) => `${place} may name the columns, or be a link. Say which in “${NAMES.header}”, under “Reading options”.`,
-  label_column_hidden: ({ column, filled }) => `“${column}” has ${counted(filled, "label")}. It is hidden from annotators. To make them votes, upload the file under Labels too.`,
+  label_column_hidden: ({ column, filled }) => `“${column}” has ${counted(filled, "label")}. It is hidden from annotators. To make them votes, add the file again, and choose it as the “${NAMES.label_column}”.`,
   no_classes_yet: () => "This project has no classes yet. Add them under Classes first.",
   not_found: ({ resource }) => `There is no such ${resource === "graph" ? "project" : resource}. It may have been deleted.`,
   pandas_header_taken_as_edge: firstRowAsLink,

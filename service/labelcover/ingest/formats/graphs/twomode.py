@@ -21,6 +21,8 @@ _KINDS = (
     "(gene|protein)",
     "(disease)",
 )
+_DOCUMENTS = 3
+"""The place among them, from 1, of the kinds that are texts themselves."""
 _KIND = re.compile(f"(?:id[_ ]?)?(?:{'|'.join(_KINDS)})s?[_ .-]?(?:id|idx|index|no|number)?(?::token)?")
 _ID = re.compile(r"(?i:[\W_]+(id|idx|index)$|^id[\W_]+)|(?<=[a-z])I[dD]$")
 _NAMELESS = ("source:", "target:")
@@ -58,6 +60,11 @@ def _shared(parsed: Parsed) -> pa.Array:
 def names_two_kinds(columns: Sequence[str]) -> bool:
     """Tell whether two columns are named for different kinds of thing, as `user` and `item` are."""
     return len({match.lastindex for name in columns if (match := _KIND.fullmatch(name.lower()))}) == 2
+
+
+def names_a_party(column: str) -> bool:
+    """Tell whether a column is named for someone or something that many rows may be about."""
+    return bool((known := _KIND.fullmatch(column.lower())) and known.lastindex != _DOCUMENTS)
 
 
 def check_one_mode(parsed: Parsed, name: str, two_mode: bool | None) -> None:

@@ -1,7 +1,7 @@
 """Features: an array with a row for each node, or a table keyed by id."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from labelcover.ingest.formats.ids import counted, from_savetxt
 from labelcover.ingest.formats.nodes import nodetable
 from labelcover.ingest.formats.nodes.nodetable import has_only, is_numeric
 from labelcover.ingest.formats.nodes.screening import digest, is_answer, of_graph, screened
+from labelcover.ingest.formats.parsed import LabelCells
 from labelcover.ingest.formats.tables.layout import is_number, key
 from labelcover.ingest.formats.tables.table import Table, decimal_comma
 from labelcover.ingest.formats.tables.values import (
@@ -57,17 +58,25 @@ class FeatureRows:
     """Their names, where they have any."""
     left_out: list[str] = field(default_factory=list)
     ends_in_class: bool = False
+    labels: LabelCells | None = None
     blank: np.ndarray | None = None
     """A mask of the rows that stand for no features, and have become zeros."""
 
 
-def read_features(content: Content, options: ReadOptions, recipe: Recipe, graph_ids: pa.Array) -> FeatureRows:
+def is_array(content: Content) -> bool:
+    return content.kind == "npy" or (content.kind == "zip" and is_npz(content))
+
+
+def read_features(
+    content: Content, options: ReadOptions, recipe: Recipe, graph_ids: pa.Array, graph_width: int = 0
+) -> FeatureRows:
+    """Read features. `graph_width` is that of the features which the graph has already."""
     if content.kind == "npy":
         rows = FeatureRows(read_npy(content), None, {"format": "npy"}, is_array=True)
-    elif content.kind == "zip" and is_npz(content):
+    elif is_array(content):
         rows = FeatureRows(read_npz(content), None, {"format": "npz"}, is_array=True)
     else:
-        rows = _from_table(content, options, recipe, graph_ids)
+        rows = _from_table(content, options, recipe, graph_ids, graph_width)
     if recipe.partial_features and rows.is_array:
         rows.matrix, rows.blank = without_nan_rows(rows.matrix)
     matrix = rows.matrix
@@ -125,29 +134,34 @@ def _id_column(table: Table, options: ReadOptions, recipe: Recipe, graph_ids: pa
     return None
 
 
-def _from_table(content: Content, options: ReadOptions, recipe: Recipe, graph_ids: pa.Array) -> FeatureRows:
+def _from_table(
+    content: Content, options: ReadOptions, recipe: Recipe, graph_ids: pa.Array, graph_width: int
+) -> FeatureRows:
     table = nodetable.load_keyed(content, options, recipe, graph_ids)
     column = _id_column(table, options, recipe, graph_ids)
     ids = None if column is None else nodetable.keys(table, column, content.settings)
 
-    numeric = [other for other in range(len(table.names)) if other != column and _is_feature(table, other)]
-    answers = [other for other in numeric if is_answer(table, other)]
-    settled = of_graph(table, numeric, recipe)
+    label, labels = nodetable.label_column(table, options, recipe), None
+    if label is not None and label != column:
+        labels = nodetable.labels_of(replace(table), {table.label(label): table.columns[label]}, label)
+
+    others = (other for other in range(len(table.names)) if other not in (column, label))
+    numeric = [other for other in others if _is_feature(table, other)]
+    spared = {table.chosen(name.strip(), "keep_columns") for name in _listed(options.keep_columns)}
+    settled = None if spared else of_graph(table, numeric, recipe, graph_width)
+    answers = [other for other in numeric if other not in spared and is_answer(table, other, recipe)]
     kept = settled or sorted({*numeric} - {*answers})
-    for other in answers:
-        if other in kept:
-            table.warnings.append(
-                Message("answers_among_features", file=table.name, columns=[table.label(other)])
-            )
-        else:
-            table.warnings.append(Message("answers_left_out", file=table.name, columns=[table.label(other)]))
+    if left_out := [table.label(other) for other in answers if other not in kept]:
+        table.warnings.append(Message("answers_left_out", file=table.name, columns=left_out))
     if not kept:
         raise BadInput("no_feature_columns", file=table.name)
     blank = _drop_blank_rows(table, kept) if recipe.partial_features else np.zeros(len(table), bool)
     _spread_lists(table, kept)
     comma = decimal_comma(table, kept)
     parts = {other: _numbers(table, other, comma) for other in kept}
-    kept = settled or screened(table, parts, recipe)
+    kept = settled or screened(table, parts, recipe, spared)
+    if not kept:
+        raise BadInput("no_feature_columns", file=table.name)
     width = sum(parts[other].shape[1] for other in kept)
     content.settings.check("max_feature_width", width, f"The number of feature columns in {table.name}")
     read_as = table.read_as | ({"decimal": ","} if comma else {})
@@ -156,16 +170,21 @@ def _from_table(content: Content, options: ReadOptions, recipe: Recipe, graph_id
     )
     numbered = unnamed and any(counted(first, len(blank)).equals(ids) for first in (0, 1))
     rows = FeatureRows(np.hstack([parts[other] for other in kept]), ids, read_as, table.warnings, numbered)
+    rows.labels = labels
     if blank.any():
         rows.matrix, given, rows.blank = np.zeros((len(blank), width), np.float32), rows.matrix, blank
         rows.matrix[~blank] = given
+    rows.left_out = [key(table.label(other)) for other in sorted({*numeric} - {*kept})]
     if table.header:
         rows.columns_digest = digest(table.names[other] for other in kept)
         rows.columns = list(map(table.label, kept))
-        rows.left_out = [key(table.names[other]) for other in sorted({*numeric} - {*kept})]
     else:
         rows.ends_in_class = any(other[0].as_py() for other in table.columns[numeric[-1] + 1 :])
     return rows
+
+
+def _listed(names: str | None) -> list[str]:
+    return names.split(",") if names else []
 
 
 def _is_feature(table: Table, column: int) -> bool:
@@ -179,7 +198,7 @@ def _is_feature(table: Table, column: int) -> bool:
             return True
         cells = flat(values, table.name).cast(pa.large_string())
         if cells.null_count == len(cells):
-            return bool(name) and not is_answer(table, column)
+            return bool(name) and not is_answer(table, column, Recipe())
         # Without a header, only the last column may be words: LINQS has the class there.
         followed = not name and any(other[0].as_py() for other in table.columns[column + 1 :])
         if followed or not _is_words(cells, key(name)):

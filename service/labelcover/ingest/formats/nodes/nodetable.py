@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -10,19 +11,24 @@ import pyarrow.compute as pc
 
 from labelcover.graph.cells import is_plain
 from labelcover.ingest.formats.content import Content
-from labelcover.ingest.formats.graphs.twomode import prefix_of
-from labelcover.ingest.formats.ids import counted, from_savetxt, number_ids
-from labelcover.ingest.formats.parsed import Parsed
+from labelcover.ingest.formats.graphs.twomode import names_a_party, prefix_of
+from labelcover.ingest.formats.ids import counted, counts_rows, from_savetxt, number_ids
+from labelcover.ingest.formats.nodes import downloads
+from labelcover.ingest.formats.parsed import LabelCells, Parsed
 from labelcover.ingest.formats.tables.layout import is_number, key
+from labelcover.ingest.formats.tables.parquet import index_advice
 from labelcover.ingest.formats.tables.table import Table, Wanted, load_table
 from labelcover.ingest.formats.tables.values import flat
 from labelcover.ingest.options import ReadOptions
-from labelcover.ingest.recipe import Recipe
+from labelcover.ingest.recipe import Recipe, label_column_after
 from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.settings import Settings
 
-ID_NAMES = ["node_id", "nodeid", "id", ":id", "node", "vertex", "vertex_id", "_id", "name", "key"]
+ID_NAMES = ["node_id", "nodeid", "id", ":id", "node", "vertex", "vertex_id", "_id", "name", "key", "uuid"]
+_OWN_IDS = [name for name in ID_NAMES if name != "name"]
+"""Names that make a column the ids by themselves. Many rows may have one `name`."""
+_QUALIFIED = re.compile(r"(?i:[\W_]id$|^id[\W_])|[a-z]I[dD]$")
 _KNOWN = {*ID_NAMES, "text", "label", "title", "description"}
 _ID_LIKE = re.compile(r"(?i)(id|idx|index)$|^node")
 NO_COLUMN = "none"
@@ -37,7 +43,7 @@ def load_keyed(content: Content, options: ReadOptions, recipe: Recipe, graph_ids
             return not pc.is_in(graph_ids, pa.array(rows[0][:50], pa.large_string())).true_count
         return len(rows) > 1 and len(rows[0]) > 1 and all(len(c) < 30 and not is_number(c) for c in rows[0])
 
-    names = (options.id_column, recipe.id_column, recipe.text_column)
+    names = (options.id_column, recipe.id_column, recipe.text_column, label_column_after(options, recipe))
     given = {key(name) for name in names if name and not name.isdecimal()} - {NO_COLUMN}
     wanted = Wanted(
         _KNOWN | given, options.header, options.delimiter, options.sheet, "max_nodes", is_header=is_header
@@ -66,6 +72,11 @@ def _column(table: Table, name: str | None) -> int | None:
     return labels.index(name) if name in labels else table.find([name] if name else [])
 
 
+def is_id_name(name: str) -> bool:
+    """Tell whether a column's name makes it each row's own id, as `ticket_id` but not `customer_id`."""
+    return key(name) in _OWN_IDS or (bool(_QUALIFIED.search(name)) and not names_a_party(name))
+
+
 def named_ids(table: Table, prefixes: Sequence[str]) -> int | None:
     """The column whose name says that it has the ids."""
     named = table.find(ID_NAMES)
@@ -81,7 +92,7 @@ def guessed_ids(table: Table, graph_ids: pa.Array, prefixes: Sequence[str]) -> i
     indexed = len(columns) > 1 and table.header and not table.names[columns[0]]
     if (
         indexed
-        and _counts(table, columns[0])
+        and counts_rows(table.text(columns[0])[:100])
         and not is_numeric(table, columns[1])
         and _distinct(table, columns[1])
     ):
@@ -134,11 +145,6 @@ def _distinct(table: Table, column: int) -> bool:
     return len(table.text(column).unique()) == len(table)
 
 
-def _counts(table: Table, column: int) -> bool:
-    cells = table.text(column)[:100].to_pylist()
-    return any(cells == counted(first, len(cells)).to_pylist() for first in (0, 1))
-
-
 def keys(table: Table, column: int, settings: Settings) -> pa.LargeStringArray:
     """The id of each row. An id may have one row only."""
     ids, numbers = number_ids([table.text(column)], settings, table.place)
@@ -152,7 +158,12 @@ def keys(table: Table, column: int, settings: Settings) -> pa.LargeStringArray:
 
 
 def _settled_ids(
-    table: Table, options: ReadOptions, recipe: Recipe, graph_ids: pa.Array, text: int | None
+    table: Table,
+    options: ReadOptions,
+    recipe: Recipe,
+    graph_ids: pa.Array,
+    text: int | None,
+    may_be_keyed: bool,
 ) -> int | None:
     """Find the column of ids as the options say, else as the graph remembers. None numbers the rows."""
     if options.id_column:
@@ -164,15 +175,54 @@ def _settled_ids(
     has_table = len(recipe.columns) > 1  # Ids that came with features alone bind no table.
     if recipe.id_column and has_table and table.header and not recipe.prefixes:
         return _renamed_ids(table, recipe, graph_ids)
-    if text is not None and table.find(ID_NAMES) is None and not len(graph_ids):
-        return 0 if text != 0 and _distinct(table, 0) else None
-    return guessed_ids(table, graph_ids, recipe.prefixes)
+    if len(graph_ids):
+        return _ids_of_graph(table, graph_ids, recipe.prefixes)
+    return _ids_alone(table, text, may_be_keyed)
+
+
+def _ids_of_graph(table: Table, graph_ids: pa.Array, prefixes: Sequence[str]) -> int:
+    column = guessed_ids(table, graph_ids, prefixes)
+    cells = from_savetxt(table.text(column).combine_chunks().cast(pa.large_string()))
+    is_named = column == named_ids(table, prefixes) or is_id_name(table.names[column])
+    if not is_named and not pc.is_in(graph_ids, cells).true_count:
+        raise BadInput(
+            "no_column_of_graph_ids",
+            file=table.name,
+            ids=graph_ids[:3],
+            columns=table.labels,
+            hint=index_advice(table.read_as),
+        )
+    return column
+
+
+def _ids_alone(table: Table, text: int | None, may_be_keyed: bool) -> int | None:
+    """Find the ids where no edge tells them. Beside texts, only a name or a table of features does."""
+    if (named := table.find(_OWN_IDS)) is not None:
+        return named
+    text = table.find(["text"]) if text is None else text
+    columns = [column for column in _candidates(table) if not _is_index(table, column)]
+    first = table.find(["name"]) if text is None else None
+    first = next(iter(columns), None) if first is None else first
+    if (
+        first is None
+        or first == text
+        or not _distinct(table, first)
+        or pc.any(pc.equal(table.text(first), "")).as_py()
+    ):
+        return None
+    is_list_of_nodes = text is None and not counts_rows(table.text(first))
+    return first if may_be_keyed or is_list_of_nodes or _QUALIFIED.search(table.names[first]) else None
+
+
+def _is_index(table: Table, column: int) -> bool:
+    """Tell whether a column is the row numbers that pandas and R write under no heading."""
+    return column == 0 and table.header and not table.names[0] and is_numeric(table, 0)
 
 
 def _named_like_ids(table: Table, recipe: Recipe) -> list[int]:
     """List the columns with an id's name, but for those that the graph has as data."""
     data = {key(column["name"]) for column in recipe.columns if column["role"] != "id"}
-    found = (table.find([name]) for name in ID_NAMES if name not in data)
+    found = (table.find([name]) for name in _OWN_IDS if name not in data)
     return [column for column in found if column is not None]
 
 
@@ -180,7 +230,8 @@ def _renamed_ids(table: Table, recipe: Recipe, graph_ids: pa.Array) -> int:
     """Find the one column with an id's name, or else the one that has nothing but the graph's ids."""
     found = _named_like_ids(table, recipe)
     if len(found) != 1:
-        found = [column for column in _candidates(table) if has_only(table, column, graph_ids)]
+        columns = (column for column in _candidates(table) if not counts_rows(table.text(column)))
+        found = [column for column in columns if has_only(table, column, graph_ids)]
     if len(found) != 1:
         raise BadInput("id_column_missing", file=table.name, column=recipe.id_column, columns=table.names)
     table.warnings.append(
@@ -194,36 +245,30 @@ def has_only(table: Table, column: int, graph_ids: pa.Array) -> bool:
     return pc.is_in(graph_ids, cells).true_count == len(cells)
 
 
-def _next_number(ids: pa.Array) -> int:
-    numbers = ids.filter(pc.match_substring_regex(ids, "^[0-9]{1,18}$")).cast(pa.int64())
-    return max(len(ids), pc.max(numbers).as_py() + 1 if len(numbers) else 0)
-
-
 def read_nodes(
-    content: Content,
-    options: ReadOptions,
-    recipe: Recipe,
-    graph_ids: pa.Array,
-    old_ids: pa.Array,
+    content: Content, options: ReadOptions, recipe: Recipe, graph_ids: pa.Array, may_be_keyed: bool = False
 ) -> Parsed:
-    """Read a node table. Rows without ids are numbered on from `old_ids`, those of the graph that grows."""
-    table = load_keyed(content, options, recipe, graph_ids)
+    """Read a node table. Rows without ids are numbered from 0, and `read_as` then has no `id_column`.
+
+    `may_be_keyed` says that a table of features comes with it, which may name its rows by their first cells.
+    """
+    table, labels = load_keyed(content, options, recipe, graph_ids), None
+    if is_download := downloads.is_download(table):
+        labels = downloads.as_uploaded(table, options.label_column)
+        table.read_as["download"] = True
     wanted = options.text_column
     text = table.chosen(wanted, "text_column") if wanted else _column(table, recipe.text_column)
-    column = _settled_ids(table, options, recipe, graph_ids, text)
-    ids = (
-        counted(_next_number(old_ids), len(table))
-        if column is None
-        else keys(table, column, content.settings)
-    )
-    if column is None and not options.id_column:
-        table.warnings.append(Message("rows_numbered", file=table.name, first=ids[0].as_py()))
+    column: int | None
+    if is_download and not numbers_rows(table, options):
+        column = _column(table, options.id_column) or 0
+    else:
+        column = _settled_ids(table, options, recipe, graph_ids, text, may_be_keyed)
+    ids = counted(0, len(table)) if column is None else keys(table, column, content.settings)
 
     data: dict[str, pa.Array] = {}
     text_column = None
     for other in range(len(table.columns)):
-        index = other == 0 and table.header and not table.names[0]
-        if other != text and (other == column or index):
+        if other != text and (other == column or _is_index(table, other)):
             continue
         values = table.typed(other)
         name = table.label(other)
@@ -234,5 +279,23 @@ def read_nodes(
         if values.null_count < len(values) or table.names[other] or other == text:
             data[name] = values
     return Parsed(
-        ids, data=data, ordered=True, read_as=table.read_as, warnings=table.warnings, text_column=text_column
+        ids,
+        data=data,
+        ordered=True,
+        read_as=table.read_as,
+        warnings=table.warnings,
+        text_column=text_column,
+        labels=labels or labels_of(table, data, label_column(table, options, recipe)),
     )
+
+
+def label_column(table: Table, options: ReadOptions, recipe: Recipe) -> int | None:
+    """Find the column of labels by its name or its number. Another file of the upload may have it instead."""
+    if options.label_column and options.label_column.isdecimal():
+        return table.chosen(options.label_column, "label_column")
+    return _column(table, label_column_after(options, recipe))
+
+
+def labels_of(table: Table, data: dict[str, pa.Array], column: int | None) -> LabelCells | None:
+    found = None if column is None else downloads.label_cells(data, table.label(column), table.name)
+    return found and replace(found, place=table.place)

@@ -35,28 +35,30 @@ def digest(names: Iterable[str]) -> str:
     return hashlib.sha256(json.dumps(list(map(key, names))).encode()).hexdigest()[:16]
 
 
-def is_answer(table: Table, column: int) -> bool:
-    return bool(_ANSWERS.fullmatch(key(table.names[column][:200])))
-
-
-def of_graph(table: Table, columns: list[int], recipe: Recipe) -> list[int] | None:
-    """The graph's own choice, if it was made from these columns. A few new rows must not change it."""
-    same = [column for column in columns if key(table.names[column]) not in recipe.left_out]
-    return (
-        same
-        if table.header and digest(table.names[column] for column in same) == recipe.columns_digest
-        else None
+def is_answer(table: Table, column: int, recipe: Recipe) -> bool:
+    """Tell whether a column is named as answers are, or has the role `label` in the graph."""
+    name = key(table.names[column][:200])
+    return bool(_ANSWERS.fullmatch(name)) or any(
+        known["role"] == "label" and key(known["name"]) == name for known in recipe.columns
     )
 
 
-def screened(table: Table, parts: Parts, recipe: Recipe) -> list[int]:
-    """The columns to keep, of those not named as answers. Each doubt adds a warning."""
+def of_graph(table: Table, columns: list[int], recipe: Recipe, width: int) -> list[int] | None:
+    """The graph's own choice, if it was made from these columns. A few new rows must not change it."""
+    same = [column for column in columns if key(table.label(column)) not in recipe.left_out]
+    if table.header:
+        return same if digest(table.names[column] for column in same) == recipe.columns_digest else None
+    return same if len(same) == width else None
+
+
+def screened(table: Table, parts: Parts, recipe: Recipe, spared: Collection[int]) -> list[int]:
+    """The columns to keep, of those not named as answers. The `spared` ones stay, whatever they seem."""
     rows = slice(None, None, len(table) // _SAMPLE + 1)
     sample = {column: part[rows].astype(np.float64) for column, part in parts.items()}
     names = {column: key(table.names[column][:200]) for column in parts}
     plain = [column for column, part in sample.items() if part.shape[1] == 1]
     whole = [column for column in plain if not (sample[column] % 1).any()]
-    told: set[int] = set()
+    told = set(spared)
 
     def untold(columns: Iterable[int]) -> list[str]:
         """Name those of the columns that no warning has named yet."""
@@ -67,6 +69,8 @@ def screened(table: Table, parts: Parts, recipe: Recipe) -> list[int]:
     file, warn = table.name, table.warnings.append
     is_coordinate = any(names[column] == "x" for column in plain)
     out = [c for c in whole if names[c] == "y" and not is_coordinate and len(parts) > 1]
+    out += [c for c in whole if _MAYBE_ANSWERS.fullmatch(names[c]) and len(plain) < 1000]
+    out = sorted({*out, *_odd_one_out(sample, whole)}.difference(spared))
     if columns := untold(out):
         warn(Message("answers_left_out", file=file, columns=columns))
     times = [c for c in plain if _TIME.fullmatch(names[c]) or (c in whole and _is_epoch(sample[c]))]
@@ -81,12 +85,9 @@ def screened(table: Table, parts: Parts, recipe: Recipe) -> list[int]:
             warn(Message("large_feature_kept", file=file, columns=columns))
     if columns := untold(c for c in times if _is_epoch(sample[c])):
         warn(Message("time_among_features", file=file, columns=columns))
-    doubtful = [c for c in plain if _MAYBE_ANSWERS.fullmatch(names[c]) and c in whole and len(plain) < 1000]
-    if columns := untold([*doubtful, *_odd_one_out(sample, whole)]):
-        warn(Message("answers_among_features", file=file, columns=columns))
     if len(plain) < len(parts) and (columns := untold(plain)):
         warn(Message("column_joined_to_lists", file=file, columns=columns))
-    return [column for column in parts if column not in out]
+    return [column for column in parts if column in spared or column not in out]
 
 
 def _is_epoch(values: np.ndarray) -> bool:

@@ -5,6 +5,7 @@ from typing import Any
 
 from labelcover.ingest.formats.source import Source
 from labelcover.ingest.upload import Edges, GraphInput, Upload, check
+from labelcover.project.intake import intake
 from labelcover.project.items import graphs
 from labelcover.project.items.tables import GraphRow, UploadRow
 from labelcover.runtime.jobs import durable
@@ -17,7 +18,9 @@ EDGES = "edges"
 """The file that holds a JSON body's edges and nodes."""
 
 
-def submit(work: UnitOfWork, given: GraphInput, name: str | None, graph_id: str | None = None) -> UploadRow:
+def submit(
+    work: UnitOfWork, given: GraphInput, name: str | None, graph_id: str | None = None, dry_run: bool = False
+) -> UploadRow:
     """With `graph_id`, it adds to that graph."""
     base = work.get(GraphRow, graph_id) if graph_id else None
     durable.check_room(work)
@@ -28,6 +31,7 @@ def submit(work: UnitOfWork, given: GraphInput, name: str | None, graph_id: str 
         files[EDGES].path.write_text(json.dumps(vars(given)))
     row = UploadRow(id=new_id(), graph_id=graph_id, name=name or (None if base else graphs.usual_name(given)))
     row.files, row.options = {field: one.name for field, one in files.items()}, given.as_dict()
+    row.dry_run = dry_run
     row.blob = work.put(f"uploads/{row.id}", {field: one.path for field, one in files.items()})
     work.add(row)
     work.discard(f"uploads/{row.id}", after_owner_id=row.id)
@@ -43,9 +47,10 @@ def run_job(work: UnitOfWork, job: JobRow, progress: Progress) -> None:
     )
     given = Edges(**fields) if EDGES in files else Upload(**fields)
     if row.graph_id:
-        graphs.grow(work, row.graph_id, given, row.name, progress)
+        outcome = intake.grow(work, row.graph_id, given, row.name, row.dry_run, progress)
     else:
-        row.graph_id = work.add(graphs.draft(work, given, str(row.name), row.id, progress)).id
+        outcome = intake.create(work, given, str(row.name), row.id, progress)
+    row.graph_id, row.counts = outcome.graph["id"], outcome.counts
     durable.succeed(work, job)
 
 

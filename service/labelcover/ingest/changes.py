@@ -1,0 +1,64 @@
+"""What a new version of a graph adds to the earlier one, and what it replaces."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from labelcover.graph.core import Graph
+from labelcover.ingest import linking, texts
+from labelcover.ingest.recipe import Recipe
+from labelcover.ingest.sameness import comparable
+
+
+class Changes(NamedTuple):
+    """`added`, `replaced` and `unchanged` count the nodes that were sent."""
+
+    added: int = 0
+    replaced: int = 0
+    unchanged: int = 0
+    overwritten: Sequence[str] = ()
+    """Those of the replaced that lose a filled cell or their features."""
+    outdated: Sequence[str] = ()
+    """Those that no longer show what annotators saw: their text or, without one, any shown cell."""
+
+
+def since(earlier: linking.Earlier, graph: Graph, recipe: Recipe, sent: np.ndarray) -> Changes:
+    """Compare the `sent` nodes of the earlier version. `graph.features` are those that the user gave."""
+    old, now = earlier.graph, earlier.position[sent]
+    replaced, overwritten, outdated = np.zeros((3, len(sent)), bool)
+    text = next((column["name"] for column in earlier.recipe.columns if column["role"] == "text"), None)
+    for column in recipe.columns:
+        name = column["name"]
+        if column["role"] in ("id", "label"):
+            continue
+        before, after = _cells(old, name, sent), _cells(graph, name, now)
+        differs = pc.not_equal(before, after).to_numpy()
+        lost = differs & pc.not_equal(before, "").to_numpy()
+        replaced |= differs
+        overwritten |= lost
+        if name == text:
+            outdated |= differs
+        elif text is None and name not in earlier.recipe.hidden:
+            outdated |= lost
+    if graph.features is not None:
+        features = texts.sent_features(old, earlier.recipe)
+        differs = linking.differ(graph.features, features, earlier)[sent]
+        replaced |= differs
+        overwritten |= differs & (features is not None)
+    count = int(replaced.sum())
+    return Changes(
+        added=graph.n - old.n,
+        replaced=count,
+        unchanged=len(sent) - count,
+        overwritten=old.names(sent[overwritten]),
+        outdated=old.names(sent[outdated]),
+    )
+
+
+def _cells(graph: Graph, name: str, nodes: np.ndarray) -> pa.ChunkedArray:
+    if graph.data is None or name not in graph.data_columns:
+        return comparable(pa.nulls(len(nodes), pa.large_string()))
+    return comparable(graph.data[name].take(nodes))
