@@ -2376,6 +2376,15 @@ paths:
         schema:
           type: string
         required: true
+      - in: query
+        name: label_column
+        description: The name of the tag that has the class, where the config has several
+        schema:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+        required: false
       requestBody:
         required: true
         content:
@@ -4934,21 +4943,44 @@ components:
           - null
           description: For the rows that name none. With `model`, they are guesses
         file:
-          description: A table, JSON, JSON Lines, or a Label Studio export as saved
+          description: A table, JSON, JSON Lines, one of our downloads, or a Label Studio export
           type: string
           format: binary
+        sheet:
+          type:
+          - string
+          - 'null'
+          description: The workbook's sheet
+          maxLength: 1000
         id_column:
           type:
           - string
           - 'null'
-          description: The column of the nodes
+          description: The column of the nodes. With `none`, or where there is none, their texts find them
           maxLength: 1000
         label_column:
           type:
           - string
           - 'null'
-          description: The column of the labels, or the name of Label Studio's Choices tag
+          description: The column of the labels, or the name of Label Studio's tag
           maxLength: 1000
+        annotator_column:
+          type:
+          - string
+          - 'null'
+          description: The column that says whose each row is
+          maxLength: 1000
+        annotator_columns:
+          type:
+          - string
+          - 'null'
+          description: Columns that each have one person's labels, between commas
+          maxLength: 1000
+        corrections:
+          type:
+          - boolean
+          - 'null'
+          description: 'With our data set: the labels that differ from the project''s are your corrections'
         no_label:
           type:
           - string

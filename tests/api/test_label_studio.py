@@ -4,13 +4,21 @@ import copy
 import importlib.util
 import json
 
+import pandas as pd
 import pytest
 
 from labelcover.ingest.formats.votes.label_config import read_config
 from tests.samples import FIXTURES
 
 CAPTURES = FIXTURES / "label-studio"
-NODES = ["n42", "007", "n3", "n19", "12", "n8"]
+TEXTS = {
+    "n42": "I was charged twice",
+    "007": "App crashes on start",
+    "n3": "Refund page shows an error",
+    "n19": "asdf ???",
+    "12": 'Where is my invoice, "March"?',
+    "n8": "Do you have a café?",
+}
 FULL = {"n42": "billing", "007": "bug", "n3": "conflict", "n19": "skipped", "12": "billing"}
 
 needs_torch = pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="needs the `train` extra")
@@ -23,7 +31,7 @@ def captured(name):
 class Project:
     def __init__(self, api):
         self.api = api
-        table = "id,text,team\n" + "".join(f"{node},about {node},red\n" for node in NODES)
+        table = pd.DataFrame({"id": [*TEXTS], "text": TEXTS.values(), "team": "red"}).to_csv(index=False)
         files = {"file": ("e.csv", "source,target\nn42,12\n007,n3\nn3,n8\n"), "nodes": ("n.csv", table)}
         self.graph = api.ok("POST /graphs", files=files)["id"]
 
@@ -110,15 +118,106 @@ def test_reading_the_wrong_tag_is_refused(project, name):
     )
 
 
-def test_a_vote_that_the_webhook_could_not_read_comes_with_the_export(project):
+def choice(tag, *names):
+    return {"type": "choices", "from_name": tag, "to_name": "text", "value": {"choices": names}}
+
+
+def taxonomy(*paths):
+    return {"type": "taxonomy", "from_name": "label", "to_name": "text", "value": {"taxonomy": paths}}
+
+
+def annotated(*results, tags=""):
     event = captured("webhook-annotation-created")["body"]
-    results = event["annotation"]["result"]
-    results.append(results[0] | {"from_name": "mood"})
-    assert "several choices" in project.send("webhook", event)["rejected"][0]["reason"]
-    project.upload(
-        "full.json", [event["task"] | {"annotations": [event["annotation"]]}], label_column="label"
-    )
+    event["annotation"]["result"], event["project"]["label_config"] = results, f"<View>{tags}</View>"
+    return event
+
+
+def exported(event):
+    return [event["task"] | {"annotations": [event["annotation"]]}]
+
+
+def offering(tag, *names):
+    options = "".join(f'<Choice value="{name}"/>' for name in names)
+    return f'<Choices name="{tag}" toName="text">{options}</Choices>'
+
+
+@pytest.mark.parametrize(("tag", "listed"), [("label", []), ("topic", ["billing", "bug"])])
+@pytest.mark.parametrize("several", [False, True])
+def test_of_two_tags_only_that_of_the_classes_is_read(api, tag, listed, several):
+    tags = offering("mood", "glad", "cross") + offering(tag, "billing", "bug")
+    both = annotated(choice("mood", "cross"), choice(tag, "billing"), tags=tags)
+    flat = both["task"]["data"] | {"id": 53, "annotation_id": 41, "mood": "cross", tag: "billing"}
+    for way in ("webhook", exported(both), [flat]):
+        project = Project(api)
+        classes = {"items": [{"name": name} for name in listed], "multi_label": several}
+        api.ok(f"PUT /graphs/{project.graph}/classes", json=classes)
+        project.send("webhook", both) if way == "webhook" else project.upload("export.json", way)
+        [item] = api.items(f"/graphs/{project.graph}/labels")
+        assert item.get("labels", [item["label"]]) == ["billing"]
+    assert read_config(both["project"]["label_config"], lambda: listed).from_name == tag
+
+
+def test_a_choice_under_the_other_tag_alone_is_no_vote(project):
+    tags = offering("mood", "cross") + offering("label", "billing")
+    project.send("webhook", annotated(choice("mood", "cross"), tags=tags))
+    assert project.labels == {}
+
+
+def test_a_tag_that_cannot_be_told_is_named(project):
+    event = annotated(choice("mood", "cross"), choice("topic", "billing"))
+    assert project.send("webhook", event)["rejected"][0]["code"] == "label_tag_ambiguous"
+    files = {"file": json.dumps(exported(event))}
+    assert "`label_column`" in project.api.refused(422, f"POST /graphs/{project.graph}/labels", files=files)
+    assert project.labels == {}
+    project.send("webhook?label_column=topic", event)
+    assert project.upload("full.json", exported(event), label_column="topic")["unchanged"] == 1
     assert project.labels == {"n42": "billing"}
+
+
+def test_a_taxonomy_gives_its_last_parts_or_its_listed_paths(project):
+    def send(*paths):
+        cells = [json.dumps([{"taxonomy": [path]}]) for path in paths]
+        rows = {"id": [1, 2], "annotation_id": [1, 2], "lead_time": 1, "node_id": ["n3", "n8"], "kind": cells}
+        files = {"file": pd.DataFrame(rows).to_csv(index=False)}
+        return project.api.post(f"/graphs/{project.graph}/labels", files=files).json()
+
+    send(["shop", "delivery"], ["bank", "fees"])
+    project.send("webhook", annotated(taxonomy(["bank", "cards"])))
+    assert project.labels == {"n3": "delivery", "n8": "fees", "n42": "cards"}
+    assert send(["shop", "other"], ["bank", "other"])["rejected"][0]["code"] == "taxonomy_leaf_repeats"
+    classes = {"items": [{"name": "shop / other"}, {"name": "bank / other"}]}
+    project.api.ok(f"PUT /graphs/{project.graph}/classes", json=classes)
+    send(["shop", "other"], ["bank", "other"])
+    assert project.labels == {"n3": "shop / other", "n8": "bank / other", "n42": "cards"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "value"),
+    [
+        ("labels", {"start": 0, "labels": ["x"]}),
+        ("rating", {"rating": 3}),
+        ("choices", {"start": 0, "choices": ["x"]}),
+    ],
+)
+def test_work_under_another_kind_of_tag_never_says_that_no_class_applies(project, kind, value):
+    project.api.ok(f"PUT /graphs/{project.graph}/classes", json={"multi_label": True})
+    event = annotated({"type": kind, "from_name": "label", "value": value})
+    flat = event["task"]["data"] | {"id": 53, "annotation_id": 41, "label": [value]}
+    project.send("webhook", event)
+    for export in (exported(event), [flat]):
+        files = {"file": json.dumps(export)}
+        assert "<Choices>" in project.api.refused(422, f"POST /graphs/{project.graph}/labels", files=files)
+    assert project.labels == {}
+
+
+def test_a_task_with_another_text_is_no_vote_and_deletes_none(project):
+    event = captured("webhook-annotation-created")["body"]
+    event["task"]["data"]["text"] = "I was never charged"
+    assert project.send("webhook", event)["rejected"][0]["code"] == "task_of_other_text"
+    assert project.labels == {}
+    project.upload("export.json")
+    assert project.upload("other.json", exported(event), partial="true")["removed"] == 0
+    assert project.labels == FULL
 
 
 def test_a_bad_row_in_a_partial_export_deletes_nothing(project):
@@ -202,7 +301,7 @@ def test_training_and_predicting(project, server):
 
     picks = api.ok("POST /recommend", json={"graph_id": graph, "k": 1})
     [task] = api.ok(f"GET /recommendations/{picks['id']}?format=label-studio")
-    assert task["data"] == {"node_id": "n19", "text": "about n19", "team": "red", "rank": 1}
+    assert task["data"] == {"node_id": "n19", "text": TEXTS["n19"], "team": "red", "rank": 1}
     assert task["predictions"][0]["model_version"] == version
     audit = api.ok("POST /recommend", json={"graph_id": graph, "k": 2, "strategy": "random", "audit": True})
     tasks = api.ok(f"GET /recommendations/{audit['id']}?format=label-studio")
@@ -220,7 +319,7 @@ def test_an_export_says_nothing_of_other_projects(project):
     first = captured("export")
     other = copy.deepcopy(first[0])
     other |= {"id": 900, "project": 77, "updated_at": "2099-01-01T00:00:00Z"}
-    other["data"]["node_id"], other["annotations"][0]["id"] = "n8", 901
+    other["data"], other["annotations"][0]["id"] = {"node_id": "n8", "text": TEXTS["n8"]}, 901
     project.upload("first.json", first)
     project.upload("export.csv")  # It names no project, and must not make us forget them.
     answer = project.upload("other.json", [other], prune="true")

@@ -164,10 +164,10 @@ def test_files_as_people_save_them(api, name):
 @pytest.mark.parametrize(
     ("table", "mention"),
     [
-        ("node,notes\n0,ask Bo\n", "'notes' as the label"),
+        ("node,topic\n0,bug\n", "'topic' as the label"),
         ("node,label,class\n0,Zero,a\n", "left out 'class'"),
         ("node,label,test set\n0,a,yes\n", "left out 'test set'"),
-        ("node,label\n0,NA\n", "'NA' counts as a class"),
+        ("node,label\n0,NA\n", "'NA', which was taken for no label"),
         ("node,label\n0,1\n1,1.0\n", "'1', '1.0'"),
     ],
 )
@@ -228,11 +228,11 @@ def test_votes_that_may_be_two_peoples_or_one_are_told(any_api):
     assert "'Ann', 'ann'" in any_api.label(graph, {2: "a"}, annotator="Ann")["warnings"][0]
 
 
-def test_a_name_that_is_not_filled_down_is_told(api):
+def test_a_name_that_is_not_filled_down_is_a_bad_row(api):
+    at = f"POST /graphs/{api.upload(path(3))}/labels"
     files = {"file": ("v.csv", "annotator,node,label\nann,0,a\n,1,a\nbo,2,b\n")}
-    [warning] = api.ok(f"POST /graphs/{api.upload(path(3))}/labels", files=files)["warnings"]
-    assert "name no annotator" in warning
-    assert "v.csv, line 3" in warning
+    assert "v.csv, line 3: it names no annotator" in api.refused(422, at, files=files)
+    assert api.ok(at, files=files, data={"annotator": "cy"})["added"] == 3
 
 
 def test_an_audit_tells_of_picks_that_are_out_for_training(api):

@@ -4,6 +4,8 @@ import csv
 import io
 import re
 
+import pandas as pd
+
 from tests.page.browser import PHONE, expect, sheet
 from tests.page.projects import votes
 from tests.samples import csv_rows
@@ -57,7 +59,7 @@ def test_a_sheet_changes_nothing_until_its_effect_has_been_seen(lead, api, proje
     api.label(graph, {1: "billing", 2: "billing"})
     before = votes(api, graph)
     lead.project(graph, "labels").follow("Upload labels")
-    lead.choose(sheet("notes.csv", "id,notes\n1,call back\n2,ask Bo\n"))
+    lead.choose(sheet("notes.csv", "id,topic\n1,call back\n2,ask Bo\n"))
     lead.sees("This file names no annotator")
     lead.field("Annotator").fill("anonymous")
     lead.page.keyboard.press("Tab")
@@ -74,6 +76,24 @@ def test_a_sheet_changes_nothing_until_its_effect_has_been_seen(lead, api, proje
     lead.press("Store 2 votes, and leave out the bad rows")
     lead.sees("Stored: 1 new vote, and 1 changed vote.")
     assert votes(api, graph) == before | {("1", "anonymous"): "bug", ("3", "anonymous"): "other"}
+
+
+def test_a_workbooks_sheet_is_chosen_and_may_be_a_models(lead, api, project):
+    graph, _ = project
+    book = io.BytesIO()
+    with pd.ExcelWriter(book) as writer:
+        for name, label in (("First", "bug"), ("Second", "other")):
+            pd.DataFrame({"id": [7], "label": label}).to_excel(writer, sheet_name=name, index=False)
+    lead.project(graph, "labels").follow("Upload labels")
+    lead.choose({"name": "book.xlsx", "mimeType": "application/zip", "buffer": book.getvalue()})
+    lead.field("Labelled by").select_option("model")
+    lead.field("Sheet").fill("Second")
+    lead.page.keyboard.press("Tab")
+    expect(lead.rows("The first rows of book.xlsx").first).to_have_text("7other")
+    lead.press("Store 1 vote")
+    lead.sees("Stored: 1 new vote")
+    [item] = api.items(f"/graphs/{graph}/labels")
+    assert (item["status"], item["votes"][0]["label"]) == ("guessed", "other")
 
 
 def test_picks_download_as_a_sheet_to_fill_in(lead, api, project):

@@ -1,5 +1,6 @@
 """/graphs/{id}/label-studio: Label Studio's ML backend and webhook."""
 
+from functools import partial
 from typing import Any
 
 from flask import Response
@@ -36,6 +37,10 @@ class Event(Input):
 class Tags(Input):
     from_name = Text("For Label Studio: the name of the Choices tag", load_default="label")
     to_name = Text("For Label Studio: the name of the tag that it labels", load_default="text")
+
+
+class WebhookQuery(Input):
+    label_column = Text("The name of the tag that has the class, where the config has several")
 
 
 class Up(Output):
@@ -83,7 +88,8 @@ def label_studio_setup(work: UnitOfWork, id: str, body: dict[str, Any]) -> dict[
 def label_studio_predict(work: UnitOfWork, id: str, body: dict[str, Any]) -> dict[str, Any]:
     """Predict tasks from the graph's latest run. Audit picks get no prediction."""
     version = label_studio.model_version(work, id)
-    choices = read_config(body["label_config"]) if body.get("label_config") else Choices()
+    known = partial(label_studio.known_classes, work, id)
+    choices = read_config(body["label_config"], known) if body.get("label_config") else Choices()
     guesses = label_studio.answer(work, id, list(map(node_of, body["tasks"])), choices)
     return {"model_version": version, "results": [guess or [] for guess in guesses]}
 
@@ -92,11 +98,11 @@ def label_studio_predict(work: UnitOfWork, id: str, body: dict[str, Any]) -> dic
     "POST /graphs/{id}/label-studio/webhook",
     {200: Handled()},
     json=Event(unknown=INCLUDE),
-    query=Input(unknown=EXCLUDE),
+    query=WebhookQuery(unknown=EXCLUDE),
 )
 def label_studio_webhook(work: UnitOfWork, id: str, body: dict[str, Any], query: dict) -> dict[str, Any]:
     """Store an annotation as a vote before answering, retract a deleted one, or queue a run."""
     # A stray query is let through: Label Studio would show nobody the refusal, and the label would be lost.
-    handled = label_studio.handle(work, id, body)
+    handled = label_studio.handle(work, id, body, query.get("label_column"))
     serving.refresh_later(work, id)
     return {"status": "ok", **handled}

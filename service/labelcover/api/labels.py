@@ -35,6 +35,7 @@ from labelcover.labels import sets
 from labelcover.labels.consensus import LABEL_STATUSES
 from labelcover.labels.history import ACTIONS, Event
 from labelcover.labels.votes import LONGEST_NAME, SOURCES, VOTE_STATUSES, Vote
+from labelcover.project.export.returned import LabelFile
 from labelcover.project.items.nodes import with_data
 from labelcover.project.queue import serving
 from labelcover.project.votes import history, listing, retracting, rules, votes
@@ -94,9 +95,13 @@ class VotesJson(Sending):
 
 
 class VotesForm(Sending, TableOverrides):
-    file = File("A table, JSON, JSON Lines, or a Label Studio export as saved", required=True)
-    id_column = Text("The column of the nodes")
-    label_column = Text("The column of the labels, or the name of Label Studio's Choices tag")
+    file = File("A table, JSON, JSON Lines, one of our downloads, or a Label Studio export", required=True)
+    sheet = Text("The workbook's sheet")
+    id_column = Text("The column of the nodes. With `none`, or where there is none, their texts find them")
+    label_column = Text("The column of the labels, or the name of Label Studio's tag")
+    annotator_column = Text("The column that says whose each row is")
+    annotator_columns = Text("Columns that each have one person's labels, between commas")
+    corrections = Flag("With our data set: the labels that differ from the project's are your corrections")
     no_label = Text("Labels that stand for no label, between commas, as in `-1,unknown`")
     verbatim = Flag("Store each label as it is written, even one that looks like a placeholder or a list")
     prune = Flag("With Label Studio's full JSON export: drop the project's votes on unlisted tasks")
@@ -207,10 +212,12 @@ def add_votes(work: UnitOfWork, id: str, body: dict[str, Any], query: dict[str, 
         _check_ordinary(given, dry_run)
         given |= {"annotator": invited, "source": g.invitation.kind}
     if "labels" in given:
-        read = votes.from_rows(given.pop("labels"), **given)
+        receipt = votes.store(work, id, votes.from_rows(given.pop("labels"), **given), sender)
     else:
-        read = votes.from_file(work, given.pop("file"), **given)
-    receipt = votes.store(work, id, read, sender)
+        file, corrections = given.pop("file"), given.pop("corrections", False)
+        sent = LabelFile(work, file, given, corrections)
+        receipt = votes.store(work, id, sent.read, sender)
+        receipt.unchanged += sent.repeated
     if dry_run:
         work.session.rollback()
         work.afterwards.clear()

@@ -16,16 +16,17 @@ _DOUBTFUL += ["-100", "-999", "-9999", "inf"]
 _LOOKALIKES = str.maketrans("аеорсухіοα’‘‐–—−", "aeopcyxioa''----")  # Cyrillic, Greek and typography.
 _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]{1,2})?\+?")
 _EXPONENT = re.compile(r"-?[0-9]([.,][0-9]+)?[Ee]\+[0-9]{2}")
+_REGION = re.compile(r"eu|sa|af|oc|emea|apac|latam")
 _MOST_COMPARED = 1_000
 
 
 def of_classes(votes: Mapping[str, int]) -> list[Message]:
     """Warnings, from the number of votes for each class."""
-    alike = _alike(votes)
+    groups = alike(votes)
     warnings = of_alike(votes)
-    signs = _signs(alike)
+    signs = _signs(groups)
     marks = [mark for mark in _MISSING + _DOUBTFUL if mark not in signs]
-    if missing := [name for mark in marks for name in alike.get(mark, ())] + ["None"] * ("None" in votes):
+    if missing := [name for mark in marks for name in groups.get(mark, ())] + ["None"] * ("None" in votes):
         warnings.append(Message("class_may_be_no_label", classes=missing))
     if odd := _among_numbers([name for name in votes if name not in missing]):
         warnings.append(Message("classes_look_reformatted", classes=odd))
@@ -38,22 +39,32 @@ def of_classes(votes: Mapping[str, int]) -> list[Message]:
 
 def of_alike(classes: Iterable[str]) -> list[Message]:
     return [
-        Message("classes_look_alike", classes=names) for names in _alike(classes).values() if len(names) > 1
+        Message("classes_look_alike", classes=names) for names in alike(classes).values() if len(names) > 1
     ]
 
 
-def placeholders(labels: Collection[str]) -> set[str]:
-    """Those of a file's labels that can only stand for no label."""
-    alike = _alike(labels)
+def placeholders(labels: Collection[str], listed: Collection[str] = ()) -> set[str]:
+    """Find the labels that can only stand for no label, in a project that has `listed` its classes."""
+    groups = alike(labels)
     doubtful = {*_DOUBTFUL, "none"}
-    rest = alike.keys() - {*_MISSING, *doubtful}
-    marks = set(_MISSING) - _signs(alike)
+    rest = groups.keys() - {*_MISSING, *doubtful}
+    marks = set(_MISSING) - _signs(groups)
     if rest and all(name.isdecimal() for name in rest):  # Among numbers, a word is no class.
         marks |= {mark for mark in doubtful if mark[0] != "-"}
     # Beside 0 and 1 alone, -1 may be a negative sentiment. Beside other negative numbers it is one of them.
-    if rest - {"0", "1", "+1"} and not any(name.startswith("-") for name in rest):
+    if (listed or rest - {"0", "1", "+1"}) and not any(name.startswith("-") for name in rest):
         marks |= {mark for mark in doubtful if mark[0] == "-"}
-    return {name for mark in marks for name in alike.get(mark, ())}
+    elif rest and rest <= {"0", "1"}:
+        marks |= {"-9", "-99", "-100", "-999", "-9999"}
+    if not any(_REGION.fullmatch(name) for name in rest):  # R writes NA for a blank.
+        marks.add("na")
+    return {name for mark in marks for name in groups.get(mark, ())}
+
+
+def undecided(labels: Collection[str]) -> set[str]:
+    """Find a -1 beside 0 and 1, which is scikit-learn's mark for no label as often as it is a sentiment."""
+    groups = alike(labels)
+    return {*groups["-1"]} if groups.keys() in ({"-1", "0", "1"}, {"-1", "0"}) else set()
 
 
 def _among_numbers(names: list[str]) -> list[str]:
@@ -73,22 +84,22 @@ def _signs(names: Collection[str]) -> set[str]:
 def of_annotators(people: Collection[str]) -> list[Message]:
     return [
         Message("annotators_look_alike", annotators=names)
-        for names in _alike(people).values()
+        for names in alike(people).values()
         if len(names) > 1
     ]
 
 
-def _plain(name: str) -> str:
+def plain(name: str) -> str:
     if not name.isascii():
         shown = (letter for letter in name if unicodedata.category(letter) != "Cf" and letter != "\ufe0f")
         name = unicodedata.normalize("NFKD", "".join(shown)).casefold().translate(_LOOKALIKES)
     return "".join(name.casefold().split()).removesuffix(".0").removesuffix(",0")
 
 
-def _alike(names: Iterable[str]) -> dict[str, list[str]]:
+def alike(names: Iterable[str]) -> dict[str, list[str]]:
     groups = defaultdict(list)
     for name in sorted(names):
-        groups[_plain(name)].append(name)
+        groups[plain(name)].append(name)
     return groups
 
 
@@ -97,7 +108,7 @@ def _slips(votes: Mapping[str, int]) -> Iterator[tuple[str, str]]:
     commonest = {form: name for name in sorted(votes, key=lambda n: (votes[n], n)) for form in _forms(name)}
     for name in sorted(name for name in votes if votes[name] <= 2):
         near = max((commonest[form] for form in _forms(name)), key=votes.__getitem__)
-        if votes[near] >= 3 * votes[name] and _plain(near) != _plain(name):
+        if votes[near] >= 3 * votes[name] and plain(near) != plain(name):
             yield name, near
 
 

@@ -4,26 +4,32 @@ Its messages carry its own tokens, so no part of one is logged or stored but the
 """
 
 import logging
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import sqlalchemy as sa
 
-from labelcover.ingest.formats.votes.label_config import Choices
-from labelcover.ingest.formats.votes.label_studio import add_annotation, number, part
+from labelcover.ingest.formats.votes.context import Context
+from labelcover.ingest.formats.votes.identity import check_tasks
+from labelcover.ingest.formats.votes.label_config import Choices, note_config
+from labelcover.ingest.formats.votes.label_studio import add_annotation, note_tags, number, part
 from labelcover.ingest.formats.votes.submission import Submission
+from labelcover.ingest.formats.votes.tags import Tags
 from labelcover.labels.classes import ClassList
 from labelcover.learning.config import Config, resolve
 from labelcover.project.assignments import assignments
 from labelcover.project.assignments.tables import AssignmentRow
+from labelcover.project.items import graphs
 from labelcover.project.items.tables import GraphRow
 from labelcover.project.queue.tables import QueueRow
 from labelcover.project.runs import runs
 from labelcover.project.runs.predictions import Predictions, latest_run
 from labelcover.project.runs.tables import RunRow
-from labelcover.project.votes import retracting, rules, votes
+from labelcover.project.votes import retracting, rules, stored, votes
 from labelcover.project.votes.tables import LabelRow, VoteRow
+from labelcover.runtime.errors import BadInput
 from labelcover.runtime.storage.store import UnitOfWork
 
 log = logging.getLogger(__name__)
@@ -83,14 +89,19 @@ def answer(work: UnitOfWork, graph_id: str, ids: list[str], choices: Choices) ->
     ]
 
 
-def handle(work: UnitOfWork, graph_id: str, event: dict[str, Any]) -> dict[str, Any]:
+def known_classes(work: UnitOfWork, graph_id: str) -> set[str]:
+    """Give the names that tell which of a config's tags is about this graph's classes."""
+    classes = rules.class_list(work, graph_id)
+    return {*(classes.names or stored.class_counts(work, graph_id)), *classes.aliases}
+
+
+def handle(work: UnitOfWork, graph_id: str, event: dict[str, Any], tag: str | None) -> dict[str, Any]:
     """Act on one webhook event. Events that we have no use for are fine."""
     work.get(GraphRow, graph_id)
     action = event.get("action")
     if action in ("ANNOTATION_CREATED", "ANNOTATION_UPDATED", "ANNOTATIONS_CREATED"):
-        rejected = votes.store(
-            work, graph_id, partial(_submission, event), votes.Sender(partial=True)
-        ).rejected
+        read = partial(_submission, work, event, Tags(partial(known_classes, work, graph_id), tag))
+        rejected = votes.store(work, graph_id, read, votes.Sender(partial=True)).rejected
         for row in rejected:
             log.warning("A Label Studio annotation is no vote: %s", row["reason"])
         return {"rejected": rejected}
@@ -103,17 +114,29 @@ def handle(work: UnitOfWork, graph_id: str, event: dict[str, Any]) -> dict[str, 
     return {}
 
 
-def _submission(event: dict[str, Any], graph: GraphRow, classes: ClassList) -> Submission:
-    submission = Submission(multi_label=classes.multi_label)
-    if event["action"] != "ANNOTATIONS_CREATED":
-        add_annotation(submission, "annotation", part(event, "task", dict), part(event, "annotation", dict))
-        return submission
-    tasks = {number(task, "id"): task for task in part(event, "task", list)}
-    for at, annotation in enumerate(part(event, "annotation", list)):
-        task = tasks.get(number(annotation, "task"))
-        add_annotation(
-            submission, f"annotation[{at}]", task, annotation, guess=bool(annotation.get("parent_prediction"))
-        )
+def _submission(
+    work: UnitOfWork, event: dict[str, Any], tags: Tags, graph: GraphRow, classes: ClassList
+) -> Submission:
+    submission, in_bulk = (
+        Submission(multi_label=classes.multi_label),
+        event["action"] == "ANNOTATIONS_CREATED",
+    )
+    if in_bulk:
+        tasks = {number(task, "id"): task for task in part(event, "task", list)}
+        pairs = {
+            f"annotation[{at}]": (tasks.get(number(annotation, "task")), annotation)
+            for at, annotation in enumerate(part(event, "annotation", list))
+        }
+    else:
+        pairs = {"annotation": (part(event, "task", dict), part(event, "annotation", dict))}
+    with suppress(BadInput):  # Without a config, the annotations tell the tags.
+        note_config(tags, part(part(event, "project", dict), "label_config", str))
+    note_tags(tags, [annotation for _, annotation in pairs.values()])
+    for place, (task, annotation) in pairs.items():
+        guess = in_bulk and bool(annotation.get("parent_prediction"))
+        add_annotation(submission, place, task, annotation, tags, guess)
+    data = {place: task.get("data") for place, (task, _) in pairs.items() if task}
+    check_tasks(Context(graphs.load(work, graph.blob), graph.recipe), submission, data)
     return submission
 
 

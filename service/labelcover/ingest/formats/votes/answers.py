@@ -1,24 +1,21 @@
 """What the cells of a label file mean: placeholders, lists, and other tools' verdicts on a label."""
 
-import ast
-import json
 import re
-import warnings
 from collections import Counter
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 from labelcover.ingest.formats.tables.layout import key
+from labelcover.ingest.formats.votes.cells import bits, items, split, trimmed, unbracketed, whole
 from labelcover.labels import spelling
 from labelcover.labels.classes import ClassList
 from labelcover.labels.votes import VOTE_STATUSES
 from labelcover.messages import Message
 
 Row = tuple[str, Any]
-"""A place in a file, and what stands there: a dict of a vote's fields, if it is sound."""
+"""A place in a file, and what stands there: a dict of a vote's fields if it is sound, or why it is not."""
 
 TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 ACCEPTING = {"accept", "accepted", "approve", "approved", "complete", "completed", "done", "finished"}
@@ -37,10 +34,6 @@ REJECTING = {"reject", "rejected", "discard", "discarded", "declined"}
 WITHHOLDING = REJECTING | {"ignore", "ignored", "skip", "pending", "draft", "default"}
 """Prodigy's and Argilla's words, and the like, for a label that nobody stands by."""
 
-_ITEM = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|-?[0-9]++(?:\.[0-9]*+)?""")
-_LIST = re.compile(r"\[(.*)\]|c?\((.*)\)|\{(.*)\}", re.DOTALL)
-_JOINED = re.compile(r"\S\s*[|;,\n]\s*\S|\w#\w|\[['\"]")
-
 
 @dataclass
 class Answers:
@@ -50,26 +43,35 @@ class Answers:
     verbatim: bool = False
     no_label: Collection[str] = ()
     classes: ClassList = field(default_factory=ClassList)
+    in_use: Collection[str] = ()
+    """The classes that have votes already."""
     left_out: Counter[str | None] = field(default_factory=Counter)
     """Rows by the verdict that withholds their label, or under None if they have no label."""
     warnings: list[Message] = field(default_factory=list)
 
     def votes(self, rows: list[Row]) -> list[Row]:
         rows = [(place, one) for place, row in rows for one in self._unpacked(row)]
-        # A row with a `status` of ours means its label, so our own export comes back as it was.
-        labels = {_label(row) for _, row in rows if isinstance(row, dict) and not row.get("status")} - {""}
-        marks = labels.intersection(self.no_label)
+        cells = {cell for _, row in rows if (cell := self._cell(row))}
+        marks = cells.intersection(self.no_label)
         if not self.verbatim:
-            marks |= spelling.placeholders(labels) - self._known
-            self._note_joined(labels - marks - self._known)
-        kept = [(place, row) for place, row in rows if not _is_marked(row, marks)]
+            texts = {cell for cell in cells if isinstance(cell, str)} - self.known
+            marks |= spelling.placeholders(texts | self.known, self.classes.listed) & texts
+        kept = [(place, row) for place, row in rows if not marks or self._cell(row) not in marks]
         count, named = len(rows) - len(kept), sorted(marks)
         if not marks <= {*self.no_label}:
             self.warnings.append(Message("placeholders_left_out", file=self.name, count=count, labels=named))
         elif marks:
             self.warnings.append(Message("no_label_rows_left_out", file=self.name, count=count, labels=named))
         self.warnings += [self._left_out(verdict, count) for verdict, count in self.left_out.items()]
-        return kept
+        if self.verbatim:
+            return kept
+        read = self._several if self.classes.multi_label else self._single
+        meanings = read(cells - marks - self.known)
+        return [(place, _meaning(row, meanings.get(self._cell(row)))) for place, row in kept]
+
+    @cached_property
+    def known(self) -> set[str]:
+        return {*self.classes.names, *self.classes.aliases, *self.in_use}
 
     def _left_out(self, verdict: str | None, count: int) -> Message:
         if verdict:
@@ -77,6 +79,20 @@ class Answers:
         if self.classes.multi_label:
             return Message("rows_without_label_list", file=self.name, count=count)
         return Message("rows_without_label", file=self.name, count=count)
+
+    def _cell(self, row: Any) -> Any:
+        """The label that needs reading, as a text or a tuple of names, or else None.
+
+        A row with a `status` of ours means its label, so our own downloads come back as they were.
+        """
+        if not isinstance(row, dict):
+            return None
+        label = row.get("label")
+        if row.get("status") and not (self.classes.multi_label and isinstance(label, str)):
+            return None
+        if isinstance(label, list):
+            return tuple(map(str, label)) if all(isinstance(name, str | int) for name in label) else None
+        return str(label) if type(label) in (str, int) else None
 
     def _unpacked(self, row: Any) -> Iterator[Any]:
         if not isinstance(row, dict):
@@ -87,44 +103,89 @@ class Answers:
             said = [one.pop("verdict", None)]
             if key(str(one.get("status"))) in ACCEPTING | WITHHOLDING:
                 said.append(one.pop("status"))
-            if self.classes.multi_label:
-                one["label"] = self._class_list(one.pop("labels", one.get("label")), one.get("status"))
-            elif not self.verbatim and one.get("status") not in VOTE_STATUSES:
-                # Several classes stay a list, which makes a bad row.
-                found = items(one.get("label"))
-                one["label"] = found if len(found) > 1 else next(iter(found), None)
-            if one.get("label") in (None, "") and one.get("status") not in VOTE_STATUSES:
+            one["label"] = self._listed(one)
+            if one["label"] in (None, "") and one.get("status") not in VOTE_STATUSES:
                 self.left_out[None] += 1
             elif withheld := [word for word in said if word and key(str(word)) in WITHHOLDING]:
                 self.left_out[withheld[0]] += 1
             else:
                 yield one
 
-    @cached_property
-    def _known(self) -> set[str]:
-        return {*self.classes.names, *self.classes.aliases}
-
-    def _class_list(self, cell: Any, status: Any) -> Any:
-        """A cell's classes as a list. A single name stays text, since it may be a placeholder."""
+    def _listed(self, row: dict[str, Any]) -> Any:
+        """A row's label, as a list where it is written as one."""
+        several, status = self.classes.multi_label, row.get("status")
+        cell = whole(row.pop("labels") if several and "labels" in row else row.get("label"))
         if cell in (None, ""):
-            return [] if status == "labelled" else None
-        if not isinstance(cell, str) or cell in self._known:
+            return [] if several and status == "labelled" else None
+        if (isinstance(cell, str) and cell in self.known) or (not several and self.verbatim):
             return cell
-        if (found := items(cell)) != [cell]:
-            return found
-        # The mark that is least likely to be part of a name decides.
-        mark = next((mark for mark in "|;\n#," if mark in cell.strip(mark) and not self.verbatim), None)
-        return [name for part in cell.split(mark) if (name := part.strip())] if mark else cell
+        if (not several and status in VOTE_STATUSES) or (found := items(cell)) == [cell]:
+            return cell
+        found = list(map(whole, found))
+        return found if several or len(found) > 1 else next(iter(found), None)
 
-    def _note_joined(self, labels: set[str]) -> None:
-        """doccano joins a row's classes with #, and people with other marks. Any may be in a name."""
-
-        def is_joined(label: str) -> bool:
-            parts = [part for cut in re.split(r"[+/&]| and ", label) if (part := cut.strip())]
-            return bool(_JOINED.search(label)) or (len(parts) > 1 and labels.issuperset(parts))
-
-        if joined := sorted(label for label in labels if len(label) < 1000 and is_joined(label)):
+    def _single(self, cells: set[Any]) -> dict[Any, Any]:
+        """What each cell stands for, where a node has one class."""
+        texts = {cell for cell in cells if isinstance(cell, str)}
+        names, all_bracketed = texts | self.known, all(unbracketed(text) != text for text in texts)
+        found: dict[Any, Any] = {
+            cell: Message("several_classes_in_cell", cell=list(cell)) for cell in cells - texts if cell
+        }
+        for text in texts:
+            name, inner = trimmed(text) or text, trimmed(unbracketed(text))
+            is_list = text[0] != "(" and unbracketed(text) != text
+            if is_list and inner and (inner in names or all_bracketed or "," in inner):
+                name = inner
+            if name not in self.known and _is_joined(name, names, is_list):
+                found[text] = Message("several_classes_in_cell", cell=text)
+            else:
+                found[text] = self._spelled(name)
+        new = {name for name in found.values() if type(name) is str} - self.known
+        if joined := sorted(name for name in new if len(split(name, ())) > 1):
             self.warnings.append(Message("joined_labels", file=self.name, labels=joined))
+        for text in spelling.undecided(names) & texts:
+            found[text] = Message("class_or_no_label", label=text)
+        return found
+
+    def _several(self, cells: set[Any]) -> dict[Any, Any]:
+        """What each cell stands for, where a node may have several classes."""
+        texts = {cell: unbracketed(cell) for cell in cells if isinstance(cell, str)}
+        names = self.known | {name for text in texts.values() for name in split(text, self.known)}
+        found = {cell: split(texts[cell], names) if cell in texts else list(cell) for cell in cells}
+        # `[0, 1]` may be two classes, but only beside other lists or where 0 is one.
+        only_bits = "0" not in self.known and all(map(bits, filter(None, found.values())))
+        return {
+            cell: Message("vector_in_cell", cell=cell)
+            if (values := bits(listed)) and (only_bits or len({*values}) < len(values))
+            else list(map(self._spelled, listed))
+            for cell, listed in found.items()
+        }
+
+    def _spelled(self, name: str) -> str:
+        """Spreadsheets give a listed name a capital, and pandas gives a number a decimal point."""
+        if name in self.known:
+            return name
+        if (number := re.fullmatch(r"(-?[0-9]+)[.,]0", name)) and number[1] in self.known:
+            return number[1]
+        return self._by_spelling.get(spelling.plain(name), name)
+
+    @cached_property
+    def _by_spelling(self) -> dict[str, str]:
+        return {form: names[0] for form, names in spelling.alike(self.classes.names).items() if not names[1:]}
+
+
+def _meaning(row: Any, meaning: Any) -> Any:
+    if meaning is None:
+        return row
+    return meaning if isinstance(meaning, Message) else row | {"label": meaning}
+
+
+def _is_joined(text: str, names: set[str], is_list: bool) -> bool:
+    """Names often have a comma or a slash, so those join classes only where the parts are classes."""
+    if len(parts := split(text, ())) > 1:
+        return is_list or bool(re.search(r"[|;\n]|\w#\w", text)) or not names.isdisjoint(parts)
+    parts = [part for cut in re.split(r"[+/&]| and ", text) if (part := cut.strip())]
+    return len(parts) > 1 and names.issuperset(parts) and not all(map(str.isdecimal, parts))
 
 
 def _by_annotator(row: dict[str, Any]) -> list[dict[str, Any]]:
@@ -144,38 +205,3 @@ def _by_annotator(row: dict[str, Any]) -> list[dict[str, Any]]:
 
 def _first_withholding(verdicts: list[Any]) -> Any:
     return next((word for word in verdicts if key(str(word)) in WITHHOLDING), None)
-
-
-def _label(row: dict[str, Any]) -> str:
-    return str(row["label"]) if type(row.get("label")) in (str, int) else ""
-
-
-def _is_marked(row: Any, marks: set[str]) -> bool:
-    return isinstance(row, dict) and not row.get("status") and _label(row) in marks
-
-
-def items(cell: Any) -> list[Any]:
-    """What a cell lists, as JSON, Python, NumPy or R write a list. Any other cell is a list of itself."""
-    if isinstance(cell, str) and cell[-1:] in "])}" and len(cell) < 10_000:
-        return list(_items(cell))
-    return cell if isinstance(cell, list) else [] if cell is None else [cell]
-
-
-@lru_cache(maxsize=1000)
-def _items(cell: str) -> tuple[Any, ...]:
-    with suppress(ValueError, RecursionError):
-        # An object comes back as it is, to be refused: its keys may be classes, or anything else.
-        found = json.loads(cell)
-        return tuple(found) if isinstance(found, list) else (found,)
-    match = _LIST.fullmatch(cell)
-    inner = "".join(match.groups("")) if match else ""
-    tokens = _ITEM.findall(inner)
-    # `(1)` and `[spam]` may be names, and so may `(0, 10)`, an interval.
-    plain = cell[:1] == "(" and not re.search("['\"]", inner)
-    if not tokens or plain or _ITEM.sub("", inner).strip(", \r\n"):
-        return (cell,)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return tuple(ast.literal_eval(token) if token[0] in "'\"" else token for token in tokens)
-    except (ValueError, SyntaxError):
-        return (cell,)

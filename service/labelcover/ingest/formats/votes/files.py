@@ -1,31 +1,26 @@
 """Votes as people send them: JSON rows, JSON Lines, tables, and Label Studio's exports."""
 
-from collections.abc import Collection, Iterator
-from contextlib import suppress
+from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
 
 from labelcover.graph.core import Graph
 from labelcover.ingest.formats.content import Content, opened
-from labelcover.ingest.formats.ids import from_savetxt
 from labelcover.ingest.formats.jsontext import read_json
 from labelcover.ingest.formats.source import Source
 from labelcover.ingest.formats.tables.layout import key
 from labelcover.ingest.formats.tables.table import Table, Wanted, load_table, of_json
-from labelcover.ingest.formats.votes import identity, indicators, label_studio
-from labelcover.ingest.formats.votes.answers import TRUTH, Answers, Row
-from labelcover.ingest.formats.votes.headings import (
-    COLUMNS,
-    EXPORT_COLUMNS,
-    RESERVED,
-    export_names,
-    fields_of,
-)
-from labelcover.ingest.formats.votes.rows import read_rows
+from labelcover.ingest.formats.votes import downloads, identity, label_studio, tables
+from labelcover.ingest.formats.votes.answers import Row
+from labelcover.ingest.formats.votes.context import Context, Options
+from labelcover.ingest.formats.votes.headings import COLUMNS, RESERVED, export_names
+from labelcover.ingest.formats.votes.rows import FIELDS
 from labelcover.ingest.formats.votes.submission import Submission, text_of
+from labelcover.ingest.formats.votes.tags import Tags
+from labelcover.ingest.recipe import Recipe
 from labelcover.labels.classes import ClassList
-from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.settings import Settings
 
@@ -35,159 +30,96 @@ def read_file(
     settings: Settings,
     graph: Graph,
     *,
-    annotator: str | None = None,
-    source: str = "person",
-    id_column: str | None = None,
-    label_column: str | None = None,
-    encoding: str | None = None,
-    header: bool | None = None,
-    delimiter: str | None = None,
-    verbatim: bool = False,
-    no_label: str = "",
     classes: ClassList | None = None,
+    recipe: Recipe | None = None,
+    in_use: Collection[str] = (),
+    **given: Any,
 ) -> Submission:
-    """Read a file of votes on `graph`. `no_label` lists, between commas, the labels that stand for none."""
-    shown = export_names(graph.data_columns).values()  # Our exports repeat the node data.
-    known = RESERVED | {"name", *map(key, filter(None, (id_column, label_column)))}
-    classes = classes or ClassList()
-    answers = Answers(file.name, verbatim, [mark.strip() for mark in no_label.split(",")], classes)
-    with opened(file, settings, encoding) as content:
+    """Read a file of votes on `graph`. The other arguments are the fields of `Options`."""
+    context = Context(graph, recipe or Recipe(), classes or ClassList(), in_use)
+    options = Options(**given)
+    named = options.id_column, options.label_column, options.annotator_column
+    own = context.recipe.id_column, context.text_column
+    known = RESERVED | {"name", *map(key, filter(None, (*named, *own)))} - {"none"}
+
+    def is_header(rows: list[list[str]]) -> bool:
+        """Beyond an id and a label, columns can be told only by their headings or their numbers."""
+        is_named = len({*rows[0]}) > 2 and not any(name and name.isdecimal() for name in named)
+        return is_named and bool((graph.find(rows[0]) < 0).all())
+
+    wanted = Wanted(known, options.header, options.delimiter, options.sheet, is_header=is_header)
+    with opened(file, settings, options.encoding) as content:
         if content.kind == "npy":
             raise BadInput("array_as_votes", file=file.name)
         if content.kind == "text" and next(content.blocks()).lstrip()[:1] in ("[", "{"):
-            document, lines, named, is_body = _json(content)
-            annotator = named or annotator
-            items = document if isinstance(document, list) else [document]
-            unit, numbers = ("line", lines) if lines else ("item", range(1, len(items) + 1))
-            rows = [(f"{file.name}, {unit} {at}", row) for at, row in zip(numbers, items, strict=True)]
-            records = [row for row in items if isinstance(row, dict)]
-            if records and "annotations" in records[0]:
-                data = [(place, row.get("data")) for place, row in rows if isinstance(row, dict)]
-                return _of_tasks(
-                    graph, source, label_studio.read_tasks(rows, label_column, classes.multi_label), data
-                )
-            if any("annotation_id" in row and row.keys() & {"node_id", "lead_time"} for row in records):
-                return _of_tasks(
-                    graph,
-                    source,
-                    label_studio.read_flat(rows, label_column, shown, classes.multi_label),
-                    rows,
-                )
-            fields = (
-                {"final", "source", "confidence", "outdated", "version", "labels"}
-                if is_body
-                else {"labels"}
-                if classes.multi_label
-                else set()
-            )
-            ours = records and all(row.keys() <= COLUMNS.keys() | fields for row in records)
-            ours = ours and not _by_columns(document)
-            if not items or (ours and not id_column and not label_column):
-                return _of_rows(graph, rows, answers, annotator, source, {})
-            table = of_json(document, lines, content, Wanted(known))
-        else:
-            table = load_table(content, Wanted(known, header, delimiter))
-    table.columns = [table.text(column) for column in range(len(table.columns))]
-
-    if table.find(["annotation_id"]) is not None and table.find(["lead_time"]) is not None:
-        names = [key(name) if key(name) in RESERVED | {"text"} else name for name in table.names]
-        rows = list(_rows(table, dict(enumerate(names))))
-        return _of_tasks(
-            graph, source, label_studio.read_flat(rows, label_column, shown, classes.multi_label), rows
-        )
-    if classes.multi_label and not label_column:
-        indicators.gather_columns(table, shown, classes.names, id_column)
-    return _of_table(
-        graph, table, fields_of(table, shown, id_column, label_column), answers, annotator, source
-    )
+            return _of_json(content, wanted, context, options)
+        return _of_table(load_table(content, wanted), context, options)
 
 
-def _of_table(
-    graph: Graph, table: Table, fields: dict[int, str], answers: Answers, annotator: str | None, source: str
-) -> Submission:
-    for at in fields:
-        cells = table.columns[at].combine_chunks().dictionary_encode()
-        table.columns[at] = pa.chunked_array([from_savetxt(cells.dictionary).take(cells.indices)])
-    rows: list[Row] = [(place, _typed(cells)) for place, cells in _rows(table, fields)]
-    others = {
-        table.label(at): cells.to_pylist() for at, cells in enumerate(table.columns) if at not in fields
-    }
-    submission = _of_rows(graph, rows, answers, annotator, source, others)
-    submission.warnings[:0] = table.warnings
-    submission.is_our_export = {*fields.values()} >= {*EXPORT_COLUMNS[:5]}
-    unsigned = [vote for vote in submission.votes if vote.unsigned]
-    if 0 < len(unsigned) < len(submission.votes):
-        submission.warnings.append(
-            Message(
-                "rows_without_annotator",
-                count=len(unsigned),
-                annotator=unsigned[0].annotator,
-                first=unsigned[0].place,
-            )
-        )
-    if table.guessed and not table.header and submission.votes:
-        first = submission.votes[0]
-        submission.votes[0] = first._replace(
-            place=f"{first.place} (if that is a header, set `header` to true)"
-        )
-    return submission
+def _of_json(content: Content, wanted: Wanted, context: Context, options: Options) -> Submission:
+    document, lines = read_json(content)
+    listed, annotator = _request_rows(content.name, document)
+    options = replace(options, annotator=annotator or options.annotator)
+    if listed is not None:
+        document, lines = listed, []
+    elif isinstance(document, dict) and document.keys() == {"items", "next"}:
+        document = document["items"]
+    items = document if isinstance(document, list) else [document]
+    unit, numbers = ("line", lines) if lines else ("item", range(1, len(items) + 1))
+    rows = [(f"{content.name}, {unit} {at}", row) for at, row in zip(numbers, items, strict=True)]
+    records = [row for row in items if isinstance(row, dict)]
+    downloads.refuse_others(content.name, records[0] if records else ())
+    if records and "annotations" in records[0]:
+        return _of_label_studio(rows, context, options, is_flat=False)
+    if any("annotation_id" in row and row.keys() & {"node_id", "lead_time"} for row in records):
+        return _of_label_studio(rows, context, options, is_flat=True)
+    if (votes := downloads.listed_votes(rows)) is not None:
+        submission = tables.of_rows(content.name, votes, context, options)
+        submission.is_our_export = True
+        return submission
+
+    fields = {*COLUMNS, *(FIELDS if listed is not None else ["labels"] * context.classes.multi_label)}
+    is_ours = records and all(row.keys() <= fields for row in records) and not _by_columns(document)
+    if is_ours and not options.names_columns:
+        submission = tables.of_rows(content.name, rows, context, options)
+        tables.gather_classes(submission)
+        submission.hint = identity.id_hint(content.name, context, [v.node for v in submission.votes], {})
+        return submission
+    return _of_table(of_json(document, lines, content, wanted), context, options)
 
 
-def _of_rows(
-    graph: Graph,
-    rows: list[Row],
-    answers: Answers,
-    annotator: str | None,
-    source: str,
-    others: dict[str, list[str]],
-) -> Submission:
-    votes = map(_without_vote_prefix, answers.votes(rows))
-    submission = read_rows(votes, annotator, answers.classes.multi_label, source)
-    submission.warnings += answers.warnings if rows else [Message("no_vote_rows", file=answers.name)]
-    identity.check(answers.name, graph, submission, others, [place for place, _ in rows])
-    return submission
+def _of_table(table: Table, context: Context, options: Options) -> Submission:
+    table.columns = [_as_text(table, column, context) for column in range(len(table.columns))]
+    if table.find(["annotation_id"]) is None or table.find(["lead_time"]) is None:
+        return tables.read_table(table, context, options)
+    names = [key(name) if key(name) in RESERVED | {"text"} else name for name in table.names]
+    rows = list(tables.cells_of(table, dict(enumerate(names))))
+    return _of_label_studio(rows, context, options, is_flat=True)
 
 
-def _without_vote_prefix(row: Row) -> Row:
-    """A file has `vote_final`, `vote_source` and so on, since users' own columns have the plain names."""
-    place, cells = row
-    if not isinstance(cells, dict):
-        return row
-    return place, {name.removeprefix("vote_"): cell for name, cell in cells.items()}
+def _as_text(table: Table, column: int, context: Context) -> pa.ChunkedArray:
+    """Our data set repeats the node data, which may have what no id or label can be, such as an image."""
+    try:
+        return table.text(column)
+    except BadInput:
+        if key(table.names[column]) not in context.shown:
+            raise
+        return pa.chunked_array([pa.repeat("", len(table))])
 
 
-def _of_tasks(graph: Graph, source: str, submission: Submission, data: Collection[Row]) -> Submission:
-    if source != "person":
+def _of_label_studio(rows: list[Row], context: Context, options: Options, is_flat: bool) -> Submission:
+    if options.source != "person":
         raise BadInput("annotations_as_guesses")
-    identity.check_tasks(
-        graph, submission, {at: row.get("text") for at, row in data if isinstance(row, dict)}
-    )
+    classes = context.classes
+    tags = Tags(lambda: {*classes.names, *classes.aliases, *context.in_use}, options.label_column)
+    if is_flat:
+        shown: Collection[str] = export_names(context.graph.data_columns).values()
+        submission = label_studio.read_flat(rows, tags, shown, classes.multi_label)
+    else:
+        submission = label_studio.read_tasks(rows, tags, classes.multi_label)
+    data = {place: row if is_flat else row.get("data") for place, row in rows if isinstance(row, dict)}
+    identity.check_tasks(context, submission, data)
     return submission
-
-
-def _rows(table: Table, names: dict[int, str]) -> Iterator[Row]:
-    cells = zip(*(table.columns[at].to_pylist() for at in names), strict=True)
-    for at, row in enumerate(cells):
-        yield table.place(at), dict(zip(names.values(), row, strict=True))
-
-
-def _typed(cells: dict[str, str]) -> dict[str, Any]:
-    row: dict[str, Any] = {field: cell for field, cell in cells.items() if cell}
-    row |= {
-        flag: TRUTH.get(row[flag].lower(), row[flag])
-        for flag in ("holdout", "vote_final", "vote_outdated")
-        if flag in row
-    }
-    row |= {field: key(row[field]) for field in ("status", "vote_source") if field in row}
-    with suppress(KeyError, ValueError):  # Anything but a number stays as it is, to be refused.
-        share, percent, _ = row["vote_confidence"].replace(",", ".").partition("%")
-        row["vote_confidence"] = float(share) / (100 if percent else 1)
-    with suppress(KeyError, ValueError):
-        row["vote_version"] = int(row["vote_version"])
-    for flag, withholds in (("approval", False), ("rejection", True)):
-        if TRUTH.get(row.pop(flag, "").lower()) is withholds:
-            row["verdict"] = "rejected"
-    return row
 
 
 def _by_columns(document: Any) -> bool:
@@ -195,13 +127,12 @@ def _by_columns(document: Any) -> bool:
     return isinstance(document, dict) and all(isinstance(cells, list | dict) for cells in document.values())
 
 
-def _json(content: Content) -> tuple[Any, list[int], str | None, bool]:
-    """What `read_json` gives, the annotator that a saved request body names, and whether it is one."""
-    document, lines = read_json(content)
+def _request_rows(name: str, document: Any) -> tuple[list[Any] | None, str | None]:
+    """Give the rows of a saved request body, if it is one, and the annotator that it names."""
     rows = document.get("labels") if isinstance(document, dict) else None
-    if not isinstance(rows, list) or document.keys() & set(COLUMNS["node"]) - {"name"}:
-        return document, lines, None, False
+    if not isinstance(rows, list) or document.keys() & {*COLUMNS["node"], "text"} - {"name"}:
+        return None, None
     if others := sorted(document.keys() - {"labels", "annotator"}):
-        raise BadInput("keys_beside_labels", file=content.name, keys=others)
+        raise BadInput("keys_beside_labels", file=name, keys=others)
     named = document.get("annotator")
-    return rows, [], None if named is None else text_of(named, "annotator"), True
+    return rows, None if named is None else text_of(named, "annotator")

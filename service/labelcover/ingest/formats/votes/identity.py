@@ -1,8 +1,8 @@
-"""Whether a label file's ids are the graph's. Other tools number rows anew, and such ids match by chance."""
+"""Which node a row of a label file is about: that of its id if the texts agree, or else that of its text."""
 
-import unicodedata
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -10,140 +10,191 @@ import pyarrow.compute as pc
 
 from labelcover.graph.core import Graph
 from labelcover.ingest.formats.tables.layout import key
-from labelcover.ingest.formats.tables.values import is_text
-from labelcover.ingest.formats.votes.headings import export_names
-from labelcover.ingest.formats.votes.submission import Submission, is_storable
+from labelcover.ingest.formats.tables.values import as_text, is_text
+from labelcover.ingest.formats.votes import texts
+from labelcover.ingest.formats.votes.context import Context
+from labelcover.ingest.formats.votes.submission import Submission
+from labelcover.labels.votes import Vote
 from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 
-_SAMPLE = 200
-_CUT_SHORT = 30
-"""A text with this many letters still names its node, if a tool has dropped the rest."""
+SAMPLE = 200
+"""Rows that tell what a column holds."""
 
 
-def check(
-    name: str,
-    graph: Graph,
-    submission: Submission,
-    others: Mapping[str, Sequence[Any]],
-    places: Sequence[str],
-) -> None:
-    """Refuse or warn. `others` are the file's further columns, with a cell for each of `places`."""
-    node_at = {vote.place: vote.node for vote in submission.votes}
-    rows = [at for at, place in enumerate(places) if place in node_at]
-    ids = [node_at[places[at]] for at in rows]
-    columns = {column: [_text(cells[at]) for at in rows] for column, cells in others.items()}
+class Shared(NamedTuple):
+    """A column that a file shares with the node table."""
+
+    at: int
+    name: str
+    """In the node table."""
+    is_text: bool
+    """Whether it is the items' text. Other columns may have been edited, and may repeat by chance."""
+
+
+def shared_column(context: Context, columns: Mapping[int, tuple[str, list[str]]]) -> Shared | None:
+    """Find the items' texts among a file's columns, or else the wordiest one that the node table has too.
+
+    Each of `columns` has its heading and its first cells.
+    """
+    data, text = context.graph.data, context.text_column
+    if data is None:
+        return None
+    ours = {
+        prefix + key(name): name
+        for prefix in ("input_", "data_", "")  # Mechanical Turk's, and our own.
+        for name in data.column_names
+        if name == text or is_text(data[name].type)
+    }
+    named = {at: ours[key(heading)] for at, (heading, _) in columns.items() if key(heading) in ours}
+    if own := [at for at, name in named.items() if name == text]:
+        return Shared(own[0], named[own[0]], True)
+    letters = {at: sum(map(str.isalpha, "".join(cells))) for at, (_, cells) in columns.items()}
+    wordiest = sorted(filter(letters.get, columns), key=lambda at: -letters[at])[:20]
+    # Tools have their own names for the text, and people rename their column to suit.
+    for at in (at for at in wordiest if at not in named):
+        heading, cells = columns[at]
+        sample = pa.array([*{*cells} - {""}], pa.large_string())
+        if key(heading) == "text" or any(
+            " " in cell or len(cell) > 20 or not cell.isascii() for cell in cells
+        ):
+            for name in [text] if text else dict.fromkeys(ours.values()):
+                if 2 * pc.is_in(sample, _cells(context.graph, name)).true_count > len(sample):
+                    return Shared(at, name, True)
+        if key(heading) == "text" and text:
+            return Shared(at, text, True)
+    return next((Shared(at, named[at], False) for at in wordiest if at in named), None)
+
+
+def _cells(graph: Graph, column: str) -> pa.ChunkedArray:
+    assert graph.data is not None
+    return as_text(graph.data[column], column)
+
+
+def _stored(graph: Graph, column: str, nodes: np.ndarray) -> list[str]:
+    assert graph.data is not None
+    return as_text(graph.data[column].take(nodes), column).to_pylist()
+
+
+def agree(graph: Graph, column: str, ids: list[str], cells: list[str]) -> bool:
+    """Tell whether these are the graph's ids, each beside its own cell of `column`."""
     found = graph.find(ids)
-    if (found < 0).any():
-        submission.hint = _id_hint(name, graph, ids, columns)
-    if pair := _text_columns(graph, columns):
-        texts = zip((places[at] for at in rows), found.tolist(), columns[pair[0]], strict=True)
-        _compare(graph, submission, pair[1], [row for row in texts if row[1] >= 0 and row[2]])
-    elif not submission.hint and _are_row_numbers(graph, ids, has_text="text" in map(key, columns)):
-        submission.warnings.append(Message("ids_like_row_numbers", file=name, count=len(ids)))
+    return bool((found >= 0).all()) and all(map(texts.is_same, cells, _stored(graph, column, found)))
 
 
-def check_tasks(graph: Graph, submission: Submission, texts: Mapping[str, Any]) -> None:
-    """Label Studio keeps our ids, but its export may be of another graph's tasks. `texts` are by place."""
-    if graph.data is not None and "text" in graph.data_columns and is_text(graph.data["text"].type):
-        node_at = {vote.place: vote.node for vote in submission.votes}
-        found = zip(node_at, graph.find(list(node_at.values())).tolist(), strict=True)
-        rows = [(place, node, text) for place, node in found if (text := _text(texts.get(place)))]
-        _compare(graph, submission, "text", [row for row in rows if row[1] >= 0], may_differ=True)
+def by_text(graph: Graph, shared: Shared, submission: Submission) -> None:
+    """Give each vote, whose `node` is so far the text of its row, to every node that has that text."""
+    cells = _cells(graph, shared.name)
+    wanted = {vote.node for vote in submission.votes}
+    owns = {text: [text] for text in _among(cells, wanted)[1]}
+    if rest := wanted - owns.keys():
+        owns |= texts.matches(rest, filter(None, cells.unique().to_pylist()))
+    nodes = defaultdict(list)
+    places, found = _among(cells, {own[0] for own in owns.values()} | {own[-1] for own in owns.values()})
+    for node, text in zip(graph.names(places), found, strict=True):
+        nodes[text].append(node)
+
+    kept: dict[tuple, Vote] = {}  # One for each text, or rows and copies would multiply.
+    for vote in submission.votes:
+        own = owns.get(vote.node, [])
+        if not own:
+            submission.reject(vote.place, Message("text_not_found", text=vote.node, column=shared.name))
+        elif len(own) > 1 or (len(nodes[own[0]]) > 1 and not shared.is_text):
+            some = nodes[own[0]][:2] if len(own) == 1 else [nodes[own[0]][0], nodes[own[-1]][0]]
+            submission.reject(vote.place, Message("text_of_several_nodes", text=vote.node, nodes=some))
+        elif not (first := kept.setdefault((own[0], *vote.key[1:]), vote)).says_as(vote):
+            submission.reject(vote.place, Message("text_labelled_twice", text=vote.node, other=first.place))
+    submission.votes = [
+        (_current(vote) if shared.is_text and vote.node == own else vote)._replace(node=node)
+        for (own, *_), vote in kept.items()
+        for node in nodes[own]
+    ]
 
 
-def _text(cell: Any) -> str:
-    return cell if isinstance(cell, str) and is_storable(cell) else ""
+def _among(cells: pa.ChunkedArray, wanted: set[str]) -> tuple[np.ndarray, list[str]]:
+    mask = pc.is_in(cells, pa.array([*wanted], pa.large_string()))
+    return np.flatnonzero(mask.to_numpy(zero_copy_only=False)), cells.filter(mask).to_pylist()
 
 
-def _id_hint(name: str, graph: Graph, ids: list[str], columns: dict[str, list[str]]) -> Message | None:
-    """Why some ids are unknown, where the file shows it."""
-    for column, cells in columns.items():
-        sample = cells[:_SAMPLE]
-        if len(set(sample)) == len(set(ids[:_SAMPLE])) and (graph.find(sample) >= 0).all():
+def check_texts(graph: Graph, shared: Shared, submission: Submission, by_place: Mapping[str, str]) -> None:
+    """Reject each vote whose row has another text than its node. Refuse a file whose ids are all amiss."""
+    votes = [vote for vote in submission.votes if by_place.get(vote.place)]
+    found = graph.find([vote.node for vote in votes])
+    votes = [vote for vote, node in zip(votes, found.tolist(), strict=True) if node >= 0]
+    pairs = zip(votes, _stored(graph, shared.name, found[found >= 0]), strict=True)
+    changed = [(vote, by_place[vote.place], own) for vote, own in pairs if by_place[vote.place] != own]
+    if shared.is_text:
+        seen = {vote.place for vote in votes} - {vote.place for vote, _, _ in changed}
+        submission.votes = [_current(vote) if vote.place in seen else vote for vote in submission.votes]
+    changed = [(vote, text, own) for vote, text, own in changed if own]
+    if not changed:
+        return
+    owners = defaultdict(list)
+    for node, text in zip(*_among(_cells(graph, shared.name), {text for _, text, _ in changed}), strict=True):
+        owners[text].append(node)
+    wrong = [(vote, text, own) for vote, text, own in changed if _differs(text, own, text in owners)]
+    moved = [(vote, text, own) for vote, text, own in wrong if len(owners.get(text, ())) == 1]
+
+    def difference(vote: Vote, text: str, own: str) -> Message:
+        return Message("text_difference", text=text, node=vote.node, own=own, column=shared.name)
+
+    if moved and 2 * len(wrong) > len(votes) and not moved[0][0].annotation_id:
+        vote, text, own = moved[0]
+        other = graph.names(np.array(owners[text]))
+        raise BadInput(
+            "ids_of_other_texts", place=vote.place, difference=difference(vote, text, own), other=other
+        )
+    rejected = {vote.place: (vote, text, own) for vote, text, own in (wrong if shared.is_text else moved)}
+    for place, (vote, text, own) in rejected.items():
+        said = difference(vote, text, own)
+        if vote.annotation_id:
+            submission.reject(place, Message("task_of_other_text", difference=said))
+            submission.whole_tasks.discard(vote.task_id)
+        else:
+            submission.reject(place, Message("row_of_other_text", difference=said))
+    submission.votes = [vote for vote in submission.votes if vote.place not in rejected]
+
+
+def _current(vote: Vote) -> Vote:
+    """A row that has its node's very text is about that text, even if the node has had another."""
+    return vote._replace(outdated=False) if vote.outdated is None and not vote.annotation_id else vote
+
+
+def _differs(text: str, own: str, is_anothers: bool) -> bool:
+    """A text that is exactly another node's may differ only in the spaces that spreadsheets trim."""
+    return text.split() != own.split() if is_anothers else not texts.is_same(text, own)
+
+
+def check_tasks(context: Context, submission: Submission, data: Mapping[str, Any]) -> None:
+    """A task may be another graph's, or show a text that has been replaced. `data` has each one's."""
+    if column := context.text_column:
+        cells = {
+            place: row.get(f"data_{column}", row.get(column))
+            for place, row in data.items()
+            if isinstance(row, dict)
+        }
+        shown = {
+            at: cell.encode(errors="replace").decode() for at, cell in cells.items() if type(cell) is str
+        }
+        check_texts(context.graph, Shared(0, column, True), submission, shown)
+
+
+def id_hint(name: str, context: Context, ids: list[str], others: Mapping[str, list[str]]) -> Message | None:
+    """Say why some ids are unknown, where the file shows it. `others` has its other columns' first cells."""
+    if context.has_nodes(ids):
+        return None
+    for column, sample in others.items():
+        if len(set(sample)) >= len(set(ids[:SAMPLE])) and context.has_nodes(sample):
             return Message("ids_in_other_column", file=name, column=column)
     if len(set(ids)) > 1 and all(node.isascii() and node.isdecimal() and len(node) < 19 for node in ids):
-        if (graph.find([str(int(node) - 1) for node in ids]) >= 0).all():
+        if context.has_nodes([str(int(node) - 1) for node in ids]):
             return Message("ids_one_higher", file=name)
-        if (graph.find([str(int(node) + 1) for node in ids]) >= 0).all():
+        if context.has_nodes([str(int(node) + 1) for node in ids]):
             return Message("ids_one_lower", file=name)
     return None
 
 
-def _are_row_numbers(graph: Graph, ids: list[str], has_text: bool) -> bool:
+def are_row_numbers(context: Context, ids: Sequence[str]) -> bool:
     """Someone who labels the first nodes of a graph would not pass over node 0."""
-    if not 2 < len(ids) < graph.n or any(node != str(at) for at, node in enumerate(ids, 1)):
-        return False
-    return has_text or bool(graph.find(["0"])[0] >= 0)
-
-
-def _text_columns(graph: Graph, columns: dict[str, list[str]]) -> tuple[str, str] | None:
-    """The file's wordiest column that the node table has too, and its name there."""
-    if (data := graph.data) is None:
-        return None
-    names = export_names(data.column_names)
-    ours = {key(shown): name for name, shown in names.items() if is_text(data[name].type)}
-    letters = {name: sum(map(str.isalpha, "".join(cells[:_SAMPLE]))) for name, cells in columns.items()}
-    wordiest = sorted(filter(letters.get, columns), key=lambda name: (key(name) != "text", -letters[name]))
-    for name in wordiest[:20]:
-        if key(name) in ours:
-            return name, ours[key(name)]
-        # Tools have their own names for the text, and people rename their column to suit.
-        sample = pa.array(list(filter(None, columns[name][:_SAMPLE])), pa.large_string()).unique()
-        if key(name) == "text" or pc.any(pc.match_substring(sample, " ")).as_py():
-            for own in ours.values():
-                if 2 * len(data[own].filter(pc.is_in(data[own], sample)).unique()) > len(sample):
-                    return name, own
-    return None
-
-
-def _compare(
-    graph: Graph,
-    submission: Submission,
-    column: str,
-    rows: list[tuple[str, int, str]],
-    may_differ: bool = False,
-) -> None:
-    """Texts that `may_differ` from their nodes' are told only where they are other nodes'."""
-    assert graph.data is not None
-    cells = graph.data[column]
-    stored = cells.take(np.array([node for _, node, _ in rows], np.int64)).to_pylist()
-    pairs = [(row, own) for row, own in zip(rows, stored, strict=True) if own]
-    wrong = [(row, own) for row, own in pairs if not _same(row[2], own)]
-    if not wrong:
-        return
-    texts = pa.array([row[2] for row, _ in wrong], pa.large_string())
-    met = pc.index_in(cells, texts).fill_null(-1).to_numpy()
-    elsewhere = np.flatnonzero(np.bincount(met[met >= 0], minlength=1) == 1)  # The texts of one node each.
-    if may_differ and not len(elsewhere):
-        return
-    (place, node, text), own = wrong[elsewhere[0] if len(elsewhere) else 0]
-    [name] = graph.names(np.array([node]))
-    difference = Message(
-        "text_difference",
-        count=len(wrong),
-        rows=len(pairs),
-        column=column,
-        place=place,
-        text=text,
-        node=name,
-        own=own,
-    )
-    if not len(elsewhere):
-        submission.warnings.append(Message("texts_differ", difference=difference))
-        return
-    other = graph.names(np.flatnonzero(met == elsewhere[0]))
-    if 2 * len(wrong) > len(pairs):
-        raise BadInput("ids_of_other_texts", difference=difference, other=other)
-    submission.warnings.append(Message("texts_of_other_nodes", difference=difference, other=other))
-
-
-def _same(text: str, own: str) -> bool:
-    """Tools and spreadsheets change case, spaces and quotes, and cut long texts short."""
-    if text == own:
-        return True
-    plain = ("".join(filter(str.isalnum, unicodedata.normalize("NFKC", t).casefold())) for t in (text, own))
-    short, long = sorted(plain, key=len)
-    if not long:  # Nothing but emoji or punctuation.
-        return text.split() == own.split()
-    return short == long or (len(short) >= _CUT_SHORT and short in long)
+    is_count = len(ids) > 2 and all(node == str(at) for at, node in enumerate(ids, 1))
+    return is_count and context.has_nodes(["0"])

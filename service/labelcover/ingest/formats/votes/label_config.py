@@ -1,13 +1,18 @@
 """Label Studio's labelling config, and our predictions in its terms."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 from xml.etree import ElementTree
 
+from labelcover.ingest.formats.votes.tags import KINDS, Path, Tags
 from labelcover.labels import sets
 from labelcover.labels.classes import Class, ClassList
 from labelcover.runtime.errors import BadInput
+
+_DEEPEST = 20
+"""Levels of a taxonomy that tell its choices apart."""
 
 
 @dataclass(frozen=True)
@@ -36,15 +41,42 @@ class Choices:
         return {"model_version": model_version, "score": score, "result": result}
 
 
-def read_config(xml: str) -> Choices:
+def _class_tags(xml: str) -> dict[str, ElementTree.Element]:
     if "<!DOCTYPE" in xml:  # Entities can be declared nowhere else.
         raise BadInput("config_with_doctype")
     try:
-        tag = next(ElementTree.fromstring(xml).iter("Choices"), None)
+        every = ElementTree.fromstring(xml).iter()
     except (ElementTree.ParseError, ValueError) as error:
         raise BadInput("config_not_xml", reason=error) from None
-    if tag is None:
+    return {
+        tag.get("name", "label"): tag
+        for tag in every
+        if tag.tag.lower() in KINDS and tag.get("perRegion") != "true"
+    }
+
+
+def note_config(tags: Tags, xml: str) -> None:
+    """Tell `tags` of all the choices that a config offers."""
+    for name, tag in _class_tags(xml).items():
+        tags.add(name, ())
+        below: list[tuple[Path, ElementTree.Element]] = [((), tag)]
+        while below:
+            above, parent = below.pop()
+            for one in parent:
+                path = (*above, one.get("alias") or one.get("value", "")) if one.tag == "Choice" else above
+                tags.add(name, [path] if one.tag == "Choice" else [])
+                below.append((path[-_DEEPEST:] if tag.tag == "Taxonomy" else (), one))
+
+
+def read_config(xml: str, known: Callable[[], Collection[str]] = frozenset) -> Choices:
+    """Find the Choices tag to predict for, by the rule that votes are read with, or else the first."""
+    offered = {name: tag for name, tag in _class_tags(xml).items() if tag.tag == "Choices"}
+    if not offered:
         raise BadInput("config_without_choices")
+    tags, tag = Tags(known), next(iter(offered.values()))
+    note_config(tags, xml)
+    with suppress(BadInput):
+        tag = offered.get(tags.chosen or "", tag)
     # Label Studio stores a choice under its alias, where it has one. Votes from elsewhere use its value.
     stored = [(one.get("value", ""), one.get("alias") or one.get("value", "")) for one in tag.iter("Choice")]
     classes = dict(stored) | {name: name for _, name in stored}

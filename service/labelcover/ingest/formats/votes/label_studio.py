@@ -1,12 +1,12 @@
 """Label Studio's files and messages: its annotations as votes."""
 
-import json
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
 from labelcover.ingest.formats.votes.submission import Submission, label_of, text_of
+from labelcover.ingest.formats.votes.tags import KINDS, Path, Tags, paths_in, paths_in_cell
 from labelcover.labels.votes import Vote
 from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
@@ -17,25 +17,46 @@ OWN_COLUMNS = frozenset(
 """What its JSON-MIN and CSV exports add to a task's data."""
 TASK_COLUMNS = ("node_id", "text", "rank")
 """What every task of ours has."""
+_REVIEW_COLUMNS = ("reviews", "last_action", "ground_truth")
 
 
-def read_tasks(
-    tasks: Sequence[tuple[str, Any]], tag: str | None = None, multi_label: bool = False
-) -> Submission:
-    """The full JSON export. `tag` names the Choices to read, where a project has several."""
+def read_tasks(tasks: Sequence[tuple[str, Any]], tags: Tags, multi_label: bool = False) -> Submission:
+    """Read the full JSON export."""
     submission = Submission(multi_label=multi_label)
+    for _, task in tasks:
+        with suppress(BadInput):
+            note_tags(tags, part(task, "annotations", list))
+    tag = tags.chosen
     for place, task in tasks:
         with submission.row(place):
             bad_rows = submission.bad_rows
             for annotation in part(task, "annotations", list):
-                add_annotation(submission, place, task, annotation, tag)
+                add_annotation(submission, place, task, annotation, tags)
             if submission.bad_rows == bad_rows:
                 submission.whole_tasks.add(number(task, "id"))
                 if project := _project(task):
                     submission.projects.add(project)
             submission.as_of = max(submission.as_of, _time(task) or 0)
     submission.as_of = max([submission.as_of, *(vote.updated_at or 0 for vote in submission.votes)])
-    return _with_choices(submission, tag)
+    return _with_choices(submission, tags.named and tag)
+
+
+def note_tags(tags: Tags, annotations: list[Any]) -> None:
+    """Tell `tags` of the choices in these annotations. A damaged one is named when its vote is read."""
+    for annotation in annotations:
+        with suppress(BadInput):
+            for tag, paths in _results(annotation):
+                if paths is not None:
+                    tags.add(tag, paths)
+
+
+def _results(annotation: Any) -> list[tuple[str, list[Path] | None]]:
+    return [
+        (str(result.get("from_name")), paths_in(part(result, "value", dict)))
+        if part(result, "type", str) in KINDS
+        else ("", None)
+        for result in part(annotation, "result", list)
+    ]
 
 
 def _with_choices(submission: Submission, tag: str | None) -> Submission:
@@ -49,20 +70,13 @@ def _with_choices(submission: Submission, tag: str | None) -> Submission:
         if tag:
             raise BadInput("no_choices_under_tag", count=empty, tag=tag)
         raise BadInput("no_choices", count=empty)
-    if empty > 0 and tag:
-        submission.warnings.append(Message("annotations_empty_under_tag", count=empty, tag=tag))
-    elif empty > 0:
+    if empty > 0:
         submission.warnings.append(Message("annotations_empty", count=empty))
     return submission
 
 
 def add_annotation(
-    submission: Submission,
-    place: str,
-    task: Any,
-    annotation: Any,
-    tag: str | None = None,
-    guess: bool = False,
+    submission: Submission, place: str, task: Any, annotation: Any, tags: Tags, guess: bool = False
 ) -> None:
     """Add one annotation's vote. `guess` says that it was copied from a prediction, with nobody looking."""
     with submission.row(place):
@@ -72,29 +86,28 @@ def add_annotation(
         vote = vote._replace(project_id=_project(task))
         # A person who accepts a prediction leaves a lead time. The bulk action that copies them does not.
         guess |= bool(annotation.get("parent_prediction")) and annotation.get("lead_time") is None
-        choices = [
-            choice
-            for result in part(annotation, "result", list)
-            if part(result, "type", str) == "choices" and tag in (None, result.get("from_name"))
-            for choice in part(part(result, "value", dict), "choices", list)
-        ]
+        results = _results(annotation)
         if annotation.get("was_cancelled"):
             submission.votes.append(vote._replace(status="skipped", final=False))
         elif guess:
             submission.votes.append(vote._replace(status="withdrawn"))
         else:
-            _add_choices(submission, _reviewed(vote, annotation), choices)
+            _add_choices(submission, _reviewed(vote, annotation), results, tags)
 
 
 def read_flat(
-    rows: Sequence[tuple[str, Any]], tag: str | None, shown: Collection[str], multi_label: bool = False
+    rows: Sequence[tuple[str, Any]], tags: Tags, shown: Collection[str], multi_label: bool = False
 ) -> Submission:
-    """The JSON-MIN and CSV exports: a row for each annotation, with the label under its tag's name."""
-    names = {name for _, row in rows if isinstance(row, dict) for name in row}
-    spare = sorted(names - OWN_COLUMNS - {*TASK_COLUMNS, *shown})
-    if tag is None and "label" not in spare and len(spare) > 1:
-        raise BadInput("label_tag_ambiguous", columns=spare)
-    tag = tag or (spare[0] if len(spare) == 1 else "label")
+    """Read the JSON-MIN or the CSV export: a row for each annotation, with a column for each tag."""
+    data = {*OWN_COLUMNS, *TASK_COLUMNS, *_REVIEW_COLUMNS, *shown} - {tags.named}
+    results = {}
+    for place, row in rows:
+        cells = row.items() if isinstance(row, dict) else ()
+        results[place] = [(name, _flat_paths(cell)) for name, cell in cells if name not in data]
+        for name, paths in results[place]:
+            if paths:
+                tags.add(name, paths)
+    tag = tags.chosen
 
     submission = Submission(multi_label=multi_label)
     for place, row in rows:
@@ -102,17 +115,15 @@ def read_flat(
             task_id = number(row, "id")
             if row.get("annotation_id") not in (None, ""):
                 vote = _empty_vote(place, row, task_id, row, "annotator", "annotation_id")
-                _add_choices(submission, _reviewed(vote, row), _flat_choices(row.get(tag)))
-    return _with_choices(submission, tag)
+                paths_in_cell(row.get(tag))  # It refuses a damaged cell.
+                _add_choices(submission, _reviewed(vote, row), results[place], tags)
+    return _with_choices(submission, tags.named and tag)
 
 
-def _flat_choices(cell: Any) -> list[Any]:
-    if isinstance(cell, str) and cell.startswith('{"choices"'):
-        with suppress(ValueError, RecursionError):
-            cell = json.loads(cell)
-    if isinstance(cell, dict):
-        return part(cell, "choices", list)
-    return [] if cell in (None, "") else [cell]
+def _flat_paths(cell: Any) -> list[Path] | None:
+    with suppress(BadInput):
+        return paths_in_cell(cell)
+    return None
 
 
 def _empty_vote(place: str, data: Any, task_id: int, annotation: Any, who: str, which: str) -> Vote:
@@ -151,10 +162,16 @@ def _reviewed(vote: Vote, annotation: dict[str, Any]) -> Vote:
     return vote._replace(status="withdrawn") if rejected else vote
 
 
-def _add_choices(submission: Submission, vote: Vote, choices: list[Any]) -> None:
+def _add_choices(
+    submission: Submission, vote: Vote, results: list[tuple[str, list[Path] | None]], tags: Tags
+) -> None:
+    choices = [tags.class_of(path) for tag, paths in results if tag == tags.chosen for path in paths or ()]
+    # To submit with nothing ticked is the only way to say that none applies. Work under a tag that we
+    # cannot read says no such thing.
+    is_answer = bool(choices) or all(paths is not None for _, paths in results)
     if vote.status == "withdrawn":
         submission.overruled += 1
-    elif submission.multi_label:  # To submit with nothing ticked is the only way to say that none applies.
+    elif submission.multi_label and is_answer:
         vote = vote._replace(status="labelled", label=label_of(choices))
     elif len(choices) == 1:
         vote = vote._replace(status="labelled", label=text_of(choices[0], "label"))

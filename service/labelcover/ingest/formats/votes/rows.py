@@ -6,6 +6,7 @@ from typing import Any
 from labelcover.ingest.formats.votes.answers import Row
 from labelcover.ingest.formats.votes.submission import Submission, label_of, text_of
 from labelcover.labels.votes import ANONYMOUS, SOURCES, VOTE_STATUSES, Vote
+from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 
 FIELDS = (
@@ -35,6 +36,8 @@ def read_rows(
 
 
 def _vote(place: str, row: Any, annotator: str | None, multi_label: bool, source: Any) -> Vote:
+    if isinstance(row, Message):
+        raise BadInput(row)
     if not isinstance(row, dict):
         raise BadInput("not_a_vote", value=row)
     if unknown := [name for name in row if name not in FIELDS]:

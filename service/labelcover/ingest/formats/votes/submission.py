@@ -34,6 +34,10 @@ class Submission:
     multi_label: bool = False
     """Whether it was read for a graph whose nodes may have several classes."""
     is_file: bool = False
+    is_dataset: bool = False
+    """Whether it is our data set, whose labels are what votes add up to, and not themselves votes."""
+    predicted: list[Vote] = field(default_factory=list)
+    """The rows of such a data set that no person had answered."""
 
     @contextmanager
     def row(self, place: str) -> Iterator[None]:

@@ -21,7 +21,7 @@ export function Sheet({ graph }) {
     <${View} title="Upload labels" about="You will see what would change before anything is stored." actions=${back}>
       ${stored && html`<div role="status"><${Note} kind="good">Stored: ${counted(stored.added, "new vote")}, and ${counted(stored.changed, "changed vote")}.<//></div>`}
       <${DropZone} title="Choose a file of labels, or drop it here" onFiles=${([one]) => setChosen({ file: one, serial: serial + 1 })}>
-        A table with the columns id and label, a sheet of picks that was filled in, or a Label Studio export.
+        A table with labels beside ids or texts, a crowd's table, one of our downloads, or a Label Studio export.
       <//>
       ${file && html`<${Trial} key=${serial} graph=${graph} file=${file} onStored=${(receipt) => setChosen({ serial, stored: receipt })} />`}
     <//>`;
@@ -33,10 +33,13 @@ function Trial({ graph, file, onStored }) {
   const send = (more, signal) => api.upload("POST", `/graphs/${graph.id}/labels`, { file, ...form.values, ...more }, { signal });
   const trial = useAnswer((signal) => send({ dry_run: true, partial: true }, signal), [form.values]);
   const action = useAction(() => send({ partial: trial.data.rejected.length > 0 }), onStored);
+  const { sheet, header, delimiter, encoding } = form.values;
+  const layout = { sheet, header, delimiter, encoding };
   // A Label Studio export is JSON, and has no columns to choose among.
-  const { data: preview, error: unread } = usePreview(file, { role: "nodes" });
+  const { data: preview, error: unread } = usePreview(file, { role: "nodes", ...layout });
   const table = preview?.columns.length > 0 && preview.read_as.format !== "json" && preview;
   const columns = table && [["", "Detect"], ...table.columns];
+  const mayCorrect = form.values.corrections || trial.data?.rejected.some(({ code }) => code.startsWith("dataset_label_"));
   // The file's rows go above the outcome, and would push it off the screen if they came second.
   const outcome = preview || unread ? trial : {};
 
@@ -49,15 +52,20 @@ function Trial({ graph, file, onStored }) {
     <${Card} title=${file.name}>
       ${table && html`<${Rows} name=${file.name} preview=${table} marked=${[form.values.label_column]} />`}
       <div class="row fields">
-        ${table && html`<${Field} form=${form} name="id_column" options=${columns} /><${Field} form=${form} name="label_column" options=${columns} />`}
-        <${TextField} form=${form} name="annotator" placeholder="anonymous" hint="For rows that name nobody." />
+        ${(sheet || preview?.read_as.sheet) && html`<${TextField} form=${form} name="sheet" placeholder=${preview?.read_as.sheet} hint="Its name in the workbook." />`}
+        ${table && html`<${Field} form=${form} name="id_column" options=${[...columns, ["none", "None: match the texts"]]} /><${Field} form=${form} name="label_column" options=${columns} />`}
+        <${Field} form=${form} name="source" label="Labelled by" options=${[["", "People"], ["model", "A model: store them as guesses"]]} />
+        <${TextField} form=${form} name="annotator" placeholder=${form.values.source || "anonymous"} hint="For rows that name nobody." />
       </div>
+      ${mayCorrect && html`<${Check} form=${form} name="corrections" label="Store my corrections" hint="The labels that differ from the project's are mine, and settle their items." />`}
       <details>
         <summary>Reading options</summary>
         <div class="stack">
           <div class="row fields">
             <${Field} form=${form} name="header" options=${[["", "Detect"], ["true", "Column names"], ["false", "Data"]]} />
             ${!table && html`<${TextField} form=${form} name="label_column" placeholder="Detect" />`}
+            ${table && html`<${Field} form=${form} name="annotator_column" label="Annotator column" options=${columns} />`}
+            <${TextField} form=${form} name="annotator_columns" label="A column for each person" placeholder="Such as ann,bo" />
             <${TextField} form=${form} name="no_label" placeholder="Such as -1,unknown" />
             <${TextField} form=${form} name="delimiter" placeholder="Detect" />
             <${TextField} form=${form} name="encoding" placeholder="Such as cp1252" />

@@ -1,0 +1,90 @@
+"""Our own downloads, told by their columns, so that each comes back in as what it is."""
+
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from labelcover.ingest.formats.tables.layout import key
+from labelcover.ingest.formats.tables.table import Table
+from labelcover.ingest.formats.votes.answers import Row
+from labelcover.ingest.formats.votes.headings import RESERVED
+from labelcover.messages import Message
+from labelcover.runtime.errors import BadInput
+
+Kind = Literal["dataset", "predictions"]
+PREDICTED = ("predicted", "accepted")
+"""The sources of the data set's rows that no person has answered."""
+_SHARES = ("p(", "probabilities_")
+
+
+def refuse_others(name: str, columns: Iterable[str]) -> None:
+    """Refuse the downloads that hold no votes, though they may look it."""
+    keys = set(map(key, columns))
+    if keys >= {"node", "action", "previous"}:
+        raise BadInput("history_as_votes", file=name)
+    if keys >= {"graph_id", "recommendation_id", "rank"}:
+        raise BadInput("batch_as_votes", file=name)
+    if keys >= {"data", "predictions"} and "annotations" not in keys:
+        raise BadInput("tasks_as_votes", file=name)
+
+
+def listed_votes(rows: list[Row]) -> list[Row] | None:
+    """Give the votes in a JSON page of labels, as the rows of a request. None if it is no such page."""
+    found = []
+    for place, item in rows:
+        votes = item.get("votes") if isinstance(item, dict) and "node" in item else None
+        if not isinstance(votes, list) or not all(isinstance(vote, dict) for vote in votes):
+            return None
+        for vote in votes:
+            said = {name: value for name, value in vote.items() if value is not None}
+            found.append((place, {"node": item["node"], "holdout": item.get("holdout"), **said}))
+    return found
+
+
+def kind_of(table: Table, label_column: str | None) -> Kind | None:
+    """Tell a data set or a run's predictions, unless the labels are in a column that the user has added."""
+    keys = list(map(key, table.names))
+    ours = [at for at, name in enumerate(keys) if name in ("label", "labels")]
+    if not ours or (label_column and table.chosen(label_column, "label_column") not in ours):
+        return None
+    if "source" in keys:
+        sources = {key(cell) for cell in table.columns[keys.index("source")].unique().to_pylist()}
+        if sources & {"vote", *PREDICTED} or (sources == {""} and {"node", "confidence"} <= {*keys}):
+            return "dataset"
+    has_shares = any(name.startswith(_SHARES) for name in keys)
+    return "predictions" if has_shares or {"confidence", "hops"} <= {*keys} else None
+
+
+def tidy(table: Table, kind: Kind) -> None:
+    """Leave the columns that make votes, under the names that a file of votes has for them."""
+    has_lists = table.find(["labels"]) is not None  # Then `label` is empty, or only the likeliest of them.
+    own = RESERVED - {"node", "label", "labels"} if table.find(["node"]) is not None else set()
+    for at, name in reversed(list(enumerate(map(key, table.names)))):
+        is_figure = kind == "predictions" and (name.startswith(_SHARES) or name == "hops")
+        if is_figure or (name == "label" and has_lists):
+            del table.names[at], table.columns[at]
+        elif name == "confidence" or (name == "source" and kind == "dataset"):
+            table.names[at] = f"vote_{name}"
+        elif kind == "dataset" and name in own:
+            table.names[at] = f"data_{name}"  # The user's own, such as `status`.
+
+
+def as_written(row: Any) -> Any:
+    """A label that we wrote is a class, whatever it looks like."""
+    return row | {"status": "labelled"} if isinstance(row, dict) and "label" in row else row
+
+
+def of_dataset(rows: list[Row], sent_as: str) -> list[Row]:
+    """Make guesses of a data set's predictions. As a model's file, it has nothing else."""
+    found = []
+    for place, row in rows:
+        if isinstance(row, dict):
+            source, confidence = row.pop("vote_source", None), row.pop("vote_confidence", None)
+            if "label" not in row or (sent_as == "model" and source not in PREDICTED):
+                continue
+            row = as_written(row) if source else row
+            if source in PREDICTED:
+                row |= {"vote_source": "model", "vote_confidence": confidence}
+            elif source not in (None, "vote"):
+                row = Message("unknown_dataset_source", source=source)
+        found.append((place, row))
+    return found

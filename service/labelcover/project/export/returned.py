@@ -1,0 +1,141 @@
+"""Files of labels as their project reads them. Our data set, sent back, is compared with what it gave."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from labelcover.ingest.formats.source import Source
+from labelcover.ingest.formats.votes.submission import Submission
+from labelcover.labels import sets
+from labelcover.labels.classes import ClassList
+from labelcover.labels.consensus import Consensus
+from labelcover.labels.votes import ANONYMOUS, Vote
+from labelcover.messages import Message
+from labelcover.project.items import graphs
+from labelcover.project.items.tables import GraphRow
+from labelcover.project.runs.predictions import Predictions
+from labelcover.project.runs.tables import RunRow
+from labelcover.project.votes import checks, stored, votes
+from labelcover.project.votes.known import node_labels
+from labelcover.runtime.storage.store import UnitOfWork
+from labelcover.runtime.storage.tables import JobRow
+
+_MOST_RUNS = 20
+"""The latest, among which the one that made a data set is looked for."""
+_SAMPLE = 200
+_ROUNDING = 1e-5
+
+
+class _Given(NamedTuple):
+    """What a run predicts for the node of a row."""
+
+    label: str
+    confidence: float
+
+    def is_as_sure(self, row: Vote) -> bool:
+        return row.confidence is not None and abs(row.confidence - self.confidence) < _ROUNDING
+
+
+@dataclass
+class LabelFile:
+    """Its `read` is what `votes.store` takes."""
+
+    work: UnitOfWork
+    file: Source
+    options: dict[str, Any]
+    corrections: bool = False
+    """Whether the labels in a data set that differ from the project's are its sender's answers."""
+    repeated: int = 0
+    """The rows of a data set that say what people's votes add up to already."""
+
+    def read(self, row: GraphRow, classes: ClassList) -> Submission:
+        in_use = [*stored.class_counts(self.work, row.id)]
+        read = votes.from_file(self.work, self.file, recipe=row.recipe, in_use=in_use, **self.options)
+        submission = read(row, classes)
+        if submission.is_dataset:
+            answered, predicted = (
+                checks.renamed(v, classes) for v in (submission.votes, submission.predicted)
+            )
+            graph = graphs.load(self.work, row.blob)
+            known = node_labels(self.work, row.id, graph)
+            ids = [vote.node for vote in answered + predicted]
+            places = zip(ids, graph.find(ids).tolist(), strict=True)
+            now = {node: known.kinds[known.which[at]] for node, at in places if at >= 0}
+            given = _likeliest_run(self.work, row.id, classes, predicted)
+            answered += self._corrected(predicted, given, now, submission)
+            submission.votes = list(self._new(answered, now, submission))
+        return submission
+
+    def _corrected(
+        self, rows: list[Vote], given: dict[str, _Given], now: dict[str, Consensus | None], sent: Submission
+    ) -> list[Vote]:
+        """Find the predictions that someone has typed over. The others are left out."""
+        found, left_out = [], 0
+        for row in rows:
+            run, votes_say = given.get(row.node), now.get(row.node)
+            expected = {run and run.label, votes_say and votes_say.guess} - {None}
+            if row.label in expected or not expected:
+                left_out += 1
+            elif not (run and run.is_as_sure(row)):  # Another model may have said so.
+                sent.reject(row.place, Message("prediction_unknown", node=row.node, label=_named(row.label)))
+            elif self.corrections:
+                name = self.options.get("annotator") or ANONYMOUS
+                found.append(row._replace(source="person", confidence=None, annotator=name))
+            else:
+                sent.reject(row.place, _differs(row, run.label))
+        if left_out:
+            sent.warnings.append(Message("predictions_left_out", file=self.file.name, count=left_out))
+        return found
+
+    def _new(self, rows: list[Vote], now: dict[str, Consensus | None], sent: Submission) -> Iterator[Vote]:
+        """A correction is a ruling, since one more vote would only tie with the one that it corrects."""
+        for row in rows:
+            said = now.get(row.node)
+            if not (said and said.is_answered):
+                yield row
+            elif said.label == row.label:
+                self.repeated += 1
+            elif self.corrections:
+                yield row._replace(final=True, unsigned=False)
+            else:
+                sent.reject(row.place, _differs(row, said.label))
+
+
+def _named(label: str | None) -> str:
+    return ", ".join(sets.split(label))
+
+
+def _differs(row: Vote, ours: str | None) -> Message:
+    if ours is None:
+        return Message("dataset_label_unsettled", node=row.node, label=_named(row.label))
+    return Message("dataset_label_differs", node=row.node, label=_named(row.label), ours=_named(ours))
+
+
+def _likeliest_run(
+    work: UnitOfWork, graph_id: str, classes: ClassList, rows: list[Vote]
+) -> dict[str, _Given]:
+    """Give the predictions of the run that agrees best with these rows, in labels and in confidences."""
+    finished = work.select(RunRow).where(
+        RunRow.graph_id == graph_id, RunRow.job.has(JobRow.status == "succeeded")
+    )
+    runs = work.session.scalars(finished.order_by(RunRow.id.desc()).limit(_MOST_RUNS)).all() if rows else []
+    sample = rows[:: len(rows) // _SAMPLE + 1]
+
+    def agreement(run: RunRow) -> int:
+        given = _given(work, run, classes, sample)
+        pairs = ((row, given[row.node]) for row in sample if row.node in given)
+        return sum(one.is_as_sure(row) + (one.label == row.label) for row, one in pairs)
+
+    return _given(work, max(runs, key=agreement), classes, rows) if runs else {}
+
+
+def _given(work: UnitOfWork, run: RunRow, classes: ClassList, rows: list[Vote]) -> dict[str, _Given]:
+    predictions = Predictions(work, run)
+    found = predictions.graph.find([row.node for row in rows])
+    if not len(nodes := np.unique(found[found >= 0])):
+        return {}
+    said = predictions.answers(classes, nodes)
+    each = zip(predictions.graph.names(nodes), said.codes.tolist(), said.confidence.tolist(), strict=True)
+    return {node: _Given(said.labels[code], confidence) for node, code, confidence in each}
