@@ -52,17 +52,13 @@ DAMAGE = {"zeroed": zero_a_page, "cut": lambda file: os.truncate(file, 1000), "m
 
 
 @pytest.mark.parametrize("damage", DAMAGE)
-@pytest.mark.parametrize("checksums", [True, False], ids=["checksum", "first release"])
-def test_an_embedding_is_made_again_and_a_graph_says_that_it_is_damaged(own, damage, checksums):
+def test_an_embedding_is_made_again_and_a_graph_says_that_it_is_damaged(own, damage):
     api = own.client()
     graph = api.upload(path(3000))
     picks = api.picks(graph, k=3, strategy="soft_cover")
     api.label(graph, {0: "a"}, holdout=True)
-    for note in () if checksums else list((own.data / "blobs/graphs" / graph).rglob("*.crc32")):
-        note.unlink()
-    if checksums or damage != "zeroed":
-        DAMAGE[damage](blob(own, graph, "embedding"))
-        assert api.picks(graph, k=3, strategy="soft_cover") == picks
+    DAMAGE[damage](blob(own, graph, "embedding"))
+    assert api.picks(graph, k=3, strategy="soft_cover") == picks
 
     file = blob(own, graph, "graph")
     backup = file.read_bytes()

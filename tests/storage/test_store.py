@@ -1,9 +1,11 @@
 import json
 import math
 import os
+import time
 from dataclasses import replace
 
 import numpy as np
+import psycopg
 import pyarrow as pa
 import pytest
 import sqlalchemy as sa
@@ -73,6 +75,16 @@ def test_encoding_goes_to_the_gpu_queue_only_while_a_worker_takes_that(store):
         assert queue_for_encoding(work) == "cpu"
         work.session.add(WorkerRow(id="b", queues=["gpu"], trains=True))
         assert queue_for_encoding(work) == "gpu"
+
+
+def test_work_outlasts_a_servers_limit_on_idle_transactions(tmp_path, postgres):
+    url = postgres.new_database()
+    with psycopg.connect(url, autocommit=True) as admin:
+        admin.execute(f"ALTER DATABASE {admin.info.dbname} SET idle_in_transaction_session_timeout = 50")
+    with Store(Settings(data_dir=str(tmp_path), database_url=url)).work("team") as work:
+        work.lock("a")
+        time.sleep(0.2)
+        assert work.session.scalar(sa.select(1)) == 1
 
 
 def test_a_lock_has_one_holder_at_a_time(store):

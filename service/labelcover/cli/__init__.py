@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from labelcover.cli import methods, recommend, service
+from labelcover.cli import backups, methods, recommend, service
 from labelcover.runtime.errors import Refusal
 
 
@@ -25,6 +25,8 @@ class _Commands(click.Group):
         service.worker,
         service.migrate,
         service.check,
+        backups.backup,
+        backups.restore,
     ],
 )
 @click.version_option(package_name="labelcover")

@@ -10,6 +10,7 @@ import threading
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 from click import ClickException
@@ -17,6 +18,9 @@ from click import ClickException
 from labelcover.runtime import logs, platforms, sharing
 from labelcover.runtime.settings import Settings, unknown_variables, variable
 from labelcover.runtime.supervisor import Program, supervise
+
+if TYPE_CHECKING:
+    from labelcover.runtime.storage.store import Store
 
 
 @click.command()
@@ -28,7 +32,7 @@ from labelcover.runtime.supervisor import Program, supervise
 @click.option("--worker/--no-worker", "with_worker", default=True, help="Whether to run a worker too.")
 def serve(host: str, port: int, allow_open: bool, with_worker: bool) -> None:
     """Migrate, then run gunicorn and one worker, and restart either if it dies."""
-    _require_unix()
+    require_unix()
     if allow_open:
         os.environ[variable("allow_open")] = "true"
     settings = Settings.from_env()
@@ -54,9 +58,19 @@ def _announce(warm: int, url: str) -> None:
     click.echo(f"labelcover is at {url}\nIt is ready for requests.")
 
 
-def _require_unix() -> None:
+def require_unix() -> None:
     if sys.platform == "win32":
         raise ClickException(platforms.WINDOWS)
+
+
+def existing_store() -> "Store":
+    """Open the store that the settings name, without making a database where there is none."""
+    from labelcover.runtime.storage.store import Store
+
+    settings = Settings.from_env()
+    if not settings.database_url and not Path(settings.data_dir, "labelcover.db").exists():
+        raise ClickException(f"There is no database in {settings.data_dir}. Set LABELCOVER_DATA_DIR.")
+    return Store(settings)
 
 
 def _listen(host: str, port: int, anywhere: bool) -> socket.socket:
@@ -91,7 +105,7 @@ def _listen(host: str, port: int, anywhere: bool) -> socket.socket:
 )
 def worker(queues: tuple[str, ...]) -> None:
     """Run one more worker, and restart it if it dies."""
-    _require_unix()
+    require_unix()
     probe = [sys.executable, "-P", "-m", "labelcover.runtime.device"]
     if "gpu" in queues and (fault := subprocess.check_output(probe, text=True)):
         raise ClickException(
@@ -116,7 +130,7 @@ def _migrate_in_subprocess() -> None:
 @click.option("--quiet", is_flag=True, help="Say nothing unless it fails.")
 def migrate(quiet: bool) -> None:
     """Bring the database up to this release."""
-    _require_unix()
+    require_unix()
     from labelcover.project.upkeep.upgrade import upgrade
     from labelcover.runtime.jobs.durable import migrate_queue
     from labelcover.runtime.storage import migrate
@@ -136,15 +150,11 @@ def migrate(quiet: bool) -> None:
 @click.option("--repair", is_flag=True, help="Remove files that nothing needs, and tally wrong labels again.")
 def check(repair: bool) -> None:
     """Verify the database and every stored file. The service may be running."""
-    _require_unix()
+    require_unix()
     from labelcover.project.upkeep.verify import verify
-    from labelcover.runtime.storage.store import Store
 
-    settings = Settings.from_env()
-    if not settings.database_url and not Path(settings.data_dir, "labelcover.db").exists():
-        raise ClickException(f"There is no database in {settings.data_dir}. Set LABELCOVER_DATA_DIR.")
     left = 0
-    for finding in verify(Store(settings)):
+    for finding in verify(existing_store()):
         if repair and finding.repair:
             finding.repair()
         else:

@@ -106,15 +106,19 @@ def _trash(store: Store) -> set[str]:
 
 
 def _needed(store: Store) -> dict[str, str]:
-    """Give each key that a row needs, with its owner."""
     with store.session() as session:
-        needed = job_inputs(session)
-        for run in session.scalars(sa.select(RunRow)):
-            needed |= dict.fromkeys(files_of(run), f"Run {run.id}")
-        for id, blob in session.execute(sa.select(GraphRow.id, GraphRow.blob)):
-            needed[f"{blob}/{graphs.FILE}"] = f"Graph {id}"
-        for id, blob in session.execute(sa.select(AcceptanceRow.id, AcceptanceRow.blob)):
-            needed[f"{blob}/{acceptances.FILE}"] = f"Acceptance {id}"
+        return needed_blobs(session)
+
+
+def needed_blobs(session: Session) -> dict[str, str]:
+    """Give each key that a row needs, with its owner."""
+    needed = job_inputs(session)
+    for run in session.scalars(sa.select(RunRow).execution_options(yield_per=20)):
+        needed |= dict.fromkeys(files_of(run), f"Run {run.id}")
+    for id, blob in session.execute(sa.select(GraphRow.id, GraphRow.blob)):
+        needed[f"{blob}/{graphs.FILE}"] = f"Graph {id}"
+    for id, blob in session.execute(sa.select(AcceptanceRow.id, AcceptanceRow.blob)):
+        needed[f"{blob}/{acceptances.FILE}"] = f"Acceptance {id}"
     return needed
 
 

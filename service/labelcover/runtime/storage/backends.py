@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 
 IN_USE_SECONDS = 60
 """A cached file stays this long after it was asked for, so that whoever asked can open it."""
+_CHUNK_BYTES = 1 << 20
 
 
 class Backend(Protocol):
@@ -29,6 +30,9 @@ class Backend(Protocol):
 
     def path(self, key: str) -> Path | None:
         """A local file with the content, if there is such a key."""
+
+    def chunks(self, key: str) -> Iterator[bytes]:
+        """Read the stored content itself, past any local copy. A missing key gives nothing."""
 
     def remove(self, folder: str) -> None: ...
 
@@ -68,18 +72,23 @@ class Folder:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 partial = path.with_name(f"{new_id()}.partial")
                 try:
-                    _sync(Path(shutil.move(file, partial)))
+                    sync(Path(shutil.move(file, partial)))
                     partial.replace(path)
                 finally:
                     partial.unlink(missing_ok=True)
             for folder in {folder for key in files for folder in Path(key).parents}:
-                _sync(self.root / folder)
+                sync(self.root / folder)
 
     def path(self, key: str) -> Path | None:
         with _outage_as_refusal("read"), suppress(FileNotFoundError):
             (self.root / key).stat()
             return self.root / key
         return None
+
+    def chunks(self, key: str) -> Iterator[bytes]:
+        with _outage_as_refusal("read"), suppress(FileNotFoundError), (self.root / key).open("rb") as file:
+            while chunk := file.read(_CHUNK_BYTES):
+                yield chunk
 
     def remove(self, folder: str) -> None:
         """Other requests may add and remove files meanwhile, so go on until the folder is gone."""
@@ -96,13 +105,15 @@ class Folder:
             (self.root / key).unlink(missing_ok=True)
 
     def listing(self) -> list[str]:
-        return [path.relative_to(self.root).as_posix() for path in self.root.rglob("*") if path.is_file()]
+        """Unlike `rglob`, `walk` passes over a folder that is removed meanwhile."""
+        found = (Path(folder, name) for folder, _, names in os.walk(self.root) for name in names)
+        return [path.relative_to(self.root).as_posix() for path in found]
 
     def forget(self, key: str) -> None:
         pass
 
 
-def _sync(path: Path) -> None:
+def sync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
@@ -151,11 +162,15 @@ class Bucket:
             try:
                 with partial.open("wb") as file:
                     file.writelines(chunks)
-                _sync(partial)
+                sync(partial)
                 self._keep(partial, key)
             finally:
                 partial.unlink(missing_ok=True)
         return self._cached(key)
+
+    def chunks(self, key: str) -> Iterator[bytes]:
+        with _outage_as_refusal("read", self.failure), suppress(FileNotFoundError):
+            yield from map(bytes, self.bucket.get(key).stream(_CHUNK_BYTES))
 
     def drop(self, key: str) -> None:
         with _outage_as_refusal("written", self.failure):

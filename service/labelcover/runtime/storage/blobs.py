@@ -4,6 +4,7 @@ Keys are made of our own ids, never of users' text.
 """
 
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,8 +17,10 @@ _MOST_REMEMBERED = 10_000
 
 
 class Blobs:
-    def __init__(self, backend: Backend) -> None:
+    def __init__(self, backend: Backend, remove: Callable[[str], None]) -> None:
         self.backend = backend
+        self.remove = remove
+        """Removes a folder, at once or when a backup that is being taken has ended."""
         self._sound: set[tuple] = set()
         """The files that this process has verified. One that is written to is verified again."""
 
@@ -45,9 +48,6 @@ class Blobs:
             self.backend.forget(key + CHECKSUM)
         raise Damaged("stored_file_damaged", key=key)
 
-    def remove(self, folder: str) -> None:
-        self.backend.remove(folder)
-
     def drop(self, key: str) -> None:
         for name in (key, key + CHECKSUM):
             self.backend.drop(name)
@@ -73,4 +73,8 @@ def checksum(path: Path) -> bytes:
     with path.open("rb") as file:
         while block := file.read(1 << 20):
             crc = zlib.crc32(block, crc)
-        return b"%08x %d\n" % (crc, file.tell())
+        return checksum_text(crc, file.tell())
+
+
+def checksum_text(crc: int, size: int) -> bytes:
+    return b"%08x %d\n" % (crc, size)

@@ -1,5 +1,7 @@
 """Bringing the database up to this release."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -10,7 +12,7 @@ from alembic.script import ScriptDirectory
 from alembic.util import CommandError
 
 from labelcover.runtime.errors import Conflict
-from labelcover.runtime.storage.database import lock, outage_as_refusal
+from labelcover.runtime.storage.database import lift_time_limits, lock, outage_as_refusal
 from labelcover.runtime.storage.store import Store
 
 
@@ -23,25 +25,52 @@ def alembic_config() -> Config:
     return config
 
 
+def head() -> str | None:
+    return ScriptDirectory.from_config(alembic_config()).get_current_head()
+
+
+def is_known(revision: str) -> bool:
+    scripts = ScriptDirectory.from_config(alembic_config()).walk_revisions()
+    return any(script.revision == revision for script in scripts)
+
+
+def revision_of(connection: sa.Connection) -> str | None:
+    return MigrationContext.configure(connection).get_current_revision()
+
+
 def require_current(connection: sa.Connection) -> None:
-    head = ScriptDirectory.from_config(alembic_config()).get_current_head()
-    if MigrationContext.configure(connection).get_current_revision() != head:
+    if revision_of(connection) != head():
         raise Conflict("database_not_migrated")
 
 
 def migrate(store: Store) -> None:
     """Safe to repeat, and to run from several machines at once. It applies whole or not at all."""
+    with migrating(store) as connection:
+        upgrade_to(connection, "head")
+
+
+@contextmanager
+def migrating(store: Store) -> Iterator[sa.Connection]:
+    """Open the one transaction that may change tables. It is committed if the block ends well."""
+    with outage_as_refusal(), store.engine.connect() as connection:
+        lift_time_limits(connection)
+        with lock(connection, "migrate"):
+            if connection.dialect.name == "sqlite":
+                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+                # Altering a table on SQLite copies and drops it, which must not cascade.
+                connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            try:
+                yield connection
+                connection.commit()
+            finally:
+                connection.invalidate()
+
+
+def upgrade_to(connection: sa.Connection, revision: str) -> None:
     config = alembic_config()
-    with outage_as_refusal(), store.engine.connect() as connection, lock(connection, "migrate"):
-        if connection.dialect.name == "sqlite":
-            connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-            # Altering a table on SQLite copies and drops it, which must not cascade.
-            connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
-        config.attributes["connection"] = connection
-        try:
-            command.upgrade(config, "head")
-        except CommandError as error:
-            raise Conflict("database_too_new", reason=error) from error
-        connection.commit()
-        connection.invalidate()
+    config.attributes["connection"] = connection
+    try:
+        command.upgrade(config, revision)
+    except CommandError as error:
+        raise Conflict("database_too_new", reason=error) from error

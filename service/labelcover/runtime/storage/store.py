@@ -41,6 +41,8 @@ REPLY_SECONDS = 7 * 86400
 SCRATCH_SECONDS = 86400
 LOCK_POLL_SECONDS = 0.004
 _UNCONDITIONAL = TrashRow.after_owner_id.is_(None)
+_KEEP_BLOBS = "keep blobs"
+"""The lock that a backup holds alone, and that those who remove blobs share."""
 
 
 class Store:
@@ -52,7 +54,7 @@ class Store:
         except OSError as error:
             raise BadInput("data_folder_unusable", reason=error) from error
         self.engine = database.connect(settings)
-        self.blobs = Blobs(open_backend(settings))
+        self.blobs = Blobs(open_backend(settings), self._remove_blobs)
         self.headroom = Headroom(self.scratch.parent)
         self._mutexes: WeakValueDictionary[str, FairSemaphore] = WeakValueDictionary()
         self._guard = threading.Lock()
@@ -119,8 +121,28 @@ class Store:
         for id, folder in due:
             with self.session() as session, database.lock(session.connection(), folder, wait=False) as idle:
                 if idle and (row := session.get(TrashRow, id)):  # Its work may have just committed.
-                    self.blobs.remove(folder)
+                    if not self._try_to_remove(session, folder):
+                        return
                     session.execute(sa.delete(TrashRow).where(TrashRow.id == row.id))
+
+    def _remove_blobs(self, folder: str) -> None:
+        with self.session() as session:
+            if not self._try_to_remove(session, folder):
+                session.add(TrashRow(id=new_id(), workspace="", folder=folder))
+
+    def _try_to_remove(self, session: Session, folder: str) -> bool:
+        with database.lock(session.connection(), _KEEP_BLOBS, wait=False, shared=True) as allowed:
+            if allowed:
+                self.blobs.backend.remove(folder)
+            return allowed
+
+    @contextmanager
+    def keeping_blobs(self) -> Iterator[None]:
+        """Keep every process from removing blobs meanwhile. What they delete waits in the trash."""
+        with self.session() as session:
+            database.lift_time_limits(session.connection())
+            with database.lock(session.connection(), _KEEP_BLOBS):
+                yield
 
     def forget_old(self) -> None:
         """Drop expired idempotency keys, and the scratch files of processes that were killed."""
