@@ -249,6 +249,24 @@ def test_restore_takes_only_an_empty_place_and_a_failed_one_leaves_it_so(small, 
     assert list(verify(store)) == []
 
 
+def test_a_row_that_leads_out_of_the_blob_store_is_refused(small, tmp_path):
+    def add_trash(manifest, entries):
+        columns = ["id", "workspace", "created_at", "folder"]
+        entries["rows/trash.jsonl"] = "\n".join(map(json.dumps, [columns, ["a", "w", 0, "../../outside"]]))
+        manifest["tables"]["trash"] = 1
+
+    with pytest.raises(Refusal, match="outside' is not the name of a stored file"):
+        restore(settings_in(tmp_path), rewritten(small[1], tmp_path / "copy.zip", add_trash))
+
+
+def test_a_damaged_database_is_neither_backed_up_nor_overwritten(small, tmp_path):
+    store, damaged = Store(settings_in(tmp_path)), tmp_path / "data" / "labelcover.db"
+    damaged.write_text("not a database" * 100)
+    assert refusal(back_up, store, tmp_path / "backup.zip") == "backup_of_damaged_database"
+    assert refusal(restore, store.settings, small[1]) == "restore_database_not_empty"
+    assert damaged.read_text() == "not a database" * 100
+
+
 KILLED = """
 import itertools, os
 from labelcover.cli import main

@@ -24,25 +24,29 @@ from labelcover.runtime.storage.store import Store
 
 def back_up(store: Store, path: Path) -> Manifest:
     """Copy the rows from one snapshot, and then their blobs, none of which is removed meanwhile."""
-    with _new_archive(path) as archive, store.keeping_blobs():
-        try:
-            with rows.snapshot(store.engine) as connection:
-                taken_at = datetime.now(UTC).isoformat(timespec="seconds")
-                migration = _migration(connection)
-                needed = verify.needed_blobs(Session(connection))
-                tables = _copy_rows(connection, archive)
-        except sa.exc.DatabaseError as error:
-            raise Damaged("backup_of_damaged_database", reason=error.orig) from error
-        manifest = Manifest(
-            format=backup_file.FORMAT,
-            array_format=arrays.FORMAT_VERSION,
-            id=new_id(),
-            taken_at=taken_at,
-            migration=migration,
-            tables=tables,
-            blobs=_copy_blobs(store.blobs.backend, needed, archive),
-        )
-        archive.writestr(backup_file.MANIFEST, json.dumps(manifest))
+    try:
+        with _new_archive(path) as archive, store.keeping_blobs():
+            return _fill(store, archive)
+    except sa.exc.DatabaseError as error:
+        raise Damaged("backup_of_damaged_database", reason=error.orig) from error
+
+
+def _fill(store: Store, archive: ZipFile) -> Manifest:
+    with rows.snapshot(store.engine) as connection:
+        taken_at = datetime.now(UTC).isoformat(timespec="seconds")
+        migration = _migration(connection)
+        needed = verify.needed_blobs(Session(connection))
+        tables = _copy_rows(connection, archive)
+    manifest = Manifest(
+        format=backup_file.FORMAT,
+        array_format=arrays.FORMAT_VERSION,
+        id=new_id(),
+        taken_at=taken_at,
+        migration=migration,
+        tables=tables,
+        blobs=_copy_blobs(store.blobs.backend, needed, archive),
+    )
+    archive.writestr(backup_file.MANIFEST, json.dumps(manifest))
     return manifest
 
 

@@ -8,14 +8,14 @@ import json
 import lzma
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypedDict
 from zipfile import BadZipFile, ZipFile
 
 from labelcover import project
-from labelcover.runtime.errors import BadInput, Conflict
+from labelcover.runtime.errors import BadInput, Conflict, Refusal
 from labelcover.runtime.storage import arrays, migrate
 from labelcover.runtime.storage.base import Base
 
@@ -71,6 +71,8 @@ def opened(path: Path) -> Iterator[tuple[ZipFile, Manifest]]:
                 with archive.open(name) as entry:
                     while entry.read(BLOCK_BYTES):  # Its end is where the checksum is compared.
                         pass
+        except Refusal:
+            raise
         except _UNREADABLE + _MALFORMED as error:
             raise BadInput("backup_damaged", path=path, reason=str(error).strip('".')) from error
         yield archive, manifest
@@ -84,7 +86,12 @@ def _checked(path: Path, manifest: Any) -> Manifest:
         raise ValueError(f"its manifest lacks {min(missing)}")
     if not re.fullmatch("[0-9a-f]{1,64}", manifest["id"]):
         raise ValueError("its id is not one of ours")
-    for key in manifest["blobs"]:
-        if not _KEY.fullmatch(key):
-            raise ValueError(f"{key!r} is not the name of a stored file")
+    require_keys(path, manifest["blobs"])
     return manifest
+
+
+def require_keys(path: Path, keys: Iterable[str]) -> None:
+    """Refuse a backup that names a place outside the blob store."""
+    for key in keys:
+        if not _KEY.fullmatch(key):
+            raise BadInput("backup_damaged", path=path, reason=f"{key!r} is not the name of a stored file")

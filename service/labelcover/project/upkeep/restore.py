@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from labelcover.project.runs.tables import RunRow
-from labelcover.project.upkeep import backup_file
+from labelcover.project.upkeep import backup_file, verify
 from labelcover.project.upkeep.backup_file import Manifest
 from labelcover.project.upkeep.upgrade import upgrade
 from labelcover.runtime.errors import BadInput, Conflict, Refusal, full_disk_as_refusal
@@ -20,7 +20,7 @@ from labelcover.runtime.storage import database, migrate, rows
 from labelcover.runtime.storage.base import UNFINISHED, new_id
 from labelcover.runtime.storage.blobs import CHECKSUM
 from labelcover.runtime.storage.store import Store
-from labelcover.runtime.storage.tables import JobRow, WorkerRow
+from labelcover.runtime.storage.tables import JobRow, TrashRow, WorkerRow
 
 GROUP = 25
 """The most items of a batch that go back on the queue together."""
@@ -31,8 +31,7 @@ def restore(settings: Settings, path: Path) -> Manifest:
     with backup_file.opened(path) as (archive, manifest):
         store = Store(settings)
         try:
-            with store.session() as session:
-                _require_empty(store, session.connection(), manifest)
+            _look_first(store, manifest)
             durable.migrate_queue(store)
             with full_disk_as_refusal(), migrate.migrating(store) as connection:
                 _require_empty(store, connection, manifest)
@@ -48,6 +47,15 @@ def restore(settings: Settings, path: Path) -> Manifest:
 def _marker(manifest: Manifest) -> str:
     """Name the blob that marks an unfinished restore of this backup, which may be done again over it."""
     return f"restoring/{manifest['id']}"
+
+
+def _look_first(store: Store, manifest: Manifest) -> None:
+    """Refuse a place before even the queue's tables are made there."""
+    try:
+        with store.session() as session:
+            _require_empty(store, session.connection(), manifest)
+    except sa.exc.DatabaseError as error:
+        raise Conflict("restore_database_not_empty", found=f"what cannot be read ({error.orig})") from error
 
 
 def _require_empty(store: Store, connection: sa.Connection, manifest: Manifest) -> None:
@@ -90,6 +98,8 @@ def _restore_rows(connection: sa.Connection, archive: ZipFile, manifest: Manifes
     if counts != manifest["tables"]:
         raise BadInput("backup_damaged", path=path, reason="it lacks rows that its manifest counts")
     migrate.upgrade_to(connection, "head")
+    backup_file.require_keys(path, verify.needed_blobs(Session(connection)))
+    backup_file.require_keys(path, connection.scalars(sa.select(TrashRow.folder)).all())
 
 
 def _queue_jobs(connection: sa.Connection) -> None:
