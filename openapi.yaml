@@ -3683,6 +3683,12 @@ components:
           - features
           - null
           description: The upload's field that it is for. By default this is guessed
+        graph_id:
+          type:
+          - string
+          - 'null'
+          description: The graph that it is to be added to
+          maxLength: 1000
         header:
           type:
           - boolean
@@ -3740,6 +3746,24 @@ components:
           - 'null'
           description: The workbook's sheet
           maxLength: 1000
+        two_mode:
+          type:
+          - boolean
+          - 'null'
+          description: The two ends of an edge are different kinds of node, and each id gets its kind as a prefix.
+            By default, only where a file declares that and its sides share ids
+        id_column:
+          type:
+          - string
+          - 'null'
+          description: The id column of `nodes` and `features`. `none` numbers the rows
+          maxLength: 1000
+        text_column:
+          type:
+          - string
+          - 'null'
+          description: 'A column of `nodes` to make features of: by `encoder`, or else by TF-IDF'
+          maxLength: 1000
       required:
       - file
       additionalProperties: false
@@ -3789,7 +3813,7 @@ components:
           type:
           - string
           - 'null'
-          description: Why it would be refused as a graph's `file`
+          description: Why it would be refused in that field
         error_code:
           anyOf:
           - $ref: '#/components/schemas/Code'

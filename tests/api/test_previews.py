@@ -26,7 +26,12 @@ def array():
         ("source,target\na,b\n", "file", None),
         ("1 2\n2 3\n", "file", None),
         ("Ann Lee,Bo van Dam\nBo van Dam,Cy Twombly\n", "file", None),
-        (f"from,to,message\na,b,{SENTENCE}\n", "file", "message"),
+        (f"source,target,message\na,b,{SENTENCE}\n", "file", "message"),
+        ("From,To,Subject,Body\na,b,Hi,See you\nb,a,Re: Hi,Yes\n", "nodes", "Body"),
+        ("Product,Feedback\nKettle,Too loud\nKettle,Fine\n", "nodes", "Feedback"),
+        ("Product,Opinion\nKettle,Too loud\nLamp,Fine\n", "nodes", None),
+        ("mentor,pupil\nAnn Lee,Bo Dam\nBo Dam,Cy Orr\nmentor,Cy Orr\n", "file", None),
+        ("user,movie\nAnn Lee,Red Sky\nBo Dam,Red Sky\n", "file", None),
         ('{"nodes": [{"id": 1}], "links": [{"source": 1, "target": 2}]}', "file", None),
         ("id,text\n1,Hello\n2,Bye\n", "nodes", "text"),
         (f"ticket;comment\nt1;{SENTENCE}\nt2;{SENTENCE} too\n", "nodes", "comment"),
@@ -36,7 +41,7 @@ def array():
         ("id,x,y\na,0.5,1\nb,2,3\n", "features", None),
         (array(), "features", None),
     ],
-    ids=range(12),
+    ids=range(17),
 )
 def test_the_role_and_the_text_column_are_guessed(api, content, role, text_column):
     seen = preview(api, content)
@@ -66,3 +71,28 @@ def test_a_broken_file_has_the_error_of_its_upload(api):
     assert seen["error_code"] == {"code": problem["code"], "values": problem["values"]}
     assert "empty" in api.refused(422, "POST /previews", files={"file": ""})
     assert "`role`" in api.refused(422, "POST /previews", files=files, data={"role": "edges"})
+
+
+@pytest.mark.parametrize(
+    ("field", "table", "fields"),
+    [
+        ("nodes", "id,text\n1,late\n1,lost\n", {}),
+        ("nodes", "id,text\n1,late\n,lost\n", {}),
+        ("nodes", "ticket,text\n1,late\n1,lost\n", {"id_column": "ticket"}),
+        ("features", "id,x,y\na,0.5,1\na,2,3\n", {}),
+    ],
+)
+def test_bad_ids_fail_as_they_would_in_the_upload(api, field, table, fields):
+    seen = preview(api, table, **fields)
+    refused = api.refused(422, "POST /graphs", files={field: ("mine", table)}, data=fields)
+    assert (seen["role"], seen["error"], len(seen["rows"])) == (field, refused, 2)
+    assert preview(api, table, id_column="none")["error"] is None
+
+
+def test_an_addition_is_read_as_its_graph_would_read_it(api):
+    fields = {"id_column": "ref", "text_column": "said"}
+    graph = api.ok("POST /graphs", files={"nodes": "ref,source,target,said\n1,a,b,late\n"}, data=fields)["id"]
+    seen = preview(api, "ref,source,target,said\n2,a,b,lost\n", graph_id=graph)
+    assert (seen["role"], seen["text_column"], seen["read_as"]["id_column"]) == ("nodes", "said", "ref")
+    assert preview(api, "said\nlost\n", graph_id=graph)["error_code"]["code"] == "id_column_missing"
+    assert preview(api, f"id,text\n1,{SENTENCE}\n", graph_id=api.upload([[1, 2]]))["text_column"] is None

@@ -218,3 +218,9 @@ def test_a_missing_extra_and_a_failed_download_name_the_remedy(tmp_path, monkeyp
     monkeypatch.setitem(sys.modules, "huggingface_hub", None)
     with pytest.raises(Refusal, match="`text` extra"):
         encoder.resolve("default", Settings())
+
+
+def test_texts_that_the_encoder_cannot_tell_apart_are_named(api):
+    table = FEW + "e,my parcel is LATE\nf,พัสดุมาช้ามาก\ng,ขอคืนเงินค่าบริการ\nh,My parcel is late\ni,\nj, \n"
+    warnings = api.ok("POST /graphs", files={"nodes": table}, data=ENCODED)["warning_codes"]
+    assert [one["values"]["ids"] for one in warnings if one["code"] == "texts_not_told_apart"] == [["f", "g"]]

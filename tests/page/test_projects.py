@@ -49,6 +49,19 @@ def test_a_sheet_of_texts_is_read_as_one_and_never_without_its_text(lead, api):
     assert (made["name"], made["nodes"], made["read_as"]["text_column"]) == ("comments", 30, "comment")
 
 
+def test_a_sheet_brings_its_labels_and_can_be_added_again(lead, api):
+    rows = "".join(f"Parcel {at} came late and wet,{'post' * (at < 3)}\n" for at in range(9))
+    lead.open("/new").choose(sheet("week.csv", f"comment,topic\n{rows}"))
+    lead.field("Label column").select_option("topic")
+    lead.field("Language model").select_option("")
+    made = create(lead, api)
+    lead.follow("Add data")
+    lead.choose(sheet("week.csv", f"comment,topic\n{rows}Parcel lost,post\n"))
+    lead.press("Add to the project")
+    lead.sees("1 item added, 0 replaced and 9 unchanged")
+    assert len(api.items(f"/graphs/{made['id']}/labels")) == 4
+
+
 def test_files_are_told_apart_can_be_removed_and_are_not_used_again(lead, api):
     files = {
         "links.csv": edge_file(path(4)),

@@ -24,6 +24,8 @@ from labelcover.runtime.settings import Settings
 EXTRA_LENGTH = 0.5
 """The usual length of the features beside an encoded text, whose own row has the length 1."""
 MOST_DEVIATIONS = 4
+_ROUNDING = 1e-4
+"""By how much the same tokens may be encoded differently in two batches."""
 
 
 @dataclass
@@ -91,9 +93,24 @@ def _encoded(
         )
     )
     made.read_as["encoder"] = recipe.encoder._asdict() | {"texts": len(new), "truncated": int(is_cut.sum())}
+    whole = new[~is_cut]
+    if len(unread := _unread(column.take(whole), vectors, whole)):
+        made.warnings.append(Message("texts_not_told_apart", count=len(unread), ids=graph.ids.take(unread)))
     if is_cut.any():
         made.warnings.append(Message("texts_cut_short", count=is_cut.sum(), ids=graph.ids.take(new[is_cut])))
     return made
+
+
+def _unread(column: pa.Array, vectors: np.ndarray, nodes: np.ndarray) -> np.ndarray:
+    """Find those of `nodes` whose texts differ and whose vectors do not, as where no word is known."""
+    plain = pc.replace_substring_regex(pc.utf8_normalize(pc.utf8_lower(column), "NFKD"), r"[\pZ\pC\pM]", "")
+    wording = plain.dictionary_encode().indices.to_numpy()
+    sketch = (vectors @ np.random.default_rng(0).standard_normal((vectors.shape[1], 4), np.float32))[nodes]
+    order = np.argsort(sketch[:, 0])
+    is_apart = np.abs(np.diff(sketch[order], axis=0)).max(axis=1, initial=0) > _ROUNDING
+    groups = np.cumsum(np.concatenate([[0], is_apart]))[: len(nodes)]
+    mixed = groups[1:][~is_apart & (np.diff(wording[order]) != 0)]
+    return np.sort(nodes[order[np.isin(groups, mixed)]])
 
 
 def _text_part(graph: Graph, rows: np.ndarray) -> np.ndarray:

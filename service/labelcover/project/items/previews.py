@@ -4,31 +4,33 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
-from statistics import fmean
-from typing import Any, Literal
+from pathlib import Path
+from typing import Any
 
-from labelcover.ingest.assemble import Reading
+import pyarrow as pa
+
+from labelcover.ingest.assemble import Draft, Reading
 from labelcover.ingest.formats.content import opened
 from labelcover.ingest.formats.graphs.detect import READERS, detect
-from labelcover.ingest.formats.graphs.endnames import PAIRS, SHORT
 from labelcover.ingest.formats.ids import NO_IDS
-from labelcover.ingest.formats.nodes.nodetable import ID_NAMES, is_numeric, load_keyed
+from labelcover.ingest.formats.nodes.features import id_column
+from labelcover.ingest.formats.nodes.nodetable import keys, load_keyed
 from labelcover.ingest.formats.source import Source
 from labelcover.ingest.formats.tables.table import Table
+from labelcover.ingest.formats.tables.values import flat
 from labelcover.ingest.options import ReadOptions
-from labelcover.ingest.recipe import Recipe
-from labelcover.ingest.upload import Upload, read_graph
+from labelcover.ingest.recipe import Recipe, recipe_for
+from labelcover.ingest.roles import Role, guess_role, guess_text
+from labelcover.ingest.upload import Upload, read_graph, read_node_table
 from labelcover.messages import Code, Message, code_of
+from labelcover.project.items import graph_file, graphs
+from labelcover.project.items.tables import GraphRow
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.settings import Settings
+from labelcover.runtime.storage.store import UnitOfWork
 
-Role = Literal["file", "nodes", "features"]
 ROWS, COLUMNS, CELL = 5, 200, 200
 """The most that is shown: rows, columns, and characters of a cell."""
-_TEXT_NAMES = ("text", "body", "message", "content", "sentence", "abstract")
-_SAMPLE = 200
-_SHORTEST_TEXT = 20
-"""The mean bytes of a column of texts. People's names, which may well be an edge's ends, have fewer."""
 
 
 @dataclass
@@ -43,40 +45,78 @@ class Preview:
     error_code: Code | None = None
 
 
-def look(source: Source, role: Role | None, options: ReadOptions, settings: Settings) -> Preview:
+def preview(
+    work: UnitOfWork, source: Source, role: Role | None, options: ReadOptions, graph_id: str | None
+) -> Preview:
+    """With `graph_id`, the file is read as an addition to that graph."""
+    row = work.get(GraphRow, graph_id) if graph_id else None
+    stored = (graphs.path(work, row.blob), row.recipe) if row else None
+    return work.compute(_look, source, role, options, work.settings, stored)
+
+
+def _look(
+    source: Source,
+    role: Role | None,
+    options: ReadOptions,
+    settings: Settings,
+    stored: tuple[Path, Recipe] | None,
+) -> Preview:
     """Without `role`, it is guessed. A graph file is read just as an upload would read it."""
-    upload = Upload(source, **options.as_dict())
+    base = Reading(graph_file.read_graph(stored[0]), stored[1], {}, []) if stored else None
+    recipe = base.recipe if base else Recipe()
+    two_mode = True if recipe.prefixes else options.two_mode
+    upload = Upload(source, **replace(options, id_column=None, text_column=None, two_mode=two_mode).as_dict())
     with opened(source, settings, upload.encoding) as content:
         kind = detect(content, upload.format)
     table, read = None, cache(lambda: read_graph(upload, settings))
     if kind not in READERS or (kind == "json" and (role in ("nodes", "features") or not _has_edges(read))):
         try:
-            table = _table(source, options, settings)
+            table = _table(source, options, recipe, settings)
         except BadInput:  # The reader of graphs knows more layouts, and says what is wrong if it must.
             if role in ("nodes", "features"):
                 raise
-    preview = Preview(role or (_role_of(table) if table else "file"))
-    if preview.role == "file":
-        try:
-            reading = read()
-        except BadInput as refusal:
-            if role is None and kind in ("npy", "npz"):
-                return Preview("features", read_as={"format": kind})
-            preview.error, preview.error_code = refusal.message, code_of(refusal.message)
-        else:
-            preview.read_as, preview.warnings = reading.read_as, reading.warnings
-            header = reading.read_as.get("header")
+    seen = Preview(role or (guess_role(table, recipe) if table else "file"))
+    try:
+        if seen.role == "file":
+            seen.read_as, seen.warnings = read().read_as, read().warnings
+            header = seen.read_as.get("header")
             if table and header not in (None, table.header):
-                table = _table(source, replace(options, header=header), settings)
-    elif table:
-        preview.read_as, preview.warnings = table.read_as, table.warnings
+                table = _table(source, replace(options, header=header), recipe, settings)
+        if table and (not base or recipe.text_column) and (at := guess_text(table, recipe)) is not None:
+            seen.text_column = table.names[at] or str(at + 1)
+        if table and seen.role != "file":
+            seen.read_as, seen.warnings = table.read_as, table.warnings
+            _check_ids(source, table, seen, options, settings, base)
+    except BadInput as refusal:
+        if role is None and kind in ("npy", "npz"):
+            return Preview("features", read_as={"format": kind})
+        seen.error, seen.error_code = refusal.message, code_of(refusal.message)
     if table:
         shown = range(min(len(table.names), COLUMNS))
-        preview.columns = [table.names[at] or str(at + 1) for at in shown]
-        cells = [table.columns[at][:ROWS].to_pylist() for at in shown]
-        preview.rows = [[_shown(cell) for cell in row] for row in zip(*cells, strict=True)]
-        preview.text_column = None if (at := _text_column(table)) is None else table.names[at] or str(at + 1)
-    return preview
+        seen.columns = [table.names[at] or str(at + 1) for at in shown]
+        cells = [_first_cells(table, at) for at in shown]
+        seen.rows = [list(row) for row in zip(*cells, strict=True)]
+    return seen
+
+
+def _check_ids(
+    source: Source,
+    table: Table,
+    seen: Preview,
+    options: ReadOptions,
+    settings: Settings,
+    base: Reading | None,
+) -> None:
+    """Refuse repeated and missing ids, as the upload would."""
+    if seen.role == "features":
+        column = id_column(table, options, base.recipe if base else Recipe(), NO_IDS)
+        if column is not None:
+            keys(table, column, settings)
+        return
+    text = options.text_column or seen.text_column
+    upload = Upload(nodes=source, **replace(options, text_column=text, two_mode=None).as_dict())
+    recipe = recipe_for(upload, settings, base.recipe if base else None, has_edges=False, has_features=False)
+    seen.read_as = read_node_table(Draft(settings, recipe, base), source, upload).read_as
 
 
 def _has_edges(read: Callable[[], Reading]) -> bool:
@@ -85,36 +125,11 @@ def _has_edges(read: Callable[[], Reading]) -> bool:
     return False
 
 
-def _shown(cell: Any) -> str:
-    return "" if cell is None else str(cell)[:CELL]
+def _first_cells(table: Table, column: int) -> list[str]:
+    cells = table.columns[column][:ROWS]
+    return [cell[:CELL] for cell in flat(cells, table.name).cast(pa.large_string()).fill_null("").to_pylist()]
 
 
-def _table(source: Source, options: ReadOptions, settings: Settings) -> Table:
+def _table(source: Source, options: ReadOptions, recipe: Recipe, settings: Settings) -> Table:
     with opened(source, settings, options.encoding) as content:
-        return load_keyed(content, options, Recipe(), NO_IDS)
-
-
-def _role_of(table: Table) -> Role:
-    if any(all(table.find([end]) is not None for end in pair) for pair in [*PAIRS, *SHORT]):
-        return "file"
-    if _text_column(table) is not None or len(table.names) == 1:
-        return "nodes"
-    ids = table.find(ID_NAMES)
-    others = [at for at in range(min(len(table.names), COLUMNS)) if at != (ids or 0)]
-    with suppress(BadInput):
-        if len(others) > (1 if ids is not None else 3) and all(is_numeric(table, at) for at in others):
-            return "features"
-    return "file" if ids is None else "nodes"
-
-
-def _text_column(table: Table) -> int | None:
-    """By its name, or else the longest that has words. Some scripts put no spaces between those."""
-    if (named := table.find(_TEXT_NAMES)) is not None:
-        return named
-    lengths = {}
-    for at, column in enumerate(table.columns[:COLUMNS]):
-        cells = [cell for cell in column[:_SAMPLE].to_pylist() if cell and isinstance(cell, str)]
-        if cells and fmean(cell.count(" ") > 1 or not cell.isascii() for cell in cells) > 0.5:
-            lengths[at] = fmean(len(cell.encode()) for cell in cells)
-    longest = max(lengths, key=lengths.__getitem__, default=None)
-    return longest if longest is not None and lengths[longest] >= _SHORTEST_TEXT else None
+        return load_keyed(content, options, recipe, NO_IDS)

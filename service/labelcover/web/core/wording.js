@@ -22,6 +22,7 @@ export const NAMES = Object.freeze({
   id_column: "Id column",
   importance_column: "Importance column",
   k: "Number of items",
+  keep_columns: "Columns to keep",
   label_column: "Label column",
   lease: "Minutes an item is held",
   max_error: "Errors allowed",

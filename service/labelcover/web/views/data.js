@@ -1,6 +1,6 @@
 // What a project is made of, and how its files were read.
 
-import { count } from "../core/format.js";
+import { count, counted } from "../core/format.js";
 import { html } from "../core/preact.js";
 import { useGet } from "../core/requests.js";
 import { projectLink } from "../core/route.js";
@@ -15,7 +15,7 @@ export function Data({ graph, query, onChanged }) {
   const here = (next) => projectLink(graph.id, "data", next);
   if (query.add) {
     return html`
-      <${View} key="add" title="Add data" about="New items and links join those that are there, and a row with a known id replaces that item's. Labels stay.">
+      <${View} key="add" title="Add data" about="New items and links join those that are there. A row with a known id replaces that item's, and one that is there already is not added twice.">
         <${Upload} graph=${graph} query=${query} href=${here} onAdded=${onChanged} />
       <//>`;
   }
@@ -26,6 +26,7 @@ export function Data({ graph, query, onChanged }) {
   return html`
     <${View} title="Data" actions=${html`<a class="button" href=${here({ add: 1 })}>Add data</a>`}>
       ${query.check && html`<div class="next"><${Card} title="Is this what you meant?" about="Nothing depends on it yet. If it is wrong, delete it and upload again." actions=${confirm} /></div>`}
+      ${query.added && html`<${Added} id=${query.added} />`}
       <${Card} title="How it was read">
         <${Figures} items=${figures} />
         <ul>${readingOf(graph.read_as).map((line) => html`<li>${line}</li>`)}</ul>
@@ -33,6 +34,13 @@ export function Data({ graph, query, onChanged }) {
       <//>
       <${Card} title="Items"><${Items} graph=${graph} query=${query} href=${here} /><//>
     <//>`;
+}
+
+function Added({ id }) {
+  const upload = useGet(`/uploads/${id}`);
+  const said = ({ added, replaced, unchanged }) => html`
+    <p role="status">${counted(added, "item")} added, ${count(replaced)} replaced and ${count(unchanged)} unchanged. A labelled item with a new text goes to review.</p>`;
+  return html`<${Loaded} from=${upload}>${said}<//>`;
 }
 
 function Items({ graph, query, href }) {

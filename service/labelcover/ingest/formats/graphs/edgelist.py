@@ -12,6 +12,7 @@ from labelcover.ingest.formats.content import Content
 from labelcover.ingest.formats.graphs.endnames import PAIRS, SHORT, named_ends
 from labelcover.ingest.formats.graphs.ends import find_ends
 from labelcover.ingest.formats.graphs.rowwise import read_other_layout
+from labelcover.ingest.formats.graphs.twomode import names_two_kinds
 from labelcover.ingest.formats.ids import check_ids, encode, from_savetxt, number_ids
 from labelcover.ingest.formats.parsed import Parsed
 from labelcover.ingest.formats.tables.layout import HEAD, is_number, key
@@ -149,7 +150,10 @@ def _with_nodes(table: Table, settings: Settings) -> Parsed:
 def _is_header(rows: list[list[str]]) -> bool:
     names = {key(cell) for cell in rows[0]}
     below = {key(cell) for row in rows[1:] for cell in row[:10]}
-    return any(names >= set(pair) and below.isdisjoint(pair) for pair in SHORT) and len(rows) > 1
+    pairs = [pair for pair in SHORT if names >= set(pair)]
+    if names_two_kinds(rows[0][:2]):
+        pairs.append((key(rows[0][0]), key(rows[0][1])))
+    return len(rows) > 1 and any(map(below.isdisjoint, pairs))
 
 
 def _check_first_row(table: Table, ids: pa.Array, sources: np.ndarray, targets: np.ndarray) -> None:

@@ -117,7 +117,7 @@ def _drop_blank_rows(table: Table, kept: list[int]) -> np.ndarray:
     return blank
 
 
-def _id_column(table: Table, options: ReadOptions, recipe: Recipe, graph_ids: pa.Array) -> int | None:
+def id_column(table: Table, options: ReadOptions, recipe: Recipe, graph_ids: pa.Array) -> int | None:
     wanted = options.id_column
     if nodetable.numbers_rows(table, options):
         return None
@@ -138,7 +138,7 @@ def _from_table(
     content: Content, options: ReadOptions, recipe: Recipe, graph_ids: pa.Array, graph_width: int
 ) -> FeatureRows:
     table = nodetable.load_keyed(content, options, recipe, graph_ids)
-    column = _id_column(table, options, recipe, graph_ids)
+    column = id_column(table, options, recipe, graph_ids)
     ids = None if column is None else nodetable.keys(table, column, content.settings)
 
     label, labels = nodetable.label_column(table, options, recipe), None

@@ -2,7 +2,7 @@
 
 import { html, useLayoutEffect, useRef } from "../../core/preact.js";
 import { errorOf, NAMES } from "../../core/wording.js";
-import { Check, Field, TextField, useForm } from "../../parts/forms.js";
+import { Field, TextField, useForm } from "../../parts/forms.js";
 import { Card } from "../../parts/layout.js";
 import { Failure, Loaded, Warnings } from "../../parts/notices.js";
 import { Rows, usePreview } from "./preview.js";
@@ -15,29 +15,35 @@ const ROLES = [
 ];
 const HEADERS = [["", "Detect"], ["true", "Column names"], ["false", "Data"]];
 const SEPARATORS = [["", "Detect"], [",", "Comma"], [";", "Semicolon"], ["tab", "Tab"], ["space", "Space"], ["|", "Bar"]];
+const TWO_MODES = [["", "Detect"], ["true", "Yes"], ["false", "No"]];
+const OWN = {
+  file: ["source", "target", "format", "weight_column", "two_mode"],
+  nodes: ["text_column", "id_column", "label_column", "annotator"],
+  features: ["id_column", "keep_columns"],
+};
 
 const only = (values, names) => Object.fromEntries(names.filter((name) => values[name]).map((name) => [name, values[name]]));
 
 /** `onRead` gets its `role`, and once it can be sent, its `fields`. The layout options are for the first file only. */
-export function FileCard({ file, isFirst, onRead, onRemove }) {
+export function FileCard({ file, graph, isFirst, onRead, onRemove }) {
   const form = useForm({});
   const layout = only(form.values, ["encoding", ...(isFirst ? ["header", "delimiter", "sheet"] : [])]);
-  const ends = ["nodes", "features"].includes(form.values.role) ? {} : only(form.values, ["source", "target", "format"]);
-  const preview = usePreview(file, { role: form.values.role, ...layout, ...ends });
+  const ends = ["nodes", "features"].includes(form.values.role) ? {} : only(form.values, ["source", "target", "format", "two_mode"]);
+  const named = only(form.values, ["id_column", "text_column"]);
+  const preview = usePreview(file, { role: form.values.role, graph_id: graph?.id, ...layout, ...ends, ...named });
   // The controls stay while the file is read again, or the keyboard would lose its place.
   const latest = useRef();
   const seen = (latest.current = preview.data ?? latest.current);
   const columns = seen?.columns ?? [];
 
   const role = form.values.role ?? seen?.role;
-  const chosen = (name) => (form.values[name] === "" || columns.includes(form.values[name]) ? form.values[name] : null);
+  const chosen = (name) => (["", "none"].includes(form.values[name]) || columns.includes(form.values[name]) ? form.values[name] : null);
   const values = { ...form.values, role, id_column: chosen("id_column"), text_column: chosen("text_column") ?? seen?.text_column };
-  const own = { file: ["source", "target", "format", "weight_column", "two_mode"], nodes: ["text_column", "id_column"], features: ["id_column"] };
-  const fields = preview.data && !preview.data.error ? { ...layout, ...only(values, own[role]) } : null;
+  const fields = preview.data && !preview.data.error ? { ...layout, ...only(values, OWN[role]) } : null;
   useLayoutEffect(() => void onRead({ role, fields }), [role, JSON.stringify(fields)]);
 
   const filled = { ...form, values };
-  const column = (name, none) => columns.length > 0 && html`<${Field} form=${filled} name=${name} options=${[["", none], ...columns]} />`;
+  const column = (name, none, ...more) => columns.length > 0 && html`<${Field} form=${filled} name=${name} options=${[["", none], ...more, ...columns]} />`;
   const shown = (data) => html`
     <${Rows} name=${file.name} preview=${data} marked=${role === "file" ? [data.read_as.source, data.read_as.target] : [values.text_column]} />
     ${data.read_as.format && html`<p class="muted">Read ${fileReading(data.read_as)}</p>`}
@@ -49,7 +55,9 @@ export function FileCard({ file, isFirst, onRead, onRemove }) {
       <div class="row fields">
         <${Field} form=${filled} name="role" label="This file holds" options=${role ? ROLES : [["", "Detect"], ...ROLES]} />
         ${role === "nodes" && column("text_column", "None")}
-        ${role === "file" ? [column("source", "Detect"), column("target", "Detect")] : column("id_column", "Detect")}
+        ${role === "file" ? [column("source", "Detect"), column("target", "Detect")] : column("id_column", "Detect", ["none", "None: number the rows"])}
+        ${role === "nodes" && column("label_column", graph ? "As before" : "None")}
+        ${role === "nodes" && (graph || values.label_column) && html`<${TextField} form=${form} name="annotator" hint="Who gave the labels in it." />`}
       </div>
       <${Loaded} from=${preview} busy="Reading the file…">${shown}<//>
       <details>
@@ -63,7 +71,8 @@ export function FileCard({ file, isFirst, onRead, onRemove }) {
             <${TextField} form=${form} name="encoding" placeholder="Such as cp1252" />
             ${role === "file" && html`<${TextField} form=${form} name="format" placeholder="Such as adjlist" />${column("weight_column", "None")}`}
           </div>
-          ${role === "file" && html`<${Check} form=${form} name="two_mode" hint="As with users and products, where user 1 is not product 1." />`}
+          ${role === "file" && html`<${Field} form=${form} name="two_mode" options=${TWO_MODES} hint="As with users and products, where user 1 is not product 1." />`}
+          ${role === "features" && html`<${TextField} form=${form} name="keep_columns" hint="Features that were left out, between commas." />`}
         </div>
       </details>
     <//>`;

@@ -59,6 +59,7 @@ export function UploadForm({ graph, onSent }) {
     <${FileCard}
       key=${id}
       file=${file}
+      graph=${graph}
       isFirst=${!first || first.id === id}
       onRead=${(read) => setFiles((all) => all.map((one) => (one.id === id ? { ...one, ...read } : one)))}
       onRemove=${() => setFiles(files.filter((one) => one.id !== id))}

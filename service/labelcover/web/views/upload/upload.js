@@ -22,7 +22,7 @@ export function Upload({ graph, query: { upload: id, ...query }, href, onAdded }
   useEffect(() => {
     if (job?.status !== "succeeded") return;
     onAdded?.();
-    location.replace(projectLink(job.graph_id, "data", { check: job.name && 1 }));
+    location.replace(projectLink(job.graph_id, "data", graph ? { added: job.id } : { check: 1 }));
   }, [job?.status]);
 
   const hasFailed = ["failed", "cancelled"].includes(job?.status) || upload.error?.passing === false;

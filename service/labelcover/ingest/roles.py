@@ -1,0 +1,72 @@
+"""What a table seems to hold: edges, nodes or features, and in which column its texts."""
+
+from contextlib import suppress
+from statistics import fmean
+from typing import Literal
+
+from labelcover.ingest.formats.graphs.endnames import ATTRIBUTES, named_ends
+from labelcover.ingest.formats.graphs.twomode import names_two_kinds
+from labelcover.ingest.formats.nodes.nodetable import ID_NAMES, is_numeric
+from labelcover.ingest.formats.tables.layout import key
+from labelcover.ingest.formats.tables.table import Table
+from labelcover.ingest.recipe import Recipe
+from labelcover.runtime.errors import BadInput
+
+Role = Literal["file", "nodes", "features"]
+_TEXT_NAMES = (
+    "text",
+    "body",
+    "message",
+    "content",
+    "sentence",
+    "abstract",
+    "feedback",
+    "comment",
+    "comments",
+)
+_MAIL = {("from", "to"), ("sender", "recipient"), ("sender", "receiver")}
+"""Beside a text, these are about a message, and are no edge's ends."""
+_SAMPLE = 200
+_SHORTEST_TEXT = 20
+"""The mean bytes of a column of texts. People's names, which may well be an edge's ends, have fewer."""
+
+
+def guess_role(table: Table, recipe: Recipe) -> Role:
+    """`recipe` is that of the graph that the table adds to."""
+    has_text = guess_text(table, recipe) is not None
+    if ends := named_ends(list(map(key, table.names))):
+        is_of_texts = recipe.text_column and recipe.neighbours
+        return "nodes" if has_text and (is_of_texts or ends[0] in _MAIL) else "file"
+    if has_text or len(table.names) == 1:
+        return "nodes"
+    ids = table.find(ID_NAMES)
+    others = [at for at in range(min(len(table.names), _SAMPLE)) if at != (ids or 0)]
+    with suppress(BadInput):
+        if len(others) > (1 if ids is not None else 3) and all(is_numeric(table, at) for at in others):
+            return "features"
+        if ids is None and not recipe.neighbours and _may_be_edges(table):
+            return "file"
+    return "nodes"
+
+
+def _may_be_edges(table: Table) -> bool:
+    """Tell whether its first columns have something in common, or hold nothing but single words."""
+    columns = [at for at, name in enumerate(table.names[:6]) if key(name) not in ATTRIBUTES][:3]
+    if not table.header or names_two_kinds(table.names[:2]) or len(columns) < 2:
+        return True
+    first, *others = ({table.names[at], *table.text(at)[:_SAMPLE].to_pylist()} - {""} for at in columns)
+    return any(first & other for other in others) or not any(" " in cell for cell in first | others[0])
+
+
+def guess_text(table: Table, recipe: Recipe) -> int | None:
+    """Find the graph's own column of texts, else one by its name, else the longest that has words."""
+    if (named := table.find([*filter(None, [recipe.text_column]), *_TEXT_NAMES])) is not None:
+        return named
+    lengths = {}
+    for at, column in enumerate(table.columns[:_SAMPLE]):
+        cells = [cell for cell in column[:_SAMPLE].to_pylist() if cell and isinstance(cell, str)]
+        # Some scripts put no spaces between words.
+        if cells and fmean(cell.count(" ") > 1 or not cell.isascii() for cell in cells) > 0.5:
+            lengths[at] = fmean(len(cell.encode()) for cell in cells)
+    longest = max(lengths, key=lengths.__getitem__, default=None)
+    return longest if longest is not None and lengths[longest] >= _SHORTEST_TEXT else None
