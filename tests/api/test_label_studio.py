@@ -234,6 +234,12 @@ def test_a_csv_export_with_retyped_headers(project):
     assert project.api.ok(f"POST /graphs/{project.graph}/labels", files=files)["added"] == 5
 
 
+def test_a_csv_export_that_pandas_has_saved_again(project):
+    files = {"file": pd.read_csv(CAPTURES / "export-all-tasks.csv").to_csv(index=False)}
+    project.upload("export.csv")
+    assert project.api.ok(f"POST /graphs/{project.graph}/labels", files=files)["unchanged"] == 5
+
+
 def test_a_later_export_reconciles_missed_deletions(any_api):
     project = Project(any_api)
     project.upload("export.json")

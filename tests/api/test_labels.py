@@ -168,7 +168,7 @@ def test_files_as_people_save_them(api, name):
         ("node,label,class\n0,Zero,a\n", "left out 'class'"),
         ("node,label,test set\n0,a,yes\n", "left out 'test set'"),
         ("node,label\n0,NA\n", "'NA', which was taken for no label"),
-        ("node,label\n0,1\n1,1.0\n", "'1', '1.0'"),
+        ("node,label\n0,A\n1,a\n", "'A', 'a'"),
     ],
 )
 def test_what_may_be_a_misreading_draws_a_warning(api, table, mention):

@@ -111,6 +111,14 @@ def test_minus_one_beside_zero_and_one_is_refused_until_something_tells(send):
         assert send(file, **told)[0] == {"1": "0", "2": "1"}
 
 
+@pytest.mark.parametrize("slip", ["Late fee", "late fee.", "late\xa0fee", "late  fee", "ｌate fee"])
+def test_a_class_that_is_typed_in_two_ways_is_one(send, slip):
+    file = column(slip, "late fee", "late fee")
+    assert {*send(file)[0].values()} == {"late fee"}
+    assert {*send(file, classes=listing(several=True))[0].values()} == {"late fee"}
+    assert send(file, verbatim=True)[0]["0"] == send(file, in_use=[slip, "late fee"])[0]["0"] == slip
+
+
 def test_a_known_class_is_found_as_a_tool_has_retyped_it(send):
     found, _ = send(column("Billing", "1.0", "2.0"), classes=listing("billing"), in_use=["1"])
     assert found == {"0": "billing", "1": "1", "2": "2.0"}

@@ -135,6 +135,7 @@ def test_a_sheet_is_chosen(submit):
             for heading in ("worker", "WorkerId", "_worker_id", "Coder", "user", "user name", "Labelled by")
         ),
         ("id,who,label\na,ann,bug\na,bo,fee\nb,bo,bug\n", {"annotator_column": "who"}),
+        ("id,worker,label\na,ann,bug\na,bo,fee\nb,ｂo,bug\n", {}),
         ("text,worker,label\none,ann,bug\none,bo,fee\ntwo,bo,bug\n", {}),
         (
             "HITId,WorkerId,AssignmentStatus,Input.text,Answer.topic.label\n"
@@ -167,6 +168,21 @@ def test_columns_that_are_no_peoples_are_refused(submit, heading):
 def test_users_that_are_nodes_or_their_data_are_no_annotators(submit):
     for file, nodes in (("user,label\na,x\n", None), ("id,user,label\na,u1,x\n", "id,user\na,u1\n")):
         assert [vote[:2] for vote in submit(file, nodes=nodes).votes] == [("a", "anonymous")]
+
+
+def test_computed_confidences_tell_of_a_model(submit):
+    file = "id,label,confidence\na,x,0.8731\n"
+    with pytest.raises(BadInput, match="a model's predictions"):
+        submit(file)
+    assert submit(file, source="model").votes[0].confidence == 0.8731
+    assert labels(submit("id,label,confidence\na,x,0.8\n")) == {"a": "x"}
+
+
+def test_picks_of_a_project_that_was_made_of_a_data_set_are_votes(submit):
+    found = submit(
+        "rank,id,gain,covered,source,label\n1,a,1,1,predicted,x\n", nodes="id,source\na,predicted\n"
+    )
+    assert [(vote.label, vote.source) for vote in found.votes] == [("x", "person")]
 
 
 def test_rows_that_say_they_are_a_models_are_guesses(submit):

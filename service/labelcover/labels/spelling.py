@@ -1,9 +1,10 @@
-"""Names of classes and of annotators are kept as typed, so say which ones look like slips."""
+"""The names of classes and of annotators: which are the same, which mean none, and which look like slips."""
 
 import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import chain
 
 from labelcover.messages import Message
 
@@ -22,7 +23,7 @@ _MOST_COMPARED = 1_000
 
 def of_classes(votes: Mapping[str, int]) -> list[Message]:
     """Warnings, from the number of votes for each class."""
-    groups = alike(votes)
+    groups = _alike(votes)
     warnings = of_alike(votes)
     signs = _signs(groups)
     marks = [mark for mark in _MISSING + _DOUBTFUL if mark not in signs]
@@ -39,13 +40,13 @@ def of_classes(votes: Mapping[str, int]) -> list[Message]:
 
 def of_alike(classes: Iterable[str]) -> list[Message]:
     return [
-        Message("classes_look_alike", classes=names) for names in alike(classes).values() if len(names) > 1
+        Message("classes_look_alike", classes=names) for names in _alike(classes).values() if len(names) > 1
     ]
 
 
 def placeholders(labels: Collection[str], listed: Collection[str] = ()) -> set[str]:
     """Find the labels that can only stand for no label, in a project that has `listed` its classes."""
-    groups = alike(labels)
+    groups = _alike(labels)
     doubtful = {*_DOUBTFUL, "none"}
     rest = groups.keys() - {*_MISSING, *doubtful}
     marks = set(_MISSING) - _signs(groups)
@@ -63,8 +64,26 @@ def placeholders(labels: Collection[str], listed: Collection[str] = ()) -> set[s
 
 def undecided(labels: Collection[str]) -> set[str]:
     """Find a -1 beside 0 and 1, which is scikit-learn's mark for no label as often as it is a sentiment."""
-    groups = alike(labels)
+    groups = _alike(labels)
     return {*groups["-1"]} if groups.keys() in ({"-1", "0", "1"}, {"-1", "0"}) else set()
+
+
+def respelled(uses: Mapping[str, int], *settled: Collection[str]) -> dict[str, str]:
+    """Give one spelling to names that differ only in case, spacing, width, or a final stop or .0.
+
+    It is that of the first of `settled` that has such a name, or else the one with the most `uses`. A name
+    that is settled stays as it is.
+    """
+
+    def form(name: str) -> str:
+        short = _plain(name).removesuffix(".")
+        return name if len(short) < 3 and short.isalpha() else short  # A and a may be two answers.
+
+    usual: dict[str, str] = {}
+    for name in chain(*map(sorted, settled), sorted(uses, key=lambda one: (-uses[one], len(one), one))):
+        usual.setdefault(form(name), name)
+    kept = {*chain(*settled)}
+    return {name: name if name in kept else usual[form(name)] for name in uses}
 
 
 def _among_numbers(names: list[str]) -> list[str]:
@@ -84,22 +103,22 @@ def _signs(names: Collection[str]) -> set[str]:
 def of_annotators(people: Collection[str]) -> list[Message]:
     return [
         Message("annotators_look_alike", annotators=names)
-        for names in alike(people).values()
+        for names in _alike(people).values()
         if len(names) > 1
     ]
 
 
-def plain(name: str) -> str:
+def _plain(name: str) -> str:
     if not name.isascii():
         shown = (letter for letter in name if unicodedata.category(letter) != "Cf" and letter != "\ufe0f")
         name = unicodedata.normalize("NFKD", "".join(shown)).casefold().translate(_LOOKALIKES)
     return "".join(name.casefold().split()).removesuffix(".0").removesuffix(",0")
 
 
-def alike(names: Iterable[str]) -> dict[str, list[str]]:
+def _alike(names: Iterable[str]) -> dict[str, list[str]]:
     groups = defaultdict(list)
     for name in sorted(names):
-        groups[plain(name)].append(name)
+        groups[_plain(name)].append(name)
     return groups
 
 
@@ -108,7 +127,7 @@ def _slips(votes: Mapping[str, int]) -> Iterator[tuple[str, str]]:
     commonest = {form: name for name in sorted(votes, key=lambda n: (votes[n], n)) for form in _forms(name)}
     for name in sorted(name for name in votes if votes[name] <= 2):
         near = max((commonest[form] for form in _forms(name)), key=votes.__getitem__)
-        if votes[near] >= 3 * votes[name] and plain(near) != plain(name):
+        if votes[near] >= 3 * votes[name] and _plain(near) != _plain(name):
             yield name, near
 
 

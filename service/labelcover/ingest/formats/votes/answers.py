@@ -51,8 +51,8 @@ class Answers:
 
     def votes(self, rows: list[Row]) -> list[Row]:
         rows = [(place, one) for place, row in rows for one in self._unpacked(row)]
-        cells = {cell for _, row in rows if (cell := self._cell(row))}
-        marks = cells.intersection(self.no_label)
+        cells = Counter(cell for _, row in rows if (cell := self._cell(row)))
+        marks = cells.keys() & self.no_label
         if not self.verbatim:
             texts = {cell for cell in cells if isinstance(cell, str)} - self.known
             marks |= spelling.placeholders(texts | self.known, self.classes.listed) & texts
@@ -66,7 +66,7 @@ class Answers:
         if self.verbatim:
             return kept
         read = self._several if self.classes.multi_label else self._single
-        meanings = read(cells - marks - self.known)
+        meanings = self._respelled(read(cells.keys() - marks - self.known), cells)
         return [(place, _meaning(row, meanings.get(self._cell(row)))) for place, row in kept]
 
     @cached_property
@@ -139,7 +139,7 @@ class Answers:
             if name not in self.known and _is_joined(name, names, is_list):
                 found[text] = Message("several_classes_in_cell", cell=text)
             else:
-                found[text] = self._spelled(name)
+                found[text] = name
         new = {name for name in found.values() if type(name) is str} - self.known
         if joined := sorted(name for name in new if len(split(name, ())) > 1):
             self.warnings.append(Message("joined_labels", file=self.name, labels=joined))
@@ -157,21 +157,24 @@ class Answers:
         return {
             cell: Message("vector_in_cell", cell=cell)
             if (values := bits(listed)) and (only_bits or len({*values}) < len(values))
-            else list(map(self._spelled, listed))
+            else listed
             for cell, listed in found.items()
         }
 
-    def _spelled(self, name: str) -> str:
-        """Spreadsheets give a listed name a capital, and pandas gives a number a decimal point."""
-        if name in self.known:
-            return name
-        if (number := re.fullmatch(r"(-?[0-9]+)[.,]0", name)) and number[1] in self.known:
-            return number[1]
-        return self._by_spelling.get(spelling.plain(name), name)
-
-    @cached_property
-    def _by_spelling(self) -> dict[str, str]:
-        return {form: names[0] for form, names in spelling.alike(self.classes.names).items() if not names[1:]}
+    def _respelled(self, meanings: dict[Any, Any], cells: Counter[Any]) -> dict[Any, Any]:
+        """Spreadsheets give a name a capital, and pandas gives a number a decimal point."""
+        uses: Counter[str] = Counter()
+        for cell, meaning in meanings.items():
+            if not isinstance(meaning, Message):
+                uses.update(dict.fromkeys([meaning] if isinstance(meaning, str) else meaning, cells[cell]))
+        usual = spelling.respelled(uses, self.classes.names, self.known)
+        usual = {name: one if one in self.known else one.replace("\xa0", " ") for name, one in usual.items()}
+        return {
+            cell: [usual[name] for name in meaning]
+            if isinstance(meaning, list)
+            else usual.get(meaning, meaning)
+            for cell, meaning in meanings.items()
+        }
 
 
 def _meaning(row: Any, meaning: Any) -> Any:

@@ -1,12 +1,15 @@
 """Our own downloads, told by their columns, so that each comes back in as what it is."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any, Literal
+
+import pyarrow.compute as pc
 
 from labelcover.ingest.formats.tables.layout import key
 from labelcover.ingest.formats.tables.table import Table
 from labelcover.ingest.formats.votes.answers import Row
 from labelcover.ingest.formats.votes.headings import RESERVED
+from labelcover.labels.votes import SOURCES
 from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 
@@ -40,18 +43,26 @@ def listed_votes(rows: list[Row]) -> list[Row] | None:
     return found
 
 
-def kind_of(table: Table, label_column: str | None) -> Kind | None:
+def kind_of(table: Table, label_column: str | None, shown: Collection[str]) -> Kind | None:
     """Tell a data set or a run's predictions, unless the labels are in a column that the user has added."""
     keys = list(map(key, table.names))
     ours = [at for at, name in enumerate(keys) if name in ("label", "labels")]
     if not ours or (label_column and table.chosen(label_column, "label_column") not in ours):
         return None
+    if "rank" in keys and "node" not in keys:  # A sheet of picks, whose other columns are node data.
+        return None
     if "source" in keys:
         sources = {key(cell) for cell in table.columns[keys.index("source")].unique().to_pylist()}
         if sources & {"vote", *PREDICTED} or (sources == {""} and {"node", "confidence"} <= {*keys}):
             return "dataset"
-    has_shares = any(name.startswith(_SHARES) for name in keys)
-    return "predictions" if has_shares or {"confidence", "hops"} <= {*keys} else None
+        if sources & {*SOURCES}:
+            return None
+    if any(name.startswith(_SHARES) for name in keys) or {"confidence", "hops"} <= {*keys}:
+        return "predictions"
+    if "confidence" in keys and "confidence" not in shown:  # No person says that they are 0.8731 sure.
+        is_computed = pc.match_substring_regex(table.columns[keys.index("confidence")], r"^0[.,][0-9]{3}")
+        return "predictions" if pc.any(is_computed).as_py() else None
+    return None
 
 
 def tidy(table: Table, kind: Kind) -> None:

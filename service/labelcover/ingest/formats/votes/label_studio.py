@@ -131,6 +131,8 @@ def _empty_vote(place: str, data: Any, task_id: int, annotation: Any, who: str, 
     if "node_id" not in data:
         raise BadInput("task_without_node_id")
     annotation_id, person = number(annotation, which), annotation.get(who)
+    if isinstance(person, str):  # pandas writes 2 as 2.0 in a column that has blanks.
+        person = person.removesuffix(".0")
     return Vote(
         place=place,
         node=text_of(data["node_id"], "node"),
@@ -206,7 +208,7 @@ def part(record: Any, name: str, kind: type) -> Any:
 
 
 def number(record: Any, name: str) -> int:
-    text = str(part(record, name, int | str))  # type: ignore[arg-type]
+    text = str(part(record, name, int | str)).removesuffix(".0")  # type: ignore[arg-type]
     if not (text.isascii() and text.isdecimal() and len(text) < 19):
         raise BadInput("bad_label_studio_id", field=name, value=text)
     return int(text)

@@ -1,7 +1,7 @@
 """The votes in a table, whatever its format."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -18,7 +18,7 @@ from labelcover.ingest.formats.votes.context import Context, Options
 from labelcover.ingest.formats.votes.headings import EXPORT_COLUMNS
 from labelcover.ingest.formats.votes.rows import read_rows
 from labelcover.ingest.formats.votes.submission import Submission
-from labelcover.labels import sets
+from labelcover.labels import sets, spelling
 from labelcover.labels.votes import Vote
 from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
@@ -26,7 +26,7 @@ from labelcover.runtime.errors import BadInput
 
 def read_table(table: Table, context: Context, options: Options) -> Submission:
     downloads.refuse_others(table.name, table.names)
-    kind = downloads.kind_of(table, options.label_column)
+    kind = downloads.kind_of(table, options.label_column, context.shown)
     if kind == "predictions" and options.source != "model":
         raise BadInput("predictions_as_votes", file=table.name)
     if kind:
@@ -43,8 +43,9 @@ def read_table(table: Table, context: Context, options: Options) -> Submission:
     submission.warnings[:0] = table.warnings
     submission.is_our_export = {*columns.fields.values()} >= {*EXPORT_COLUMNS[:5]}
     submission.is_dataset = kind == "dataset" and options.source == "person"
-    if not kind:
+    if not (kind or submission.is_our_export):
         _reject_unsigned(submission)
+        _respell_annotators(submission)
     _place(columns, submission)
     gather_classes(submission)
     if submission.is_dataset:
@@ -103,6 +104,12 @@ def _reject_unsigned(submission: Submission) -> None:
             if vote.unsigned:
                 submission.reject(vote.place, Message("row_without_annotator"))
         submission.votes = [vote for vote in submission.votes if not vote.unsigned]
+
+
+def _respell_annotators(submission: Submission) -> None:
+    usual = spelling.respelled(Counter(vote.annotator for vote in submission.votes))
+    if any(name != one for name, one in usual.items()):
+        submission.votes = [vote._replace(annotator=usual[vote.annotator]) for vote in submission.votes]
 
 
 def _place(columns: Columns, submission: Submission) -> None:
