@@ -265,6 +265,8 @@ def test_predictions_copied_in_bulk_are_no_votes_in_any_export(project):
     }
     project.upload("min.json", [flat | {"updated_at": annotation["updated_at"]}])
     assert project.labels == {}
+    unsure = project.upload("min.json", [flat | {"lead_time": annotation["lead_time"]}], partial="true")
+    assert unsure["rejected"][0]["code"] == "annotation_may_be_copied"
     accepted = annotation | {"lead_time": 3.1, "updated_at": "2027-01-01T00:00:00Z"}
     project.send("webhook", {"action": "ANNOTATION_UPDATED", "task": task, "annotation": accepted})
     assert project.labels == {"n19": "billing"}

@@ -98,6 +98,16 @@ def test_an_old_data_set_undoes_no_later_vote_and_an_unknown_models_labels_stay_
     assert counts(project.send(project.edited(t6={"label": "refund", "source": "vote"}))) == (1, 0, 6)
 
 
+def test_a_data_set_neither_retracts_a_vote_nor_brings_one_back(api):
+    project = Project(api, trained=False)
+    api.label(project.id, {"t0": "a"}, annotator="ann")
+    old = project.download("csv")
+    assert codes(project.send(project.edited(t0={"label": ""}))) == ["emptied_dataset_label"]
+    api.ok(f"DELETE {project.at}/labels?annotator=ann")
+    assert (codes(project.send(old)), project.labels) == (["dataset_label_unsettled"], {})
+    assert counts(project.send(old, corrections="true")) == (1, 0, 0)
+
+
 def test_a_data_set_is_a_sheet_to_fill_in(api):
     project = Project(api, trained=False)
     project.send(project.edited(t1={"label": "bug"}, t2={"label": "?"}))

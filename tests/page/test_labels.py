@@ -96,6 +96,17 @@ def test_a_workbooks_sheet_is_chosen_and_may_be_a_models(lead, api, project):
     assert (item["status"], item["votes"][0]["label"]) == ("guessed", "other")
 
 
+def test_a_corrected_data_set_is_stored_once_the_lead_says_so(lead, api, project):
+    graph, _ = project
+    api.label(graph, {1: "billing"}, annotator="ann")
+    lead.project(graph, "labels").follow("Upload labels")
+    lead.choose(sheet("dataset.csv", "node,label,source,confidence\n1,bug,vote,\n"))
+    lead.page.get_by_label("Store my corrections").check()
+    lead.press("Store 1 vote")
+    lead.sees("Stored: 1 new vote")
+    assert label_of(api, graph, 1) == "bug"
+
+
 def test_picks_download_as_a_sheet_to_fill_in(lead, api, project):
     graph, truth = project
     lead.project(graph, "picks").press("Pick")

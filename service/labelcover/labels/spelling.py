@@ -77,7 +77,7 @@ def respelled(uses: Mapping[str, int], *settled: Collection[str]) -> dict[str, s
 
     def form(name: str) -> str:
         short = _plain(name).removesuffix(".")
-        return name if len(short) < 3 and short.isalpha() else short  # A and a may be two answers.
+        return name if len(short) == 1 and short.isalpha() else short  # A and a may be two answers.
 
     usual: dict[str, str] = {}
     for name in chain(*map(sorted, settled), sorted(uses, key=lambda one: (-uses[one], len(one), one))):

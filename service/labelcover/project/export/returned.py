@@ -17,7 +17,7 @@ from labelcover.project.items import graphs
 from labelcover.project.items.tables import GraphRow
 from labelcover.project.runs.predictions import Predictions
 from labelcover.project.runs.tables import RunRow
-from labelcover.project.votes import checks, stored, votes
+from labelcover.project.votes import checks, history, stored, votes
 from labelcover.project.votes.known import node_labels
 from labelcover.runtime.storage.store import UnitOfWork
 from labelcover.runtime.storage.tables import JobRow
@@ -65,7 +65,7 @@ class LabelFile:
             now = {node: known.kinds[known.which[at]] for node, at in places if at >= 0}
             given = _likeliest_run(self.work, row.id, classes, predicted)
             answered += self._corrected(predicted, given, now, submission)
-            submission.votes = list(self._new(answered, now, submission))
+            submission.votes = list(self._new(row.id, answered, now, submission))
         return submission
 
     def _corrected(
@@ -89,11 +89,18 @@ class LabelFile:
             sent.warnings.append(Message("predictions_left_out", file=self.file.name, count=left_out))
         return found
 
-    def _new(self, rows: list[Vote], now: dict[str, Consensus | None], sent: Submission) -> Iterator[Vote]:
+    def _new(
+        self, graph_id: str, rows: list[Vote], now: dict[str, Consensus | None], sent: Submission
+    ) -> Iterator[Vote]:
         """A correction is a ruling, since one more vote would only tie with the one that it corrects."""
+        answered = {node: said for node, said in now.items() if said and said.is_answered}
+        events = history.of_nodes(self.work, graph_id, {row.node for row in rows} - answered.keys(), 0)
+        retracted = {(one.node, one.previous) for one in events if one.source == "person"}
         for row in rows:
-            said = now.get(row.node)
-            if not (said and said.is_answered):
+            said = answered.get(row.node)
+            if not said and (row.node, row.label) in retracted and not self.corrections:
+                sent.reject(row.place, _differs(row, None))
+            elif not said:
                 yield row
             elif said.label == row.label:
                 self.repeated += 1

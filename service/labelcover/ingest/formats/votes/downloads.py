@@ -90,10 +90,12 @@ def of_dataset(rows: list[Row], sent_as: str) -> list[Row]:
     for place, row in rows:
         if isinstance(row, dict):
             source, confidence = row.pop("vote_source", None), row.pop("vote_confidence", None)
-            if "label" not in row or (sent_as == "model" and source not in PREDICTED):
+            if ("label" not in row and source != "vote") or (sent_as == "model" and source not in PREDICTED):
                 continue
             row = as_written(row) if source else row
-            if source in PREDICTED:
+            if "label" not in row:
+                row = Message("emptied_dataset_label")
+            elif source in PREDICTED:
                 row |= {"vote_source": "model", "vote_confidence": confidence}
             elif source not in (None, "vote"):
                 row = Message("unknown_dataset_source", source=source)

@@ -116,6 +116,8 @@ def read_flat(
             if row.get("annotation_id") not in (None, ""):
                 vote = _empty_vote(place, row, task_id, row, "annotator", "annotation_id")
                 paths_in_cell(row.get(tag))  # It refuses a damaged cell.
+                if row.get("lead_time", 0) in (None, ""):
+                    raise BadInput("annotation_may_be_copied")
                 _add_choices(submission, _reviewed(vote, row), results[place], tags)
     return _with_choices(submission, tags.named and tag)
 
