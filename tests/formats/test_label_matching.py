@@ -119,6 +119,20 @@ def test_a_column_that_is_not_the_text_must_name_one_node(submit):
     assert (labels(found), faults(found)) == ({"c": "y"}, {"line 2": "text_of_several_nodes"})
 
 
+def test_the_sheet_of_labels_is_found_beside_that_of_items(submit):
+    def book(**labelled):
+        file = io.BytesIO()
+        with pd.ExcelWriter(file) as writer:
+            pd.DataFrame({"id": ["a"], "text": "one"}).to_excel(writer, sheet_name="Items", index=False)
+            pd.DataFrame(labelled).to_excel(writer, sheet_name="Labels", index=False)
+        return file.getvalue()
+
+    assert labels(submit(book(id=["a"], label="x"))) == {"a": "x"}
+    with pytest.raises(BadInput, match="`sheet` picks another"):
+        submit(book(text=["one"], topic="x"))
+    assert labels(submit(book(text=["one"], topic="x"), sheet="Labels")) == {"a": "x"}
+
+
 def test_a_sheet_is_chosen(submit):
     book = io.BytesIO()
     with pd.ExcelWriter(book) as writer:

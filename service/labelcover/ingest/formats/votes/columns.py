@@ -49,7 +49,8 @@ class Columns:
         self._find_nodes()
         self._find_labels()
         if not (self.by_text or self.has("node")) or not (self.people or self.has("label", "status")):
-            hint = index_advice(self.table.read_as)
+            sheets = (f" {one}" for one in self.table.warnings if one.code == "sheet_guessed")
+            hint = next(sheets, index_advice(self.table.read_as))
             raise BadInput("vote_columns_unknown", file=self.table.name, columns=self.table.labels, hint=hint)
         is_guessed = len(self.fields) > named or (self.people and not self.options.annotator_columns)
         self._find_verdicts()

@@ -39,16 +39,18 @@ def read_file(
     context = Context(graph, recipe or Recipe(), classes or ClassList(), in_use)
     options = Options(**given)
     named = options.id_column, options.label_column, options.annotator_column
-    own = context.recipe.id_column, context.text_column
-    known = RESERVED | {"name", *map(key, filter(None, (*named, *own)))} - {"none"}
+    text = key(context.text_column or "text")
+    known = RESERVED | {"name", *map(key, filter(None, (*named, context.recipe.id_column)))} - {"none"}
 
     def is_header(rows: list[list[str]]) -> bool:
         """Beyond an id and a label, columns can be told only by their headings or their numbers."""
         is_named = len({*rows[0]}) > 2 and not any(name and name.isdecimal() for name in named)
-        return is_named and bool((graph.find(rows[0]) < 0).all())
+        return text in map(key, rows[0]) or (is_named and bool((graph.find(rows[0]) < 0).all()))
 
-    wanted = Wanted(known, options.header, options.delimiter, options.sheet, is_header=is_header)
     with opened(file, settings, options.encoding) as content:
+        if content.kind != "zip":  # Or a workbook's sheet of items would look like its sheet of labels.
+            known |= {text}
+        wanted = Wanted(known, options.header, options.delimiter, options.sheet, is_header=is_header)
         if content.kind == "npy":
             raise BadInput("array_as_votes", file=file.name)
         if content.kind == "text" and next(content.blocks()).lstrip()[:1] in ("[", "{"):

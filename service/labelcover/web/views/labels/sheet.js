@@ -39,6 +39,7 @@ function Trial({ graph, file, onStored }) {
   const { data: preview, error: unread } = usePreview(file, { role: "nodes", ...layout });
   const table = preview?.columns.length > 0 && preview.read_as.format !== "json" && preview;
   const columns = table && [["", "Detect"], ...table.columns];
+  const isWorkbook = /\.xls[xm]$/i.test(file.name) || Boolean(sheet || preview?.read_as.sheet);
   const mayCorrect = form.values.corrections || trial.data?.rejected.some(({ code }) => code.startsWith("dataset_label_"));
   // The file's rows go above the outcome, and would push it off the screen if they came second.
   const outcome = preview || unread ? trial : {};
@@ -52,7 +53,7 @@ function Trial({ graph, file, onStored }) {
     <${Card} title=${file.name}>
       ${table && html`<${Rows} name=${file.name} preview=${table} marked=${[form.values.label_column]} />`}
       <div class="row fields">
-        ${(sheet || preview?.read_as.sheet) && html`<${TextField} form=${form} name="sheet" placeholder=${preview?.read_as.sheet} hint="Its name in the workbook." />`}
+        ${isWorkbook && html`<${TextField} form=${form} name="sheet" placeholder=${preview?.read_as.sheet} hint="Its name in the workbook." />`}
         ${table && html`<${Field} form=${form} name="id_column" options=${[...columns, ["none", "None: match the texts"]]} /><${Field} form=${form} name="label_column" options=${columns} />`}
         <${Field} form=${form} name="source" label="Labelled by" options=${[["", "People"], ["model", "A model: store them as guesses"]]} />
         <${TextField} form=${form} name="annotator" placeholder=${form.values.source || "anonymous"} hint="For rows that name nobody." />
