@@ -178,7 +178,7 @@ def test_an_accent_far_down_sets_the_encoding(read):
         ("source,target\nZo\u00eb,b\nZoe\u0308,c\n", "accents", "Zo\u00eb/b Zoe\u0308/c"),
         ("source,target\n1.73E+18,b\n", "rounded", "1.73E+18/b"),
         ("from,to\n1,2\n3,4\n5,6\n6,NA\n", "integers but 'NA'", "1/2 3/4 5/6 6/NA"),
-        ("source,target,weight\na,b,1\nb,2\n", "line 3", "a/b b/2"),
+        ("source,target,weight\na,b,1\nb,c\n", "line 3", "a/b b/c"),
         ('source,target\na,"b\nc,d"\n', "line breaks", "a/b\nc,d"),
     ],
 )

@@ -149,3 +149,25 @@ def test_a_workbooks_columns_keep_their_types(read):
     rows = zip(["a", "b"], [1, "n/a"], *columns.values(), strict=True)
     graph = read(EDGES, workbook([["Report"], ["id", "mixed", *columns], *rows])).graph
     assert graph.data.to_pydict() == {"mixed": ["1", "n/a"], **columns}
+
+
+def test_a_merged_cell_counts_in_each_of_its_rows(read):
+    book = Workbook()
+    for row in [["id", "text", "topic"], ["a", "one", "late"], ["b", "two"], ["c", "three"]]:
+        book.active.append(row)
+    book.active.merge_cells("C2:C3")
+    assert read(EDGES, book.save).graph.column("topic").to_pylist() == ["late", "late", None]
+
+
+@pytest.mark.parametrize(
+    ("row", "mended"),
+    [
+        ("b,my card\nis lost", 'b,,"my card\nis lost"'),
+        ("b,my card", "b,,my card"),
+        ("the rest", "b,,the rest"),
+    ],
+)
+def test_a_short_row_whose_cells_have_slipped_is_refused(read, refusal, row, mended):
+    table = "id,cost,text\na,1,the parcel\nc,2\n"
+    assert "line 4: the row has" in refusal(EDGES, table + row)
+    assert read(EDGES, table + mended).graph.column("cost").to_pylist() == ["1", None, "2"]

@@ -19,7 +19,7 @@ _NEO4J = re.compile(r".*(:(?:start_id|end_id|id))(?:\(.*\))?(?:\{.*\})?")
 
 def key(name: str) -> str:
     """A column's name as it is compared: `Node ID` is `node_id`, and Neo4j's `user:ID(User)` is `:id`."""
-    name = name.strip().lower()
+    name = name[:1000].strip().lower()  # Any cell may be asked about, however long.
     if len(name) < 200 and (neo4j := _NEO4J.fullmatch(name)):
         return neo4j[1]
     return re.sub(r"[\s.\-]+", "_", name)

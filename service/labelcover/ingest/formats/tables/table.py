@@ -22,6 +22,7 @@ from labelcover.ingest.formats.tables.layout import HEAD, extent, find_layout, i
 from labelcover.ingest.formats.tables.parquet import read_parquet
 from labelcover.ingest.formats.tables.totals import ends_in_totals
 from labelcover.ingest.formats.tables.values import as_text, is_text, stored
+from labelcover.ingest.formats.tables.widths import check_widths
 from labelcover.ingest.formats.tables.xlsx import column_type, read_sheet
 from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput, TooLarge
@@ -239,16 +240,18 @@ def _read_rows(
     width = len(table.names)
     kept = _selected(table, wanted, head[skip:])
 
+    top = Rows.of(head[skip:], lines[skip : len(head)])
     chunks: list[list[pa.Array]] = [[] for _ in kept]
     types: list[list[int]] = [[] for _ in kept]
-    count, uneven = 0, False
+    count, uneven = 0, None
     for block in chain(first, blocks):
         block, skip = block.after(skip), max(0, skip - len(block))
         if not len(block):
             continue
         table.lines.append(_compact(block.lines))
         if (block.widths != width).any():
-            uneven = _check_widths(table, block, count, width, uneven)
+            warning = check_widths(block, top, width, table.read_as, table.place, count)
+            uneven = uneven or warning
         count += len(block)
         content.settings.check(wanted.limit, count, f"The number of rows in {table.name}, so far,")
         for column, chunk, flags in zip(kept, chunks, types, strict=True):
@@ -256,6 +259,7 @@ def _read_rows(
             if block.types is not None:
                 flags.append(block.column_types(column))
     table.columns = [pa.chunked_array(chunk, pa.string()) for chunk in chunks]
+    table.warnings += [uneven] if uneven else []
     table.cell_types = [column_type(flags) for flags in types if flags]
     if ends_in_totals(table.columns):
         table.warnings.append(Message("totals_skipped", place=table.place(count - 1)))
@@ -298,31 +302,6 @@ def _name_columns(
                 table.warnings.append(Message("header_one_short", file=table.name))
     table.names = names[: max(extent(row[: len(names)]) for row in [names, *body])]
     return layout.titles + 1
-
-
-def _check_widths(table: Table, block: Rows, before: int, width: int, warned: bool) -> bool:
-    """Refuse cells past the last column, and warn once of rows that end early."""
-    widths = block.widths
-    longer = np.flatnonzero(widths > width)
-    offsets = np.concatenate([[0], np.cumsum(pc.binary_length(block.cells).to_numpy())])
-    longer = longer[offsets[block.starts[longer + 1]] > offsets[block.starts[longer] + width]]
-    spaced = table.read_as.get("delimiter") == " "
-    odd = np.flatnonzero(widths < width) if table.read_as["format"] == "csv" else longer[:0]
-    if spaced and not table.header and width > 1 and len(longer):
-        # Weights and times are optional in space-separated lists, but words there are a name cut in two.
-        places = np.union1d(block.starts[longer] + width, block.starts[longer + 1] - 1)
-        extras = block.cells.take(places).unique().to_pylist()
-        if all(is_number(cell) or cell.startswith("{") for cell in extras):
-            odd, longer = np.union1d(odd, longer), longer[:0]
-    if len(longer):
-        raise BadInput(
-            "row_too_long", place=table.place(before + longer[0]), cells=widths[longer[0]], width=width
-        )
-    if len(odd) and not warned:
-        table.warnings.append(
-            Message("uneven_rows", place=table.place(before + odd[0]), cells=widths[odd[0]], width=width)
-        )
-    return warned or len(odd) > 0
 
 
 def _compact(lines: np.ndarray) -> Sequence[int] | np.ndarray:

@@ -5,6 +5,7 @@ import io
 import re
 import warnings
 import zipfile
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import reduce
@@ -29,6 +30,7 @@ _STRICT = {
 }
 _ESCAPE = re.compile(r"_x(00[01][0-9A-Fa-f]|005[Ff]|FFF[EF])_")
 _FORMULA = re.compile(rb"[<:]f[ >/]")
+_MERGED = re.compile(rb'[<:]mergeCell ref="([A-Z]{1,3})([0-9]{1,7}):[A-Z]{1,3}([0-9]{1,7})"')
 _TEXT, _WHOLE, _FRACTION, _BOOLEAN, _DATE, _MOMENT, _TIME = (1 << bit for bit in range(7))
 _TYPES = {
     _WHOLE: pa.int64(),
@@ -38,6 +40,9 @@ _TYPES = {
     _DATE | _MOMENT: pa.timestamp("us"),
     _TIME: pa.time64("us"),
 }
+
+_Row = tuple[int, list[str], list[int]]
+"""A filled row's number, its texts and their types."""
 
 
 def read_sheet(
@@ -50,7 +55,7 @@ def read_sheet(
         file = _transitional(content)
         sheets = _sheets(file, data_only=True)
         heads = {
-            title: [row for _, row, _ in islice(_rows(sheet, name), 30)]
+            title: {line: row for line, row, _ in islice(_rows(sheet, name), 30)}
             for title, sheet in sheets.items()
             if (title.lower() == wanted.lower() if wanted else sheet.sheet_state == "visible")
         }
@@ -61,17 +66,19 @@ def read_sheet(
         raise BadInput("empty_workbook", file=name)
 
     def likeness(title: str) -> tuple[int, bool]:
-        head = heads[title]
+        head = heads[title].values()
         return max(recognised(row, known) for row in head), sum(len(row) > 1 for row in head) > 1
 
     best = max(heads, key=likeness)
     others = [title for title in heads if title != best]
-    if twins := [title for title in others if _heading(heads[title], known) == _heading(heads[best], known)]:
+    names = {title: set(map(key, head[_heading(head, known)])) for title, head in heads.items()}
+    if twins := [title for title in others if names[title] == names[best]]:
         raise BadInput("sheets_alike", file=name, sheets=[best, *twins])
     with damaged(name, ".xlsx"), warnings.catch_warnings(action="ignore"):
         _check_formulas(file, sheets[best], name)
+        merged = _merged(sheets[best], below=_heading(heads[best], known))
     notes = [Message("sheet_guessed", file=name, sheet=best, others=others)] if others else []
-    return best, _blocks(sheets[best], name), notes
+    return best, _blocks(_filled_down(_rows(sheets[best], name), merged), name), notes
 
 
 def column_type(flags: list[int]) -> pa.DataType:
@@ -89,15 +96,16 @@ def _sheets(file: IO[bytes], data_only: bool) -> dict[str, Any]:
     return {sheet.title: sheet for sheet in book.worksheets}
 
 
-def _heading(head: list[list[str]], known: Collection[str]) -> set[str]:
-    return set(map(key, max(head, key=lambda row: (recognised(row, known), len(row)))))
+def _heading(head: dict[int, list[str]], known: Collection[str]) -> int:
+    """Give the number of the row that is likeliest to be the header."""
+    return max(head, key=lambda line: (recognised(head[line], known), len(head[line])))
 
 
 def _check_formulas(file: IO[bytes], sheet: Any, name: str) -> None:
     """Refuse a formula that no spreadsheet has worked out. Programs save it with no value, or with 0."""
-    archive = zipfile.ZipFile(file)
-    if not any(_has_formula(archive, part) for part in archive.namelist() if "/worksheets/" in part):
+    if not any(map(_FORMULA.search, _xml(sheet))):
         return
+    archive = zipfile.ZipFile(file)
     books = (archive.read(part) for part in archive.namelist() if part.endswith("workbook.xml"))
     is_stale = any(re.search(rb'fullCalcOnLoad="(1|true)"', book) for book in books)
     formulas = _sheets(file, data_only=False)[sheet.title]
@@ -108,15 +116,37 @@ def _check_formulas(file: IO[bytes], sheet: Any, name: str) -> None:
                 raise BadInput("formula_without_value", file=name, sheet=sheet.title, cell=formula.coordinate)
 
 
-def _has_formula(archive: zipfile.ZipFile, part: str) -> bool:
-    """Searching the bytes spares most workbooks a second parsing."""
-    with archive.open(part) as file:
-        end = b""
+def _xml(sheet: Any) -> Iterator[bytes]:
+    """Give a sheet's XML in pieces of whole tags. Searching it spares most workbooks a second parsing."""
+    with sheet._get_source() as file:
+        rest = b""
         while block := file.read(BLOCK):
-            if _FORMULA.search(end + block):
-                return True
-            end = block[-2:]
-    return False
+            whole, _, rest = (rest[-BLOCK:] + block).rpartition(b">")
+            yield whole + b">"
+
+
+def _merged(sheet: Any, below: int) -> dict[int, list[tuple[int, int]]]:
+    """List under their first rows the column and last row of the cells that are merged downwards."""
+    from openpyxl.utils import column_index_from_string
+
+    merged = defaultdict(list)
+    for column, first, last in chain.from_iterable(map(_MERGED.findall, _xml(sheet))):
+        if below < int(first) < int(last):
+            merged[int(first)].append((column_index_from_string(column.decode()) - 1, int(last)))
+    return merged
+
+
+def _filled_down(rows: Iterator[_Row], merged: dict[int, list[tuple[int, int]]]) -> Iterator[_Row]:
+    """Give each row the merged cells that it shows. The file has their values only in their first rows."""
+    spans: list[tuple[int, int, str, int]] = []
+    for line, row, types in rows:
+        spans = [span for span in spans if line <= span[1]]
+        for column, _, text, kind in spans:
+            row += [""] * (column + 1 - len(row))
+            types += [0] * (column + 1 - len(types))
+            row[column], types[column] = text, kind
+        spans += [(at, last, row[at], types[at]) for at, last in merged.get(line, ()) if at < len(row)]
+        yield line, row, types
 
 
 def _check_parts(content: Content) -> None:
@@ -152,8 +182,7 @@ def _transitional(content: Content) -> IO[bytes]:
     return file
 
 
-def _blocks(sheet: Any, name: str) -> Iterator[Rows]:
-    rows = _rows(sheet, name)
+def _blocks(rows: Iterator[_Row], name: str) -> Iterator[Rows]:
     while True:
         with damaged(name, ".xlsx"), warnings.catch_warnings(action="ignore"):
             block = list(islice(rows, 2000))
@@ -165,8 +194,7 @@ def _blocks(sheet: Any, name: str) -> Iterator[Rows]:
         yield made
 
 
-def _rows(sheet: Any, name: str) -> Iterator[tuple[int, list[str], list[int]]]:
-    """Give each filled row's number, texts and types."""
+def _rows(sheet: Any, name: str) -> Iterator[_Row]:
     for line, cells in enumerate(sheet.iter_rows(), 1):
         if line > _LAST_ROW:
             raise BadInput("too_many_sheet_rows", file=name, most=_LAST_ROW)
