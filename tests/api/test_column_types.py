@@ -126,3 +126,11 @@ def test_a_binary_column_is_not_taken_for_the_ids(api):
     table = pa.table({"hash": [b"\xff", b"\xfe"], "account": ["a", "b"]})
     graph = api.ok("POST /graphs", files=parquet(table) | {"file": "source,target\na,b\n"})
     assert api.items(f"/graphs/{graph['id']}/dataset")[1]["data"] == {"hash": "0xfe"}
+
+
+def test_typed_rows_without_ids_are_known_again(api):
+    files = parquet(TABLE.drop_columns(["id", "uuid"]))
+    at = "/graphs/" + api.ok("POST /graphs", files=files, data={"text_column": "text"})["id"]
+    answer = api.ok(f"PATCH {at}", files=files)
+    assert (answer["added"], answer["replaced"], answer["unchanged"]) == (0, 0, 3)
+    assert_has(downloaded(api, at), OWN.drop_columns("uuid"))

@@ -44,7 +44,9 @@ def _laid_over(new: pa.Array, old: pa.Array, name: str) -> pa.Array:
             new = cast
         else:
             new, old = _alike(new, old, kept, name)
-    rows = np.arange(len(new))
+    if is_plain(new.type):
+        return pc.coalesce(new, old)
+    rows = np.arange(len(new))  # Arrow cannot coalesce every type.
     return pa.concat_arrays([new, old]).take(np.where(new.is_valid(), rows, len(new) + rows))
 
 
