@@ -94,11 +94,11 @@ def test_the_commands_work_as_written(tmp_path, database_url):
         api = server.client()
         [trained], [batch] = api.items("/runs"), api.items("/batches")
         assert (trained["metrics"]["held_out"], batch["done"]) == (60, 2)
-        run(*blocks("docs/python.md", "sh"))
-        assert (tmp_path / "curve.svg").exists()
-        subprocess.check_call(
-            [sys.executable, "-c", "".join(blocks("docs/python.md", "python"))], cwd=tmp_path
-        )
+        if not database_url:  # These use no database, so once is enough.
+            run(*blocks("docs/python.md", "sh"))
+            assert (tmp_path / "curve.svg").exists()
+            script = "".join(blocks("docs/python.md", "python"))
+            subprocess.check_call([sys.executable, "-c", script], cwd=tmp_path)
 
         assert run(texts) == "delivery\n"
         assert "predictions are accepted" in run(*blocks("docs/finishing.md", "sh"))
