@@ -51,8 +51,7 @@ def test_a_data_frame_of_texts_goes_from_picks_to_new_texts():
     frame = MESSAGES.set_index("id")
     assert labelcover.recommend(frame, 40, strategy="soft_cover").nodes == picks
     assert labelcover.recommend(None, 40, strategy="soft_cover", texts=frame["text"]).nodes == picks
-    as_edges = labelcover.recommend(MESSAGES, 1)
-    assert (as_edges.warnings[0].code, as_edges.total) == ("frame_read_as_edges", MESSAGES.stack().nunique())
+    assert labelcover.recommend(MESSAGES, 1).total == len(MESSAGES)
     model = labelcover.train(frame.assign(label=SAID[picks]), "label")
     assert model.predictions.nodes == list(frame.index) and right(model, SAID) > 0.7
     assert model.predict(frame["text"][picks[:5]]).labels == SAID[picks[:5]].tolist()

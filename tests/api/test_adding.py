@@ -108,8 +108,7 @@ def test_guessed_ids_replace_nothing_and_both_remedies_work(api, heading, remedy
 )
 def test_without_ids_rows_are_the_same_by_their_content(api, later, counts):
     graph = upload(api, "No.,text,note\n1,ok,\n2,late,x\n3,ok,\n")
-    added, replaced, unchanged = patch(api, graph, later)
-    assert (added, unchanged + replaced) == (counts[0], sum(counts[1:]))
+    assert patch(api, graph, later) == counts
     assert list(texts(api, graph).values())[:3] == ["ok", "late", "ok"]
     assert patch(api, graph, later) == (0, 0, sum(counts))
 

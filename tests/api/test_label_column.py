@@ -117,6 +117,13 @@ def test_a_downloads_predictions_are_no_votes_and_its_votes_count_once(api):
     assert list(votes(api, upload(api, without_ids, label_column="label"))) == ["0", "3"]
 
 
+def test_a_runs_predictions_are_no_votes(api):
+    predictions = "node,label,confidence,hops,text\n0,post,0.9,1,late parcel\n1,bank,0.8,2,card fee\n"
+    assert upload(api, predictions, label_column="label")["votes"]["added"] == 0
+    own = "text,label,confidence\nlate parcel,post,high\n"
+    assert upload(api, own, label_column="label")["votes"]["added"] == 1
+
+
 def test_the_column_may_be_among_features_or_a_graphs_attributes(api):
     table = "id,x,y,kind\na,0.5,1,1\nb,2,0.5,2\nc,1,3,\n"
     graph = api.ok("POST /graphs", files={"features": table}, data={"label_column": "kind"})

@@ -225,7 +225,6 @@ SHUFFLED = "id\n2\n0\n1\n"
     ("file", "nodes", "features", "told", "order"),
     [
         ("1,2\n2,0\n", SHUFFLED, NUMBERED, "order in which the nodes are listed: '2', '0', '1'", [1, 2, 0]),
-        ("1,2\n2,0\n", SHUFFLED, NUMBERED.to_csv(), "unnamed first column was taken as the ids", [0, 1, 2]),
         (
             "*Vertices 3\n1 2\n2 0\n3 1\n*Edges\n1 2\n",
             None,
@@ -239,6 +238,12 @@ def test_rows_that_could_follow_the_list_or_the_numbers_are_told(read, file, nod
     reading = read(file, nodes, features)
     assert told in " ".join(reading.warnings)
     assert reading.graph.features.tolist() == ROWS[order].tolist()
+
+
+def test_row_numbers_that_may_be_ids_are_refused_and_both_remedies_work(read, refusal):
+    assert "Call it `id`" in refusal("1,2\n2,0\n", SHUFFLED, NUMBERED.to_csv())
+    for saved, order in ((NUMBERED.to_csv(index_label="id"), [0, 1, 2]), (NUMBERED, [1, 2, 0])):
+        assert read("1,2\n2,0\n", SHUFFLED, saved).graph.features.tolist() == ROWS[order].tolist()
 
 
 def test_rows_whose_order_is_plain_draw_no_warning(read):

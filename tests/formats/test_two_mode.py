@@ -88,13 +88,12 @@ def test_a_node_table_describes_one_kind(read, data, nodes):
     reading = read(RATINGS, nodes, two_mode=True)
     assert (ids(reading), reading.read_as["described"]) == (["movie:1", "movie:2"], ["movie:"])
     assert (data(reading)["movie:2"], data(reading)["user:2"]) == ({"title": "Heat"}, {})
-    assert not any("either kind" in warning or "no row" in warning for warning in reading.warnings)
+    assert not any("no row" in warning for warning in reading.warnings)
 
 
-def test_a_table_that_fits_both_kinds_draws_a_warning_that_says_how_to_choose(read):
+def test_a_table_that_fits_both_kinds_is_refused_until_it_names_its_kind(read, refusal):
     both = "user,item\n1,1\n2,2\n"
-    guessed = read(both, MOVIES, two_mode=True)
-    assert ids(guessed) == ["user:1", "user:2"] and "call its column of ids 'item'" in guessed.warnings[0]
+    assert "called one of 'user', 'item'" in refusal(both, MOVIES, two_mode=True)
     reading = read(both, MOVIES.replace("id", "item"), two_mode=True)
     assert (ids(reading), reading.warnings) == (["item:1", "item:2"], [])
 

@@ -13,7 +13,7 @@ from labelcover.runtime.errors import BadInput
 
 
 class Kinds:
-    """The nodes so far, by kind. Its methods give ids with their prefixes, and each guess adds a warning."""
+    """The nodes so far, by kind. Its methods give ids with their prefixes."""
 
     def __init__(
         self, ids: pa.Array, prefixes: Sequence[str], described: Sequence[str], warnings: list[Message]
@@ -97,14 +97,8 @@ class Kinds:
             overlaps[kind] == overlaps[self.usual] or (shared and overlaps[kind] < 0.9)
         ):
             return self.usual
-        if overlaps.min() > 0 and (overlaps[kind] < 1 or overlaps.min() == 1):
-            self.warnings.append(
-                Message(
-                    "kind_guessed",
-                    file=name,
-                    prefix=self.prefixes[kind],
-                    column=self.prefixes[1 - kind][:-1],
-                    other_prefix=self.prefixes[1 - kind],
-                )
-            )
+        is_exact = overlaps[kind] == 1 > overlaps.min()
+        if 2 * overlaps.min() > overlaps[kind] and not is_exact:
+            columns = [prefix[:-1] for prefix in self.prefixes]
+            raise BadInput("kind_unknown", file=name, columns=columns, prefixes=self.prefixes)
         return kind

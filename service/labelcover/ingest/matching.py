@@ -68,7 +68,7 @@ def to_nodes(
         if found.null_count or not np.array_equal(np.sort(found.to_numpy()), np.sort(listed)):
             return _in_order(rows, name, ids, listed, promised=False)
         if not np.array_equal(found.to_numpy(), listed):
-            rows.warnings.append(Message("row_numbers_taken_as_ids", file=name))
+            raise BadInput("row_numbers_or_ids", file=name)
     if found.null_count:
         raise BadInput("features_of_unknown_nodes", file=name, ids=rows.ids.filter(found.is_null()))
     return found.to_numpy()

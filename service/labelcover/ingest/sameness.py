@@ -43,8 +43,7 @@ def ids_of_rows(
     for name, cells in columns.items():
         assert base.data is not None
         both = comparable(base.data[name]).take(base.upload_order), comparable(cells)
-        is_counter = len(columns) > 1 and counts_rows(both[1])  # It changes as the sheet is sorted.
-        if name != text and (is_counter or any(map(_is_blank, both))):
+        if name != text and any(map(_is_blank, both)):
             continue
         codes.append(_codes(*both))
         if name == text or codes[-1].min() > _BLANK:
@@ -60,6 +59,12 @@ def ids_of_rows(
     known = base.ids.take(base.upload_order)
     ids = pa.concat_arrays([known, counted(next_number(base.ids), int(is_new.sum()))])
     return ids.take(np.where(is_new, base.n + np.cumsum(is_new) - 1, found))
+
+
+def is_counter(base: Graph, name: str, cells: pa.Array) -> bool:
+    """Tell whether a column only numbers a sheet's rows, and so changes as that grows or is sorted."""
+    stored = comparable(base.column(name).take(base.upload_order[:3]))
+    return counts_rows(stored) and counts_rows(comparable(cells))
 
 
 def _is_blank(cells: pa.ChunkedArray) -> bool:

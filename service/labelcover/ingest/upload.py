@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from labelcover.graph.grow import spread
 from labelcover.ingest import linking, sameness
 from labelcover.ingest.assemble import Draft, Reading
 from labelcover.ingest.formats.content import opened
@@ -157,20 +158,26 @@ def read_node_table(draft: Draft, source: Source, upload: Upload) -> Parsed:
 
 
 def _by_content(draft: Draft, base: Reading, table: Parsed, upload: Upload) -> pa.LargeStringArray:
-    """Compare the columns that the table shares with the graph, but for those of labels."""
-    sent = {name.lower(): cells for name, cells in table.data.items()}
-    if table.labels and table.labels.column:
-        del sent[table.labels.column.lower()]
+    """Compare the columns that the table shares with the graph, but for labels and row numbers."""
+    headings = {name.lower(): name for name in table.data if not table.labels or name != table.labels.column}
     text = base.recipe.text_column
     if text and table.text_column:  # It may have another heading.
-        sent.setdefault(text.lower(), table.data[table.text_column])
+        headings.setdefault(text.lower(), table.text_column)
     names = (column["name"] for column in base.recipe.columns if column["role"] not in ("id", "label"))
-    shared = {name: sent[name.lower()] for name in names if name.lower() in sent}
+    shared = {name: table.data[headings[name.lower()]] for name in names if name.lower() in headings}
+    counters = [
+        name for name in shared if name != text and sameness.is_counter(base.graph, name, shared[name])
+    ]
+    compared = {name: cells for name, cells in shared.items() if name not in counters} or shared
     features = None
     if upload.features and not text:
         rows = _read_features(draft, upload.features, _for_later_files(upload), NO_IDS).matrix
         features = rows if rows.shape[0] == len(table.ids) else None
-    return sameness.ids_of_rows(base.graph, shared, text, features, len(table.ids))
+    ids = sameness.ids_of_rows(base.graph, compared, text, features, len(table.ids))
+    new = np.flatnonzero(pc.invert(pc.is_in(ids, base.graph.ids)))
+    for name in counters:  # A known row keeps its number.
+        table.data[headings[name.lower()]] = spread(shared[name].take(new), new, len(ids))
+    return ids
 
 
 def _add_nodes(draft: Draft, source: Source, upload: Upload, linked: np.ndarray | None) -> None:

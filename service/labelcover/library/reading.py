@@ -58,15 +58,11 @@ class Given:
 
 def read(graph: Any, labels: Any, features: Any, texts: Any, weights: Any, options: ReadOptions) -> Given:
     """`weights` is the caller's `weight_column`, which may be the numbers themselves."""
-    column, notes = options.text_column, []
+    column = options.text_column
     if column is not None and texts is not None:
         raise BadInput("texts_given_twice")
     if graphs.is_frame(graph) and column is None and texts is None and "text" in graph.columns:
-        # Two columns are pairs of ids, unless something else says that the rows are nodes.
-        if len(graph.columns) != 2 or options.encoder or options.id_column or isinstance(labels, str):
-            column = "text"
-        else:
-            notes.append(Message("frame_read_as_edges"))
+        column = "text"
     is_table = graphs.is_frame(graph) and column is not None
     if options.id_column is not None and not is_table:
         raise BadInput("id_column_without_frame")
@@ -92,7 +88,7 @@ def read(graph: Any, labels: Any, features: Any, texts: Any, weights: Any, optio
         # Nothing is guessed, and none of the service's settings applies.
         rows = None if features is None else _one_for_each(features, list(known))
         built = build(parsed.ids, parsed.sources, parsed.targets, rows)
-        return Given(built.graph, known, graph, warnings=notes)
+        return Given(built.graph, known, graph)
 
     settings = Settings.from_env()
     draft = Draft(settings, recipe_for(options, settings, None, has_edges, features is not None))
@@ -107,7 +103,7 @@ def read(graph: Any, labels: Any, features: Any, texts: Any, weights: Any, optio
     order = draft.ids.to_pylist()
     reading = draft.finish(options)
     nodes = _own_names(order, known, reading.recipe) if reading.recipe.prefixes else known
-    return Given(reading.graph, nodes, graph, reading.recipe, notes + reading.warnings)
+    return Given(reading.graph, nodes, graph, reading.recipe, reading.warnings)
 
 
 def _attribute(graph: Any, field: str, name: str) -> list[Any]:

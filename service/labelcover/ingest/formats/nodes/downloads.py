@@ -12,11 +12,11 @@ from labelcover.ingest.formats.parsed import LabelCells
 from labelcover.ingest.formats.tables.layout import key
 from labelcover.ingest.formats.tables.table import Table
 from labelcover.ingest.formats.tables.values import as_text
+from labelcover.ingest.formats.votes.downloads import PREDICTED, kind_of
 from labelcover.messages import Message
 
 _LABELS = ("label", "labels")
-_PREDICTIONS = ("predicted", "accepted")
-_SOURCES = {*_PREDICTIONS, "vote", "unlabelable"}
+_SOURCES = {*PREDICTED, "vote", "unlabelable"}
 _RENAMED = re.compile(r"(?i)data_((?:data_)*(?:node|labels?|source|confidence))")
 
 
@@ -62,11 +62,17 @@ def label_cells(data: Mapping[str, Column], wanted: str, file: str) -> LabelCell
         return None
     cells = as_text(data[name], f"{file}, column {name!r}")
     found = LabelCells(file, name, cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells]))
-    return _of_people(found, data[names["source"]]) if key(name) in _LABELS and "source" in names else found
+    if key(name) not in _LABELS:
+        return found
+    for marks in ("vote_source", "source"):
+        if marks in names:
+            return _of_people(found, data[names[marks]])
+    is_of_run = kind_of(Table(file, list(data)), None, shown=names) == "predictions"
+    return _of_people(found, pa.repeat("predicted", len(cells))) if is_of_run else found
 
 
 def _of_people(found: LabelCells, sources: Column) -> LabelCells:
-    are_predictions = pc.is_in(_words(sources), pa.array(_PREDICTIONS))
+    are_predictions = pc.is_in(_words(sources), pa.array([*PREDICTED, "model"]))
     cells = pc.if_else(are_predictions, pa.scalar("", found.cells.type), found.cells)
     return replace(found, cells=cells, predictions=pc.sum(are_predictions).as_py())
 
