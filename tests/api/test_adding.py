@@ -54,6 +54,13 @@ def test_a_first_column_that_happens_to_be_distinct_replaces_nothing(api, headin
     assert statuses(api, graph) == {"0": "labelled"}
 
 
+def test_another_tools_row_numbers_replace_none_of_ours(api):
+    graph, later = upload(api, sheet("No.", "123", FIRST)), sheet("id", "12", NEXT)
+    assert "only guessed" in api.refused(422, f"PATCH /graphs/{graph}", files={"nodes": later})
+    assert patch(api, graph, later, id_column="id", dry_run=True) == (0, 2, 0)
+    assert patch(api, graph, later, id_column="none") == (2, 0, 0)
+
+
 def test_an_empty_cell_in_a_first_column_that_holds_no_ids(api):
     assert len(texts(api, upload(api, (FIXTURES / "reported/first-column.nodes.csv").read_bytes()))) == 3
 

@@ -19,7 +19,7 @@ from labelcover.ingest.formats.graphs.jsonedges import read_pairs
 from labelcover.ingest.formats.graphs.jsongraph import read_json_graph
 from labelcover.ingest.formats.graphs.rowwise import read_adjacency_list
 from labelcover.ingest.formats.graphs.twomode import kinds_of
-from labelcover.ingest.formats.ids import NO_IDS
+from labelcover.ingest.formats.ids import NO_IDS, counts_rows
 from labelcover.ingest.formats.nodes.downloads import label_cells
 from labelcover.ingest.formats.nodes.features import FeatureRows, is_array, read_features
 from labelcover.ingest.formats.nodes.nodetable import is_id_name, read_nodes
@@ -194,6 +194,10 @@ def _add_nodes(draft: Draft, source: Source, upload: Upload, linked: np.ndarray 
         draft.recipe = replace(recipe, id_column=None, numbered=True)
     if id_column and not (draft.base and table.read_as.get("download")):
         _note_ids(draft, upload, source.name, id_column)
+    # Where we numbered the rows, another tool's own count of its rows meets our numbers by chance.
+    is_foreign = recipe.numbered and not draft.recipe.ids_named and id_column not in (None, "node")
+    if is_foreign and len(table.ids) > 1 and counts_rows(table.ids):
+        draft.doubtful_ids = source.name, str(id_column)
     if linked is not None:
         _compare(draft, linked, listed, source.name)
 
