@@ -136,6 +136,7 @@ def predict(options: argparse.Namespace) -> None:
         route = f"POST /runs/{api.train(graph)['id']}/predict"
         server.kill()  # So that the peaks of the pick and the run do not count.
         server.start()
+        api = server.client()
         print_row(["nodes", "items", "seconds", "products", "largest process"], header=True)
         for count in (1000, 10_000):
             rows = np.random.default_rng(1).standard_normal((count, 64)).round(4).tolist()

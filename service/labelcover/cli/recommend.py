@@ -11,6 +11,7 @@ import click
 from labelcover.cli import output
 from labelcover.ingest.formats.source import Source
 from labelcover.ingest.options import options_of
+from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.settings import Settings
 from labelcover.selection.registry import DEFAULT_STRATEGY, STRATEGIES
@@ -147,7 +148,7 @@ def _votes(
         source, settings, graph, encoding=encoding, classes=ClassList(multi_label=multi_label)
     )
     reading.warnings.extend(submission.warnings)
-    submission.refuse_bad_rows("Mend these rows.")
+    submission.refuse_bad_rows(Message("mend_rows"))
     graph.positions([v.node for v in submission.votes if v.status in ("labelled", "unlabelable")], "labelled")
     return LabelState.of_votes(graph, submission.votes, multi_label)
 

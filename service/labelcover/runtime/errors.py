@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, TypedDict
 
-from labelcover.messages import Message, from_stored
+from labelcover.messages import Message
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 
@@ -18,8 +18,6 @@ class Refusal(Exception):
 
     def __init__(self, code: str, /, **values: Any) -> None:
         """Takes what a `Message` takes, or one that is ready."""
-        if " " in code and not isinstance(code, Message):
-            code = from_stored(code)
         self.message = code if isinstance(code, Message) else Message(code, **values)
         super().__init__(self.message)
 

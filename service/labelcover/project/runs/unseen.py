@@ -15,6 +15,7 @@ from labelcover.ingest.formats.votes.submission import Submission, is_storable, 
 from labelcover.ingest.recipe import Recipe
 from labelcover.learning import unseen
 from labelcover.learning.registry import DEFAULT_MODEL
+from labelcover.messages import Message
 from labelcover.project.items import embeddings, graph_file, graphs
 from labelcover.project.runs import predictions, runs
 from labelcover.project.runs.predictions import Prediction
@@ -52,7 +53,7 @@ def predict(work: UnitOfWork, run: RunRow, given: list[Any]) -> list[Prediction]
     for at, item in enumerate(given):
         with report.row(f"items[{at}]"):
             items.append(_checked(item, graph, run.recipe))
-    report.refuse_bad_rows("Mend these items.")
+    report.refuse_bad_rows(Message("mend_rows"))
     if not items:
         return []
     model, stored = predictions.path(work, run, runs.PORTABLE), predictions.path(work, run)
