@@ -35,7 +35,9 @@ def submit(
     row.blob = work.put(f"uploads/{row.id}", {field: one.path for field, one in files.items()})
     work.add(row)
     work.discard(f"uploads/{row.id}", after_owner_id=row.id)
-    durable.enqueue(work, [JobRow(id=row.id, kind="upload", owner_id=row.id, graph_id=graph_id)])
+    encodes = row.options.get("encoder") or (base and base.recipe.encoder)
+    queue = durable.queue_for_encoding(work) if encodes else "cpu"
+    durable.enqueue(work, [JobRow(id=row.id, kind="upload", owner_id=row.id, graph_id=graph_id)], queue)
     return row
 
 

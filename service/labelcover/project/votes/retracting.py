@@ -39,10 +39,10 @@ def retract(
     work: UnitOfWork, graph_id: str, match: Match, final: bool | None = None, tab: str | None = None
 ) -> None:
     """`final` takes only rulings, or none. One person's vote on one node is an undo: they hold it again."""
-    if match == Match():
-        raise BadInput("retraction_names_nothing")
     locks.lock_votes(work, graph_id, None if match.node is None else [match.node])
     rule = rules.of(work, graph_id)
+    if match == Match():
+        raise BadInput("retraction_names_nothing")
     votes = [vote for vote in stored.where(work, graph_id, match.condition) if final in (None, vote.final)]
     lease = match.node and match.annotator and leases.latest(work, graph_id, match.annotator, match.node)
     if not votes or (tab and lease and lease.tab != tab):

@@ -5,11 +5,14 @@ import { count, counted } from "./format.js";
 /** The page's name for each field that a message may mention. Forms take their labels from here. */
 export const NAMES = Object.freeze({
   annotator: "Annotator",
+  annotator_column: "Annotator column",
+  annotator_columns: "A column for each person",
   audit_size: "Audit size",
   budget: "Budget",
   class: "Class to find",
   closed: "Only these classes",
   confidence: "Confidence",
+  corrections: "Store my corrections",
   cost_column: "Cost column",
   delimiter: "Separator",
   encoder: "Language model",

@@ -58,15 +58,15 @@ function Trial({ graph, file, onStored }) {
         <${Field} form=${form} name="source" label="Labelled by" options=${[["", "People"], ["model", "A model: store them as guesses"]]} />
         <${TextField} form=${form} name="annotator" placeholder=${form.values.source || "anonymous"} hint="For rows that name nobody." />
       </div>
-      ${mayCorrect && html`<${Check} form=${form} name="corrections" label="Store my corrections" hint="The labels that differ from the project's are mine, and settle their items." />`}
+      ${mayCorrect && html`<${Check} form=${form} name="corrections" hint="The labels that differ from the project's are mine, and settle their items." />`}
       <details>
         <summary>Reading options</summary>
         <div class="stack">
           <div class="row fields">
             <${Field} form=${form} name="header" options=${[["", "Detect"], ["true", "Column names"], ["false", "Data"]]} />
             ${!table && html`<${TextField} form=${form} name="label_column" placeholder="Detect" />`}
-            ${table && html`<${Field} form=${form} name="annotator_column" label="Annotator column" options=${columns} />`}
-            <${TextField} form=${form} name="annotator_columns" label="A column for each person" placeholder="Such as ann,bo" />
+            ${table && html`<${Field} form=${form} name="annotator_column" options=${columns} />`}
+            <${TextField} form=${form} name="annotator_columns" placeholder="Such as ann,bo" />
             <${TextField} form=${form} name="no_label" placeholder="Such as -1,unknown" />
             <${TextField} form=${form} name="delimiter" placeholder="Detect" />
             <${TextField} form=${form} name="encoding" placeholder="Such as cp1252" />
