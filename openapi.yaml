@@ -3532,6 +3532,7 @@ components:
       properties:
         sets:
           type: array
+          description: The sets to score
           minItems: 1
           maxItems: 10000
           items:
@@ -3922,6 +3923,7 @@ components:
           type:
           - array
           - 'null'
+          description: The classes, in the order in which annotators see them
           maxItems: 10000
           items:
             $ref: '#/components/schemas/ClassInput'
@@ -3969,6 +3971,7 @@ components:
       properties:
         from:
           type: array
+          description: The classes to merge
           minItems: 1
           maxItems: 10000
           items:

@@ -3,11 +3,9 @@
 from typing import Any
 
 from flask import Response
-from marshmallow import fields
 
-from labelcover.api import common
+from labelcover.api import common, inputs, outputs
 from labelcover.api.common import LongWorkSchema, PageQuery, download, page_of, row_page
-from labelcover.api.fields import Choice, CodeSchema, File, Output, about
 from labelcover.api.graphs import READING
 from labelcover.api.options import option_fields, take_options
 from labelcover.api.recommendations import RequestFields
@@ -25,26 +23,26 @@ class BatchForm(RequestFields):
     class Meta:
         include = option_fields("table", "file", "shape", "nodes", "hidden")
 
-    files = fields.List(File("A graph"), required=True, **about("Graph files, or one zip of them"))
+    files = inputs.List(inputs.File("A graph"), "Graph files, or one zip of them", required=True)
 
 
 class BatchSchema(LongWorkSchema):
-    total = fields.Integer()
-    done = fields.Integer(**about("Items that succeeded"))
-    failed = fields.Integer()
+    total = outputs.whole()
+    done = outputs.whole("Items that succeeded")
+    failed = outputs.whole()
 
 
-class Item(Output):
-    name = fields.String()
-    status = fields.String(metadata={"enum": list(JOB_STATUSES)})
-    graph_id = fields.String(allow_none=True)
-    recommendation_id = fields.String(allow_none=True)
-    error = fields.String(allow_none=True)
-    error_code = fields.Nested(CodeSchema, allow_none=True)
+class Item(outputs.Schema):
+    name = outputs.text()
+    status = outputs.choice(JOB_STATUSES)
+    graph_id = outputs.text(null=True)
+    recommendation_id = outputs.text(null=True)
+    error = outputs.text(null=True)
+    error_code = outputs.nested(outputs.CodeSchema, null=True)
 
 
 class ItemQuery(PageQuery):
-    status = Choice("Only those with this status", JOB_STATUSES)
+    status = inputs.Choice("Only those with this status", JOB_STATUSES)
 
 
 @routes("POST /batches", {202: BatchSchema()}, form=BatchForm(), heavy=READING, creates=True)

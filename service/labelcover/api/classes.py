@@ -2,22 +2,7 @@
 
 from typing import Any, get_args
 
-from marshmallow import fields, validate
-
-from labelcover.api import access
-from labelcover.api.fields import (
-    Choice,
-    Flag,
-    Input,
-    Name,
-    Output,
-    ReadyList,
-    Text,
-    Warned,
-    about,
-    ignored,
-    mapping,
-)
+from labelcover.api import access, inputs, outputs
 from labelcover.api.routing import Heavy, Routes
 from labelcover.labels.classes import MOST_CLASSES, Class, Rule
 from labelcover.project.queue import serving
@@ -29,67 +14,64 @@ routes = Routes("Classes")
 _REWRITING = Heavy("upload_seconds", "Raise that limit.", stores_rows=True)
 
 
-class ClassInput(Input):
-    error_messages = {
-        "type": 'must be an object such as {"name": "spam"}',
-        "unknown": "is not a field of a class",
-    }
-    name = Name("As votes give it", required=True)
-    description = Text("What belongs to it. Annotators see this, and an encoder reads it", 2000)
-    count = ignored()
-    listed = ignored()
+class ClassInput(inputs.Schema):
+    name = inputs.Name("As votes give it", required=True)
+    description = inputs.Text("What belongs to it. Annotators see this, and an encoder reads it", 2000)
+    count = inputs.Ignored()
+    listed = inputs.Ignored()
 
 
-class ClassListInput(Input):
-    items = fields.List(
-        fields.Nested(ClassInput),
-        validate=validate.Length(max=MOST_CLASSES, error="must have at most {max} classes"),
-        error_messages={"invalid": "must be a list of classes"},
+class ClassListInput(inputs.Schema):
+    items = inputs.List(
+        ClassInput, "The classes, in the order in which annotators see them", most=MOST_CLASSES
     )
-    guidelines = Text("For annotators", 100_000)
-    closed = Flag("Refuse votes for other names")
-    multi_label = Flag("A node may have any number of classes")
-    consensus = Choice(
+    guidelines = inputs.Text("For annotators", 100_000)
+    closed = inputs.Flag("Refuse votes for other names")
+    multi_label = inputs.Flag("A node may have any number of classes")
+    consensus = inputs.Choice(
         "`weighted`, the default, by how reliable each annotator is once they can be told apart; or "
         "`majority`. With `multi_label`, the majority decides each class",
         get_args(Rule),
     )
-    version = Text("That of the list that was edited. If someone has changed it since, this is refused")
-    aliases = ignored()
-    warnings = ignored()
-    warning_codes = ignored()
+    version = inputs.Text(
+        "That of the list that was edited. If someone has changed it since, this is refused"
+    )
+    aliases = inputs.Ignored()
+    warnings = inputs.Ignored()
+    warning_codes = inputs.Ignored()
 
 
-class ClassSchema(Output):
-    name = fields.String()
-    description = fields.String()
-    count = fields.Integer(**about("The nodes that have it as their label. For an invitation, its own votes"))
-    listed = fields.Boolean(**about("False for a class that only votes name"))
+class ClassSchema(outputs.Schema):
+    name = outputs.text()
+    description = outputs.text()
+    count = outputs.whole("The nodes that have it as their label. For an invitation, its own votes")
+    listed = outputs.flag("False for a class that only votes name")
 
 
-class ClassListSchema(Warned):
-    items = ReadyList(ClassSchema)
-    guidelines = fields.String()
-    closed = fields.Boolean()
-    multi_label = fields.Boolean()
-    consensus = fields.String(metadata={"enum": list(get_args(Rule))})
-    version = fields.String(**about("It changes whenever the list does"))
-    aliases = mapping("The present name of each class that was merged away")
+class ClassListSchema(outputs.Warned):
+    items = outputs.ready_list(ClassSchema)
+    guidelines = outputs.text()
+    closed = outputs.flag()
+    multi_label = outputs.flag()
+    consensus = outputs.choice(get_args(Rule))
+    version = outputs.text("It changes whenever the list does")
+    aliases = outputs.mapping("The present name of each class that was merged away")
 
 
-class Merging(Input):
-    names = fields.List(
-        Name("A class"),
+class Merging(inputs.Schema):
+    names = inputs.List(
+        inputs.Name("A class"),
+        "The classes to merge",
+        least=1,
+        most=MOST_CLASSES,
         data_key="from",
         required=True,
-        validate=validate.Length(1, MOST_CLASSES, error="must have from {min} to {max} classes"),
-        error_messages={"invalid": "must be a list of classes"},
     )
-    to = Name("The class that they become. A new name renames", required=True)
+    to = inputs.Name("The class that they become. A new name renames", required=True)
 
 
 class Merged(ClassListSchema):
-    changed = fields.Integer(**about("The votes that now have the new name"))
+    changed = outputs.whole("The votes that now have the new name")
 
 
 @routes("GET /graphs/{id}/classes", {200: ClassListSchema()}, invited=True)
@@ -104,9 +86,7 @@ def set_classes(work: UnitOfWork, id: str, body: dict[str, Any]) -> dict[str, An
 
     A field that is left out stays as it is. Taking a class off the list keeps its votes.
     """
-    given = {
-        name: value for name, value in body.items() if name not in ("aliases", "warnings", "warning_codes")
-    }
+    given = dict(body)
     if "items" in given:
         given["items"] = [
             Class(name=one["name"], description=one.get("description") or "") for one in body["items"]

@@ -7,9 +7,9 @@ from urllib.parse import urlencode
 
 import sqlalchemy as sa
 from flask import Response, request
-from marshmallow import Schema, fields
+from marshmallow import Schema
 
-from labelcover.api.fields import CodeSchema, Input, Output, ReadyList, Text, Time, Whole, about
+from labelcover.api import inputs, outputs
 from labelcover.api.routing import service
 from labelcover.project.items.tables import GraphRow
 from labelcover.runtime.errors import Conflict
@@ -25,25 +25,25 @@ def prefers_async() -> bool:
     return ASYNC in re.split(r"[\s,;]+", request.headers.get("Prefer", "").lower())
 
 
-class PageQuery(Input):
-    limit = Whole("Items on a page", 1, 10_000, load_default=1000)
-    after = Text("Where the page starts; `next` has it filled in", None)
+class PageQuery(inputs.Schema):
+    limit = inputs.Whole("Items on a page", 1, 10_000, load_default=1000)
+    after = inputs.Text("Where the page starts; `next` has it filled in", None)
 
 
 class GraphPageQuery(PageQuery):
-    graph_id = Text("Only those of this graph")
+    graph_id = inputs.Text("Only those of this graph")
 
 
-class NodePageQuery(Input):
-    limit = Whole("Items on a page", 1, 10_000, load_default=1000)
-    offset = Whole("Items to skip; `next` has it filled in", 0, 2**31 - 1)
+class NodePageQuery(inputs.Schema):
+    limit = inputs.Whole("Items on a page", 1, 10_000, load_default=1000)
+    offset = inputs.Whole("Items to skip; `next` has it filled in", 0, 2**31 - 1)
 
 
-def page_of(item: type[Schema], ready: bool = False) -> Schema:
+def page_of(item: type[outputs.Schema], ready: bool = False) -> Schema:
     """The schema of a list. `ready` items are dictionaries that need no converting."""
-    items = ReadyList(item) if ready else fields.List(fields.Nested(item))
-    following = fields.String(allow_none=True, **about("The URL of the next page"))
-    return Output.from_dict(
+    items = outputs.ready_list(item) if ready else outputs.list_of(item)
+    following = outputs.text("The URL of the next page", null=True)
+    return outputs.Schema.from_dict(
         {"items": items, "next": following}, name=item.__name__.removesuffix("Schema") + "Page"
     )()
 
@@ -79,15 +79,15 @@ def row_page(
     return page(list(work.session.scalars(chosen)), query["limit"], lambda row: {"after": row.id})
 
 
-class LongWorkSchema(Output):
-    id = fields.String()
-    status = fields.String(metadata={"enum": list(JOB_STATUSES)})
-    progress = fields.Float(**about("From 0 to 1"))
-    error = fields.String(allow_none=True, **about("Why it failed, or what it is waiting out"))
-    error_code = fields.Nested(
-        CodeSchema, allow_none=True, dump_default=None, **about("The code and the values of `error`")
+class LongWorkSchema(outputs.Schema):
+    id = outputs.text()
+    status = outputs.choice(JOB_STATUSES)
+    progress = outputs.number("From 0 to 1")
+    error = outputs.text("Why it failed, or what it is waiting out", null=True)
+    error_code = outputs.nested(
+        outputs.CodeSchema, "The code and the values of `error`", null=True, dump_default=None
     )
-    created_at = Time()
+    created_at = outputs.time()
 
 
 def cancel(work: UnitOfWork, id: str, status: str) -> None:

@@ -3,24 +3,9 @@
 from typing import Any, get_args
 
 from flask import Response
-from marshmallow import fields
 
+from labelcover.api import inputs, outputs
 from labelcover.api.common import GraphPageQuery, NodePageQuery, download, node_page, page_of, row_page
-from labelcover.api.fields import (
-    Choice,
-    Flag,
-    Input,
-    Number,
-    Output,
-    ReadyList,
-    Text,
-    Time,
-    Warned,
-    Whole,
-    about,
-    mapping,
-    several,
-)
 from labelcover.api.routing import Heavy, Reply, Routes
 from labelcover.api.runs import MetricsSchema
 from labelcover.project.export import dataset
@@ -42,111 +27,107 @@ _MEDIA = {
 }
 
 
-class Accepting(Input):
-    run_id = Text("The run whose predictions to accept", required=True)
-    max_error = Number(
+class Accepting(inputs.Schema):
+    run_id = inputs.Text("The run whose predictions to accept", required=True)
+    max_error = inputs.Number(
         "The share that may be wrong, such as 0.05", required=True, exclusiveMinimum=0, exclusiveMaximum=1
     )
-    scope = Choice(
+    scope = inputs.Choice(
         "A share of the `accepted` predictions, the default, or of the whole `dataset`", get_args(Scope)
     )
-    confidence = Number("The chance that the promise holds (default 0.95)", minimum=0.5, exclusiveMaximum=1)
-    audit_size = Whole("Nodes for people to label. By default 300 at 5%, and more for less", 1, LARGEST_AUDIT)
-    seed = Whole("Drives the draw (default 0)", 0, LARGEST_SEED)
-    dry_run = Flag("Only forecast: draw no audit, and store nothing")
-
-
-class Reopening(Output):
-    at = Time()
-    reason = fields.String()
-
-
-class AcceptanceSchema(Warned):
-    id = fields.String(allow_none=True, **about("Null for a dry run"))
-    created_at = Time()
-    graph_id = fields.String()
-    run_id = fields.String()
-    recommendation_id = fields.String(allow_none=True, **about("The audit to label"))
-    max_error = fields.Float()
-    scope = fields.String(metadata={"enum": list(get_args(Scope))})
-    confidence = fields.Float()
-    seed = fields.Integer()
-    state = fields.String(metadata={"enum": ["auditing", "decided"]})
-    unlabelled = fields.Integer(**about("The nodes that it began with, its audit included"))
-    audit_size = fields.Integer()
-    audit_open = fields.Integer(**about("Audit nodes that no person has answered"))
-    smallest_audit = fields.Integer(**about("The size that the target needs if the audit finds no error"))
-    forecast = fields.Integer(
-        **about("How many should pass, if the run's confidence is about right. No promise")
+    confidence = inputs.Number(
+        "The chance that the promise holds (default 0.95)", minimum=0.5, exclusiveMaximum=1
     )
-    forecast_range = fields.List(fields.Integer(), **about("Its 10th and 90th percentiles"))
-    decided_at = Time(allow_none=True)
-    errors = fields.Integer(
-        allow_none=True, **about("Audit nodes on which any person has contradicted the run")
+    audit_size = inputs.Whole(
+        "Nodes for people to label. By default 300 at 5%, and more for less", 1, LARGEST_AUDIT
     )
-    accepted = fields.Integer(allow_none=True)
-    threshold = fields.Float(allow_none=True, **about("The lowest confidence among the accepted"))
-    remaining = fields.Integer(
-        allow_none=True, **about("Nodes that are neither accepted nor settled by people")
-    )
-    error_bound = fields.Float(allow_none=True, **about("The share that the audit bounds the errors by"))
-    promise = fields.String(allow_none=True)
-    reopened = fields.List(fields.Nested(Reopening), **about("What changed after the first decision"))
+    seed = inputs.Whole("Drives the draw (default 0)", 0, LARGEST_SEED)
+    dry_run = inputs.Flag("Only forecast: draw no audit, and store nothing")
+
+
+class Reopening(outputs.Schema):
+    at = outputs.time()
+    reason = outputs.text()
+
+
+class AcceptanceSchema(outputs.Warned):
+    id = outputs.text("Null for a dry run", null=True)
+    created_at = outputs.time()
+    graph_id = outputs.text()
+    run_id = outputs.text()
+    recommendation_id = outputs.text("The audit to label", null=True)
+    max_error = outputs.number()
+    scope = outputs.choice(get_args(Scope))
+    confidence = outputs.number()
+    seed = outputs.whole()
+    state = outputs.choice(["auditing", "decided"])
+    unlabelled = outputs.whole("The nodes that it began with, its audit included")
+    audit_size = outputs.whole()
+    audit_open = outputs.whole("Audit nodes that no person has answered")
+    smallest_audit = outputs.whole("The size that the target needs if the audit finds no error")
+    forecast = outputs.whole("How many should pass, if the run's confidence is about right. No promise")
+    forecast_range = outputs.list_of(outputs.whole(), "Its 10th and 90th percentiles")
+    decided_at = outputs.time(null=True)
+    errors = outputs.whole("Audit nodes on which any person has contradicted the run", null=True)
+    accepted = outputs.whole(null=True)
+    threshold = outputs.number("The lowest confidence among the accepted", null=True)
+    remaining = outputs.whole("Nodes that are neither accepted nor settled by people", null=True)
+    error_bound = outputs.number("The share that the audit bounds the errors by", null=True)
+    promise = outputs.text(null=True)
+    reopened = outputs.list_of(Reopening, "What changed after the first decision")
 
 
 class DatasetQuery(NodePageQuery):
-    acceptance = Text("Mark the predictions that this acceptance has accepted")
-    run = Text("Whose predictions to give. By default the latest run of this version of the graph")
-    format = Choice("All but `json` give the whole in one file", ("json", *_MEDIA))
+    acceptance = inputs.Text("Mark the predictions that this acceptance has accepted")
+    run = inputs.Text("Whose predictions to give. By default the latest run of this version of the graph")
+    format = inputs.Choice("All but `json` give the whole in one file", ("json", *_MEDIA))
 
 
-class DatasetRow(Output):
-    node = fields.String()
-    label = fields.String(allow_none=True)
-    labels = several()
-    source = fields.String(allow_none=True, metadata={"enum": [*dataset.SOURCES, None]})
-    confidence = fields.Float(allow_none=True, **about("Of a run's prediction"))
-    data = mapping("Its row of the node table")
+class DatasetRow(outputs.Schema):
+    node = outputs.text()
+    label = outputs.text(null=True)
+    labels = outputs.several()
+    source = outputs.choice(dataset.SOURCES, null=True)
+    confidence = outputs.number("Of a run's prediction", null=True)
+    data = outputs.mapping("Its row of the node table")
 
 
-class ClassCount(Output):
-    name = fields.String()
-    count = fields.Integer()
+class ClassCount(outputs.Schema):
+    name = outputs.text()
+    count = outputs.whole()
 
 
-class RunProgress(Output):
-    id = fields.String()
-    created_at = Time()
-    graph_version = fields.Integer()
-    model = fields.String()
-    labels = fields.Integer(**about("Those that it learnt from"))
-    metrics = fields.Nested(MetricsSchema)
-    changed = fields.Float(
-        allow_none=True, **about("The share of predictions that differ from the run before")
+class RunProgress(outputs.Schema):
+    id = outputs.text()
+    created_at = outputs.time()
+    graph_version = outputs.whole()
+    model = outputs.text()
+    labels = outputs.whole("Those that it learnt from")
+    metrics = outputs.nested(MetricsSchema)
+    changed = outputs.number("The share of predictions that differ from the run before", null=True)
+    stale = outputs.flag("Whether the votes or the graph have changed since")
+
+
+class Unseen(outputs.Schema):
+    share = outputs.number("The chance that a node is of a class that no label has", null=True)
+    random_labels = outputs.whole()
+    note = outputs.text()
+
+
+class AdviceSchema(outputs.Schema):
+    action = outputs.choice(advice.ACTIONS)
+    reason = outputs.text()
+
+
+class ProgressSchema(outputs.Schema):
+    nodes = outputs.whole()
+    statuses = outputs.mapping(
+        "The nodes of each, and the `unlabelled`", keys=outputs.text(), values=outputs.whole()
     )
-    stale = fields.Boolean(**about("Whether the votes or the graph have changed since"))
-
-
-class Unseen(Output):
-    share = fields.Float(allow_none=True, **about("The chance that a node is of a class that no label has"))
-    random_labels = fields.Integer()
-    note = fields.String()
-
-
-class AdviceSchema(Output):
-    action = fields.String(metadata={"enum": list(advice.ACTIONS)})
-    reason = fields.String()
-
-
-class ProgressSchema(Output):
-    nodes = fields.Integer()
-    statuses = fields.Dict(
-        fields.String(), fields.Integer(), **about("The nodes of each, and the `unlabelled`")
-    )
-    classes = ReadyList(ClassCount)
-    runs = fields.List(fields.Nested(RunProgress), **about(f"The last {standing.MOST_RUNS}, oldest first"))
-    unseen = fields.Nested(Unseen)
-    advice = fields.Nested(AdviceSchema)
+    classes = outputs.ready_list(ClassCount)
+    runs = outputs.list_of(RunProgress, f"The last {standing.MOST_RUNS}, oldest first")
+    unseen = outputs.nested(Unseen)
+    advice = outputs.nested(AdviceSchema)
 
 
 @routes(

@@ -3,34 +3,7 @@
 from dataclasses import fields as dataclass_fields
 from typing import Any, get_args
 
-from marshmallow import fields, validate
-
-from labelcover.api.common import (
-    ASYNC,
-    PREFER,
-    LongWorkSchema,
-    PageQuery,
-    page_of,
-    prefers_async,
-    row_page,
-)
-from labelcover.api.fields import (
-    NODE_ID,
-    File,
-    Flag,
-    Input,
-    Items,
-    NodeIds,
-    Number,
-    Output,
-    ReadyList,
-    Text,
-    Time,
-    Warned,
-    Whole,
-    about,
-    mapping,
-)
+from labelcover.api import common, inputs, outputs
 from labelcover.api.options import option_fields
 from labelcover.api.routing import Heavy, Reply, Routes
 from labelcover.ingest.options import ColumnType, Role
@@ -45,53 +18,60 @@ from labelcover.selection.request import LARGEST, WEIGHING
 
 routes = Routes("Graphs")
 
-READING = Heavy("upload_seconds", f"Send a graph with `Prefer: {ASYNC}`, to have a job read it.")
+READING = Heavy("upload_seconds", f"Send a graph with `Prefer: {common.ASYNC}`, to have a job read it.")
 SCORING = Heavy("request_seconds", "Ask for less at once, or use /recommend with `Prefer: respond-async`.")
 
 
-class ShapeFields(Input):
+class ShapeFields(inputs.Schema):
     class Meta:
         include = option_fields("shape")
 
 
-class TableOverrides(Input):
+class TableOverrides(inputs.Schema):
     class Meta:
         include = option_fields("table")
 
 
 class EdgeFields(ShapeFields):
-    edges = Items(
+    edges = inputs.Items(
         "Pairs of node ids. In a weighted graph, each pair is followed by its weight",
-        {"type": "array", "items": {"type": [*NODE_ID["type"], "number"]}, "minItems": 2, "maxItems": 3},
+        {
+            "type": "array",
+            "items": {"type": [*inputs.NODE_ID["type"], "number"]},
+            "minItems": 2,
+            "maxItems": 3,
+        },
     )
-    nodes = Items("Further nodes, such as those without edges", NODE_ID)
+    nodes = inputs.Items("Further nodes, such as those without edges", inputs.NODE_ID)
 
 
-class GraphFiles(Input):
+class GraphFiles(inputs.Schema):
     class Meta:
         include = option_fields("table", "file", "shape", "nodes")
 
-    file = File("The graph")
-    nodes = File("A table with an id column, and other columns to show annotators")
-    features = File("`.npy` or sparse `.npz` in the row order of `nodes`, or a table with an id column")
+    file = inputs.File("The graph")
+    nodes = inputs.File("A table with an id column, and other columns to show annotators")
+    features = inputs.File(
+        "`.npy` or sparse `.npz` in the row order of `nodes`, or a table with an id column"
+    )
 
 
 class GraphJson(EdgeFields):
     class Meta:
         include = option_fields("hidden", "labels", "changes")
 
-    name = Text("A name for people")
+    name = inputs.Text("A name for people")
 
 
 class GraphForm(GraphFiles):
     class Meta:
         include = option_fields("hidden", "labels")
 
-    name = Text("A name for people; by default, the file's")
+    name = inputs.Text("A name for people; by default, the file's")
 
 
-class Trial(Input):
-    dry_run = Flag("Store nothing, and say what would happen")
+class Trial(inputs.Schema):
+    dry_run = inputs.Flag("Store nothing, and say what would happen")
 
 
 class GrowthJson(GraphJson, Trial):
@@ -102,115 +82,102 @@ class GrowthForm(GraphForm, Trial):
     pass
 
 
-class ColumnSchema(Output):
-    name = fields.String()
-    type = fields.String(metadata={"enum": list(get_args(ColumnType))})
-    role = fields.String(allow_none=True, **about("Null if it is only shown", enum=[*get_args(Role), None]))
-    hidden = fields.Boolean(**about("Whether invitations are never shown it"))
+class ColumnSchema(outputs.Schema):
+    name = outputs.text()
+    type = outputs.choice(get_args(ColumnType))
+    role = outputs.choice(get_args(Role), "Null if it is only shown", null=True)
+    hidden = outputs.flag("Whether invitations are never shown it")
 
 
-class GraphSchema(Warned):
-    id = fields.String()
-    name = fields.String()
-    version = fields.Integer()
-    nodes = fields.Integer()
-    edges = fields.Integer()
-    components = fields.Integer()
-    isolated = fields.Integer()
-    features = fields.Integer(**about("The width of the features, or 0"))
-    columns = fields.List(
-        fields.Nested(ColumnSchema), attribute="recipe.columns", **about("Those of its nodes")
+class GraphSchema(outputs.Warned):
+    id = outputs.text()
+    name = outputs.text()
+    version = outputs.whole()
+    nodes = outputs.whole()
+    edges = outputs.whole()
+    components = outputs.whole()
+    isolated = outputs.whole()
+    features = outputs.whole("The width of the features, or 0")
+    columns = outputs.list_of(ColumnSchema, "Those of its nodes", attribute="recipe.columns")
+    read_as = outputs.mapping("What was assumed in reading it, and what was dropped")
+    created_at = outputs.time()
+
+
+class VoteCounts(outputs.Schema):
+    added = outputs.whole()
+    changed = outputs.whole()
+    unchanged = outputs.whole()
+
+
+class Counts(outputs.Schema):
+    added = outputs.whole("New nodes", sometimes=True, attribute="counts.added")
+    replaced = outputs.whole(
+        "Known nodes that get other cells or features", sometimes=True, attribute="counts.replaced"
     )
-    read_as = mapping("What was assumed in reading it, and what was dropped")
-    created_at = Time()
-
-
-class VoteCounts(Output):
-    added = fields.Integer()
-    changed = fields.Integer()
-    unchanged = fields.Integer()
-
-
-class Counts(Output):
-    added = fields.Integer(attribute="counts.added", **about("New nodes", sometimes=True))
-    replaced = fields.Integer(
-        attribute="counts.replaced", **about("Known nodes that get other cells or features", sometimes=True)
+    unchanged = outputs.whole(
+        "Known nodes that were sent as they are", sometimes=True, attribute="counts.unchanged"
     )
-    unchanged = fields.Integer(
-        attribute="counts.unchanged", **about("Known nodes that were sent as they are", sometimes=True)
-    )
-    votes = fields.Nested(
-        VoteCounts, attribute="counts.votes", **about("Those of the label column", sometimes=True)
-    )
+    votes = outputs.nested(VoteCounts, "Those of the label column", sometimes=True, attribute="counts.votes")
 
 
 class GrownSchema(GraphSchema, Counts):
-    dry_run = fields.Boolean()
+    dry_run = outputs.flag()
 
 
 class CreatedSchema(GraphSchema):
-    votes = fields.Nested(VoteCounts, **about("Those of `label_column`", sometimes=True))
+    votes = outputs.nested(VoteCounts, "Those of `label_column`", sometimes=True)
 
 
-class UploadSchema(LongWorkSchema, Counts):
-    name = fields.String(allow_none=True)
-    graph_id = fields.String(allow_none=True, **about("The graph that it adds to, or has made"))
-    dry_run = fields.Boolean()
+class UploadSchema(common.LongWorkSchema, Counts):
+    name = outputs.text(null=True)
+    graph_id = outputs.text("The graph that it adds to, or has made", null=True)
+    dry_run = outputs.flag()
 
 
-class WeighingFields(Input):
-    budget = Number("The most to spend, in the unit of `cost_column`", minimum=0)
-    cost_column = Text("The column of the node table with each node's cost")
-    importance_column = Text("The column of the node table with what each target counts for")
+class WeighingFields(inputs.Schema):
+    budget = inputs.Number("The most to spend, in the unit of `cost_column`", minimum=0)
+    cost_column = inputs.Text("The column of the node table with each node's cost")
+    importance_column = inputs.Text("The column of the node table with what each target counts for")
 
 
 class CurveQuery(WeighingFields):
-    r = fields.List(
-        Whole("A radius", 0, LARGEST),
-        validate=validate.Length(max=10, error="must have at most {max} radii"),
-        **about("Radii, as in `1,2,3`, which is the default"),
+    r = inputs.List(
+        inputs.Whole("A radius", 0, LARGEST), "Radii, as in `1,2,3`, which is the default", most=10
     )
-    k = Whole("The most picks", 1, LARGEST, load_default=500)
+    k = inputs.Whole("The most picks", 1, LARGEST, load_default=500)
 
 
-class CurveSchema(Output):
-    r = fields.Integer()
-    covered = fields.List(
-        fields.Integer(), **about("After 1, 2, ... picks. It ends early once all is covered")
-    )
-    coverage = fields.List(fields.Float())
-    exact = fields.Boolean()
-    spent = fields.List(fields.Float(), **about("With `cost_column`: the running cost", sometimes=True))
-    weighted_covered = fields.List(fields.Float(), **about("With `importance_column`", sometimes=True))
-    weighted_coverage = fields.List(fields.Float(), **about("With `importance_column`", sometimes=True))
+class CurveSchema(outputs.Schema):
+    r = outputs.whole()
+    covered = outputs.list_of(outputs.whole(), "After 1, 2, ... picks. It ends early once all is covered")
+    coverage = outputs.list_of(outputs.number())
+    exact = outputs.flag()
+    spent = outputs.list_of(outputs.number(), "With `cost_column`: the running cost", sometimes=True)
+    weighted_covered = outputs.list_of(outputs.number(), "With `importance_column`", sometimes=True)
+    weighted_coverage = outputs.list_of(outputs.number(), "With `importance_column`", sometimes=True)
 
 
-class Curves(Output):
-    items = ReadyList(CurveSchema)
-    next = fields.String(allow_none=True, dump_default=None)
+class Curves(outputs.Schema):
+    items = outputs.ready_list(CurveSchema)
+    next = outputs.text(null=True, dump_default=None)
 
 
-class Evaluation(Input):
-    sets = fields.List(
-        NodeIds("Node ids"),
-        required=True,
-        validate=validate.Length(1, 10_000, error="must have from {min} to {max} sets"),
-        error_messages={"invalid": "must be a list of lists of node ids"},
-    )
-    r = Whole("The radius", 0, LARGEST, load_default=2)
+class Evaluation(inputs.Schema):
+    sets = inputs.List(inputs.NodeIds("Node ids"), "The sets to score", least=1, most=10_000, required=True)
+    r = inputs.Whole("The radius", 0, LARGEST, load_default=2)
 
 
-class ScoreSchema(Output):
-    covered = fields.Integer()
-    coverage = fields.Float()
-    mean_distance = fields.Float(allow_none=True, **about("Over the nodes outside the set that it reaches"))
-    unreachable = fields.Integer()
-    hops = fields.List(fields.Integer(), **about("How many nodes are 0, 1, 2, ... hops from the set"))
-    rank = fields.Integer(**about("1 is best: the fewest unreachable, then the least mean distance"))
+class ScoreSchema(outputs.Schema):
+    covered = outputs.whole()
+    coverage = outputs.number()
+    mean_distance = outputs.number("Over the nodes outside the set that it reaches", null=True)
+    unreachable = outputs.whole()
+    hops = outputs.list_of(outputs.whole(), "How many nodes are 0, 1, 2, ... hops from the set")
+    rank = outputs.whole("1 is best: the fewest unreachable, then the least mean distance")
 
 
 class Scores(Curves):
-    items = ReadyList(ScoreSchema)
+    items = outputs.ready_list(ScoreSchema)
 
 
 def take_graph(body: dict[str, Any], with_labels: bool = False) -> GraphInput | None:
@@ -223,7 +190,7 @@ def take_graph(body: dict[str, Any], with_labels: bool = False) -> GraphInput | 
     return kind(**given) if given else None
 
 
-UPLOAD: dict[str, Any] = {"heavy": READING, "creates": True, "headers": PREFER}
+UPLOAD: dict[str, Any] = {"heavy": READING, "creates": True, "headers": common.PREFER}
 
 
 @routes(
@@ -236,16 +203,16 @@ def create_graph(work: UnitOfWork, body: dict[str, Any]) -> Reply:
     """
     if (sent := take_graph(body, with_labels=True)) is None:
         raise BadInput("nothing_to_read")
-    if prefers_async():
+    if common.prefers_async():
         return _accepted(uploads.submit(work, sent, body.get("name")))
     made = intake.create(work, sent, body.get("name") or graphs.usual_name(sent), new_id())
     return Reply(made.graph | made.counts, 201, {"Location": f"/graphs/{made.graph['id']}"})
 
 
-@routes("GET /graphs", {200: page_of(GraphSchema)}, query=PageQuery())
+@routes("GET /graphs", {200: common.page_of(GraphSchema)}, query=common.PageQuery())
 def list_graphs(work: UnitOfWork, query: dict[str, Any]) -> dict[str, Any]:
     """List graphs, newest first."""
-    return row_page(work, GraphRow, query)
+    return common.row_page(work, GraphRow, query)
 
 
 @routes("GET /graphs/{id}", {200: GraphSchema()})
@@ -271,7 +238,7 @@ def grow_graph(work: UnitOfWork, id: str, body: dict[str, Any], query: dict[str,
     dry_run = any([body.pop("dry_run", False), query.get("dry_run")])
     if not body:
         raise BadInput("nothing_to_read")
-    if (sent := take_graph(body, with_labels=True)) and prefers_async():
+    if (sent := take_graph(body, with_labels=True)) and common.prefers_async():
         return _accepted(uploads.submit(work, sent, body.get("name"), id, dry_run))
     grown = intake.grow(work, id, sent, body.get("name"), dry_run)
     answer = grown.graph | {"counts": grown.counts, "dry_run": dry_run}
@@ -279,7 +246,7 @@ def grow_graph(work: UnitOfWork, id: str, body: dict[str, Any], query: dict[str,
 
 
 def _accepted(upload: UploadRow) -> Reply:
-    return Reply(upload, 202, {"Location": f"/uploads/{upload.id}", "Preference-Applied": ASYNC})
+    return Reply(upload, 202, {"Location": f"/uploads/{upload.id}", "Preference-Applied": common.ASYNC})
 
 
 @routes("DELETE /graphs/{id}", {204: None})

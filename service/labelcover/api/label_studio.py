@@ -4,9 +4,9 @@ from functools import partial
 from typing import Any
 
 from flask import Response
-from marshmallow import EXCLUDE, INCLUDE, fields
+from marshmallow import EXCLUDE, INCLUDE
 
-from labelcover.api.fields import Input, Items, Output, ReadyList, Text, about
+from labelcover.api import inputs, outputs
 from labelcover.api.problems import RejectedRow
 from labelcover.api.routing import Routes
 from labelcover.ingest.formats.votes.label_config import Choices, read_config, write_config
@@ -21,43 +21,43 @@ from labelcover.runtime.storage.store import UnitOfWork
 routes = Routes("Label Studio")
 
 
-class Setup(Input):
-    schema = Text("The project's labelling config", None)
+class Setup(inputs.Schema):
+    schema = inputs.Text("The project's labelling config", None)
 
 
-class Tasks(Input):
-    tasks = Items("Tasks whose `data` has a `node_id`", {}, required=True)
-    label_config = Text("The project's labelling config", None)
+class Tasks(inputs.Schema):
+    tasks = inputs.Items("Tasks whose `data` has a `node_id`", {}, required=True)
+    label_config = inputs.Text("The project's labelling config", None)
 
 
-class Event(Input):
-    action = Text("Such as ANNOTATION_CREATED or START_TRAINING. Unknown ones are ignored")
+class Event(inputs.Schema):
+    action = inputs.Text("Such as ANNOTATION_CREATED or START_TRAINING. Unknown ones are ignored")
 
 
-class Tags(Input):
-    from_name = Text("For Label Studio: the name of the Choices tag", load_default="label")
-    to_name = Text("For Label Studio: the name of the tag that it labels", load_default="text")
+class Tags(inputs.Schema):
+    from_name = inputs.Text("For Label Studio: the name of the Choices tag", load_default="label")
+    to_name = inputs.Text("For Label Studio: the name of the tag that it labels", load_default="text")
 
 
-class WebhookQuery(Input):
-    label_column = Text("The name of the tag that has the class, where the config has several")
+class WebhookQuery(inputs.Schema):
+    label_column = inputs.Text("The name of the tag that has the class, where the config has several")
 
 
-class Up(Output):
-    status = fields.String()
+class Up(outputs.Schema):
+    status = outputs.text()
 
 
-class ModelVersion(Output):
-    model_version = fields.String()
+class ModelVersion(outputs.Schema):
+    model_version = outputs.text()
 
 
 class Guesses(ModelVersion):
-    results = fields.List(fields.Raw(), **about("For each task in turn: a prediction, or `[]` for none"))
+    results = outputs.list_of(outputs.anything(), "For each task in turn: a prediction, or `[]` for none")
 
 
 class Handled(Up):
-    rejected = ReadyList(RejectedRow, **about("Annotations that could not be votes", sometimes=True))
-    run_id = fields.String(**about("The run that START_TRAINING queued", sometimes=True))
+    rejected = outputs.ready_list(RejectedRow, "Annotations that could not be votes", sometimes=True)
+    run_id = outputs.text("The run that START_TRAINING queued", sometimes=True)
 
 
 @routes("GET /graphs/{id}/label-studio/config", {200: None}, query=Tags(), media=("application/xml",))

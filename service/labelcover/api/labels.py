@@ -5,27 +5,9 @@ from itertools import islice
 from typing import Any
 
 from flask import Response, g, request
-from marshmallow import fields
 
-from labelcover.api import access
+from labelcover.api import access, inputs, outputs
 from labelcover.api.common import PageQuery, download, page, page_of
-from labelcover.api.fields import (
-    NODE_ID,
-    Choice,
-    File,
-    Flag,
-    Input,
-    Items,
-    Output,
-    ReadyList,
-    Text,
-    Time,
-    Warned,
-    Whole,
-    about,
-    iso_time,
-    several,
-)
 from labelcover.api.graphs import TableOverrides
 from labelcover.api.problems import RejectedRow
 from labelcover.api.routing import Heavy, Reply, Routes
@@ -50,7 +32,7 @@ _NAME = {"type": ["string", "integer", "null"]}
 VOTE = {
     "type": "object",
     "properties": {
-        "node": NODE_ID,
+        "node": inputs.NODE_ID,
         "label": _NAME,
         "annotator": _NAME,
         "holdout": {
@@ -65,7 +47,7 @@ VOTE = {
         "status": {"enum": [*VOTE_STATUSES, None]},
         "labels": {
             "type": ["array", "null"],
-            "items": NODE_ID,
+            "items": inputs.NODE_ID,
             "description": "With `multi_label`. `[]` is none",
         },
         "final": {"type": ["boolean", "null"], "description": "A lead's ruling, which settles the node"},
@@ -79,112 +61,122 @@ VOTE = {
 }
 
 
-class Partial(Input):
-    partial = Flag("Store the good rows even if there are bad ones")  # type: ignore[assignment]
-    dry_run = Flag("Store nothing, and say what would happen")
+class Partial(inputs.Schema):
+    partial = inputs.Flag("Store the good rows even if there are bad ones")  # type: ignore[assignment]
+    dry_run = inputs.Flag("Store nothing, and say what would happen")
 
 
 class Sending(Partial):
-    annotator = Text("For the rows that name none (default `anonymous`)", LONGEST_NAME)
-    source = Choice("For the rows that name none. With `model`, they are guesses", SOURCES)
+    annotator = inputs.Text("For the rows that name none (default `anonymous`)", LONGEST_NAME)
+    source = inputs.Choice("For the rows that name none. With `model`, they are guesses", SOURCES)
 
 
 class VotesJson(Sending):
-    labels = Items("The votes", VOTE, required=True)
-    tab = Text("As sent to `next`. A node that was answered in another tab is then refused", 100)
+    labels = inputs.Items("The votes", VOTE, required=True)
+    tab = inputs.Text("As sent to `next`. A node that was answered in another tab is then refused", 100)
 
 
 class VotesForm(Sending, TableOverrides):
-    file = File("A table, JSON, JSON Lines, one of our downloads, or a Label Studio export", required=True)
-    sheet = Text("The workbook's sheet")
-    id_column = Text("The column of the nodes. With `none`, or where there is none, their texts find them")
-    label_column = Text("The column of the labels, or the name of Label Studio's tag")
-    annotator_column = Text("The column that says whose each row is")
-    annotator_columns = Text("Columns that each have one person's labels, between commas")
-    corrections = Flag("With our data set: the labels that differ from the project's are your corrections")
-    no_label = Text("Labels that stand for no label, between commas, as in `-1,unknown`")
-    verbatim = Flag("Store each label as it is written, even one that looks like a placeholder or a list")
-    prune = Flag("With Label Studio's full JSON export: drop the project's votes on unlisted tasks")
-
-
-class ChangeSchema(Output):
-    node = fields.String()
-    previous = fields.String(allow_none=True, **about("Its label until now"))
-    label = fields.String(allow_none=True)
-    labels = several()
-    previous_labels = several()
-
-
-class Stored(Warned):
-    added = fields.Integer()
-    changed = fields.Integer()
-    unchanged = fields.Integer()
-    removed = fields.Integer(**about("Votes that a Label Studio export showed to be deleted"))
-    rejected = ReadyList(RejectedRow, **about("The bad rows that `partial` skipped, up to 1,000"))
-    labels_changed = fields.Integer(**about("How many nodes' labels this changes, first labels included"))
-    changes = ReadyList(
-        ChangeSchema, **about(f"Up to {MOST_CHANGES:,} of them; those that had a label first")
+    file = inputs.File(
+        "A table, JSON, JSON Lines, one of our downloads, or a Label Studio export", required=True
     )
-    dry_run = fields.Boolean()
+    sheet = inputs.Text("The workbook's sheet")
+    id_column = inputs.Text(
+        "The column of the nodes. With `none`, or where there is none, their texts find them"
+    )
+    label_column = inputs.Text("The column of the labels, or the name of Label Studio's tag")
+    annotator_column = inputs.Text("The column that says whose each row is")
+    annotator_columns = inputs.Text("Columns that each have one person's labels, between commas")
+    corrections = inputs.Flag(
+        "With our data set: the labels that differ from the project's are your corrections"
+    )
+    no_label = inputs.Text("Labels that stand for no label, between commas, as in `-1,unknown`")
+    verbatim = inputs.Flag(
+        "Store each label as it is written, even one that looks like a placeholder or a list"
+    )
+    prune = inputs.Flag("With Label Studio's full JSON export: drop the project's votes on unlisted tasks")
 
 
-class VoteSchema(Output):
-    annotator = fields.String()
-    status = fields.String(metadata={"enum": list(VOTE_STATUSES)})
-    label = fields.String(allow_none=True)
-    labels = several()
-    final = fields.Boolean(**about("Only on a lead's ruling", sometimes=True))
-    outdated = fields.Boolean(**about("Only where the node's text was replaced since", sometimes=True))
-    source = fields.String(**about("Only on a guess", enum=["model"], sometimes=True))
-    confidence = fields.Float(**about("Only on a guess that gave one", sometimes=True))
+class ChangeSchema(outputs.Schema):
+    node = outputs.text()
+    previous = outputs.text("Its label until now", null=True)
+    label = outputs.text(null=True)
+    labels = outputs.several()
+    previous_labels = outputs.several()
 
 
-class LabelSchema(Output):
-    node = fields.String()
-    label = fields.String(allow_none=True, **about("What people's votes add up to"))
-    labels = several()
-    status = fields.String(metadata={"enum": list(LABEL_STATUSES)})
-    holdout = fields.Boolean()
-    votes = fields.List(fields.Nested(VoteSchema))
-    data = fields.Dict(**about("With `with_data`: its row of the node table", sometimes=True))
+class Stored(outputs.Warned):
+    added = outputs.whole()
+    changed = outputs.whole()
+    unchanged = outputs.whole()
+    removed = outputs.whole("Votes that a Label Studio export showed to be deleted")
+    rejected = outputs.ready_list(RejectedRow, "The bad rows that `partial` skipped, up to 1,000")
+    labels_changed = outputs.whole("How many nodes' labels this changes, first labels included")
+    changes = outputs.ready_list(
+        ChangeSchema, f"Up to {MOST_CHANGES:,} of them; those that had a label first"
+    )
+    dry_run = outputs.flag()
+
+
+class VoteSchema(outputs.Schema):
+    annotator = outputs.text()
+    status = outputs.choice(VOTE_STATUSES)
+    label = outputs.text(null=True)
+    labels = outputs.several()
+    final = outputs.flag("Only on a lead's ruling", sometimes=True)
+    outdated = outputs.flag("Only where the node's text was replaced since", sometimes=True)
+    source = outputs.choice(["model"], "Only on a guess", sometimes=True)
+    confidence = outputs.number("Only on a guess that gave one", sometimes=True)
+
+
+class LabelSchema(outputs.Schema):
+    node = outputs.text()
+    label = outputs.text("What people's votes add up to", null=True)
+    labels = outputs.several()
+    status = outputs.choice(LABEL_STATUSES)
+    holdout = outputs.flag()
+    votes = outputs.list_of(VoteSchema)
+    data = outputs.mapping("With `with_data`: its row of the node table", sometimes=True)
 
 
 class LabelQuery(PageQuery):
-    node = Text("Only this node", None)
-    status = Choice("Only those with this status", LABEL_STATUSES)
-    label = Text("Only those of this class")
-    annotator = Text("Only those that this person has voted on")
-    with_data = Flag("Give each one's row of the node table")
-    format = Choice("`csv` gives all their votes in one file, which can be uploaded again", ("json", "csv"))
+    node = inputs.Text("Only this node", None)
+    status = inputs.Choice("Only those with this status", LABEL_STATUSES)
+    label = inputs.Text("Only those of this class")
+    annotator = inputs.Text("Only those that this person has voted on")
+    with_data = inputs.Flag("Give each one's row of the node table")
+    format = inputs.Choice(
+        "`csv` gives all their votes in one file, which can be uploaded again", ("json", "csv")
+    )
 
 
-class VoteEventSchema(Output):
-    at = Time()
-    node = fields.String()
-    annotator = fields.String(**about("Whose vote it is"))
-    action = fields.String(metadata={"enum": list(ACTIONS)})
-    status = fields.String(allow_none=True)
-    label = fields.String(allow_none=True)
-    previous = fields.String(allow_none=True, **about("The vote's label until then"))
-    labels = several()
-    previous_labels = several()
-    final = fields.Boolean()
-    source = fields.String(metadata={"enum": list(SOURCES)})
+class VoteEventSchema(outputs.Schema):
+    at = outputs.time()
+    node = outputs.text()
+    annotator = outputs.text("Whose vote it is")
+    action = outputs.choice(ACTIONS)
+    status = outputs.text(null=True)
+    label = outputs.text(null=True)
+    previous = outputs.text("The vote's label until then", null=True)
+    labels = outputs.several()
+    previous_labels = outputs.several()
+    final = outputs.flag()
+    source = outputs.choice(SOURCES)
 
 
 class HistoryQuery(PageQuery):
-    after = Whole("Where the page starts; `next` has it filled in", 0, 2**63 - 1)  # type: ignore[assignment]
-    node = Text("Only this node's", None)
-    annotator = Text("Only this person's")
-    format = Choice("`csv` gives all in one file", ("json", "csv"))
+    after = inputs.Whole("Where the page starts; `next` has it filled in", 0, 2**63 - 1)  # type: ignore[assignment]
+    node = inputs.Text("Only this node's", None)
+    annotator = inputs.Text("Only this person's")
+    format = inputs.Choice("`csv` gives all in one file", ("json", "csv"))
 
 
-class Retraction(Input):
-    node = Text("The votes on this node", None)
-    annotator = Text("The votes of this person")
-    label = Text("The votes for this class")
-    final = Flag("Only rulings, or only the others")
-    tab = Text("As sent to `next`. An answer from another tab then stays", 100)
+class Retraction(inputs.Schema):
+    node = inputs.Text("The votes on this node", None)
+    annotator = inputs.Text("The votes of this person")
+    label = inputs.Text("The votes for this class")
+    final = inputs.Flag("Only rulings, or only the others")
+    tab = inputs.Text("As sent to `next`. An answer from another tab then stays", 100)
 
 
 @routes(
@@ -316,7 +308,12 @@ def list_history(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict[str, 
     events = history.read(work.store, id, query.get("after", 0), **matching)
     if query.get("format") == "csv":
         rows = (
-            [iso_time(one.at), *one[1:5], *(sets.cell(label, multi_label) for label in one[5:7]), *one[7:-1]]
+            [
+                outputs.iso_time(one.at),
+                *one[1:5],
+                *(sets.cell(label, multi_label) for label in one[5:7]),
+                *one[7:-1],
+            ]
             for one in events
         )
         return download(write_csv(Event._fields[:-1], rows), f"history-{id}.csv")

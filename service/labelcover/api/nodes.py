@@ -4,21 +4,8 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from marshmallow import fields
 
-from labelcover.api import access
-from labelcover.api.common import (
-    NodePageQuery,
-    node_page,
-    page_of,
-)
-from labelcover.api.fields import (
-    Output,
-    ReadyList,
-    Text,
-    about,
-    mapping,
-)
+from labelcover.api import access, common, inputs, outputs
 from labelcover.api.routing import Routes
 from labelcover.project.items import graphs, nodes
 from labelcover.project.items.tables import GraphRow
@@ -28,21 +15,23 @@ from labelcover.runtime.storage.store import UnitOfWork
 routes = Routes("Graphs")
 
 
-class NodeQuery(NodePageQuery):
-    node = Text("Only this node, with up to `limit` of its neighbours", None)
+class NodeQuery(common.NodePageQuery):
+    node = inputs.Text("Only this node, with up to `limit` of its neighbours", None)
 
 
-class NeighbourSchema(Output):
-    id = fields.String()
-    degree = fields.Integer()
-    data = mapping("Its row of the node table, or its attributes")
+class NeighbourSchema(outputs.Schema):
+    id = outputs.text()
+    degree = outputs.whole()
+    data = outputs.mapping("Its row of the node table, or its attributes")
 
 
 class NodeSchema(NeighbourSchema):
-    neighbours = ReadyList(NeighbourSchema, **about("With `node`", sometimes=True))
+    neighbours = outputs.ready_list(NeighbourSchema, "With `node`", sometimes=True)
 
 
-@routes("GET /graphs/{id}/nodes", {200: page_of(NodeSchema, ready=True)}, query=NodeQuery(), invited=True)
+@routes(
+    "GET /graphs/{id}/nodes", {200: common.page_of(NodeSchema, ready=True)}, query=NodeQuery(), invited=True
+)
 def list_nodes(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict[str, Any]:
     """List a graph's nodes, or get one with its neighbours.
 
@@ -53,7 +42,7 @@ def list_nodes(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict[str, An
     shown = partial(nodes.nodes, graph, hidden=row.recipe.hidden if invited else ())
     if "node" not in query:
         listed = reach.given(work, id, graph, invited) if invited else range(graph.n)
-        return node_page(
+        return common.node_page(
             lambda start, count: shown(np.array(listed[start : start + count], int)), len(listed), query
         )
     if invited:

@@ -4,36 +4,36 @@ from typing import Any, get_args
 
 from marshmallow import fields
 
-from labelcover.api.fields import Choice, Flag, Input, Text, Whole, about
+from labelcover.api import inputs
 from labelcover.ingest.formats.graphs.detect import FORMATS
 from labelcover.ingest.options import ColumnType, Group, Option, ReadOptions, Role, options_of
 from labelcover.labels.votes import LONGEST_NAME, SOURCES
 
 
-class ColumnChange(Input):
-    name = Text("The column", required=True)
-    type = Choice("A type that all its cells have", get_args(ColumnType))
-    role = Choice("`text`, `label`, or null for a column that is only shown", get_args(Role))
-    hidden = Flag("Never show it to an invitation. A column that becomes a `label` is hidden by default")
+class ColumnChange(inputs.Schema):
+    name = inputs.Text("The column", required=True)
+    type = inputs.Choice("A type that all its cells have", get_args(ColumnType))
+    role = inputs.Choice("`text`, `label`, or null for a column that is only shown", get_args(Role))
+    hidden = inputs.Flag(
+        "Never show it to an invitation. A column that becomes a `label` is hidden by default"
+    )
 
 
 def _field(option: Option) -> fields.Field:
     match option.name:
         case "format":
-            return Choice(option.description, FORMATS)
+            return inputs.Choice(option.description, FORMATS)
         case "vote_source":
-            return Choice(option.description, SOURCES)
+            return inputs.Choice(option.description, SOURCES)
         case "annotator":
-            return Text(option.description, LONGEST_NAME)
+            return inputs.Text(option.description, LONGEST_NAME)
         case "neighbours":
-            return Whole(option.description, 1, 1000)
+            return inputs.Whole(option.description, 1, 1000)
         case "hidden_columns":
-            return fields.List(
-                Text("A column. In a form, several between commas"), **about(option.description)
-            )
+            return inputs.List(inputs.Text("A column. In a form, several between commas"), option.description)
         case "columns":
-            return fields.List(fields.Nested(ColumnChange), **about(option.description))
-    return Flag(option.description) if option.kind is bool else Text(option.description)
+            return inputs.List(ColumnChange, option.description)
+    return inputs.Flag(option.description) if option.kind is bool else inputs.Text(option.description)
 
 
 def option_fields(*groups: Group) -> dict[str, fields.Field]:

@@ -17,7 +17,7 @@ from flask import request
 from marshmallow import RAISE, Schema, ValidationError, fields
 from werkzeug.datastructures import MultiDict
 
-from labelcover.api.fields import Items
+from labelcover.api import inputs
 from labelcover.ingest.formats.jsontext import parse_json
 from labelcover.ingest.formats.source import Source
 from labelcover.messages import Message
@@ -123,7 +123,7 @@ def _typed(schema: Schema, texts: MultiDict) -> dict[str, Any]:
     typed: dict[str, Any] = {}
     for name, given in texts.lists():
         field, values = _by_key(schema).get(name), [value for value in given if value != ""]
-        if isinstance(field, Items | fields.List):
+        if isinstance(field, inputs.Items | inputs.List):
             typed[name] = _list(field, values) if values else None
         elif len(values) > 1:
             raise BadInput("field_repeated", field=name, times=len(values))
@@ -132,8 +132,8 @@ def _typed(schema: Schema, texts: MultiDict) -> dict[str, Any]:
     return typed
 
 
-def _list(field: Items | fields.List, values: list[Any]) -> list[Any]:
-    if isinstance(field, fields.List):
+def _list(field: inputs.Items | inputs.List, values: list[Any]) -> list[Any]:
+    if isinstance(field, inputs.List):
         if isinstance(field.inner, fields.Integer):
             values = [piece for value in values for piece in value.split(",")]
         return [_value(field.inner, value) for value in values]
@@ -186,13 +186,9 @@ def _unknown(unknown: list[str], known: list[str]) -> BadInput:
 
 
 def _faults(place: str, errors: Any) -> Iterator[Message]:
-    """Flatten marshmallow's errors. Those of our own fields are functions, and the rest are text."""
+    """Flatten marshmallow's errors. Each is a function from its field's place to its message."""
     if isinstance(errors, dict):
         for name, inner in errors.items():
             yield from _faults(f"{place}[{name}]" if place else name, inner)
     else:
-        for error in errors:
-            if callable(error):
-                yield error(place)
-            else:
-                yield Message("invalid_field", field=place, reason=error.rstrip("."))
+        yield from (fault(place) for fault in errors)

@@ -5,7 +5,6 @@ from http import HTTPStatus
 from typing import Any
 
 from flask import Response, g, jsonify, request
-from marshmallow import fields
 from werkzeug.exceptions import (
     ClientDisconnected,
     HTTPException,
@@ -14,7 +13,7 @@ from werkzeug.exceptions import (
     RequestEntityTooLarge,
 )
 
-from labelcover.api.fields import CodeSchema, ReadyList, about
+from labelcover.api import outputs
 from labelcover.messages import Message, code_of
 from labelcover.runtime.errors import NO_ROOM, BadRows, Refusal, Unauthorized, Unavailable, disk_full
 
@@ -23,18 +22,18 @@ log = logging.getLogger(__name__)
 MEDIA_TYPE = "application/problem+json"
 
 
-class RejectedRow(CodeSchema):
-    place = fields.String()
-    reason = fields.String()
+class RejectedRow(outputs.CodeSchema):
+    place = outputs.text()
+    reason = outputs.text()
 
 
-class Problem(CodeSchema):
-    type = fields.String()
-    title = fields.String()
-    status = fields.Integer()
-    detail = fields.String(**about("The cause, the place and the remedy"))
-    request_id = fields.String(**about("Finds the request in the service's log", sometimes=True))
-    rejected = ReadyList(RejectedRow, **about("Each bad row of an upload of labels", sometimes=True))
+class Problem(outputs.CodeSchema):
+    type = outputs.text()
+    title = outputs.text()
+    status = outputs.whole()
+    detail = outputs.text("The cause, the place and the remedy")
+    request_id = outputs.text("Finds the request in the service's log", sometimes=True)
+    rejected = outputs.ready_list(RejectedRow, "Each bad row of an upload of labels", sometimes=True)
 
 
 def respond(error: Exception) -> Response:

@@ -5,32 +5,7 @@ from typing import Any
 from flask import Response
 from marshmallow import fields
 
-from labelcover.api import common
-from labelcover.api.common import (
-    ASYNC,
-    PREFER,
-    GraphPageQuery,
-    LongWorkSchema,
-    download,
-    page_of,
-    prefers_async,
-    row_page,
-)
-from labelcover.api.fields import (
-    Choice,
-    Flag,
-    Name,
-    NodeIds,
-    Number,
-    Output,
-    ReadyList,
-    Text,
-    Time,
-    Warned,
-    Whole,
-    about,
-    mapping,
-)
+from labelcover.api import common, inputs, outputs
 from labelcover.api.graphs import SCORING, EdgeFields, GraphFiles, ShapeFields, WeighingFields, take_graph
 from labelcover.api.label_studio import Tags
 from labelcover.api.routing import Heavy, Reply, Routes
@@ -51,119 +26,125 @@ from labelcover.selection.request import ENGINES, LARGEST, LARGEST_SEED, Request
 routes = Routes("Recommendations")
 
 RECOMMENDING = Heavy(
-    "request_seconds", f"Send it again with the header `Prefer: {ASYNC}`, to run it as a job."
+    "request_seconds", f"Send it again with the header `Prefer: {common.ASYNC}`, to run it as a job."
 )
 
 
 class RequestFields(WeighingFields):
-    k = Whole("How many new nodes to pick. Give this, `g` or `budget`", 1, LARGEST)
-    g = Number("The fraction of the targets to cover, with a minimal set", exclusiveMinimum=0, maximum=1)
-    r = Whole("The radius in hops (default 2)", 0, LARGEST)
-    strategy = Choice(f"How to pick (default `{DEFAULT_STRATEGY}`)", list(STRATEGIES))
-    labelled = NodeIds("Already labelled: their balls count as covered. The graph's stored labels are added")
-    exclude = NodeIds("Never pick these")  # type: ignore[assignment]
-    candidates = NodeIds("Pick only among these")
-    targets = NodeIds("Only these need covering (default: all)")
-    seed = Whole("Breaks ties and drives sampling (default 0)", 0, LARGEST_SEED)
-    engine = Choice("`igraph` and `compiled` are exact; `auto` samples where balls are huge", ENGINES)
-    optimize = Flag("Improve on greedy, and try to prove the optimum")
-    time_limit = Number("Seconds that `optimize` may take (default 10)", exclusiveMinimum=0)
-    reserve = Number("Seconds to hold the picks, so that other callers get other nodes", minimum=0)
-    audit = Flag("With the strategy `random`: hold the labels of these picks out of training")
-    annotator = Text("Leave out the nodes that this person skipped")
-    wanted = Name("With the strategy `find`: the class to find", data_key="class")
-    with_data = Flag("Give each pick's row of the node table")
+    k = inputs.Whole("How many new nodes to pick. Give this, `g` or `budget`", 1, LARGEST)
+    g = inputs.Number(
+        "The fraction of the targets to cover, with a minimal set", exclusiveMinimum=0, maximum=1
+    )
+    r = inputs.Whole("The radius in hops (default 2)", 0, LARGEST)
+    strategy = inputs.Choice(f"How to pick (default `{DEFAULT_STRATEGY}`)", list(STRATEGIES))
+    labelled = inputs.NodeIds(
+        "Already labelled: their balls count as covered. The graph's stored labels are added"
+    )
+    exclude = inputs.NodeIds("Never pick these")  # type: ignore[assignment]
+    candidates = inputs.NodeIds("Pick only among these")
+    targets = inputs.NodeIds("Only these need covering (default: all)")
+    seed = inputs.Whole("Breaks ties and drives sampling (default 0)", 0, LARGEST_SEED)
+    engine = inputs.Choice("`igraph` and `compiled` are exact; `auto` samples where balls are huge", ENGINES)
+    optimize = inputs.Flag("Improve on greedy, and try to prove the optimum")
+    time_limit = inputs.Number("Seconds that `optimize` may take (default 10)", exclusiveMinimum=0)
+    reserve = inputs.Number("Seconds to hold the picks, so that other callers get other nodes", minimum=0)
+    audit = inputs.Flag("With the strategy `random`: hold the labels of these picks out of training")
+    annotator = inputs.Text("Leave out the nodes that this person skipped")
+    wanted = inputs.Name("With the strategy `find`: the class to find", data_key="class")
+    with_data = inputs.Flag("Give each pick's row of the node table")
 
 
 class RecommendJson(EdgeFields, RequestFields):
-    graph_id = Text("A stored graph. Give this or `edges`")
+    graph_id = inputs.Text("A stored graph. Give this or `edges`")
 
 
 class RecommendForm(GraphFiles, RequestFields):
-    graph_id = Text("A stored graph. Give this or `file`")
+    graph_id = inputs.Text("A stored graph. Give this or `file`")
 
 
-def _weighted(description: str) -> fields.Float:
-    return fields.Float(**about(description, sometimes=True))
+def _weighted(description: str) -> fields.Field:
+    return outputs.number(description, sometimes=True)
 
 
-class PickSchema(Output):
-    id = fields.String()
-    gain = fields.Integer(**about("Targets that this pick newly covers"))
-    covered = fields.Integer(**about("The running total"))
-    reason = fields.String(**about("Why `find` or `review` picked it", sometimes=True))
-    data = fields.Dict(**about("With `with_data`: its row of the node table", sometimes=True))
+class PickSchema(outputs.Schema):
+    id = outputs.text()
+    gain = outputs.whole("Targets that this pick newly covers")
+    covered = outputs.whole("The running total")
+    reason = outputs.text("Why `find` or `review` picked it", sometimes=True)
+    data = outputs.mapping("With `with_data`: its row of the node table", sometimes=True)
     cost = _weighted("With `cost_column`")
     spent = _weighted("The running total of `cost`")
     weighted_gain = _weighted("With `importance_column`: the importance that this pick newly covers")
     weighted_covered = _weighted("The running total of `weighted_gain`")
 
 
-class RecommendationSchema(Warned, LongWorkSchema):
-    id = fields.String(allow_none=True, **about("Null where nothing was stored"))
-    created_at = Time(allow_none=True)
-    graph_id = fields.String(allow_none=True)
-    graph_version = fields.Integer(allow_none=True)
-    strategy = fields.String()
-    k = fields.Integer(allow_none=True)
-    g = fields.Float(allow_none=True)
-    r = fields.Integer()
-    seed = fields.Integer()
-    nodes = ReadyList(PickSchema, **about("In the order to label them"))
-    covered = fields.Integer(allow_none=True)
-    total = fields.Integer(allow_none=True)
-    coverage = fields.Float(allow_none=True)
-    stopped = fields.String(allow_none=True, metadata={"enum": ["budget", "target", "exhausted", None]})
-    exact = fields.Boolean(allow_none=True, **about("False where sampling chose the picks"))
-    bound = fields.Integer(
-        allow_none=True,
-        **about(
-            "Proved: for `k`, the most that k nodes can cover; for `g`, the fewest picks. "
-            "Where there is a `weighted_bound`, it is that, rounded to its safe side"
-        ),
+class RecommendationSchema(outputs.Warned, common.LongWorkSchema):
+    id = outputs.text("Null where nothing was stored", null=True)
+    created_at = outputs.time(null=True)
+    graph_id = outputs.text(null=True)
+    graph_version = outputs.whole(null=True)
+    strategy = outputs.text()
+    k = outputs.whole(null=True)
+    g = outputs.number(null=True)
+    r = outputs.whole()
+    seed = outputs.whole()
+    nodes = outputs.ready_list(PickSchema, "In the order to label them")
+    covered = outputs.whole(null=True)
+    total = outputs.whole(null=True)
+    coverage = outputs.number(null=True)
+    stopped = outputs.choice(["budget", "target", "exhausted"], null=True)
+    exact = outputs.flag("False where sampling chose the picks", null=True)
+    bound = outputs.whole(
+        "Proved: for `k`, the most that k nodes can cover; for `g`, the fewest picks. "
+        "Where there is a `weighted_bound`, it is that, rounded to its safe side",
+        null=True,
     )
-    optimal = fields.Boolean(allow_none=True, **about("Whether the answer meets its bound"))
-    optimize = fields.Boolean(**about("Only if it was asked for", sometimes=True))
-    wanted = fields.String(data_key="class", **about("As asked", sometimes=True))
+    optimal = outputs.flag("Whether the answer meets its bound", null=True)
+    optimize = outputs.flag("Only if it was asked for", sometimes=True)
+    wanted = outputs.text("As asked", sometimes=True, data_key="class")
     budget = _weighted("As asked")
-    cost_column = fields.String(**about("As asked", sometimes=True))
-    importance_column = fields.String(**about("As asked", sometimes=True))
+    cost_column = outputs.text("As asked", sometimes=True)
+    importance_column = outputs.text("As asked", sometimes=True)
     spent = _weighted("With `cost_column`: what the picks cost")
     weighted_covered = _weighted("With `importance_column`: the importance of the covered targets")
     weighted_total = _weighted("The importance of all targets")
     weighted_coverage = _weighted("The share of that importance which is covered")
     weighted_bound = _weighted("Proved: the most importance that can be covered; for `g`, the least cost")
-    audit = fields.Boolean()
-    reserved_until = Time(allow_none=True)
-    read_as = fields.Dict(**about("How a graph that came with the request was read", sometimes=True))
+    audit = outputs.flag()
+    reserved_until = outputs.time(null=True)
+    read_as = outputs.mapping("How a graph that came with the request was read", sometimes=True)
 
 
 class ExportQuery(Tags):
-    format = Choice("`csv`, or `label-studio` for a JSON list of tasks", ("json", "csv", "label-studio"))
-    score = Choice("For Label Studio: the `confidence` (the default), or the picks' `order`", SCORES)
-    fill_in = Flag("For `csv`: end with an empty column `label`, so that it uploads as votes once filled in")
+    format = inputs.Choice(
+        "`csv`, or `label-studio` for a JSON list of tasks", ("json", "csv", "label-studio")
+    )
+    score = inputs.Choice("For Label Studio: the `confidence` (the default), or the picks' `order`", SCORES)
+    fill_in = inputs.Flag(
+        "For `csv`: end with an empty column `label`, so that it uploads as votes once filled in"
+    )
 
 
-class Task(Output):
+class Task(outputs.Schema):
     """A Label Studio task."""
 
-    data = mapping("`node_id`, `text`, `rank` and the node's data")
-    meta = mapping("The recommendation's id")
-    predictions = fields.List(fields.Dict())
+    data = outputs.mapping("`node_id`, `text`, `rank` and the node's data")
+    meta = outputs.mapping("The recommendation's id")
+    predictions = outputs.list_of(outputs.mapping())
 
 
-class PlacedNodeSchema(Output):
-    id = fields.String()
-    x = fields.Float()
-    y = fields.Float()
-    rank = fields.Integer(allow_none=True, **about("The rank of the nearest pick, if that is within r hops"))
-    hops = fields.Integer(allow_none=True, **about("The distance to that pick"))
+class PlacedNodeSchema(outputs.Schema):
+    id = outputs.text()
+    x = outputs.number()
+    y = outputs.number()
+    rank = outputs.whole("The rank of the nearest pick, if that is within r hops", null=True)
+    hops = outputs.whole("The distance to that pick", null=True)
 
 
-class Layout(Output):
-    nodes = ReadyList(PlacedNodeSchema, **about("With x and y from 0 to 1"))
-    edges = fields.List(fields.List(fields.Integer()), **about("Pairs of places in `nodes`"))
-    sampled = fields.Boolean(**about("Whether this is only a part of the graph"))
+class Layout(outputs.Schema):
+    nodes = outputs.ready_list(PlacedNodeSchema, "With x and y from 0 to 1")
+    edges = outputs.list_of(outputs.list_of(outputs.whole()), "Pairs of places in `nodes`")
+    sampled = outputs.flag("Whether this is only a part of the graph")
 
 
 _FIGURES = ("covered", "total", "coverage", "stopped", "exact", "bound", "optimal")
@@ -186,7 +167,7 @@ def describe(row: RecommendationRow) -> dict[str, Any]:
     {200: RecommendationSchema(), 202: RecommendationSchema()},
     json=RecommendJson(),
     form=RecommendForm(),
-    headers=PREFER,
+    headers=common.PREFER,
     heavy=RECOMMENDING,
     creates=True,
 )
@@ -202,19 +183,19 @@ def recommend(work: UnitOfWork, body: dict[str, Any]) -> Reply:
     if (stored is None) == (sent is None):
         raise BadInput("not_one_graph")
     graph, checked = sent or stored, Request(**asked).checked()
-    if prefers_async():
+    if common.prefers_async():
         row = recommendations.submit(work, graph, checked)
         return Reply(
-            describe(row), 202, {"Location": f"/recommendations/{row.id}", "Preference-Applied": ASYNC}
+            describe(row), 202, {"Location": f"/recommendations/{row.id}", "Preference-Applied": common.ASYNC}
         )
     row = recommendations.recommend(work, graph, checked)
     return Reply(describe(row), 200, {} if row.id else {"Cache-Control": "no-store"})
 
 
-@routes("GET /recommendations", {200: page_of(RecommendationSchema)}, query=GraphPageQuery())
+@routes("GET /recommendations", {200: common.page_of(RecommendationSchema)}, query=common.GraphPageQuery())
 def list_recommendations(work: UnitOfWork, query: dict[str, Any]) -> dict[str, Any]:
     """List recommendations, newest first."""
-    page = row_page(work, RecommendationRow, query)
+    page = common.row_page(work, RecommendationRow, query)
     return page | {"items": list(map(describe, page["items"]))}
 
 
@@ -228,7 +209,7 @@ def get_recommendation(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict
     """Get a stored recommendation, or export its picks."""
     row = work.get(RecommendationRow, id)
     if query.get("format") == "csv":
-        return download(exports.as_csv(work, row, query.get("fill_in", False)), f"picks-{row.id}.csv")
+        return common.download(exports.as_csv(work, row, query.get("fill_in", False)), f"picks-{row.id}.csv")
     if query.get("format") == "label-studio":
         return json_response(
             LongList(

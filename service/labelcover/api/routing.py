@@ -12,8 +12,7 @@ from typing import Any
 from flask import Flask, Response, current_app, g, request
 from marshmallow import Schema
 
-from labelcover.api import access, idempotency, parsing
-from labelcover.api.fields import Input
+from labelcover.api import access, idempotency, inputs, parsing
 from labelcover.api.streaming import json_response
 from labelcover.ingest.formats.source import Source
 from labelcover.project.annotators.tables import InvitationRow
@@ -226,7 +225,7 @@ class Route:
         return response
 
 
-_NO_FIELDS = Input()
+_NO_FIELDS = inputs.Schema()
 _ROUTE_OF: dict[Callable[..., Any], Route] = {}
 
 

@@ -5,33 +5,7 @@ from typing import Any
 from flask import Response, send_file
 from marshmallow import fields
 
-from labelcover.api import common
-from labelcover.api.common import (
-    GraphPageQuery,
-    LongWorkSchema,
-    NodePageQuery,
-    download,
-    node_page,
-    page_of,
-    row_page,
-)
-from labelcover.api.fields import (
-    NODE_ID,
-    Choice,
-    Flag,
-    Input,
-    Items,
-    Number,
-    Output,
-    ReadyList,
-    Text,
-    Warned,
-    Whole,
-    about,
-    mapping,
-    several,
-    strings,
-)
+from labelcover.api import common, inputs, outputs
 from labelcover.api.labels import VOTE
 from labelcover.api.routing import Heavy, Reply, Routes
 from labelcover.learning.config import CHOICES, RANGES, resolve
@@ -47,16 +21,18 @@ routes = Routes("Training")
 
 def _setting(name: str, description: str) -> fields.Field:
     if name in CHOICES:
-        return Choice(description, CHOICES[name])
+        return inputs.Choice(description, CHOICES[name])
     least, most = RANGES[name]
     if isinstance(least, int):
-        return Whole(description, least, int(most))
-    return Number(description, minimum=least, maximum=most)
+        return inputs.Whole(description, least, int(most))
+    return inputs.Number(description, minimum=least, maximum=most)
 
 
-class Training(Input):
-    graph_id = Text("The graph", required=True)
-    labels = Items("Votes to train on, in place of the stored ones. They are kept with the run only", VOTE)
+class Training(inputs.Schema):
+    graph_id = inputs.Text("The graph", required=True)
+    labels = inputs.Items(
+        "Votes to train on, in place of the stored ones. They are kept with the run only", VOTE
+    )
     model = _setting("model", "`auto`, the default, is made for few labels and no validation set")
     seed = _setting("seed", "The same seed gives the same run on the CPU (default 0)")
     device = _setting("device", "`auto`, the default, takes a GPU where a worker has one")
@@ -72,101 +48,96 @@ class Training(Input):
     weight_decay = _setting("weight_decay", "For Adam")
 
 
-class AccuracySchema(Output):
-    accuracy = fields.Float(allow_none=True, **about("On held-out labels alone; null without them"))
-    interval = fields.List(fields.Float(), allow_none=True, **about("Its 95% Wilson interval"))
-    held_out = fields.Integer()
+class AccuracySchema(outputs.Schema):
+    accuracy = outputs.number("On held-out labels alone; null without them", null=True)
+    interval = outputs.list_of(outputs.number(), "Its 95% Wilson interval", null=True)
+    held_out = outputs.whole()
 
 
 def _figure(description: str) -> tuple[fields.Field, fields.Field]:
     """Make the fields of a figure and of its 95% interval. They are null where it was not measured."""
-    return fields.Float(allow_none=True, **about(description)), fields.List(fields.Float(), allow_none=True)
+    return outputs.number(description, null=True), outputs.list_of(outputs.number(), null=True)
 
 
 class ClassAccuracySchema(AccuracySchema):
-    label = fields.String()
+    label = outputs.text()
     precision, precision_interval = _figure("The share of its predictions that are right")
     recall, recall_interval = _figure("The share of its nodes that are found, which is its `accuracy`")
     f1, f1_interval = _figure("The harmonic mean of those two")
 
 
-class ConfusionSchema(Output):
-    labels = fields.List(fields.String())
-    counts = fields.Raw(
-        **about(
-            "A row for each true class, and a column for each predicted one",
-            type="array",
-            items={"type": "array", "items": {"type": "integer"}},
-        )
+class ConfusionSchema(outputs.Schema):
+    labels = outputs.list_of(outputs.text())
+    counts = outputs.anything(
+        "A row for each true class, and a column for each predicted one",
+        metadata={"type": "array", "items": {"type": "array", "items": {"type": "integer"}}},
     )
 
 
 class MetricsSchema(AccuracySchema):
-    majority_baseline = fields.Float(
-        allow_none=True, **about("The accuracy of always giving the commonest class")
-    )
-    per_class = ReadyList(ClassAccuracySchema)
-    note = fields.String()
+    majority_baseline = outputs.number("The accuracy of always giving the commonest class", null=True)
+    per_class = outputs.ready_list(ClassAccuracySchema)
+    note = outputs.text()
     macro_f1, macro_f1_interval = _figure("The mean F1 of the classes that are held out or predicted")
     micro_f1, micro_f1_interval = _figure("The F1 of all classes' counts together")
-    confusion = fields.Nested(ConfusionSchema, allow_none=True)
-    positive = fields.String(allow_none=True, **about("With two classes, the rarer in training"))
+    confusion = outputs.nested(ConfusionSchema, null=True)
+    positive = outputs.text("With two classes, the rarer in training", null=True)
     roc_auc, roc_auc_interval = _figure("With two classes")
     average_precision, average_precision_interval = _figure("Of the `positive` class")
 
 
-class UsedLabelSchema(Output):
-    node = fields.String()
-    label = fields.String()
-    labels = several()
-    holdout = fields.Boolean()
+class UsedLabelSchema(outputs.Schema):
+    node = outputs.text()
+    label = outputs.text()
+    labels = outputs.several()
+    holdout = outputs.flag()
 
 
-class RunSummary(Warned, LongWorkSchema):
-    graph_id = fields.String()
-    graph_version = fields.Integer()
-    settings = mapping("The model, the seed and the hyperparameters", attribute="config.__dict__")
-    classes = strings("What it can predict")
-    device = fields.String(allow_none=True)
-    versions = mapping("Of the libraries that trained it", allow_none=True)
-    metrics = fields.Nested(MetricsSchema, allow_none=True)
+class RunSummary(outputs.Warned, common.LongWorkSchema):
+    graph_id = outputs.text()
+    graph_version = outputs.whole()
+    settings = outputs.mapping("The model, the seed and the hyperparameters", attribute="config.__dict__")
+    classes = outputs.list_of(outputs.text(), "What it can predict")
+    device = outputs.text(null=True)
+    versions = outputs.mapping("Of the libraries that trained it", null=True)
+    metrics = outputs.nested(MetricsSchema, null=True)
 
 
 class RunSchema(RunSummary):
-    labels = ReadyList(UsedLabelSchema, **about("The exact labels used"))
-    losses = fields.List(fields.Float(), allow_none=True, **about("The training loss at each epoch"))
+    labels = outputs.ready_list(UsedLabelSchema, "The exact labels used")
+    losses = outputs.list_of(outputs.number(), "The training loss at each epoch", null=True)
 
 
-class InfluenceSchema(Output):
-    node = fields.String()
-    label = fields.String()
-    influence = fields.Float(**about("The chance that a random walk as long as the model is deep ends there"))
+class InfluenceSchema(outputs.Schema):
+    node = outputs.text()
+    label = outputs.text()
+    influence = outputs.number("The chance that a random walk as long as the model is deep ends there")
 
 
-class GuessSchema(Output):
-    label = fields.String()
-    labels = several()
-    confidence = fields.Float()
-    probabilities = fields.Dict(fields.String(), fields.Float())
-    hops = fields.Integer(allow_none=True, **about("To the nearest training label; null if there is no path"))
+class GuessSchema(outputs.Schema):
+    label = outputs.text()
+    labels = outputs.several()
+    confidence = outputs.number()
+    probabilities = outputs.mapping(keys=outputs.text(), values=outputs.number())
+    hops = outputs.whole("To the nearest training label; null if there is no path", null=True)
 
 
 class PredictionSchema(GuessSchema):
-    node = fields.String()
-    influence = ReadyList(
-        InfluenceSchema, **about("With `node`: the labels that influence it most", sometimes=True)
+    node = outputs.text()
+    influence = outputs.ready_list(
+        InfluenceSchema, "With `node`: the labels that influence it most", sometimes=True
     )
-    data = fields.Dict(**about("With `with_data`: its row of the node table", sometimes=True))
+    data = outputs.mapping("With `with_data`: its row of the node table", sometimes=True)
 
 
-class PredictionQuery(NodePageQuery):
-    node = Text("Only this node, with the labels that influence it most", None)
-    format = Choice("`csv` gives all in one file", ("json", "csv"))
-    with_data = Flag("Give each one's row of the node table")
-    label = Text("Only those of this class")
-    min_confidence = Number("Only those at least this sure", minimum=0, maximum=1)
-    max_confidence = Number("Only those at most this sure", minimum=0, maximum=1)
-    order = Choice(
+class PredictionQuery(common.NodePageQuery):
+    node = inputs.Text("Only this node, with the labels that influence it most", None)
+    format = inputs.Choice("`csv` gives all in one file", ("json", "csv"))
+    with_data = inputs.Flag("Give each one's row of the node table")
+    label = inputs.Text("Only those of this class")
+    min_confidence = inputs.Number("Only those at least this sure", minimum=0, maximum=1)
+    max_confidence = inputs.Number("Only those at most this sure", minimum=0, maximum=1)
+    order = inputs.Choice(
         "By id (the default), as uploaded, the least sure first, or the surest first", predictions.ORDERS
     )
 
@@ -176,13 +147,13 @@ NEW_ITEM = {
     "properties": {
         "text": {"type": ["string", "null"]},
         "features": {"type": ["array", "null"], "items": {"type": "number"}},
-        "neighbours": {"type": ["array", "null"], "items": NODE_ID},
+        "neighbours": {"type": ["array", "null"], "items": inputs.NODE_ID},
     },
 }
 
 
-class NewItems(Input):
-    items = Items(
+class NewItems(inputs.Schema):
+    items = inputs.Items(
         f"Up to {unseen.MOST_ITEMS:,}. Each has what the graph's nodes have: a `text`, `features`, or both",
         NEW_ITEM,
         required=True,
@@ -190,28 +161,26 @@ class NewItems(Input):
 
 
 class NewPrediction(GuessSchema):
-    node = fields.String(allow_none=True, **about("Null: it is no node of the graph"))
+    node = outputs.text("Null: it is no node of the graph", null=True)
 
 
-class NewPredictions(Output):
-    items = ReadyList(NewPrediction)
+class NewPredictions(outputs.Schema):
+    items = outputs.ready_list(NewPrediction)
 
 
-class ReportSchema(Warned):
-    by_hops = fields.List(
-        fields.Dict(), **about("Confidence and held-out accuracy by hops from the training set")
+class ReportSchema(outputs.Warned):
+    by_hops = outputs.list_of(
+        outputs.mapping(), "Confidence and held-out accuracy by hops from the training set"
     )
-    distances = fields.List(fields.Dict(), **about("Embedding distance against graph distance"))
-    loss = fields.List(fields.Dict(), **about("Loss against embedding distance to the training set"))
-    loss_on = fields.String(
-        **about("`held_out`, or `predicted` where the loss is against the model's own guess")
-    )
-    homophily = mapping("The estimated share of edges within a class, beside chance")
-    plots = fields.Dict(fields.String(), fields.String(), **about("Each plot's name and its SVG"))
+    distances = outputs.list_of(outputs.mapping(), "Embedding distance against graph distance")
+    loss = outputs.list_of(outputs.mapping(), "Loss against embedding distance to the training set")
+    loss_on = outputs.text("`held_out`, or `predicted` where the loss is against the model's own guess")
+    homophily = outputs.mapping("The estimated share of edges within a class, beside chance")
+    plots = outputs.mapping("Each plot's name and its SVG", keys=outputs.text(), values=outputs.text())
 
 
-class ReportQuery(Input):
-    plot = Choice("Give this plot alone, as an SVG image", plots.REPORT_PLOTS)
+class ReportQuery(inputs.Schema):
+    plot = inputs.Choice("Give this plot alone, as an SVG image", plots.REPORT_PLOTS)
 
 
 @routes("POST /train", {202: RunSchema()}, json=Training(), creates=True)
@@ -223,10 +192,10 @@ def train(work: UnitOfWork, body: dict[str, Any]) -> Reply:
     return Reply(run, 202, {"Location": f"/runs/{run.id}"})
 
 
-@routes("GET /runs", {200: page_of(RunSummary)}, query=GraphPageQuery())
+@routes("GET /runs", {200: common.page_of(RunSummary)}, query=common.GraphPageQuery())
 def list_runs(work: UnitOfWork, query: dict[str, Any]) -> dict[str, Any]:
     """List runs, newest first."""
-    return row_page(work, RunRow, query)
+    return common.row_page(work, RunRow, query)
 
 
 @routes("GET /runs/{id}", {200: RunSchema()})
@@ -258,7 +227,7 @@ def delete_run(work: UnitOfWork, id: str) -> None:
 
 @routes(
     "GET /runs/{id}/predictions",
-    {200: page_of(PredictionSchema, ready=True)},
+    {200: common.page_of(PredictionSchema, ready=True)},
     query=PredictionQuery(),
     media=("text/csv",),
 )
@@ -273,11 +242,13 @@ def list_predictions(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict[s
     if "node" in query:
         nodes = nodes[nodes == stored.position(query["node"])]
     if query.get("format") == "csv":
-        return download(stored.csv(nodes), f"predictions-{id}.csv")
+        return common.download(stored.csv(nodes), f"predictions-{id}.csv")
     if "node" in query:
         page: dict[str, Any] = {"items": [stored.explained(query["node"]) for _ in nodes], "next": None}
     else:
-        page = node_page(lambda start, count: stored.page(nodes[start : start + count]), len(nodes), query)
+        page = common.node_page(
+            lambda start, count: stored.page(nodes[start : start + count]), len(nodes), query
+        )
     if query.get("with_data"):
         page["items"] = with_data(work, run.graph_blob, page["items"])
     return page

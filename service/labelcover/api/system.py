@@ -5,11 +5,9 @@ from importlib.util import find_spec
 from typing import Any
 
 from flask import Response
-from marshmallow import fields
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from labelcover.api import observe
-from labelcover.api.fields import Output, about
+from labelcover.api import observe, outputs
 from labelcover.api.routing import Routes, service
 from labelcover.features import encoder
 from labelcover.learning.registry import MODELS
@@ -24,42 +22,42 @@ routes = Routes("Service")
 VERSION = version("labelcover")
 
 
-class Health(Output):
-    status = fields.String()
-    version = fields.String()
+class Health(outputs.Schema):
+    status = outputs.text()
+    version = outputs.text()
 
 
-class Ready(Output):
-    status = fields.String()
-    workers = fields.Integer(**about("Live workers on all machines. With none, jobs wait"))
+class Ready(outputs.Schema):
+    status = outputs.text()
+    workers = outputs.whole("Live workers on all machines. With none, jobs wait")
 
 
-class Method(Output):
-    name = fields.String()
-    summary = fields.String()
+class Method(outputs.Schema):
+    name = outputs.text()
+    summary = outputs.text()
 
 
 class StrategySchema(Method):
-    optimises = fields.Boolean(**about("Whether it takes `g` and `optimize`"))
-    weighs = fields.Boolean(**about("Whether it takes `budget`, `cost_column` and `importance_column`"))
-    uniform = fields.Boolean(**about("Whether it takes `audit`"))
-    needs_class = fields.Boolean(**about("Whether it needs `class`"))
-    revisits = fields.Boolean(**about("Whether it picks among the nodes that have votes"))
+    optimises = outputs.flag("Whether it takes `g` and `optimize`")
+    weighs = outputs.flag("Whether it takes `budget`, `cost_column` and `importance_column`")
+    uniform = outputs.flag("Whether it takes `audit`")
+    needs_class = outputs.flag("Whether it needs `class`")
+    revisits = outputs.flag("Whether it picks among the nodes that have votes")
 
 
 class ModelSchema(Method):
-    settings = fields.Dict(**about("Those that it takes beside `seed` and `device`, with their defaults"))
+    settings = outputs.mapping("Those that it takes beside `seed` and `device`, with their defaults")
 
 
-class Methods(Output):
-    strategies = fields.List(fields.Nested(StrategySchema))
-    models = fields.List(fields.Nested(ModelSchema))
-    encoders = fields.List(fields.String(), **about("None without the `text` extra"))
+class Methods(outputs.Schema):
+    strategies = outputs.list_of(StrategySchema)
+    models = outputs.list_of(ModelSchema)
+    encoders = outputs.list_of(outputs.text(), "None without the `text` extra")
 
 
-class Catalogue(Output):
-    codes = fields.Dict(
-        values=fields.String(), **about("The sentence of each code, with each of its `values` in braces")
+class Catalogue(outputs.Schema):
+    codes = outputs.mapping(
+        "The sentence of each code, with each of its `values` in braces", values=outputs.text()
     )
 
 

@@ -3,27 +3,9 @@
 from typing import Any
 
 from flask import g
-from marshmallow import fields
 
-from labelcover.api import access
+from labelcover.api import access, inputs, outputs
 from labelcover.api.common import PageQuery, page_of, row_page
-from labelcover.api.fields import (
-    Choice,
-    Flag,
-    Input,
-    Name,
-    Number,
-    Output,
-    ReadyList,
-    Text,
-    Time,
-    Warned,
-    Whole,
-    about,
-    ignored,
-    mapping,
-    several,
-)
 from labelcover.api.routing import Reply, Routes
 from labelcover.labels.votes import SOURCES
 from labelcover.project.annotators import agreement, invitations
@@ -40,115 +22,111 @@ from labelcover.selection.registry import STRATEGIES
 routes = Routes("Team")
 
 
-class Asking(Input):
-    annotator = Name("Who asks. An invitation says it itself")
-    k = Whole("How many items to hold", 1, serving.MOST_AT_ONCE, load_default=1)
-    tab = Text("Any name for one of the person's windows. Each window then has items of its own", 100)
+class Asking(inputs.Schema):
+    annotator = inputs.Name("Who asks. An invitation says it itself")
+    k = inputs.Whole("How many items to hold", 1, serving.MOST_AT_ONCE, load_default=1)
+    tab = inputs.Text("Any name for one of the person's windows. Each window then has items of its own", 100)
 
 
-class Suggestion(Output):
-    label = fields.String(allow_none=True)
-    labels = several()
-    confidence = fields.Float()
+class Suggestion(outputs.Schema):
+    label = outputs.text(null=True)
+    labels = outputs.several()
+    confidence = outputs.number()
 
 
-class QueueItem(Output):
-    node = fields.String()
-    data = mapping("Its row of the node table")
-    reason = fields.String(
-        **about("`conflict`, `review`, `remainder`, a model's `guess`, or the queue's strategy")
-    )
-    suggestion = fields.Nested(Suggestion, allow_none=True)
-    until = Time(**about("When the lease ends"))
+class QueueItem(outputs.Schema):
+    node = outputs.text()
+    data = outputs.mapping("Its row of the node table")
+    reason = outputs.text("`conflict`, `review`, `remainder`, a model's `guess`, or the queue's strategy")
+    suggestion = outputs.nested(Suggestion, null=True)
+    until = outputs.time("When the lease ends")
 
 
-class QueueItems(Output):
-    items = fields.List(fields.Nested(QueueItem))
-    note = fields.String(allow_none=True, **about("Why there are fewer than `k`"))
+class QueueItems(outputs.Schema):
+    items = outputs.list_of(QueueItem)
+    note = outputs.text("Why there are fewer than `k`", null=True)
 
 
-class QueueInput(Input):
-    strategy = Choice(
+class QueueInput(inputs.Schema):
+    strategy = inputs.Choice(
         "How to pick (default `soft_cover`)", [one.name for one in STRATEGIES.values() if not one.revisits]
     )
-    wanted = Name("The class to `find`", data_key="class")
-    overlap = Number("The share of items that are a second vote (default 0)", minimum=0, maximum=1)
-    review = Number("The share that are likely wrong labels (default 0)", minimum=0, maximum=1)
-    lease = Number("Seconds for which an item is held (default 600)", exclusiveMinimum=0)
-    acceptance = Text("Serve what this acceptance leaves over. Setting `strategy` alone ends that")
-    label_studio_score = Choice(
+    wanted = inputs.Name("The class to `find`", data_key="class")
+    overlap = inputs.Number("The share of items that are a second vote (default 0)", minimum=0, maximum=1)
+    review = inputs.Number("The share that are likely wrong labels (default 0)", minimum=0, maximum=1)
+    lease = inputs.Number("Seconds for which an item is held (default 600)", exclusiveMinimum=0)
+    acceptance = inputs.Text("Serve what this acceptance leaves over. Setting `strategy` alone ends that")
+    label_studio_score = inputs.Choice(
         "`order` makes Label Studio's backend score tasks by their place here", SCORES
     )
-    leases = ignored()
-    warnings = ignored()
-    warning_codes = ignored()
+    leases = inputs.Ignored()
+    warnings = inputs.Ignored()
+    warning_codes = inputs.Ignored()
 
 
-class LeaseSchema(Output):
-    node = fields.String()
-    annotator = fields.String(attribute="holder")
-    until = Time()
+class LeaseSchema(outputs.Schema):
+    node = outputs.text()
+    annotator = outputs.text(attribute="holder")
+    until = outputs.time()
 
 
-class QueueSchema(Warned):
-    strategy = fields.String()
-    wanted = fields.String(data_key="class", allow_none=True)
-    overlap = fields.Float()
-    review = fields.Float()
-    lease = fields.Float()
-    acceptance = fields.String(allow_none=True)
-    label_studio_score = fields.String()
-    leases = fields.List(fields.Nested(LeaseSchema), **about("Who holds what"))
+class QueueSchema(outputs.Warned):
+    strategy = outputs.text()
+    wanted = outputs.text(null=True, data_key="class")
+    overlap = outputs.number()
+    review = outputs.number()
+    lease = outputs.number()
+    acceptance = outputs.text(null=True)
+    label_studio_score = outputs.text()
+    leases = outputs.list_of(LeaseSchema, "Who holds what")
 
 
-class LeaseQuery(Input):
-    annotator = Name("Only this person's. An invitation says it itself")
-    tab = Text("Only those of this window", 100)
+class LeaseQuery(inputs.Schema):
+    annotator = inputs.Name("Only this person's. An invitation says it itself")
+    tab = inputs.Text("Only those of this window", 100)
 
 
-class AnnotatorSchema(Output):
-    name = fields.String()
-    kind = fields.String(metadata={"enum": list(SOURCES)})
-    votes = fields.Integer(**about("Those with a label"))
-    skips = fields.Integer()
-    shared = fields.Integer(**about("Those on nodes that another person has labelled too"))
-    agreement = fields.Float(allow_none=True, **about("The share of others' votes there that are the same"))
-    reliability = fields.Float(allow_none=True, **about("The estimated share of their votes that are right"))
-    interval = fields.List(fields.Float(), allow_none=True, **about("Its 95% interval"))
+class AnnotatorSchema(outputs.Schema):
+    name = outputs.text()
+    kind = outputs.choice(SOURCES)
+    votes = outputs.whole("Those with a label")
+    skips = outputs.whole()
+    shared = outputs.whole("Those on nodes that another person has labelled too")
+    agreement = outputs.number("The share of others' votes there that are the same", null=True)
+    reliability = outputs.number("The estimated share of their votes that are right", null=True)
+    interval = outputs.list_of(outputs.number(), "Its 95% interval", null=True)
 
 
-class Annotators(Warned):
-    items = ReadyList(AnnotatorSchema, **about("The most reliable first"))
-    next = fields.String(allow_none=True, dump_default=None)
-    alpha = fields.Float(
-        allow_none=True, **about("Krippendorff's: 1 is full agreement, and 0 that of chance")
-    )
-    shared = fields.Integer(**about("The nodes that several people have labelled"))
+class Annotators(outputs.Warned):
+    items = outputs.ready_list(AnnotatorSchema, "The most reliable first")
+    next = outputs.text(null=True, dump_default=None)
+    alpha = outputs.number("Krippendorff's: 1 is full agreement, and 0 that of chance", null=True)
+    shared = outputs.whole("The nodes that several people have labelled")
 
 
-class Inviting(Input):
-    annotator = Name("The name that their votes get", required=True)
-    kind = Choice("A `person`, the default, or a `model`, whose votes are guesses", SOURCES)
-    replace = Flag("Revoke this name's invitation, if it has one, as when a link is lost")
+class Inviting(inputs.Schema):
+    annotator = inputs.Name("The name that their votes get", required=True)
+    kind = inputs.Choice("A `person`, the default, or a `model`, whose votes are guesses", SOURCES)
+    replace = inputs.Flag("Revoke this name's invitation, if it has one, as when a link is lost")
 
 
-class InvitationSchema(Output):
-    id = fields.String()
-    graph_id = fields.String()
-    annotator = fields.String()
-    kind = fields.String(metadata={"enum": list(SOURCES)})
-    created_at = Time()
+class InvitationSchema(outputs.Schema):
+    id = outputs.text()
+    graph_id = outputs.text()
+    annotator = outputs.text()
+    kind = outputs.choice(SOURCES)
+    created_at = outputs.time()
 
 
 class NewInvitation(InvitationSchema):
-    token = fields.String(allow_none=True, **about("A bearer key. It is shown only this once"))
+    token = outputs.text("A bearer key. It is shown only this once", null=True)
 
 
-class Me(Output):
-    workspace = fields.String()
-    graph_id = fields.String(allow_none=True)
-    graph_name = fields.String(allow_none=True)
-    annotator = fields.String(allow_none=True)
+class Me(outputs.Schema):
+    workspace = outputs.text()
+    graph_id = outputs.text(null=True)
+    graph_name = outputs.text(null=True)
+    annotator = outputs.text(null=True)
 
 
 @routes("POST /graphs/{id}/next", {200: QueueItems()}, json=Asking(), creates=True, invited=True)
@@ -177,13 +155,7 @@ def set_queue(work: UnitOfWork, id: str, body: dict[str, Any]) -> dict[str, Any]
 
     Open audits and conflicts always come first. A field that is left out stays as it is.
     """
-    serving.update(
-        work,
-        id,
-        **{
-            name: value for name, value in body.items() if name not in ("leases", "warnings", "warning_codes")
-        },
-    )
+    serving.update(work, id, **body)
     return serving.describe(work, id)
 
 

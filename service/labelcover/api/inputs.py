@@ -1,18 +1,16 @@
-"""Strict marshmallow fields, whose errors say what was expected and what came."""
+"""The fields of requests. They are strict, and their errors say what was expected and what came."""
 
 from collections.abc import Callable, Sequence
-from datetime import UTC, datetime
 from typing import Any
 
 import marshmallow
 from marshmallow import ValidationError, fields, validate
 
-from labelcover.api.streaming import LongList
 from labelcover.ingest.formats.source import Source
 from labelcover.ingest.formats.votes.submission import is_storable
 from labelcover.labels.sets import SEPARATOR
 from labelcover.labels.votes import LONGEST_NAME
-from labelcover.messages import Message, code_of
+from labelcover.messages import Message
 
 
 def _invalid(fault: Callable[[str], Message]) -> ValidationError:
@@ -20,8 +18,13 @@ def _invalid(fault: Callable[[str], Message]) -> ValidationError:
     return ValidationError([fault])
 
 
-class Input(marshmallow.Schema):
+class Schema(marshmallow.Schema):
     """A request. Unknown fields are refused, and null stands for leaving an optional field out."""
+
+    error_messages = {
+        "type": lambda at: Message("field_not_object", field=at),  # type: ignore[dict-item]
+        "unknown": lambda at: Message("field_not_known", field=at),  # type: ignore[dict-item]
+    }
 
     def on_bind_field(self, field_name: str, field_obj: fields.Field) -> None:
         field_obj.allow_none = not field_obj.required
@@ -29,14 +32,7 @@ class Input(marshmallow.Schema):
         field_obj.error_messages |= {"required": missing, "null": missing}
 
 
-class Output(marshmallow.Schema):
-    """A response. Every field is always there, unless it is marked `sometimes`."""
-
-    def on_bind_field(self, field_name: str, field_obj: fields.Field) -> None:
-        field_obj.required = not field_obj.metadata.get("sometimes")
-
-
-def about(description: str, **schema: Any) -> dict[str, Any]:
+def _about(description: str, **schema: Any) -> dict[str, Any]:
     """Field options that document it."""
     return {"metadata": {"description": description, **schema}}
 
@@ -44,7 +40,7 @@ def about(description: str, **schema: Any) -> dict[str, Any]:
 class Text(fields.String):
     def __init__(self, description: str, most: int | None = 1000, **options: Any) -> None:
         self.most = most
-        super().__init__(**about(description, **{"maxLength": most} if most else {}), **options)
+        super().__init__(**_about(description, **{"maxLength": most} if most else {}), **options)
 
     def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> str:
         if not isinstance(value, str) or not is_storable(value):
@@ -81,7 +77,7 @@ class Choice(Text):
 
 class Whole(fields.Integer):
     def __init__(self, description: str, least: int, most: int, **options: Any) -> None:
-        super().__init__(**about(description, minimum=least, maximum=most), **options)
+        super().__init__(**_about(description, minimum=least, maximum=most), **options)
 
     def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> int:
         if type(value) is not int and not (isinstance(value, float) and value.is_integer()):
@@ -98,7 +94,7 @@ class Number(fields.Float):
     """Its range is only documented here. Whatever uses the number checks it, and can say more."""
 
     def __init__(self, description: str, required: bool = False, **limits: float) -> None:
-        super().__init__(required=required, **about(description, **limits))
+        super().__init__(required=required, **_about(description, **limits))
 
     def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> float:
         if type(value) not in (int, float) or not abs(value) < 1e300:
@@ -108,7 +104,7 @@ class Number(fields.Float):
 
 class Flag(fields.Boolean):
     def __init__(self, description: str) -> None:
-        super().__init__(**about(description))
+        super().__init__(**_about(description))
 
     def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> bool:
         if not isinstance(value, bool):
@@ -123,7 +119,7 @@ class Items(fields.Raw):
     """A list that may be long. Its items are checked in bulk, where they are used."""
 
     def __init__(self, description: str, items: dict[str, Any], required: bool = False) -> None:
-        super().__init__(required=required, **about(description, type="array", items=items))
+        super().__init__(required=required, **_about(description, type="array", items=items))
 
     def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> list[Any]:
         if not isinstance(value, list):
@@ -145,7 +141,7 @@ class NodeIds(Items):
 
 class File(fields.Raw):
     def __init__(self, description: str, required: bool = False) -> None:
-        super().__init__(required=required, **about(description, type="string", format="binary"))
+        super().__init__(required=required, **_about(description, type="string", format="binary"))
 
     def _deserialize(self, value: Any, attr: str | None, *args: Any, **kwargs: Any) -> Source:
         if not isinstance(value, Source):
@@ -153,60 +149,31 @@ class File(fields.Raw):
         return value
 
 
-def iso_time(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")
+class List(fields.List):
+    """A short list, each of whose items is checked as a field is."""
+
+    def __init__(
+        self, item: Any, description: str, least: int = 0, most: int | None = None, **options: Any
+    ) -> None:
+        self.least, self.most = least, most
+        inner = item if isinstance(item, fields.Field) else fields.Nested(item)
+        sizes = {name: size for name, size in (("minItems", least), ("maxItems", most)) if size}
+        super().__init__(inner, **_about(description, **sizes), **options)
+
+    def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> list[Any]:
+        if not isinstance(value, list):
+            raise _invalid(lambda at: Message("field_not_list", field=at, value=value))
+        least, most, count = self.least, self.most, len(value)
+        if most and not least <= count <= most:
+            raise _invalid(
+                lambda at: Message("field_list_length", field=at, least=least, most=most, count=count)
+            )
+        return super()._deserialize(value, *args, **kwargs)
 
 
-class Time(fields.DateTime):
-    def _serialize(self, value: Any, *args: Any, **kwargs: Any) -> str | None:
-        return None if value is None else iso_time(value)
+class Ignored(fields.Raw):
+    def __init__(self) -> None:
+        super().__init__(**_about("Ignored, so that what GET gives can be sent back"))
 
-
-class ReadyList(fields.List):
-    """A long list that is already in its final form, and is documented but not copied. It may be lazy."""
-
-    def __init__(self, schema: type[marshmallow.Schema], **options: Any) -> None:
-        super().__init__(fields.Nested(schema), **options)
-
-    def _serialize(self, value: Any, *args: Any, **kwargs: Any) -> Any:
-        return LongList(value)
-
-
-def ignored() -> fields.Raw:
-    return fields.Raw(**about("Ignored, so that what GET gives can be sent back"))
-
-
-def strings(description: str) -> fields.List:
-    return fields.List(fields.String(), **about(description))
-
-
-def several() -> fields.List:
-    """The field `labels`, which stands beside a null `label`."""
-    return fields.List(
-        fields.String(), allow_none=True, **about("With `multi_label`: the classes", sometimes=True)
-    )
-
-
-class CodeSchema(Output):
-    code = fields.String(**about("Stable, unlike the sentence"))
-    values = fields.Dict(**about("What the sentence was made of. Long lists and texts are cut short"))
-
-
-class Codes(fields.List):
-    """The codes of the messages in another field."""
-
-    def __init__(self, of: str) -> None:
-        described = about(f"The code and the values of each of `{of}`")
-        super().__init__(fields.Nested(CodeSchema), attribute=of, dump_only=True, **described)
-
-    def _serialize(self, value: Any, *args: Any, **kwargs: Any) -> Any:
-        return list(map(code_of, value))
-
-
-class Warned(Output):
-    warnings = strings("What else to know, or to check")
-    warning_codes = Codes("warnings")
-
-
-def mapping(description: str, **options: Any) -> fields.Dict:
-    return fields.Dict(**about(description), **options)
+    def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> None:
+        return None
