@@ -1,6 +1,6 @@
 """The votes in an upload's `label_column`."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -36,10 +36,10 @@ class Sheet:
     version: int | None = None
     """The earliest version of the graph that they may be about, unless they came with their texts."""
 
-    def votes(self, classes: ClassList) -> Submission:
+    def votes(self, classes: ClassList, in_use: Collection[str] = ()) -> Submission:
         how = self.labelling
         marks = [mark.strip() for mark in how["no_label"].split(",")]
-        answers = Answers(self.file, how["verbatim"], marks, classes)
+        answers = Answers(self.file, how["verbatim"], marks, classes, in_use)
         submission = read_rows(answers.votes(self.rows), how["annotator"], classes.multi_label, how["source"])
         submission.votes = [
             vote._replace(unsigned=not self.is_signed, version=self.version) for vote in submission.votes

@@ -36,7 +36,7 @@ class Outcome:
 
 def create(work: UnitOfWork, given: GraphInput, name: str, id: str, progress: Progress = silent) -> Outcome:
     prepared = graphs.prepare(work, given, f"graphs/{id}", progress=progress)
-    submission = _read_votes(work, prepared.sheet, ClassList())
+    submission = prepared.sheet and work.compute(Sheet.votes, prepared.sheet, ClassList())
     row = work.add(graphs.new_row(prepared, id, name))
     return _finish(work, row, prepared, submission)
 
@@ -56,7 +56,9 @@ def grow(
         prepared = graphs.prepare(work, given, f"graphs/{id}", row, progress)
     else:
         prepared = _same_version(work, row, given)
-    submission = _read_votes(work, prepared.sheet, rules.class_list(work, id))
+    submission = prepared.sheet and work.compute(
+        Sheet.votes, prepared.sheet, rules.class_list(work, id), [*stored.class_counts(work, id)]
+    )
     if submission or prepared.changes.outdated:  # Locks come before rows.
         locks.lock_votes(work, id)
         locks.lock_assignments(work, id)
@@ -99,10 +101,6 @@ def _with_columns(file: Path, recipe: Recipe, given: GraphInput) -> tuple[Recipe
     graph = graph_file.read_graph(file)
     recipe = columns.changed(columns.labelled(recipe, graph, given, given.label_column), graph, given)
     return recipe, labelling.of_stored(graph, recipe, given) if given.label_column else None
-
-
-def _read_votes(work: UnitOfWork, sheet: Sheet | None, classes: ClassList) -> Submission | None:
-    return work.compute(Sheet.votes, sheet, classes) if sheet else None
 
 
 def _finish(
