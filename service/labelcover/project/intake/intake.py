@@ -36,7 +36,7 @@ class Outcome:
 
 def create(work: UnitOfWork, given: GraphInput, name: str, id: str, progress: Progress = silent) -> Outcome:
     prepared = graphs.prepare(work, given, f"graphs/{id}", progress=progress)
-    submission = prepared.sheet and work.compute(Sheet.votes, prepared.sheet, ClassList())
+    submission = work.compute(Sheet.votes, prepared.sheet, ClassList()) if prepared.sheet else None
     row = work.add(graphs.new_row(prepared, id, name))
     return _finish(work, row, prepared, submission)
 
@@ -56,9 +56,10 @@ def grow(
         prepared = graphs.prepare(work, given, f"graphs/{id}", row, progress)
     else:
         prepared = _same_version(work, row, given)
-    submission = prepared.sheet and work.compute(
-        Sheet.votes, prepared.sheet, rules.class_list(work, id), [*stored.class_counts(work, id)]
-    )
+    submission = None
+    if prepared.sheet:
+        classes, in_use = rules.class_list(work, id), [*stored.class_counts(work, id)]
+        submission = work.compute(Sheet.votes, prepared.sheet, classes, in_use)
     if submission or prepared.changes.outdated:  # Locks come before rows.
         locks.lock_votes(work, id)
         locks.lock_assignments(work, id)
