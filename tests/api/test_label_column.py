@@ -134,3 +134,9 @@ def test_the_column_may_be_among_features_or_a_graphs_attributes(api):
     file = "".join(nx.generate_graphml(network))
     graph = api.ok("POST /graphs", files={"file": file}, data={"label_column": "kind"})
     assert votes(api, graph) == {"a": {"anonymous": "7"}}
+
+
+def test_a_later_sheet_spells_its_labels_as_the_classes_in_use(api):
+    graph = upload(api)
+    patch(api, graph, "text,topic\nnew parcel,Post \n")
+    assert votes(api, graph) == GIVEN | {"4": {"anonymous": "post"}}

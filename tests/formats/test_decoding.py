@@ -41,3 +41,11 @@ def test_a_named_encoding_is_never_doubted(read, refusal, edges):
     content = "source,target\nZoë,b\n".encode() + b"\xe9,b\n"
     assert "line 3: the text is not valid utf-8" in refusal(content)
     assert edges(read(content, encoding="latin-1")) == {("ZoÃ«", "b"), ("b", "é")}
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name"),
+    [*(("cp1252", name) for name in ("Muñoz", "Zoë", "François", "Hélène", "£5")), ("cp1250", "Wałęsa")],
+)
+def test_a_lone_accented_name_is_read(read, edges, encoding, name):
+    assert edges(read(f"source,target\n{name},Bob\n".encode(encoding))) == {tuple(sorted([name, "Bob"]))}

@@ -1,7 +1,8 @@
 """Bytes become text here."""
 
 import io
-from itertools import islice
+import re
+from itertools import filterfalse, islice
 
 from labelcover.runtime.errors import BadInput
 
@@ -35,10 +36,15 @@ def decode(data: bytes, name: str, encoding: str | None) -> tuple[str, str]:
     return text, encoding
 
 
-def _guess(data: bytes) -> str:
+def _guess(data: bytes, usual: str = "Windows-1252", odds: float = 3) -> str:
+    """Ask chardet. A few accented names fit many encodings, and `usual` is far the commonest of them."""
     import chardet
 
-    if b"\0" not in data:  # chardet weighs only the first 16 kB, where a table may have nothing but ASCII.
-        lines = enumerate(io.BytesIO(data.replace(b"\r", b"\n")))
-        data = b"".join(islice((line for at, line in lines if at < 10 or not line.isascii()), 2000))
-    return chardet.detect(data, include_encodings=_ENCODINGS, prefer_superset=True)["encoding"] or "utf-8"
+    if b"\0" not in data and not data.startswith(b"<?xml"):  # A table's ASCII would drown the rest.
+        lines = islice(filterfalse(bytes.isascii, io.BytesIO(data.replace(b"\r", b"\n"))), 2000)
+        data = b" ".join(filterfalse(bytes.isascii, re.split(rb'[\s,;"]', b"".join(lines)[: 1 << 20])))
+    found = chardet.detect_all(
+        data, ignore_threshold=True, include_encodings=_ENCODINGS, prefer_superset=True
+    )
+    best = max(found, key=lambda one: one["confidence"] * (odds if one["encoding"] == usual else 1))
+    return best["encoding"] or "utf-8"
