@@ -210,14 +210,27 @@ def test_work_under_another_kind_of_tag_never_says_that_no_class_applies(project
     assert project.labels == {}
 
 
-def test_a_task_with_another_text_is_no_vote_and_deletes_none(project):
+def test_a_task_with_another_text_is_kept_without_counting_and_deletes_none(project):
     event = captured("webhook-annotation-created")["body"]
     event["task"]["data"]["text"] = "I was never charged"
     assert project.send("webhook", event)["rejected"][0]["code"] == "task_of_other_text"
-    assert project.labels == {}
+    [item] = project.api.items(f"/graphs/{project.graph}/labels")
+    assert (item["label"], [(v["label"], v["outdated"]) for v in item["votes"]]) == (
+        None,
+        [("billing", True)],
+    )
     project.upload("export.json")
     assert project.upload("other.json", exported(event), partial="true")["removed"] == 0
     assert project.labels == FULL
+
+
+def test_tasks_whose_texts_were_replaced_stay_in_step(project):
+    project.api.ok(f"PATCH /graphs/{project.graph}", files={"nodes": "id,text\nn42,I was charged once\n"})
+    event = captured("webhook-annotation-created")["body"]
+    event["annotation"]["updated_at"] = "2100-01-01T00:00:00Z"
+    assert project.send("webhook", event)["rejected"] == []
+    project.upload("export.json")
+    assert project.labels == FULL | {"n42": "conflict"}
 
 
 def test_a_bad_row_in_a_partial_export_deletes_nothing(project):

@@ -1,5 +1,6 @@
 """Each download, sent back as labels, comes in as what it is."""
 
+import io
 import json
 
 import pandas as pd
@@ -155,3 +156,31 @@ def test_downloads_that_hold_no_votes_are_refused_by_name(api):
     }.items():
         files = {"file": api.get(route).content}
         assert api.problem(422, f"POST /graphs/{graph}/labels", files=files)["code"] == code
+
+
+def test_downloads_that_pandas_has_saved_again_change_nothing(api):
+    project = Project(api, trained=False)
+    api.label(project.id, {"t0": "1", "t1": "2"}, annotator="ann")
+    api.label(project.id, {"t2": None}, status="skipped", annotator="ann")
+    for route, count in (("labels", 3), ("dataset", 2)):
+        file = pd.read_csv(io.StringIO(api.ok(f"GET {project.at}/{route}?format=csv"))).to_csv()
+        assert ",2.0," in file
+        assert counts(project.send(file)) == (0, 0, count)
+
+
+def test_files_from_before_a_text_was_replaced_give_the_new_one_no_label(api):
+    project = Project(api, trained=False)
+    api.label(project.id, {"t0": "a"}, annotator="ann")
+    dataset = project.edited(t1={"label": "b"})
+    api.ok(f"PATCH {project.at}", files={"nodes": f"id,text\nt0,{WORDS[0]} 0 again\n"})
+    assert counts(project.send(dataset)) == (1, 0, 0)
+    assert counts(project.send(f"id,text,label\nt0,{WORDS[0]} 0,a\n", annotator="bo")) == (1, 0, 0)
+    assert project.labels == {"t0": None, "t1": "b"}
+    assert [(v["annotator"], v["outdated"]) for v in project.votes["t0"]] == [("ann", True), ("bo", True)]
+
+
+def test_a_file_names_a_person_as_the_project_does(api):
+    project = Project(api, trained=False)
+    api.label(project.id, {"t0": "a"}, annotator="ann")
+    for file in ("id,label,annotator\nt0,a,Ann\n", '[{"node": "t0", "label": "a", "annotator": "Ann "}]'):
+        assert counts(project.send(file)) == (0, 0, 1)

@@ -52,6 +52,7 @@ def lines(*rows):
         ("unknown", "0", "1"),
         ("N/A", "spam", "ham"),
         ("NA", "spam", "ham"),
+        ("NA", "yes", "no"),
         ("-100", "0", "1"),
         ("nan", "spam", "ham"),
         ("#REF!", "spam", "ham"),
@@ -67,7 +68,15 @@ def test_placeholders_are_left_out_and_told(send, labels):
 
 @pytest.mark.parametrize(
     "labels",
-    [("-1", "1"), ("-2", "-1", "3"), ("-", "+"), ("NA", "EU"), ("unknown", "spam")],
+    [
+        ("-1", "1"),
+        ("-2", "-1", "3"),
+        ("-", "+"),
+        ("NA", "EU"),
+        ("NA", "Asia"),
+        ("Na", "Cl", "K"),
+        ("unknown", "spam"),
+    ],
 )
 def test_what_may_be_a_class_stays_until_it_is_named(send, labels):
     assert tuple(send(column(*labels))[0].values()) == labels
@@ -122,6 +131,10 @@ def test_a_class_that_is_typed_in_two_ways_is_one(send, slip):
 def test_a_known_class_is_found_as_a_tool_has_retyped_it(send):
     found, _ = send(column("Billing", "1.0", "2.0"), classes=listing("billing"), in_use=["1"])
     assert found == {"0": "billing", "1": "1", "2": "2.0"}
+
+
+def test_a_listed_class_is_no_placeholder_in_any_case(send):
+    assert send(column("na", "spam"), classes=listing("NA", "spam"))[0] == {"0": "NA", "1": "spam"}
 
 
 @pytest.mark.parametrize("label", [1.0, [1.0]])
@@ -282,8 +295,9 @@ def test_label_studio_tasks_of_another_graph_are_refused(send):
 
 def test_without_texts_the_ids_themselves_tell(send):
     file = "id,label\n1,x\n2,y\n3,x\n"
+    assert send(file)[0] == {"1": "x", "2": "y", "3": "x"}
     with pytest.raises(BadInput, match=r"like row numbers.*set `id_column` to id"):
-        send(file)
+        send(file + "4,x\n5,x\n6,x\n")
     assert send(file, id_column="id") == ({"1": "x", "2": "y", "3": "x"}, "")
     with pytest.raises(BadInput, match="each one higher"):
         send("id,label\n2,x\n6,y\n")

@@ -62,14 +62,35 @@ def test_a_text_is_found_as_a_spreadsheet_has_saved_it(submit, own, saved_as):
         ("it is -5", "it is 5"),
         ("so good 😀", "so good 😡"),
         ("कल", "काल"),
-        (LONG + " but no longer", LONG),
-        (LONG, LONG + " but no longer"),
+        ("my order 1234 has still not arrived here", "my order 1235 has still not arrived here"),
+        ("please cancel my order today", "please repeat my order today"),
     ],
 )
 def test_another_text_gets_no_vote(submit, own, other):
     for ids, code in (({}, "text_not_found"), ({"id": ["b"]}, "row_of_other_text")):
         found = submit(table(**ids, text=[other], label=["x"]), ["other", own])
         assert (labels(found), faults(found)) == ({}, {"line 2": code})
+
+
+@pytest.mark.parametrize("edited", [LONG[:50], LONG + " [unsure]", LONG.replace("word7 ", "ward7 ")])
+def test_an_edited_text_needs_its_own_id(submit, edited):
+    found = submit(table(id=["b"], text=[edited], label="x"), ["other", LONG])
+    assert (labels(found), [one.code for one in found.warnings]) == ({"b": "x"}, ["texts_edited"])
+    assert faults(submit(table(text=[edited], label="x"), ["other", LONG])) == {"line 2": "text_not_found"}
+    assert labels(submit(table(id=["b"], text=[edited.upper()], label="x"), [edited, LONG])) == {}
+
+
+def test_row_numbers_are_refused_where_the_ids_are_ours(submit):
+    file, nodes = "id,label\n1,x\n2,y\n3,x\n", table(text=["a b", "c d", "e f", "g h"])
+    with pytest.raises(BadInput, match=r"like row numbers.*set `id_column` to id"):
+        submit(file, nodes=nodes)
+    assert labels(submit(file, nodes=nodes, id_column="id")) == {"1": "x", "2": "y", "3": "x"}
+
+
+def test_another_tools_ids_are_told_that_the_texts_will_do(submit):
+    file = "id,text,label\n101,two,x\n"
+    assert submit(file).hint.code == "ids_unknown_beside_texts"
+    assert labels(submit(file, id_column="none")) == {"b": "x"}
 
 
 def test_every_copy_is_labelled_and_doubtful_rows_are_named(submit):
@@ -179,6 +200,21 @@ def test_columns_that_are_no_peoples_are_refused(submit, heading):
             submit(file)
 
 
+def test_notes_and_second_questions_are_nobodys_votes(submit):
+    found = submit("id,rater_1,rater_1_comment,rater_2\na,bug,hard,fee\n").votes
+    assert [(vote.annotator, vote.label) for vote in found] == [("rater_1", "bug"), ("rater_2", "fee")]
+    for file in (
+        "id,topic,mood\na,other,other\nb,bug,cross\n",
+        "id,topic,annotator_confidence,annotator_notes\na,bug,high,hard\n",
+    ):
+        with pytest.raises(BadInput, match="`label_column`"):
+            submit(file)
+
+
+def test_a_class_named_reject_is_no_verdict(submit):
+    assert labels(submit("id,label,earlier\na,reject,reject\n")) == {"a": "reject"}
+
+
 def test_users_that_are_nodes_or_their_data_are_no_annotators(submit):
     for file, nodes in (("user,label\na,x\n", None), ("id,user,label\na,u1,x\n", "id,user\na,u1\n")):
         assert [vote[:2] for vote in submit(file, nodes=nodes).votes] == [("a", "anonymous")]
@@ -190,6 +226,17 @@ def test_computed_confidences_tell_of_a_model(submit):
         submit(file)
     assert submit(file, source="model").votes[0].confidence == 0.8731
     assert labels(submit("id,label,confidence\na,x,0.8\n")) == {"a": "x"}
+    assert labels(submit(file, label_column="label")) == {"a": "x"}
+    for heading in ("worker", "predicted"):
+        assert labels(submit(f"id,label,{heading},confidence\na,x,y,0.667\n")) == {"a": "x"}
+
+
+def test_a_column_of_predictions_is_never_guessed_to_be_votes(submit):
+    file = "id,predicted_label\na,x\n"
+    with pytest.raises(BadInput, match="a model's predictions"):
+        submit(file)
+    assert labels(submit(file, source="model")) == {"a": "x"}
+    assert labels(submit(file, label_column="predicted_label")) == {"a": "x"}
 
 
 def test_picks_of_a_project_that_was_made_of_a_data_set_are_votes(submit):

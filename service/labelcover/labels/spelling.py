@@ -17,7 +17,7 @@ _DOUBTFUL += ["-100", "-999", "-9999", "inf"]
 _LOOKALIKES = str.maketrans("аеорсухіοα’‘‐–—−", "aeopcyxioa''----")  # Cyrillic, Greek and typography.
 _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]{1,2})?\+?")
 _EXPONENT = re.compile(r"-?[0-9]([.,][0-9]+)?[Ee]\+[0-9]{2}")
-_REGION = re.compile(r"eu|sa|af|oc|emea|apac|latam")
+_REGION = re.compile(r"eu|sa|af|oc|emea|apac|latam|europe|asia|africa|oceania")
 _MOST_COMPARED = 1_000
 
 
@@ -57,9 +57,11 @@ def placeholders(labels: Collection[str], listed: Collection[str] = ()) -> set[s
         marks |= {mark for mark in doubtful if mark[0] == "-"}
     elif rest and rest <= {"0", "1"}:
         marks |= {"-9", "-99", "-100", "-999", "-9999"}
-    if not any(_REGION.fullmatch(name) for name in rest):  # R writes NA for a blank.
+    # R writes NA for a blank, but it is also a region, a country and an element.
+    codes = [name for name in rest if len(name) == 2 and name.isalpha() and name not in ("no", "ok")]
+    if 2 * len(codes) < max(len(rest), 1) and not any(_REGION.fullmatch(name) for name in rest):
         marks.add("na")
-    return {name for mark in marks for name in groups.get(mark, ())}
+    return {name for mark in marks - {*map(_plain, listed)} for name in groups.get(mark, ())}
 
 
 def undecided(labels: Collection[str]) -> set[str]:

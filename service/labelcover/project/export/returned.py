@@ -13,11 +13,12 @@ from labelcover.labels.classes import ClassList
 from labelcover.labels.consensus import Consensus
 from labelcover.labels.votes import ANONYMOUS, Vote
 from labelcover.messages import Message
+from labelcover.project.annotators import roster
 from labelcover.project.items import graphs
 from labelcover.project.items.tables import GraphRow
 from labelcover.project.runs.predictions import Predictions
 from labelcover.project.runs.tables import RunRow
-from labelcover.project.votes import checks, history, stored, votes
+from labelcover.project.votes import checks, history, outdating, stored, votes
 from labelcover.project.votes.known import node_labels
 from labelcover.runtime.storage.store import UnitOfWork
 from labelcover.runtime.storage.tables import JobRow
@@ -51,9 +52,13 @@ class LabelFile:
     """The rows of a data set that say what people's votes add up to already."""
 
     def read(self, row: GraphRow, classes: ClassList) -> Submission:
-        in_use = [*stored.class_counts(self.work, row.id)]
-        read = votes.from_file(self.work, self.file, recipe=row.recipe, in_use=in_use, **self.options)
-        submission = read(row, classes)
+        project = {
+            "recipe": row.recipe,
+            "in_use": [*stored.class_counts(self.work, row.id)],
+            "people": [*roster.kinds(self.work, row.id)],
+            "replaced": outdating.replaced(self.work, row.id),
+        }
+        submission = votes.from_file(self.work, self.file, **project, **self.options)(row, classes)
         if submission.is_dataset:
             answered, predicted = (
                 checks.renamed(v, classes) for v in (submission.votes, submission.predicted)
@@ -65,6 +70,9 @@ class LabelFile:
             now = {node: known.kinds[known.which[at]] for node, at in places if at >= 0}
             given = _likeliest_run(self.work, row.id, classes, predicted)
             answered += self._corrected(predicted, given, now, submission)
+            if nodes := [vote.node for vote in answered if vote.outdated]:
+                submission.warnings.append(Message("dataset_rows_outdated", nodes=nodes))
+            answered = [vote for vote in answered if not vote.outdated]
             submission.votes = list(self._new(row.id, answered, now, submission))
         return submission
 

@@ -27,7 +27,7 @@ from labelcover.project.queue.tables import QueueRow
 from labelcover.project.runs import runs
 from labelcover.project.runs.predictions import Predictions, latest_run
 from labelcover.project.runs.tables import RunRow
-from labelcover.project.votes import retracting, rules, stored, votes
+from labelcover.project.votes import outdating, retracting, rules, stored, votes
 from labelcover.project.votes.tables import LabelRow, VoteRow
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.storage.store import UnitOfWork
@@ -136,7 +136,11 @@ def _submission(
         guess = in_bulk and bool(annotation.get("parent_prediction"))
         add_annotation(submission, place, task, annotation, tags, guess)
     data = {place: task.get("data") for place, (task, _) in pairs.items() if task}
-    check_tasks(Context(graphs.load(work, graph.blob), graph.recipe), submission, data)
+    replaced = outdating.replaced(work, graph.id, {vote.node for vote in submission.votes})
+    context = Context(graphs.load(work, graph.blob), graph.recipe, replaced=replaced)
+    # Label Studio never sends an event again, and nobody reads the answer to it.
+    doubtful = check_tasks(context, submission, data)
+    submission.votes += [vote._replace(outdated=True) for vote in doubtful]
     return submission
 
 

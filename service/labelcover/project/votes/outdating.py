@@ -37,6 +37,14 @@ def outdate(work: UnitOfWork, graph_id: str, nodes: Collection[str]) -> None:
     labels.apply(work, graph_id, rules.of(work, graph_id), before, earlier, action=None)
 
 
+def replaced(work: UnitOfWork, graph_id: str, nodes: Collection[str] | None = None) -> set[str]:
+    """Give those of the nodes, or of all, that have had another text."""
+    chosen = sa.select(ReplacementRow.node).filter_by(graph_id=graph_id)
+    return {
+        *work.session.scalars(chosen if nodes is None else chosen.where(among(ReplacementRow.node, nodes)))
+    }
+
+
 def marked(
     work: UnitOfWork, graph_id: str, votes: list[Vote], given_at: Mapping[tuple[str, str], float]
 ) -> list[Vote]:

@@ -67,7 +67,18 @@ class Answers:
             return kept
         read = self._several if self.classes.multi_label else self._single
         meanings = self._respelled(read(cells.keys() - marks - self.known), cells)
-        return [(place, _meaning(row, meanings.get(self._cell(row)))) for place, row in kept]
+        return self._as_known([(place, _meaning(row, meanings.get(self._cell(row)))) for place, row in kept])
+
+    def _as_known(self, rows: list[Row]) -> list[Row]:
+        """Even in a download of ours, pandas may have made 2.0 of the class 2, or Excel TRUE of true."""
+        labels = [row.get("label") if isinstance(row, dict) else None for _, row in rows]
+        uses = Counter(label for label in labels if isinstance(label, str))
+        usual = spelling.respelled(uses, self.classes.names, self.known)
+        known = {name: one for name, one in usual.items() if one != name and one in self.known}
+        return [
+            (place, _meaning(row, known.get(label) if isinstance(label, str) else None))
+            for (place, row), label in zip(rows, labels, strict=True)
+        ]
 
     @cached_property
     def known(self) -> set[str]:

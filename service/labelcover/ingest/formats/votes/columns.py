@@ -180,8 +180,9 @@ class Columns:
                 self._take("verdict", [at])
         for flag, pattern in FLAGS.items():
             self._take(flag, [at for at in self._spare(pattern)[:1] if self._words(at) <= TRUTH.keys()])
+        classes = self._words(self.of("label")) if self.has("label") else set()
         for at in self._spare()[:100]:
-            if self._words(at) & REJECTING:
+            if self._words(at) & REJECTING - classes:
                 raise BadInput("rejections_not_read", file=self.table.name, column=self.table.label(at))
 
     def _tell(self, is_guessed: bool) -> None:

@@ -39,6 +39,10 @@ class Context:
     classes: ClassList = field(default_factory=ClassList)
     in_use: Collection[str] = ()
     """The classes that have votes already."""
+    people: Collection[str] = ()
+    """The annotators so far."""
+    replaced: Collection[str] = ()
+    """The nodes that have had another text."""
 
     @property
     def text_column(self) -> str | None:

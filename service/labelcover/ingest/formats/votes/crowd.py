@@ -12,7 +12,10 @@ WORKER = r"annotator|labell?er|rater|worker|coder|judge|contributor|turker|asses
 _BY = r"(labell?ed|annotated|coded|rated|completed)_by"
 WORKER_HEADING = rf"_?({WORKER}|user|person|participant)(_?(id|name|email))?|{_BY}"
 """That of a column which says whose each row is."""
-_PERSON = re.compile(rf"({WORKER}|reviewer|expert|person|user)_?([0-9]+|[a-z])|({WORKER})_(?!id$|name$).+")
+_PERSON = re.compile(rf"({WORKER}|reviewer|expert|person|user)_?([0-9]+|[a-z])|({WORKER})_.+")
+_ABOUT_A_PERSON = re.compile(
+    r"_(id|name|email|age|gender|notes?|comments?|remarks?|reason|rationale|confidence|date|time|seconds)$"
+)
 _NO_PERSON = re.compile(
     r"(^|_)(pred[a-z]*|model|llm|gpt[0-9a-z]*|auto|guess[a-z]*|suggest[a-z]*|gold|true|truth|actual|final"
     r"|majority|consensus|primary|secondary|first|second|main|sub|old|new|before|after|is|has)(_|$)"
@@ -21,7 +24,7 @@ _NO_PERSON = re.compile(
 
 
 def names_a_person(heading: str) -> bool:
-    return bool(_PERSON.fullmatch(key(heading)))
+    return bool(_PERSON.fullmatch(key(heading))) and not _ABOUT_A_PERSON.search(key(heading))
 
 
 def name_in(heading: str) -> str:
@@ -41,7 +44,7 @@ def people(table: Table, columns: Sequence[int]) -> list[int]:
         return [] if any(key(name).startswith("label") for name in table.names) else named
     if all(is_number(word) or word in TRUTH or len(word) == 1 for word in widest):
         return []  # They may as well be ticks or scores, with a column for each class.
-    return chosen if all(words[at] & widest for at in chosen) else []
+    return chosen if all(2 * len(words[at] & widest) > len(words[at]) for at in chosen) else []
 
 
 def _words(table: Table, column: int) -> set[str]:

@@ -1,5 +1,6 @@
 """Our own downloads, told by their columns, so that each comes back in as what it is."""
 
+import re
 from collections.abc import Collection, Iterable
 from typing import Any, Literal
 
@@ -8,6 +9,7 @@ import pyarrow.compute as pc
 from labelcover.ingest.formats.tables.layout import key
 from labelcover.ingest.formats.tables.table import Table
 from labelcover.ingest.formats.votes.answers import Row
+from labelcover.ingest.formats.votes.crowd import WORKER
 from labelcover.ingest.formats.votes.headings import RESERVED
 from labelcover.labels.votes import SOURCES
 from labelcover.messages import Message
@@ -59,10 +61,18 @@ def kind_of(table: Table, label_column: str | None, shown: Collection[str]) -> K
             return None
     if any(name.startswith(_SHARES) for name in keys) or {"confidence", "hops"} <= {*keys}:
         return "predictions"
-    if "confidence" in keys and "confidence" not in shown:  # No person says that they are 0.8731 sure.
+    added = [name for name in keys if name not in shown]
+    if label_column or any(names_predictions(name) or re.match(f"_?({WORKER})", name) for name in added):
+        return None  # The labels are someone's, whatever a confidence beside them is about.
+    if "confidence" in keys and ("confidence" not in shown or "data_confidence" in keys):
+        # No person says that they are 0.8731 sure.
         is_computed = pc.match_substring_regex(table.columns[keys.index("confidence")], r"^0[.,][0-9]{3}")
         return "predictions" if pc.any(is_computed).as_py() else None
     return None
+
+
+def names_predictions(heading: str) -> bool:
+    return bool(re.fullmatch(r"(.+_)?pred(s|icted|ictions?)?(_(label|class|category)s?)?", key(heading)))
 
 
 def tidy(table: Table, kind: Kind) -> None:

@@ -33,10 +33,12 @@ def read_file(
     classes: ClassList | None = None,
     recipe: Recipe | None = None,
     in_use: Collection[str] = (),
+    people: Collection[str] = (),
+    replaced: Collection[str] = (),
     **given: Any,
 ) -> Submission:
     """Read a file of votes on `graph`. The other arguments are the fields of `Options`."""
-    context = Context(graph, recipe or Recipe(), classes or ClassList(), in_use)
+    context = Context(graph, recipe or Recipe(), classes or ClassList(), in_use, people, replaced)
     options = Options(**given)
     named = options.id_column, options.label_column, options.annotator_column
     text = key(context.text_column or "text")
@@ -84,6 +86,7 @@ def _of_json(content: Content, wanted: Wanted, context: Context, options: Option
     is_ours = records and all(row.keys() <= fields for row in records) and not _by_columns(document)
     if is_ours and not options.names_columns:
         submission = tables.of_rows(content.name, rows, context, options)
+        tables.respell_annotators(submission, context)
         tables.gather_classes(submission)
         submission.hint = identity.id_hint(content.name, context, [v.node for v in submission.votes], {})
         return submission

@@ -116,8 +116,14 @@ def _among(cells: pa.ChunkedArray, wanted: set[str]) -> tuple[np.ndarray, list[s
     return np.flatnonzero(mask.to_numpy(zero_copy_only=False)), cells.filter(mask).to_pylist()
 
 
-def check_texts(graph: Graph, shared: Shared, submission: Submission, by_place: Mapping[str, str]) -> None:
-    """Reject each vote whose row has another text than its node. Refuse a file whose ids are all amiss."""
+def check_texts(
+    context: Context, shared: Shared, submission: Submission, by_place: Mapping[str, str]
+) -> list[Vote]:
+    """Reject and return the votes whose rows have other texts than their nodes.
+
+    A row on a node that has had another text may be about that one, so its vote is kept as outdated.
+    """
+    graph = context.graph
     votes = [vote for vote in submission.votes if by_place.get(vote.place)]
     found = graph.find([vote.node for vote in votes])
     votes = [vote for vote, node in zip(votes, found.tolist(), strict=True) if node >= 0]
@@ -128,11 +134,13 @@ def check_texts(graph: Graph, shared: Shared, submission: Submission, by_place: 
         submission.votes = [_current(vote) if vote.place in seen else vote for vote in submission.votes]
     changed = [(vote, text, own) for vote, text, own in changed if own]
     if not changed:
-        return
-    owners = defaultdict(list)
-    for node, text in zip(*_among(_cells(graph, shared.name), {text for _, text, _ in changed}), strict=True):
+        return []
+    cells, owners = _cells(graph, shared.name), defaultdict(list)
+    for node, text in zip(*_among(cells, {text for _, text, _ in changed}), strict=True):
         owners[text].append(node)
     wrong = [(vote, text, own) for vote, text, own in changed if _differs(text, own, text in owners)]
+    earlier = {vote.place for vote, _, _ in wrong if shared.is_text and vote.node in context.replaced}
+    wrong = [(vote, text, own) for vote, text, own in wrong if vote.place not in earlier]
     moved = [(vote, text, own) for vote, text, own in wrong if len(owners.get(text, ())) == 1]
 
     def difference(vote: Vote, text: str, own: str) -> Message:
@@ -144,15 +152,24 @@ def check_texts(graph: Graph, shared: Shared, submission: Submission, by_place: 
         raise BadInput(
             "ids_of_other_texts", place=vote.place, difference=difference(vote, text, own), other=other
         )
-    rejected = {vote.place: (vote, text, own) for vote, text, own in (wrong if shared.is_text else moved)}
-    for place, (vote, text, own) in rejected.items():
+    faults = {vote.place: (vote, text, own) for vote, text, own in (wrong if shared.is_text else moved)}
+    if edits := {place: text for place, (_, text, own) in faults.items() if texts.is_edit(text, own)}:
+        of_others = texts.matches(edits.values(), filter(None, cells.unique().to_pylist()))
+        if nodes := [faults.pop(place)[0].node for place, text in edits.items() if text not in of_others]:
+            submission.warnings.append(Message("texts_edited", nodes=nodes))
+    for place, (vote, text, own) in faults.items():
         said = difference(vote, text, own)
         if vote.annotation_id:
             submission.reject(place, Message("task_of_other_text", difference=said))
             submission.whole_tasks.discard(vote.task_id)
         else:
             submission.reject(place, Message("row_of_other_text", difference=said))
-    submission.votes = [vote for vote in submission.votes if vote.place not in rejected]
+    submission.votes = [
+        vote._replace(outdated=True) if vote.place in earlier and vote.outdated is None else vote
+        for vote in submission.votes
+        if vote.place not in faults
+    ]
+    return [vote for vote, _, _ in faults.values()]
 
 
 def _current(vote: Vote) -> Vote:
@@ -165,18 +182,13 @@ def _differs(text: str, own: str, is_anothers: bool) -> bool:
     return text.split() != own.split() if is_anothers else not texts.is_same(text, own)
 
 
-def check_tasks(context: Context, submission: Submission, data: Mapping[str, Any]) -> None:
-    """A task may be another graph's, or show a text that has been replaced. `data` has each one's."""
-    if column := context.text_column:
-        cells = {
-            place: row.get(f"data_{column}", row.get(column))
-            for place, row in data.items()
-            if isinstance(row, dict)
-        }
-        shown = {
-            at: cell.encode(errors="replace").decode() for at, cell in cells.items() if type(cell) is str
-        }
-        check_texts(context.graph, Shared(0, column, True), submission, shown)
+def check_tasks(context: Context, submission: Submission, data: Mapping[str, Any]) -> list[Vote]:
+    """Do as `check_texts` with Label Studio's tasks. `data` has each one's."""
+    if not (column := context.text_column):
+        return []
+    cells = {at: row.get(f"data_{column}", row.get(column)) for at, row in data.items() if type(row) is dict}
+    shown = {at: cell.encode(errors="replace").decode() for at, cell in cells.items() if type(cell) is str}
+    return check_texts(context, Shared(0, column, True), submission, shown)
 
 
 def id_hint(name: str, context: Context, ids: list[str], others: Mapping[str, list[str]]) -> Message | None:

@@ -34,6 +34,9 @@ def read_table(table: Table, context: Context, options: Options) -> Submission:
     elif not (options.label_column or options.annotator_columns):
         indicators.gather_columns(table, context, options)
     columns = Columns(table, context, options)
+    is_guessed = columns.has("label") and not options.label_column and options.source != "model"
+    if is_guessed and downloads.names_predictions(table.names[columns.of("label")]):
+        raise BadInput("predictions_as_votes", file=table.name)
     rows = _rows(columns)
     if kind == "dataset":
         rows = downloads.of_dataset(rows, options.source)
@@ -45,7 +48,7 @@ def read_table(table: Table, context: Context, options: Options) -> Submission:
     submission.is_dataset = kind == "dataset" and options.source == "person"
     if not (kind or submission.is_our_export):
         _reject_unsigned(submission)
-        _respell_annotators(submission)
+        respell_annotators(submission, context)
     _place(columns, submission)
     gather_classes(submission)
     if submission.is_dataset:
@@ -106,8 +109,8 @@ def _reject_unsigned(submission: Submission) -> None:
         submission.votes = [vote for vote in submission.votes if not vote.unsigned]
 
 
-def _respell_annotators(submission: Submission) -> None:
-    usual = spelling.respelled(Counter(vote.annotator for vote in submission.votes))
+def respell_annotators(submission: Submission, context: Context) -> None:
+    usual = spelling.respelled(Counter(vote.annotator for vote in submission.votes), context.people)
     if any(name != one for name, one in usual.items()):
         submission.votes = [vote._replace(annotator=usual[vote.annotator]) for vote in submission.votes]
 
@@ -123,17 +126,23 @@ def _place(columns: Columns, submission: Submission) -> None:
     ids = table.columns[at].to_pylist()
     if shared:
         cells = table.columns[shared.at].to_pylist()
-        identity.check_texts(context.graph, shared, submission, dict(zip(_places(table), cells, strict=True)))
-    vouched = ("node", "node_id", key(context.recipe.id_column or "node"))
-    is_doubtful = not (columns.options.id_column or key(table.names[at]) in vouched)
-    if is_doubtful and not (shared and shared.is_text) and identity.are_row_numbers(context, ids):
-        raise BadInput(
-            "ids_like_row_numbers", file=table.name, count=len(ids), column=table.names[at] or at + 1
-        )
+        identity.check_texts(context, shared, submission, dict(zip(_places(table), cells, strict=True)))
     others = {
         table.label(at): columns.sample(at) for at in range(len(table.names)) if at not in columns.fields
     }
-    submission.hint = identity.id_hint(table.name, context, [vote.node for vote in submission.votes], others)
+    voted = [vote.node for vote in submission.votes]
+    submission.hint = identity.id_hint(table.name, context, voted, others)
+    vouched = ("node", "node_id", key(context.recipe.id_column or "node"))
+    is_doubtful = not (columns.options.id_column or key(table.names[at]) in vouched)
+    if shared and shared.is_text:
+        if voted and not (submission.hint or context.has_nodes(voted)):
+            submission.hint = Message("ids_unknown_beside_texts", file=table.name)
+    elif is_doubtful and identity.are_row_numbers(context, ids):
+        column = table.names[at] or at + 1
+        submission.hint = Message("ids_like_row_numbers", file=table.name, count=len(ids), column=column)
+        # People know the ids that they gave, but not that we number their rows from 0.
+        if context.recipe.numbered or not context.has_nodes(ids):
+            raise BadInput(submission.hint)
 
 
 def _places(table: Table) -> Iterator[str]:

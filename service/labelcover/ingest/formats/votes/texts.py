@@ -11,6 +11,8 @@ from decimal import Decimal
 _TYPOGRAPHY = str.maketrans("‘’‚“”„«»‐–—−", '\'\'\'"""""----', "\u200b\ufeff\ufe0f\xad")
 _NUMBER = re.compile(r"[+-]?[0-9]{1,30}([.,][0-9]{1,30})?")
 _ERROR = re.compile(r"#(NAME\?|VALUE!|REF!|ERROR!)")
+_SHORTEST_EDITED = 20
+"""In a shorter text, one word or mark may change the meaning."""
 _LIMITS = {255, 256, 500, 512, 1000, 1024, 2000, 4000, 32767, 50000}
 """The lengths at which spreadsheets and databases cut a text. At any other, it needs an ellipsis."""
 
@@ -29,6 +31,16 @@ def is_same(text: str, own: str) -> bool:
     if text == own or (_ERROR.fullmatch(text) and own.lstrip()[:1] in "=+-@"):  # It was taken for a formula.
         return True
     return bool(matches([text], [own]))
+
+
+def is_edit(text: str, own: str) -> bool:
+    """Tell whether a text is `own` cut short, with a note after it, or with a few letters changed."""
+    short, long = sorted((plain(text), plain(own)), key=len)
+    if len(short) < _SHORTEST_EDITED or long.startswith(short):
+        return len(short) >= _SHORTEST_EDITED
+    some, others = ({form[at : at + 3] for at in range(len(form) - 2)} for form in (short, long))
+    has_same_numbers = re.findall(r"\d+", short) == re.findall(r"\d+", long)
+    return has_same_numbers and 4 * len(some ^ others) <= len(some) + len(others)
 
 
 def matches(texts: Collection[str], own: Iterable[str]) -> dict[str, list[str]]:
