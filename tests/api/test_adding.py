@@ -167,3 +167,59 @@ def test_a_dry_run_says_the_same_and_stores_nothing(any_api):
     assert api.ok(f"PATCH /graphs/{graph}", **sent) == tried | {"dry_run": False}
     counts = {"added": 1, "replaced": 1, "unchanged": 1, "votes": {"added": 1, "changed": 0, "unchanged": 0}}
     assert counts.items() <= tried.items() and counts.items() <= job.items()
+
+
+WEEKS = [[f"{word} parcel {at}" for at in range(8)] for word in ("late", "lost", "wet")]
+
+
+@pytest.mark.parametrize(
+    ("ids", "heading"), [("12345678", "text"), ("87654321", "text"), ("12345678", "body")]
+)
+def test_ids_that_start_again_replace_no_sheet(api, ids, heading):
+    graph = upload(api, sheet("ID", "12345678", WEEKS[0]))
+    later, route = sheet("ID", ids, WEEKS[1]).replace("text", heading), f"PATCH /graphs/{graph}"
+    assert "only runs 1, 2, 3" in api.refused(
+        422, route, files={"nodes": later}, data={"text_column": heading}
+    )
+    assert patch(api, graph, sheet("ID", "12345678", ["card fee", *WEEKS[0][1:]]), dry_run=True) == (0, 1, 7)
+    assert patch(api, graph, sheet("ID", ids, WEEKS[1]), id_column="ID", dry_run=True) == (0, 8, 0)
+    assert patch(api, graph, later, id_column="none", text_column=heading) == (8, 0, 0)
+    assert patch(api, graph, sheet("ID", ids, WEEKS[2])) == (8, 0, 0)
+    assert list(texts(api, graph).values()) == [text for week in WEEKS for text in week]
+    assert [column["name"] for column in api.ok(f"GET /graphs/{graph}")["columns"]] == ["text", "ID"]
+
+
+@pytest.mark.parametrize(("heading", "cells"), [("date", ["1/4/2031"] * 9), ("id", "abcdefghi")])
+def test_a_sheet_whose_other_cells_have_changed_is_not_doubled(api, heading, cells):
+    graph, grown = upload(api, sheet("date", ["2031-04-01"] * 8, WEEKS[0])), [*WEEKS[0], "card fee"]
+    later = sheet(heading, cells, grown)
+    assert f"differ in '{heading}'" in api.refused(422, f"PATCH /graphs/{graph}", files={"nodes": later})
+    assert patch(api, graph, later, id_column="id" if heading == "id" else "none", dry_run=True) == (9, 0, 0)
+    assert patch(api, graph, "\n".join(["text", *grown])) == (1, 0, 8)
+
+
+def test_a_renamed_heading_of_texts_makes_no_second_column(api):
+    graph = upload(api, "\n".join(["text", *FIRST]))
+    assert patch(api, graph, "\n".join(["body", *FIRST, *NEXT]), text_column="body") == (2, 0, 3)
+    assert list(texts(api, graph).values()) == FIRST + NEXT
+
+
+def test_a_patch_that_changes_nothing_makes_no_version(api):
+    graph = upload(api, sheet("id", "abc", FIRST))
+    assert patch(api, graph, sheet("id", "cba", FIRST[::-1])) == (0, 0, 3)
+    assert api.ok(f"GET /graphs/{graph}")["version"] == 1
+    assert list(texts(api, graph).values()) == FIRST
+
+
+def test_a_data_set_comes_back_from_json_lines(api):
+    graph = upload(
+        api, "id,text,source,topic\na,late parcel,web,post\nb,lost parcel,app,\n", label_column="topic"
+    )
+    lines = api.get(f"/graphs/{graph}/dataset?format=jsonl").text
+    assert patch(api, graph, lines) == (0, 0, 2)
+    assert api.ok("POST /previews", files={"file": lines})["text_column"] == "text"
+    lines = lines.replace('"label":null,"source":null', '"label":"post","source":"predicted"')
+    assert "predicted" in lines
+    copy = upload(api, lines, label_column="label")
+    assert api.items(f"/graphs/{copy}/nodes") == api.items(f"/graphs/{graph}/nodes")
+    assert statuses(api, copy) == {"a": "labelled"}

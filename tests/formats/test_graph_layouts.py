@@ -164,3 +164,7 @@ def test_a_table_under_any_name(saved, edges, extension):
 def test_a_tiny_file_cannot_declare_millions_of_nodes(read, file):
     with pytest.raises(TooLarge, match="declares 20,000,000 nodes in only"):
         read(file)
+
+
+def test_a_no_break_space_parts_an_adjacency_list_as_a_space_does(read, edges):
+    assert edges(read("a:\xa0b c\xa0d\nb: a\n", format="adjlist")) == {("a", "b"), ("a", "c"), ("a", "d")}

@@ -171,3 +171,36 @@ def test_a_short_row_whose_cells_have_slipped_is_refused(read, refusal, row, men
     table = "id,cost,text\na,1,the parcel\nc,2\n"
     assert "line 4: the row has" in refusal(EDGES, table + row)
     assert read(EDGES, table + mended).graph.column("cost").to_pylist() == ["1", None, "2"]
+
+
+@pytest.mark.parametrize("end", ["", " 27"])
+def test_sentences_need_no_heading(texts, end):
+    lines = [f"Please send a text{', and then one more' * (at % 3)} to room{at}{end}" for at in range(30)]
+    assert texts("\n".join(lines), "1") == lines
+
+
+def test_a_first_row_whose_class_comes_again_is_no_header(texts):
+    assert texts("ham\tsee you\nspam\tsee our prizes\nham\tsee me\n", "2") == [
+        "see you",
+        "see our prizes",
+        "see me",
+    ]
+
+
+def test_a_hash_may_head_a_column(read, data):
+    found = data(read(None, "#,Feedback\n907,late parcel\n911,lost parcel\n", text_column="Feedback"))
+    assert found["1"] == {"#": "911", "Feedback": "lost parcel"}
+
+
+def test_two_stray_quotes_swallow_no_rows_in_silence(read, refusal, codes):
+    table = 'id,text\na,"Best screen\nb,late screen\nc,screen of 27"\nd,lost screen\n'
+    assert "line 2: quotes join 3 lines" in refusal(None, table, text_column="text")
+    assert read(None, table, text_column="text", delimiter=",").graph.n == 2
+    assert read(None, table.replace('"', "", 1), text_column="text").graph.n == 4
+    column = 'text\n"Best screen\nlate screen\nscreen of 27"\nlost screen\n'
+    assert "lines_in_one_cell" in codes(read(None, column, text_column="text"))
+
+
+def test_a_letter_in_a_cell_is_one_text(texts):
+    letter = "Hello,\nmy parcel, of 1,000 g, is late,\nAnn"
+    assert texts(f'id,text\na,"{letter}"\nb,lost parcel\n') == [letter, "lost parcel"]

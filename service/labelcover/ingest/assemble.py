@@ -29,6 +29,9 @@ from labelcover.runtime.errors import BadInput
 from labelcover.runtime.progress import Progress, part, silent
 from labelcover.runtime.settings import Settings
 
+_FEW = 5
+"""So many texts may be corrected or come twice, however small the graph."""
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -66,6 +69,8 @@ class Draft:
     """Some nodes, and their cells of the label column."""
     doubtful_ids: tuple[str, str] | None = None
     """A file, and its column that was only guessed to hold ids. It may add nodes, but replace none."""
+    counting_ids: tuple[str, str] | None = None
+    """The same, of ids that run 1, 2, 3. They may correct some texts, but another sheet has them too."""
     read_as: dict[str, Any] = field(default_factory=dict)
     warnings: list[Message] = field(default_factory=list)
 
@@ -290,7 +295,7 @@ class Draft:
         if self.recipe.prefixes:
             graph = self._with_kinds(graph)
         self._settle_columns(graph, options)
-        changed = self._changes(graph, earlier) if earlier else Changes(added=n)
+        changed = self._changes(graph, earlier, options) if earlier else Changes(added=n)
         if text_column is not None:
             made = texts.featured(graph, self.recipe, earlier, self.settings, part(progress, 0.02, 0.95))
             graph, self.warnings = made.graph, self.warnings + made.warnings
@@ -305,12 +310,23 @@ class Draft:
         warnings = self.warnings + id_warnings(graph.ids)
         return Reading(graph, self.recipe, self.read_as, warnings, changed, self._sheet(options, changed))
 
-    def _changes(self, graph: Graph, earlier: linking.Earlier) -> Changes:
+    def _changes(self, graph: Graph, earlier: linking.Earlier, options: ReadOptions) -> Changes:
         sent = np.unique(np.concatenate([np.empty(0, np.int32), *self.sent]))
         changed = changes.since(earlier, graph, self.recipe, sent)
         if self.doubtful_ids and changed.overwritten:
             file, column = self.doubtful_ids
             raise BadInput("guessed_ids_would_replace", file=file, column=column, ids=changed.overwritten)
+        lost = sorted({*changed.outdated}.intersection(changed.overwritten), key=lambda id: (len(id), id))
+        if self.counting_ids and len(lost) > max(_FEW, len(sent) / 2):
+            file, column = self.counting_ids
+            raise BadInput("counting_ids_would_replace", file=file, column=column, ids=lost)
+        if changed.added and earlier.recipe.numbered and earlier.recipe.text_column:
+            ids, differing = changes.doubled(earlier, graph, sent)
+            names = differing or ["id"]
+            if len(ids) > max(_FEW, self.old / 2) and not options.id_column:
+                raise BadInput("texts_would_double", ids=ids, columns=names)
+            if ids:
+                self.warnings.append(Message("texts_doubled", ids=ids, columns=names))
         return changed
 
     def _sheet(self, options: ReadOptions, changed: Changes) -> labelling.Sheet | None:

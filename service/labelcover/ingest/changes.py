@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from labelcover.graph.core import Graph
 from labelcover.ingest import linking, texts
+from labelcover.ingest.formats.ids import encode
 from labelcover.ingest.recipe import Recipe
 from labelcover.ingest.sameness import comparable
 
@@ -56,6 +57,23 @@ def since(earlier: linking.Earlier, graph: Graph, recipe: Recipe, sent: np.ndarr
         overwritten=old.names(sent[overwritten]),
         outdated=old.names(sent[outdated]),
     )
+
+
+def doubled(earlier: linking.Earlier, graph: Graph, sent: np.ndarray) -> tuple[Sequence[str], list[str]]:
+    """Find the nodes that were not `sent` and whose own text a new node has, and the columns that differ."""
+    old, text = earlier.graph, str(earlier.recipe.text_column)
+    added = np.delete(np.arange(graph.n), earlier.position)
+    _, codes = encode([_cells(old, text, np.arange(old.n)), _cells(graph, text, added)])
+    stored, twin = codes[: old.n], np.full(codes.max() + 1, -1)
+    twin[codes[old.n :]] = added
+    is_doubled = (np.bincount(stored)[stored] == 1) & (twin[stored] >= 0) & ~linking.are_blank(old, text)
+    nodes = np.setdiff1d(np.flatnonzero(is_doubled), sent)
+    differing = []
+    for name in (one["name"] for one in earlier.recipe.columns if one["role"] not in ("id", "label")):
+        before, after = _cells(old, name, nodes), _cells(graph, name, twin[stored[nodes]])
+        if any(a and b and a != b for a, b in zip(before.to_pylist(), after.to_pylist(), strict=True)):
+            differing.append(name)
+    return old.names(nodes), differing
 
 
 def _cells(graph: Graph, name: str, nodes: np.ndarray) -> pa.ChunkedArray:

@@ -19,7 +19,7 @@ from labelcover.ingest.formats.graphs.jsonedges import read_pairs
 from labelcover.ingest.formats.graphs.jsongraph import read_json_graph
 from labelcover.ingest.formats.graphs.rowwise import read_adjacency_list
 from labelcover.ingest.formats.graphs.twomode import kinds_of
-from labelcover.ingest.formats.ids import NO_IDS, counts_rows
+from labelcover.ingest.formats.ids import NO_IDS, counted
 from labelcover.ingest.formats.nodes.downloads import label_cells
 from labelcover.ingest.formats.nodes.features import FeatureRows, is_array, read_features
 from labelcover.ingest.formats.nodes.nodetable import is_id_name, read_nodes
@@ -153,7 +153,7 @@ def read_node_table(draft: Draft, source: Source, upload: Upload) -> Parsed:
     if kinds:
         table.ids = kinds.named(table.ids, id_column or "", source.name)
     if draft.base and draft.base.recipe.text_column and draft.recipe.text_column:
-        _follow_texts(draft, draft.base, table, source.name, makes_nodes)
+        _follow_texts(draft, draft.base, table, upload, source.name)
     return table
 
 
@@ -190,16 +190,27 @@ def _add_nodes(draft: Draft, source: Source, upload: Upload, linked: np.ndarray 
     recipe, id_column = draft.recipe, table.read_as.get("id_column")
     if not (recipe.id_column or recipe.numbered):
         draft.recipe = replace(recipe, id_column=id_column, numbered=not id_column)
-    elif not id_column and recipe.id_column and _is_guess(draft, upload, recipe.id_column):
-        draft.recipe = replace(recipe, id_column=None, numbered=True)
+    elif not id_column and (old := recipe.id_column) and (old in table.data or _is_guess(draft, upload, old)):
+        draft.recipe = replace(recipe, id_column=None, numbered=True, ids_named=False)
     if id_column and not (draft.base and table.read_as.get("download")):
         _note_ids(draft, upload, source.name, id_column)
-    # Where we numbered the rows, another tool's own count of its rows meets our numbers by chance.
-    is_foreign = recipe.numbered and not draft.recipe.ids_named and id_column not in (None, "node")
-    if is_foreign and len(table.ids) > 1 and counts_rows(table.ids):
-        draft.doubtful_ids = source.name, str(id_column)
+    if _only_count(draft, upload, table):
+        if recipe.numbered:  # Another tool's own count of its rows meets our numbers by chance.
+            draft.doubtful_ids = source.name, str(id_column)
+        elif recipe.neighbours:
+            draft.counting_ids = source.name, str(id_column)
     if linked is not None:
         _compare(draft, linked, listed, source.name)
+
+
+def _only_count(draft: Draft, upload: Upload, table: Parsed) -> bool:
+    """Tell whether a table's ids are 1 to n in any order, in a column that is neither ours nor named."""
+    is_vouched = (
+        upload.id_column or draft.recipe.ids_named or table.read_as.get("id_column") in (None, "node")
+    )
+    if is_vouched or (count := len(table.ids)) < 2:
+        return False
+    return any(not pc.is_in(table.ids, counted(first, count)).false_count for first in (0, 1))
 
 
 def _note_ids(draft: Draft, upload: Upload, file: str, column: str) -> None:
@@ -216,9 +227,10 @@ def _is_guess(draft: Draft, upload: Upload, column: str) -> bool:
     return not (draft.recipe.ids_named or is_id_name(column) or has_edges)
 
 
-def _follow_texts(draft: Draft, base: Reading, table: Parsed, name: str, makes_nodes: bool) -> None:
+def _follow_texts(draft: Draft, base: Reading, table: Parsed, upload: Upload, name: str) -> None:
     """Keep every node's text in one column, where a later table lacks it or has another heading for it."""
     recipe, old, found = draft.recipe, str(base.recipe.text_column), table.text_column
+    makes_nodes = bool(recipe.neighbours) and not upload.file
     if found is None:
         adds_nodes = pc.is_in(table.ids, base.graph.ids).false_count
         may_lack = recipe.partial_features or recipe.prefixes
@@ -231,7 +243,9 @@ def _follow_texts(draft: Draft, base: Reading, table: Parsed, name: str, makes_n
         left_out = with_text.filter(pc.invert(pc.is_in(with_text, table.ids)))
         if len(left_out) and old in table.data:
             raise BadInput("text_column_incomplete", column=found, file=name, ids=left_out)
-        if len(left_out):
+        # Only real ids can say that a new column's texts are about the same items.
+        lacks_ids = makes_nodes and (not table.read_as.get("id_column") or _only_count(draft, upload, table))
+        if len(left_out) or (lacks_ids and old not in table.data):
             table.data[old], table.text_column = table.data.pop(found), old
             table.warnings.append(Message("text_column_matched", file=name, found=found, column=old))
 

@@ -1,5 +1,6 @@
 """Storing, reading and deleting graphs."""
 
+import filecmp
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -69,6 +70,8 @@ def prepare(
     is_small = sum(one.path.stat().st_size for one in given.files.values()) < WARM_BYTES
     compute = work.compute_warm if encodes and is_small else work.compute
     facts, changes, sheet = compute(_read_into, file, given, work.settings, earlier, progress)
+    if base and filecmp.cmp(file, path(work, base.blob), shallow=False):
+        return Prepared(base.blob, facts, changes, sheet)
     files = {FILE: file}
     if base and (embedded := _stored(work, f"{base.blob}/{EMBEDDING}")):
         carried = work.scratch()

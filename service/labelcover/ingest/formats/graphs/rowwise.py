@@ -34,7 +34,11 @@ def read_adjacency_list(
         if not len(block):
             continue
         row = np.repeat(np.arange(len(block)), block.widths)
-        part, first = block.cells[block.starts[0] : block.starts[-1]], np.diff(row, prepend=-1) > 0
+        part = block.cells[block.starts[0] : block.starts[-1]]
+        if text.separator == " ":  # Text from a web page or a word processor has no-break spaces.
+            words = pc.split_pattern(part, "\xa0")
+            part, row = words.flatten(), row[pc.list_parent_indices(words)]
+        first = np.diff(row, prepend=-1) > 0
         part = pc.if_else(first, pc.utf8_rtrim(part, ":"), part)
         kept = first | pc.not_equal(part, "").to_numpy(zero_copy_only=False)  # Spreadsheets pad short rows.
         cells.append(part.filter(kept))

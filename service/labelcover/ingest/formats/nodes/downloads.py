@@ -28,6 +28,14 @@ def is_download(table: Table) -> bool:
     return bool(sources & _SOURCES) or (not sources and table.find(["confidence"]) is not None)
 
 
+def flatten(table: Table) -> None:
+    """Name the columns within the `data` of JSON as the other formats do."""
+    if table.read_as["format"].startswith("json") and is_download(table):
+        for at, name in enumerate(table.names):
+            if (own := name.removeprefix("data.")) != name:
+                table.names[at] = f"data_{own}" if _RENAMED.fullmatch(f"data_{own}") else own
+
+
 def as_uploaded(table: Table, label_column: str | None) -> LabelCells | None:
     """Leave only `node` and the user's own columns, under their own names.
 

@@ -41,7 +41,13 @@ def load_keyed(content: Content, options: ReadOptions, recipe: Recipe, graph_ids
     def is_header(rows: list[list[str]]) -> bool:
         if len(graph_ids):
             return not pc.is_in(graph_ids, pa.array(rows[0][:50], pa.large_string())).true_count
-        return len(rows) > 1 and len(rows[0]) > 1 and all(len(c) < 30 and not is_number(c) for c in rows[0])
+        first, *below = rows
+        recurs = any(
+            row != first and any(a == b != "" for a, b in zip(first, row, strict=False)) for row in below
+        )
+        if recurs and not given.intersection(map(key, first)):  # As a class does, and no heading.
+            return False
+        return bool(below) and len(first) > 1 and all(len(c) < 30 and not is_number(c) for c in first)
 
     names = (options.id_column, recipe.id_column, recipe.text_column, label_column_after(options, recipe))
     given = {key(name) for name in names if name and not name.isdecimal()} - {NO_COLUMN}
@@ -49,6 +55,7 @@ def load_keyed(content: Content, options: ReadOptions, recipe: Recipe, graph_ids
         _KNOWN | given, options.header, options.delimiter, options.sheet, "max_nodes", is_header=is_header
     )
     table = load_table(content, wanted)
+    downloads.flatten(table)
     if not len(table):
         raise BadInput("node_table_without_rows", file=table.name)
     if table.guessed and table.header:

@@ -38,10 +38,13 @@ def read_delimited(content: Content, known: Collection[str], delimiter: str | No
     if pairs:
         _refuse_too_many_lines(content)
     blocks = content.blocks()
+    headings = () if pairs else ("#,", "#;")  # Spreadsheets put `#` above their row numbers.
     text, line, comment, comment_line, declared = "", 1, "", 0, None
     for block in blocks:
         text, at = text + block, 0
         while (above := _PREAMBLE.match(text, at)) and above.end() < len(text):
+            if above[1].startswith(headings) and above[1][2:].strip(",; "):
+                break
             if above[1][:1] in ("#", "%"):
                 comment, comment_line = above[1], line
             elif above[1]:
@@ -61,7 +64,7 @@ def read_delimited(content: Content, known: Collection[str], delimiter: str | No
 
     separator = _parse_delimiter(delimiter or declared)
     if separator is None:
-        is_one_column = not pairs and _is_one_column(text, known)
+        is_one_column = not pairs and (_is_one_column(text, known) or _is_prose(text, known))
         separator = NO_SEPARATOR if is_one_column else _separator(text, known, pairs, content.name)
     quoting = separator != "\t" or text.startswith('"') or not _is_plain_tsv(content, line)
     rows = split_blocks(chain([text], blocks), separator, content, line, quoting)
@@ -94,6 +97,24 @@ def _is_one_column(text: str, known: Collection[str]) -> bool:
             if _known_names(rows, known) or not (is_known or is_prose):
                 return False
     return True
+
+
+def _is_prose(text: str, known: Collection[str]) -> bool:
+    """Tell whether most lines are sentences, with spaces after their commas, and make no table."""
+    lines = [row[0][:1000] for row in _sample(text, NO_SEPARATOR)]
+    sentences = sum(
+        sum(map(str.isalpha, line.split())) > 2 and not re.search(r'[\t"]\s*"|\t|[,;|]\S', line)
+        for line in lines
+    )
+    if 2 * sentences <= len(lines) or len(lines) < 3:
+        return False
+    samples = [_sample(text, mark) for mark in _SEPARATORS]
+    is_headed = recognised(samples[-1][0], known) == 2 if samples[-1] else False
+    return not (
+        is_headed
+        or any(_regularity(rows) >= 0.8 for rows in samples)
+        or any(_known_names(rows, known) for rows in samples[:-1])
+    )
 
 
 def _is_plain_tsv(content: Content, first_line: int) -> bool:

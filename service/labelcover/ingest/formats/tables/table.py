@@ -22,7 +22,7 @@ from labelcover.ingest.formats.tables.layout import HEAD, extent, find_layout, i
 from labelcover.ingest.formats.tables.parquet import read_parquet
 from labelcover.ingest.formats.tables.totals import ends_in_totals
 from labelcover.ingest.formats.tables.values import as_text, is_text, stored
-from labelcover.ingest.formats.tables.widths import check_widths
+from labelcover.ingest.formats.tables.widths import check_quotes, check_widths
 from labelcover.ingest.formats.tables.xlsx import column_type, read_sheet
 from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput, TooLarge
@@ -160,6 +160,8 @@ def load_table(content: Content, wanted: Wanted) -> Table:
         table.read_as = {"format": "csv", "encoding": content.encoding, "delimiter": separator}
         table.warnings = text.warnings
         _read_rows(table, text.rows, wanted, content, text.quoted)
+        if len(table) and not (wanted.select or wanted.delimiter):
+            table.warnings += check_quotes(table.columns, separator, table.place)
     else:
         raise BadInput("array_as_table", file=content.name)
     if not wanted.select:  # An edge list's cells are ids, which have a limit of their own.

@@ -1,5 +1,6 @@
-"""Rows with more or fewer cells than their table."""
+"""Rows with more or fewer cells than their table, and rows that stray quotes have joined."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -42,6 +43,26 @@ def check_widths(
     if not len(odd):
         return None
     return Message("uneven_rows", place=place(before + odd[0]), cells=widths[odd[0]], width=width)
+
+
+def check_quotes(
+    columns: list[pa.ChunkedArray], separator: str | None, place: Callable[[int], str]
+) -> list[Message]:
+    """Refuse a cell whose lines are whole rows. In one column any line is, so a lone one draws a warning."""
+    for at, column in enumerate(columns):
+        rows = np.flatnonzero(pc.match_substring(column, "\n"))
+        for row in rows[:100].tolist():
+            lines = (cell := column[row].as_py()).splitlines()
+            if len(lines) < 3 or '"' in cell:
+                continue
+            if len(columns) == len(rows) == 1:
+                return [Message("lines_in_one_cell", place=place(row), count=len(lines))]
+            if separator and re.search(re.escape(separator) + r"\S", cell):
+                counts = [line.replace(separator + " ", "").count(separator) for line in lines if line]
+                last = len(columns) - 1
+                if last and counts == [last - at, *[last] * (len(counts) - 2), at]:
+                    raise BadInput("rows_in_one_cell", place=place(row), count=len(lines))
+    return []
 
 
 def _shifted(block: Rows, top: Rows, width: int) -> int | None:
