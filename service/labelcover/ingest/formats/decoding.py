@@ -2,7 +2,7 @@
 
 import io
 import re
-from itertools import filterfalse, islice
+from itertools import islice
 
 from labelcover.runtime.errors import BadInput
 
@@ -41,8 +41,9 @@ def _guess(data: bytes, usual: str = "Windows-1252", odds: float = 3) -> str:
     import chardet
 
     if b"\0" not in data and not data.startswith(b"<?xml"):  # A table's ASCII would drown the rest.
-        lines = islice(filterfalse(bytes.isascii, io.BytesIO(data.replace(b"\r", b"\n"))), 2000)
-        data = b" ".join(filterfalse(bytes.isascii, re.split(rb'[\s,;"]', b"".join(lines)[: 1 << 20])))
+        lines = islice((line for line in io.BytesIO(data.replace(b"\r", b"\n")) if not line.isascii()), 2000)
+        words = re.split(rb'[\s,;"]', b"".join(lines)[: 1 << 20])
+        data = b" ".join(word for word in words if not word.isascii()) or data
     found = chardet.detect_all(
         data, ignore_threshold=True, include_encodings=_ENCODINGS, prefer_superset=True
     )
