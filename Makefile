@@ -41,12 +41,11 @@ kernels: $(call extras,core)
 # The Python side of the tests that need S3 or a browser.
 services: $(call extras,core services)
 
-# Every extra, in much less time than one by one. uv does not read pip's settings, so it is told where pip
-# finds local wheels, such as a torch without CUDA. Python compiles the modules that are used, when they are.
+# Every extra, in much less time than one by one. pip installs torch, since uv does not read pip's settings,
+# which may name a build without CUDA. Python compiles the modules that are used, when they are.
 everything: | $(BIN)/pip
-	$(BIN)/pip install --constraint constraints.txt uv
+	$(BIN)/pip install --no-deps --no-compile --constraint constraints.txt uv torch
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraints constraints.txt \
-		$$($(BIN)/pip config list | sed -n "s/.*find-links='\(.*\)'/--find-links \1/p") \
 		--editable ".[train,text,test,services,lint]"
 	touch $(call extras,core train text test services lint)
 

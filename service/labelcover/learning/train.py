@@ -106,7 +106,7 @@ def _threads(kind: type[Learner]) -> Iterator[None]:
 
 @cache
 def _versions() -> dict[str, str]:
-    return {name: version(name) for name in LIBRARIES}
+    return {name: version(name) for name in LIBRARIES} | {"torch": str(torch.__version__)}  # With its build.
 
 
 def _check_labels(data: TrainingSet, config: Config) -> None:
