@@ -12,6 +12,7 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import partial
 from typing import NoReturn
@@ -62,7 +63,8 @@ def run(
                 session.add(WorkerRow(id=worker_id, queues=list(queues), trains=bool(warm_up)))
             log.info("Worker %s takes jobs from: %s", worker_id, ", ".join(queues))
             get_warm = partial(warm.prepare, warm_up) if warm_up else None
-            _watch(store, worker_id, mine, stopping, sweep, get_warm)
+            sweeps = ThreadPoolExecutor(1).submit(_keep_sweeping, store, worker_id, stopping, sweep, get_warm)
+            _watch(store, worker_id, mine, stopping, sweeps)
             _hand_back(store, worker_id)
             os._exit(0)  # DBOS would wait for its threads. The children exit when this process does.
     except Unavailable as error:
@@ -110,20 +112,28 @@ def _launch(store: Store, worker_id: str, queues: Sequence[str], runner: Callabl
 
 
 def _watch(
+    store: Store, worker_id: str, mine: sa.Connection, stopping: threading.Event, sweeps: Future
+) -> None:
+    """The sweeps have a thread of their own, since DBOS's calls wait for as long as an outage lasts."""
+    while not stopping.is_set():
+        mine.execute(sa.select(1))  # Fails if the connection, and with it the lock, was lost.
+        if _lock_is_free(store, worker_id):
+            raise Unavailable("database_unavailable")
+        if wait([sweeps], SWEEP_SECONDS).done:
+            sweeps.result()
+
+
+def _keep_sweeping(
     store: Store,
     worker_id: str,
-    mine: sa.Connection,
     stopping: threading.Event,
     sweep: Callable[[Store], bool],
     get_warm: Callable[[], None] | None,
 ) -> None:
     tidied = 0.0
     while not stopping.is_set():
-        mine.execute(sa.select(1))  # Fails if the connection, and with it the lock, was lost.
-        if _lock_is_free(store, worker_id):
-            raise Unavailable("database_unavailable")
         with suppress(Broken, Unavailable), database.outage_as_refusal(), full_disk_as_refusal():
-            _take_over(store)
+            _take_over(store, worker_id)
             _queue_again(store)
             if sweep(store) and get_warm:
                 get_warm()
@@ -149,11 +159,11 @@ def _lock_is_free(store: Store, worker_id: str) -> bool:
     return False
 
 
-def _take_over(store: Store) -> None:
+def _take_over(store: Store, own_id: str) -> None:
     pending = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
     with store.session() as session:
         workers = {*session.scalars(sa.select(WorkerRow.id)), *(flow.executor_id for flow in pending)}
-    for worker_id in filter(None, workers):
+    for worker_id in filter(None, workers - {own_id}):
         with store.session() as session, database.lock(session.connection(), worker_id, wait=False) as dead:
             if dead:
                 log.info("Worker %s is gone: its jobs go back on the queue", worker_id)
