@@ -214,3 +214,17 @@ def test_switching_multi_label_loses_no_vote(api, at):
     api.ok(f"DELETE {at}/labels?annotator=2")
     api.ok(f"PUT {at}/classes", json={"multi_label": False})
     assert labels(api, at) == {"0": "b", "5": "b"}
+
+
+@pytest.mark.parametrize(
+    ("item", "code", "field"),
+    [
+        (None, "field_required", "items[0]"),
+        ("spam", "field_not_object", "items[0]"),
+        ({"name": "spam", "colour": "red"}, "field_not_known", "items[0][colour]"),
+    ],
+)
+def test_a_bad_item_of_a_list_is_named_by_its_place(api, item, code, field):
+    graph = api.upload([["a", "b"]])
+    problem = api.put(f"/graphs/{graph}/classes", json={"items": [item]}).json()
+    assert (problem["status"], problem["code"], problem["values"]) == (422, code, {"field": field})

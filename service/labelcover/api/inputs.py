@@ -18,6 +18,11 @@ def _invalid(fault: Callable[[str], Message]) -> ValidationError:
     return ValidationError([fault])
 
 
+_MISSING: dict[str, Any] = {
+    key: [lambda at: Message("field_required", field=at)] for key in ("required", "null")
+}
+
+
 class Schema(marshmallow.Schema):
     """A request. Unknown fields are refused, and null stands for leaving an optional field out."""
 
@@ -28,8 +33,7 @@ class Schema(marshmallow.Schema):
 
     def on_bind_field(self, field_name: str, field_obj: fields.Field) -> None:
         field_obj.allow_none = not field_obj.required
-        missing = _invalid(lambda at: Message("field_required", field=at)).messages
-        field_obj.error_messages |= {"required": missing, "null": missing}
+        field_obj.error_messages |= _MISSING
 
 
 def _about(description: str, **schema: Any) -> dict[str, Any]:
@@ -157,6 +161,7 @@ class List(fields.List):
     ) -> None:
         self.least, self.most = least, most
         inner = item if isinstance(item, fields.Field) else fields.Nested(item)
+        inner.error_messages |= _MISSING
         sizes = {name: size for name, size in (("minItems", least), ("maxItems", most)) if size}
         super().__init__(inner, **_about(description, **sizes), **options)
 

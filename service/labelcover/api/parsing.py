@@ -189,6 +189,6 @@ def _faults(place: str, errors: Any) -> Iterator[Message]:
     """Flatten marshmallow's errors. Each is a function from its field's place to its message."""
     if isinstance(errors, dict):
         for name, inner in errors.items():
-            yield from _faults(f"{place}[{name}]" if place else name, inner)
+            yield from _faults(place if name == "_schema" else f"{place}[{name}]" if place else name, inner)
     else:
         yield from (fault(place) for fault in errors)
