@@ -42,7 +42,8 @@ def require_column(graph: Graph, field: str, name: str) -> pa.ChunkedArray:
         if not graph.data_columns:
             raise BadInput("amounts_without_node_table", field=field, column=name)
         raise BadInput("unknown_amount_column", field=field, column=name, columns=graph.data_columns)
-    return graph.column(name)
+    stored = graph.data[name]  # `column` would show an infinity as an empty cell.
+    return stored if pa.types.is_float64(stored.type) else graph.column(name)
 
 
 def read_column(graph: Graph, field: str, name: str, needed: np.ndarray) -> np.ndarray:

@@ -74,8 +74,9 @@ def assess(kinds: Mapping[str, Source], totals: Counter[tuple[str, str]], by_nod
 
 
 def _interval(share: float, count: float) -> list[float]:
-    """Jeffreys' 95% interval."""
-    return special.betaincinv(share * count + 0.5, (1 - share) * count + 0.5, [0.025, 0.975]).tolist()
+    """Clopper and Pearson's 95% interval. It errs on the wide side, as suits an estimated `count`."""
+    right, wrong = share * count, (1 - share) * count
+    return special.betaincinv([right, right + 1], [wrong + 1, wrong], [0.025, 0.975]).tolist()
 
 
 def alpha(units: list[list[str]]) -> float | None:
