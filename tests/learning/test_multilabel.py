@@ -38,7 +38,7 @@ def test_every_model_learns_several_classes(model):
 
 def test_new_nodes_and_left_out_labels_get_several_classes_too():
     graph, run = planted(), trained("auto")
-    assert f1(unseen.predict(run.portable, embed(graph), graph.features, [None] * graph.n)) > 0.85
+    assert f1(unseen.predict(run.portable, embed(graph), graph.traits, [None] * graph.n)) > 0.85
     assert ((run.left_out > 0.5) == MEMBERS[:60]).mean() > 0.9
 
 

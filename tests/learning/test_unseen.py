@@ -4,6 +4,7 @@ import pytest
 from labelcover.features import placing
 from labelcover.features.embedding import VIEWS, embed
 from labelcover.graph.build import numbered
+from labelcover.graph.core import Traits
 from labelcover.learning import unseen
 from labelcover.runtime.errors import Refusal
 from tests.learning.test_train import TRUTH, N, fit, planted
@@ -34,7 +35,9 @@ def test_a_node_placed_again_lands_where_it_is(kind):
 @pytest.mark.parametrize("kind", ["words", "table", "none"])
 def test_new_nodes_are_predicted_from_their_features_and_neighbours(kind):
     graph, features, neighbours = without_new(planted(kind))
-    probabilities = unseen.predict(fit(graph).portable, embed(graph), features, neighbours)
+    probabilities = unseen.predict(
+        fit(graph).portable, embed(graph), None if features is None else Traits(features), neighbours
+    )
     assert np.allclose(probabilities.sum(axis=1), 1, atol=1e-5)
     assert (probabilities.argmax(axis=1) == TRUTH[NEW]).mean() > 0.9
 
@@ -44,9 +47,11 @@ def test_new_nodes_are_predicted_from_their_features_and_neighbours(kind):
 def test_features_alone_will_do(kind, neighbours):
     graph, features, _ = without_new(planted(kind))
     model, embedding = fit(graph).portable, embed(graph)
-    together = unseen.predict(model, embedding, features, [neighbours] * len(NEW))
+    together = unseen.predict(model, embedding, Traits(features), [neighbours] * len(NEW))
     assert (together.argmax(axis=1) == TRUTH[NEW]).mean() > 0.75
-    assert np.allclose(unseen.predict(model, embedding, features[3:4], [neighbours]), together[3], atol=1e-4)
+    assert np.allclose(
+        unseen.predict(model, embedding, Traits(features[3:4]), [neighbours]), together[3], atol=1e-4
+    )
 
 
 def test_the_nearest_nodes_to_a_nodes_features_include_it():

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +19,18 @@ if TYPE_CHECKING:
 
 Features: TypeAlias = np.ndarray | sparse.csr_array
 """One float32 row per node."""
+
+
+class Traits(NamedTuple):
+    """What describes some items apart from their edges. Each matrix is like the `Graph`'s of that name."""
+
+    features: Features
+    words: sparse.csr_array | None = None
+    extra_features: Features | None = None
+
+    def take(self, rows: np.ndarray | slice) -> "Traits":
+        words, extra = (None if part is None else part[rows] for part in self[1:])
+        return Traits(self.features[rows], words, extra)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,9 +51,11 @@ class Graph:
     data: pa.Table | None = None
     """One row per node, in the types of the upload. `column` and `rows` give what annotators see of it."""
     extra_features: Features | None = None
-    """Features that were sent beside encoded texts, as they came. Scaled, they end each row of `features`."""
+    """Features that stand beside texts, as they came. Scaled, they end each row of `features`."""
+    words: sparse.csr_array | None = None
+    """The TF-IDF of the texts, where an encoder made `features` of them."""
     vocabulary: tuple[pa.Array, np.ndarray] | None = None
-    """Where TF-IDF made the features: its terms, and their inverse document frequencies."""
+    """The terms of the TF-IDF in `words`, or else in `features`, and their inverse document frequencies."""
     listed: np.ndarray | None = None
     """The nodes as they were uploaded, where that is known. Read it as `upload_order`."""
     sent_edges: np.ndarray | None = None
@@ -66,6 +80,10 @@ class Graph:
     @cached_property
     def component_count(self) -> int:
         return int(self.component.max(initial=-1)) + 1
+
+    @property
+    def traits(self) -> Traits | None:
+        return None if self.features is None else Traits(self.features, self.words, self.extra_features)
 
     @property
     def data_columns(self) -> list[str]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from labelcover.features import placing
 from labelcover.features.embedding import VERSION, Embedding
-from labelcover.graph.core import Features
+from labelcover.graph.core import Traits
 from labelcover.graph.threads import single_threaded_blas
 from labelcover.learning.core import Classifier
 from labelcover.runtime.errors import BadInput, Conflict
@@ -18,13 +18,13 @@ NEAREST = 10
 def predict(
     model: dict[str, np.ndarray],
     embedding: Embedding,
-    features: Features | None,
+    traits: Traits | None,
     neighbours: Sequence[np.ndarray | None],
     nearest: int = NEAREST,
 ) -> np.ndarray:
     """(items, classes) probabilities. `model` is `Trained.portable`, and `embedding` that of its graph.
 
-    `features` has a row for each item, as wide as the graph's; or is None if they have none. Each of
+    `traits` are None if the items have none. Each of
     `neighbours` holds an item's neighbours, as positions in the graph. An item that has None there is
     linked to its `nearest` nodes by their features. One that has an empty array stands alone.
     """
@@ -32,6 +32,7 @@ def predict(
         raise Conflict("run_of_another_release")
     if not np.allclose(model["tails"], embedding.tails, rtol=1e-3):
         raise Conflict("run_embedding_replaced")
+    features = traits and traits.features
     linked = [np.empty(0, int) if nodes is None else nodes for nodes in neighbours]
     if lone := [place for place, nodes in enumerate(neighbours) if nodes is None]:
         if features is None or embedding.projection is None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from labelcover.features.embedding import Embedding, embed
-from labelcover.graph.core import Features
+from labelcover.graph.core import Features, Traits
 from labelcover.ingest.options import ReadOptions
 from labelcover.ingest.texts import check_new_item, of_new
 from labelcover.labels import sets
@@ -82,7 +82,9 @@ class Model:
             linked = [None if one is None else find(list(map(given.id, one))) for one in lists]
         classes, nearest = self.predictions.classes, given.recipe.neighbours or unseen.NEAREST
         found = (
-            unseen.predict(*self._portable, rows, linked, nearest) if linked else np.empty((0, len(classes)))
+            unseen.predict(*self._portable, None if rows is None else Traits(rows), linked, nearest)
+            if linked
+            else np.empty((0, len(classes)))
         )
         return _predictions(list(range(len(linked))), found, classes, self._multi_label)
 

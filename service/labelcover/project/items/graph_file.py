@@ -12,7 +12,11 @@ from labelcover.runtime.storage.arrays import Arrays, read_arrays, write_arrays
 
 _OPTIONAL = ("listed", "sent_edges", "weights", "featureless", "prefixes", "described")
 _SPARSE = ("data", "indices", "indptr")
-_FEATURES = {"features": ("features", "sparse"), "extra_features": ("beside", "sparse_beside")}
+_FEATURES = {
+    "features": ("features", "sparse"),
+    "extra_features": ("beside", "sparse_beside"),
+    "words": ("words", "sparse_words"),
+}
 """Each matrix of a graph, with its name in the file, and the start of its arrays' names if it is sparse."""
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from labelcover.features.embedding import Embedding
-from labelcover.graph.core import Features, Graph
+from labelcover.graph.core import Features, Graph, Traits
 from labelcover.graph.search import UNREACHABLE
 from labelcover.ingest import texts
 from labelcover.ingest.formats.votes.submission import Submission, is_storable, text_of
@@ -100,7 +100,9 @@ def _predict(
     has_own = np.array([bool(item.text) or item.features is not None for item in items])
     for part in filter(len, (np.flatnonzero(has_own), np.flatnonzero(~has_own))):
         features = (
-            _features(graph, recipe, [items[at] for at in part], settings) if has_own[part[0]] else None
+            Traits(_features(graph, recipe, [items[at] for at in part], settings))
+            if has_own[part[0]]
+            else None
         )
         rows[part] = unseen.predict(model, embedding, features, [linked[at] for at in part], nearest)
     known = (stored["hops"][[] if nodes is None else nodes] for nodes in linked)
