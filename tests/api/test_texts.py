@@ -13,6 +13,9 @@ import pytest
 
 import labelcover
 from labelcover.features import encoder
+from labelcover.ingest.formats.source import Source
+from labelcover.ingest.texts import of_new
+from labelcover.ingest.upload import Upload, read_graph
 from labelcover.runtime.errors import Refusal
 from labelcover.runtime.settings import Settings
 from tests.backends import free_port, lacking
@@ -224,3 +227,14 @@ def test_texts_that_the_encoder_cannot_tell_apart_are_named(api):
     table = FEW + "e,my parcel is LATE\nf,พัสดุมาช้ามาก\ng,ขอคืนเงินค่าบริการ\nh,My parcel is late\ni,\nj, \n"
     warnings = api.ok("POST /graphs", files={"nodes": table}, data=ENCODED)["warning_codes"]
     assert [one["values"]["ids"] for one in warnings if one["code"] == "texts_not_told_apart"] == [["f", "g"]]
+
+
+def test_words_stand_beside_the_encoder_and_link_the_texts_that_it_cannot_read(tmp_path):
+    thai = ["พัสดุมาช้ามาก", "ขอคืนเงินค่าบริการ", "พัสดุมาช้าอีกแล้ว", "ขอคืนเงินทั้งหมด"]
+    (tmp_path / "t.csv").write_text(FEW + "".join(f"t{at},{text}\n" for at, text in enumerate(thai)))
+    made = read_graph(Upload(nodes=Source(tmp_path / "t.csv", "t.csv"), neighbours=1, **ENCODED), Settings())
+    graph = made.graph
+    edges = set(zip(*map(graph.names, graph.edges()), strict=True))
+    assert {edge for edge in edges if edge[1][0] == "t"} == {("t0", "t2"), ("t1", "t3")}
+    new = of_new(graph, made.recipe, ["My parcel is late"], Settings())
+    assert np.allclose(new.words.toarray(), graph.words[:1].toarray()) and new.words.nnz == 4

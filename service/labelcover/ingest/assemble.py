@@ -296,12 +296,13 @@ class Draft:
             graph = self._with_kinds(graph)
         self._settle_columns(graph, options)
         changed = self._changes(graph, earlier, options) if earlier else Changes(added=n)
+        unread = np.empty(0, int)
         if text_column is not None:
             made = texts.featured(graph, self.recipe, earlier, self.settings, part(progress, 0.02, 0.95))
-            graph, self.warnings = made.graph, self.warnings + made.warnings
+            graph, unread, self.warnings = made.graph, made.unread, self.warnings + made.warnings
             self.read_as |= {"text_column": self.recipe.text_column, **made.read_as}
         if neighbours is not None:
-            graph = self._linked(graph, earlier)
+            graph = self._linked(graph, earlier, unread)
         if graph.featureless is not None:
             self._note_featureless(graph)
         self.settings.check("max_edges", graph.edge_count, "The number of edges")
@@ -352,9 +353,9 @@ class Draft:
                     Message("label_column_hidden", column=name, filled=filled, count=graph.n)
                 )
 
-    def _linked(self, graph: Graph, earlier: linking.Earlier | None) -> Graph:
+    def _linked(self, graph: Graph, earlier: linking.Earlier | None, unread: np.ndarray) -> Graph:
         self.read_as["neighbours"] = self.recipe.neighbours
-        graph, alone = linking.link(graph, self.recipe, earlier, self.settings)
+        graph, alone = linking.link(graph, self.recipe, earlier, self.settings, unread)
         if len(alone) and graph.n > 1:
             self.warnings.append(Message("nodes_without_neighbours", ids=graph.ids.take(alone)))
         return graph

@@ -27,12 +27,12 @@ class Earlier:
 
 
 def link(
-    graph: Graph, recipe: Recipe, earlier: Earlier | None, settings: Settings
+    graph: Graph, recipe: Recipe, earlier: Earlier | None, settings: Settings, unread: np.ndarray
 ) -> tuple[Graph, np.ndarray]:
     """Link new and changed nodes to their nearest. Also gives those of them that have none.
 
     `graph` has only the edges that were sent with this version. The earlier one's stay, but for those that
-    we made to a node which has changed since.
+    we made to a node which has changed since. The `unread` nodes are compared by their words.
     """
     assert recipe.neighbours
     sent = np.array(graph.edges())
@@ -47,16 +47,19 @@ def link(
     queries = np.union1d(np.flatnonzero(open_nodes), bereft)  # Whoever loses a neighbour looks for another.
     most = len(queries) * min(recipe.neighbours, graph.n - 1)
     settings.check("max_edges", most, "Nodes times `neighbours`")
-    made = to_nearest(graph, recipe.neighbours, queries)
+    by_words = np.isin(queries, unread) & (graph.words is not None)
+    made = to_nearest(graph.features, recipe.neighbours, queries[~by_words])
+    if by_words.any():
+        made = np.hstack([made, to_nearest(graph.words, recipe.neighbours, queries[by_words])])
     open_nodes[made[0]] = False
     linked = build(graph.ids, *np.hstack([sent, kept, made])).graph
     graph = replace(graph, indptr=linked.indptr, indices=linked.indices, component=linked.component)
     return replace(graph, sent_edges=sent), np.flatnonzero(open_nodes)
 
 
-def to_nearest(graph: Graph, k: int, queries: np.ndarray) -> np.ndarray:
-    assert graph.features is not None
-    found = nearest(graph.features, k, queries)
+def to_nearest(features: Features | None, k: int, queries: np.ndarray) -> np.ndarray:
+    assert features is not None
+    found = nearest(features, k, queries)
     return np.array([np.repeat(queries, (found >= 0).sum(axis=1)), found[found >= 0]], np.int32)
 
 

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from labelcover.features.encoder import encode
 from labelcover.features.text import TfIdf, tf_idf
-from labelcover.graph.core import Features, Graph
+from labelcover.graph.core import Features, Graph, Traits
 from labelcover.ingest.linking import Earlier, are_blank, texts
 from labelcover.ingest.recipe import Recipe
 from labelcover.labels.classes import Class
@@ -33,6 +33,8 @@ class Featured:
     graph: Graph
     read_as: dict[str, Any] = field(default_factory=dict)
     warnings: list[Message] = field(default_factory=list)
+    unread: np.ndarray = field(default_factory=lambda: np.empty(0, int))
+    """The nodes whose texts the encoder does not tell apart."""
 
 
 def column_named(graph: Graph, column: str) -> str:
@@ -54,10 +56,12 @@ def featured(
     no_words = BadInput("text_column_without_words", column=recipe.text_column)
     if is_empty.all():
         raise no_words
+    words, vocabulary = tf_idf(column.to_pylist(), settings.max_feature_width) or (None, None)
+    graph = replace(graph, vocabulary=vocabulary)
     if recipe.encoder:
-        made = _encoded(graph, column, recipe, earlier, settings, progress)
-    elif fitted := tf_idf(column.to_pylist(), settings.max_feature_width):
-        made = Featured(replace(graph, features=fitted[0], vocabulary=fitted[1]))
+        made = _encoded(replace(graph, words=words), column, recipe, earlier, settings, progress)
+    elif vocabulary:
+        made = Featured(replace(graph, features=words))
         made.warnings.append(Message("texts_became_tf_idf"))
     else:
         raise no_words
@@ -93,24 +97,24 @@ def _encoded(
         )
     )
     made.read_as["encoder"] = recipe.encoder._asdict() | {"texts": len(new), "truncated": int(is_cut.sum())}
-    whole = new[~is_cut]
-    if len(unread := _unread(column.take(whole), vectors, whole)):
+    made.unread = _unread(column, vectors)
+    if len(unread := np.intersect1d(made.unread, new[~is_cut])):
         made.warnings.append(Message("texts_not_told_apart", count=len(unread), ids=graph.ids.take(unread)))
     if is_cut.any():
         made.warnings.append(Message("texts_cut_short", count=is_cut.sum(), ids=graph.ids.take(new[is_cut])))
     return made
 
 
-def _unread(column: pa.Array, vectors: np.ndarray, nodes: np.ndarray) -> np.ndarray:
-    """Find those of `nodes` whose texts differ and whose vectors do not, as where no word is known."""
+def _unread(column: pa.Array, vectors: np.ndarray) -> np.ndarray:
+    """Find the nodes whose texts differ and whose vectors do not, as where no word is known."""
     plain = pc.replace_substring_regex(pc.utf8_normalize(pc.utf8_lower(column), "NFKD"), r"[\pZ\pC\pM]", "")
     wording = plain.dictionary_encode().indices.to_numpy()
-    sketch = (vectors @ np.random.default_rng(0).standard_normal((vectors.shape[1], 4), np.float32))[nodes]
+    sketch = vectors @ np.random.default_rng(0).standard_normal((vectors.shape[1], 4), np.float32)
     order = np.argsort(sketch[:, 0])
     is_apart = np.abs(np.diff(sketch[order], axis=0)).max(axis=1, initial=0) > _ROUNDING
-    groups = np.cumsum(np.concatenate([[0], is_apart]))[: len(nodes)]
+    groups = np.cumsum(np.concatenate([[0], is_apart]))
     mixed = groups[1:][~is_apart & (np.diff(wording[order]) != 0)]
-    return np.sort(nodes[order[np.isin(groups, mixed)]])
+    return np.sort(order[np.isin(groups, mixed)])
 
 
 def _text_part(graph: Graph, rows: np.ndarray) -> np.ndarray:
@@ -138,7 +142,7 @@ def _joined(vectors: np.ndarray, rows: Features | None, extra: Features | None) 
 def class_vectors(graph: Graph, recipe: Recipe, items: Sequence[Class], settings: Settings) -> np.ndarray:
     """A row of features for each class, from its name and its description."""
     phrases = [": ".join(filter(None, [one["name"].replace("_", " "), one["description"]])) for one in items]
-    rows = of_new(graph, recipe, phrases, settings)
+    rows = of_new(graph, recipe, phrases, settings).features
     return rows if isinstance(rows, np.ndarray) else rows.toarray()
 
 
@@ -163,16 +167,14 @@ def with_names(
 
 def of_new(
     graph: Graph, recipe: Recipe, items: Sequence[str], settings: Settings, extra: np.ndarray | None = None
-) -> Features:
+) -> Traits:
     """Rows like the graph's own for other texts. Without `extra`, those features are taken as average."""
-    if recipe.encoder:
-        return _joined(
-            encode(recipe.encoder, pa.array(items, pa.large_string()), settings)[0],
-            extra,
-            graph.extra_features,
-        )
-    assert graph.vocabulary
-    return TfIdf(*graph.vocabulary).apply(items)
+    words = TfIdf(*graph.vocabulary).apply(items) if graph.vocabulary else None
+    if not recipe.encoder:
+        assert words is not None
+        return Traits(words)
+    vectors = encode(recipe.encoder, pa.array(items, pa.large_string()), settings)[0]
+    return Traits(_joined(vectors, extra, graph.extra_features), words, extra)
 
 
 def sent_features(graph: Graph, recipe: Recipe) -> Features | None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from labelcover.features.embedding import Embedding, embed
-from labelcover.graph.core import Features, Traits
+from labelcover.graph.core import Traits
 from labelcover.ingest.options import ReadOptions
 from labelcover.ingest.texts import check_new_item, of_new
 from labelcover.labels import sets
@@ -73,7 +73,7 @@ class Model:
         if self._portable is None:
             raise BadInput("model_not_portable", model=DEFAULT_MODEL)
         given, rows = self._given, self._rows(texts, features, neighbours is not None)
-        linked: list[np.ndarray | None] = [None] * (0 if rows is None else rows.shape[0])
+        linked: list[np.ndarray | None] = [None] * (0 if rows is None else rows.features.shape[0])
         if neighbours is not None:
             lists = [None if one is None else arguments.listed("neighbours", one) for one in neighbours]
             if rows is not None and len(lists) != len(linked):
@@ -82,20 +82,18 @@ class Model:
             linked = [None if one is None else find(list(map(given.id, one))) for one in lists]
         classes, nearest = self.predictions.classes, given.recipe.neighbours or unseen.NEAREST
         found = (
-            unseen.predict(*self._portable, None if rows is None else Traits(rows), linked, nearest)
-            if linked
-            else np.empty((0, len(classes)))
+            unseen.predict(*self._portable, rows, linked, nearest) if linked else np.empty((0, len(classes)))
         )
         return _predictions(list(range(len(linked))), found, classes, self._multi_label)
 
-    def _rows(self, texts: Iterable[str] | None, features: Any, has_neighbours: bool) -> Features | None:
+    def _rows(self, texts: Iterable[str] | None, features: Any, has_neighbours: bool) -> Traits | None:
         graph, recipe = self._given.graph, self._given.recipe
         rows = None if features is None else finite(matrix_of(features))
         check_new_item(
             graph, recipe, texts is not None, None if rows is None else rows.shape[1], has_neighbours
         )
         if texts is None:
-            return rows
+            return None if rows is None else Traits(rows)
         items = [texts] if isinstance(texts, str) else list(texts)
         for at, text in enumerate(items):
             if not (isinstance(text, str) and text.strip()):
@@ -103,7 +101,7 @@ class Model:
         if rows is not None and rows.shape[0] != len(items):
             raise BadInput("features_unlike_texts", count=len(items))
         extra = rows if rows is None or isinstance(rows, np.ndarray) else rows.toarray()
-        return of_new(graph, recipe, items, Settings.from_env(), extra) if items else np.empty((0, 0))
+        return of_new(graph, recipe, items, Settings.from_env(), extra) if items else Traits(np.empty((0, 0)))
 
 
 def train(

@@ -5,10 +5,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from labelcover.features.embedding import Embedding
-from labelcover.graph.core import Features, Graph, Traits
+from labelcover.graph.core import Graph, Traits
 from labelcover.graph.search import UNREACHABLE
 from labelcover.ingest import texts
 from labelcover.ingest.formats.votes.submission import Submission, is_storable, text_of
@@ -97,14 +96,10 @@ def _predict(
     graph, embedding, model, stored = _opened(files)
     linked, nearest = [item.neighbours for item in items], recipe.neighbours or unseen.NEAREST
     rows = np.empty((len(items), stored["probabilities"].shape[1]), np.float32)
-    has_own = np.array([bool(item.text) or item.features is not None for item in items])
-    for part in filter(len, (np.flatnonzero(has_own), np.flatnonzero(~has_own))):
-        features = (
-            Traits(_features(graph, recipe, [items[at] for at in part], settings))
-            if has_own[part[0]]
-            else None
-        )
-        rows[part] = unseen.predict(model, embedding, features, [linked[at] for at in part], nearest)
+    kinds = np.array([2 if item.text else item.features is not None for item in items])
+    for part in (np.flatnonzero(kinds == kind) for kind in np.unique(kinds)):
+        traits = _traits(graph, recipe, [items[at] for at in part], settings)
+        rows[part] = unseen.predict(model, embedding, traits, [linked[at] for at in part], nearest)
     known = (stored["hops"][[] if nodes is None else nodes] for nodes in linked)
     hops = [
         min((hop + 1 for hop in some.tolist() if hop != UNREACHABLE), default=UNREACHABLE) for some in known
@@ -112,13 +107,8 @@ def _predict(
     return rows, np.array(hops)
 
 
-def _features(graph: Graph, recipe: Recipe, items: list[Item], settings: Settings) -> Features:
-    written = [at for at, item in enumerate(items) if item.text]
-    ready = [at for at, item in enumerate(items) if not item.text]
-    parts = [sparse.csr_array(np.array([items[at].features for at in ready]))] if ready else []
-    if written:
-        extra = None if graph.extra_features is None else np.array([items[at].features for at in written])
-        encoded = texts.of_new(graph, recipe, [items[at].text for at in written], settings, extra)
-        parts.append(sparse.csr_array(encoded))
-    rows = sparse.vstack(parts, format="csr")[np.argsort(ready + written)]
-    return rows.toarray() if isinstance(graph.features, np.ndarray) else rows
+def _traits(graph: Graph, recipe: Recipe, items: list[Item], settings: Settings) -> Traits | None:
+    rows = None if items[0].features is None else np.array([item.features for item in items])
+    if items[0].text:
+        return texts.of_new(graph, recipe, [item.text for item in items], settings, rows)
+    return None if rows is None else Traits(rows)

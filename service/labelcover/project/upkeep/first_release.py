@@ -94,6 +94,6 @@ def _texts_of_each_term(rows: sparse.sparray) -> list[bytes]:
 def with_sent_edges(graph: Graph, neighbours: int) -> Graph:
     """Take every edge for the user's own that linking similar nodes would not make today."""
     edges = np.array(graph.edges())
-    made = np.sort(linking.to_nearest(graph, neighbours, np.arange(graph.n)), axis=0)
+    made = np.sort(linking.to_nearest(graph.features, neighbours, np.arange(graph.n)), axis=0)
     codes = [np.ravel_multi_index(tuple(pairs), (graph.n, graph.n)) for pairs in (edges, made)]
     return replace(graph, sent_edges=edges[:, ~np.isin(*codes)])
