@@ -2601,6 +2601,12 @@ components:
           description: The column or attribute with each edge's weight. With any name, a matrix's entries are the
             weights, as is a third item after each pair of ids in JSON
           maxLength: 1000
+        directed:
+          type:
+          - boolean
+          - 'null'
+          description: Whether to keep the edges' direction. By default it is kept, unless the file declares none,
+            lists every edge both ways, or always has the lower id first
         partial_features:
           type:
           - boolean
@@ -2775,6 +2781,12 @@ components:
           description: The column or attribute with each edge's weight. With any name, a matrix's entries are the
             weights, as is a third item after each pair of ids in JSON
           maxLength: 1000
+        directed:
+          type:
+          - boolean
+          - 'null'
+          description: Whether to keep the edges' direction. By default it is kept, unless the file declares none,
+            lists every edge both ways, or always has the lower id first
         partial_features:
           type:
           - boolean
@@ -3139,6 +3151,12 @@ components:
           description: The column or attribute with each edge's weight. With any name, a matrix's entries are the
             weights, as is a third item after each pair of ids in JSON
           maxLength: 1000
+        directed:
+          type:
+          - boolean
+          - 'null'
+          description: Whether to keep the edges' direction. By default it is kept, unless the file declares none,
+            lists every edge both ways, or always has the lower id first
         partial_features:
           type:
           - boolean
@@ -3318,6 +3336,12 @@ components:
           description: The column or attribute with each edge's weight. With any name, a matrix's entries are the
             weights, as is a third item after each pair of ids in JSON
           maxLength: 1000
+        directed:
+          type:
+          - boolean
+          - 'null'
+          description: Whether to keep the edges' direction. By default it is kept, unless the file declares none,
+            lists every edge both ways, or always has the lower id first
         partial_features:
           type:
           - boolean
@@ -4202,6 +4226,12 @@ components:
           description: The column or attribute with each edge's weight. With any name, a matrix's entries are the
             weights, as is a third item after each pair of ids in JSON
           maxLength: 1000
+        directed:
+          type:
+          - boolean
+          - 'null'
+          description: Whether to keep the edges' direction. By default it is kept, unless the file declares none,
+            lists every edge both ways, or always has the lower id first
         partial_features:
           type:
           - boolean
@@ -4477,6 +4507,12 @@ components:
           description: The column or attribute with each edge's weight. With any name, a matrix's entries are the
             weights, as is a third item after each pair of ids in JSON
           maxLength: 1000
+        directed:
+          type:
+          - boolean
+          - 'null'
+          description: Whether to keep the edges' direction. By default it is kept, unless the file declares none,
+            lists every edge both ways, or always has the lower id first
         partial_features:
           type:
           - boolean
@@ -7104,6 +7140,12 @@ components:
           description: The column or attribute with each edge's weight. With any name, a matrix's entries are the
             weights, as is a third item after each pair of ids in JSON
           maxLength: 1000
+        directed:
+          type:
+          - boolean
+          - 'null'
+          description: Whether to keep the edges' direction. By default it is kept, unless the file declares none,
+            lists every edge both ways, or always has the lower id first
         partial_features:
           type:
           - boolean

@@ -252,6 +252,8 @@ def test_overrides_correct_each_guess(read, edges, refusal):
 
 def test_read_as_says_what_was_assumed(read):
     assert read("w;From;To\n1;a;b\n1;b;a\n1;a;a\n").read_as == {
+        "directed": False,
+        "edge_columns": {"w": "number"},
         "format": "csv",
         "encoding": "utf-8",
         "delimiter": ";",

@@ -114,7 +114,10 @@ def test_a_refusal_names_the_cause(refusal, text, told):
 def test_a_json_body(edges):
     reading = read_graph(Edges([[1, "1"], [1, "007"], ["007", 1], [-5, 10**20]], ["alone", 1]), Settings())
     assert edges(reading) == {("007", "1"), ("-5", str(10**20))}
-    assert (reading.graph.n, reading.read_as) == (5, {"format": "json", "repeats": 1, "self_loops": 1})
+    assert (reading.graph.n, reading.read_as) == (
+        5,
+        {"format": "json", "repeats": 1, "self_loops": 1, "directed": True},
+    )
     assert edges(read_graph(Edges([[2, 1]], []), Settings())) == {("1", "2")}
 
 

@@ -12,6 +12,7 @@ import pyarrow as pa
 from scipy import sparse
 
 from labelcover.graph.cells import shown
+from labelcover.graph.edges import EdgeTable
 from labelcover.runtime.errors import BadInput
 
 if TYPE_CHECKING:
@@ -62,6 +63,10 @@ class Graph:
     """Where similar nodes are linked: the edges that came from the user instead, with the shape (2, m)."""
     weights: np.ndarray | None = None
     """float64: that of each of `indices`, as it was sent. Searches count hops, and never read it."""
+    directions: np.ndarray | None = None
+    """uint8, where the edges have them: `OUT`, `IN` or `BOTH` for each of `indices`, or 0 for our links."""
+    edge_table: EdgeTable | None = None
+    """The edges' other columns, if they came with any. Searches read neither this nor `directions`."""
     featureless: np.ndarray | None = None
     """The nodes that came without features, if any did. Their rows of `features` are zeros."""
     prefixes: pa.Array | None = None

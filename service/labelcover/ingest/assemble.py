@@ -15,6 +15,7 @@ from labelcover.graph.grow import merge_data, merge_features, padded
 from labelcover.graph.search import UNREACHABLE, distances
 from labelcover.ingest import changes, columns, labelling, linking, matching, texts
 from labelcover.ingest.changes import Changes
+from labelcover.ingest.edges import keep_edges
 from labelcover.ingest.formats.graphs import twomode
 from labelcover.ingest.formats.ids import NO_IDS, check_ids, encode, id_warnings
 from labelcover.ingest.formats.nodes.features import FeatureRows
@@ -22,8 +23,8 @@ from labelcover.ingest.formats.parsed import LabelCells, Parsed
 from labelcover.ingest.formats.tables.layout import key
 from labelcover.ingest.kinds import Kinds
 from labelcover.ingest.options import ReadOptions
-from labelcover.ingest.recipe import Recipe
-from labelcover.ingest.weighting import Sent, weights_of
+from labelcover.ingest.recipe import Recipe, label_column_after
+from labelcover.ingest.weighting import weights_of
 from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.progress import Progress, part, silent
@@ -59,7 +60,8 @@ class Draft:
     """The nodes whose rows of `features` only hold their places."""
     feature_names: set[str] | None = None
     """The keys of the features' columns, where the features are all new."""
-    weighted: Sent | None = None
+    graph_file: tuple[Parsed, np.ndarray] = field(default_factory=lambda: (Parsed(), np.empty(0, np.int32)))
+    """The edges that are sent with this version, and the positions of their file's nodes."""
     listed: np.ndarray | None = None
     """The nodes in the order that a feature array follows."""
     listed_by_table: bool = False
@@ -114,8 +116,7 @@ class Draft:
             self.warnings.append(Message("read_as_two_mode", file=name, prefixes=self.recipe.prefixes))
         self.read_as |= part.read_as
         nodes = self.add(part)
-        if part.weights is not None:
-            self.weighted = nodes[part.sources], nodes[part.targets], part.weights
+        self.graph_file = part, nodes
         return nodes
 
     def mark_kinds(self, nodes: np.ndarray) -> None:
@@ -281,10 +282,9 @@ class Draft:
         self.read_as |= {"repeats": built.repeats, "self_loops": built.loops}
         base = self.base
         earlier = linking.Earlier(base.graph, base.recipe, built.position[: self.old]) if base else None
+        sent, places = self.graph_file[0], built.position[self.graph_file[1]]
         if self.recipe.weight_column:
-            sent = self.weighted
-            sent = sent and (built.position[sent[0]], built.position[sent[1]], sent[2])
-            graph = replace(graph, weights=weights_of(graph, sent, earlier))
+            graph = replace(graph, weights=weights_of(graph, sent, places, earlier))
             self.read_as["weight_column"] = self.recipe.weight_column
         if text_column is not None:
             self.recipe = replace(self.recipe, text_column=texts.column_named(graph, text_column))
@@ -294,15 +294,22 @@ class Draft:
             graph = replace(graph, featureless=np.sort(built.position[lacking]))
         if self.recipe.prefixes:
             graph = self._with_kinds(graph)
+        kept = keep_edges(
+            graph, sent, places, options.directed, earlier, label_column_after(options, self.recipe)
+        )
+        graph = replace(graph, edge_table=kept.table)
+        self.read_as |= kept.read_as
+        self.warnings += kept.warnings
         self._settle_columns(graph, options)
-        changed = self._changes(graph, earlier, options) if earlier else Changes(added=n)
         unread = np.empty(0, int)
+        changed = self._changes(graph, earlier, options, kept.changed) if earlier else Changes(added=n)
         if text_column is not None:
             made = texts.featured(graph, self.recipe, earlier, self.settings, part(progress, 0.02, 0.95))
             graph, unread, self.warnings = made.graph, made.unread, self.warnings + made.warnings
             self.read_as |= {"text_column": self.recipe.text_column, **made.read_as}
         if neighbours is not None:
             graph = self._linked(graph, earlier, unread)
+        graph = kept.on(graph)
         if graph.featureless is not None:
             self._note_featureless(graph)
         self.settings.check("max_edges", graph.edge_count, "The number of edges")
@@ -311,9 +318,11 @@ class Draft:
         warnings = self.warnings + id_warnings(graph.ids)
         return Reading(graph, self.recipe, self.read_as, warnings, changed, self._sheet(options, changed))
 
-    def _changes(self, graph: Graph, earlier: linking.Earlier, options: ReadOptions) -> Changes:
+    def _changes(
+        self, graph: Graph, earlier: linking.Earlier, options: ReadOptions, edged: np.ndarray
+    ) -> Changes:
         sent = np.unique(np.concatenate([np.empty(0, np.int32), *self.sent]))
-        changed = changes.since(earlier, graph, self.recipe, sent)
+        changed = changes.since(earlier, graph, self.recipe, sent, edged)
         if self.doubtful_ids and changed.overwritten:
             file, column = self.doubtful_ids
             raise BadInput("guessed_ids_would_replace", file=file, column=column, ids=changed.overwritten)

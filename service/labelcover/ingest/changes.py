@@ -26,10 +26,16 @@ class Changes(NamedTuple):
     """Those that no longer show what annotators saw: their text or, without one, any shown cell."""
 
 
-def since(earlier: linking.Earlier, graph: Graph, recipe: Recipe, sent: np.ndarray) -> Changes:
-    """Compare the `sent` nodes of the earlier version. `graph.features` are those that the user gave."""
+def since(
+    earlier: linking.Earlier, graph: Graph, recipe: Recipe, sent: np.ndarray, edged: np.ndarray
+) -> Changes:
+    """Compare the `sent` nodes of the earlier version. `graph.features` are those that the user gave.
+
+    `edged` are the nodes of `graph` with an edge whose cells have changed.
+    """
     old, now = earlier.graph, earlier.position[sent]
     replaced, overwritten, outdated = np.zeros((3, len(sent)), bool)
+    replaced |= np.isin(now, edged)
     text = next((column["name"] for column in earlier.recipe.columns if column["role"] == "text"), None)
     for column in recipe.columns:
         name = column["name"]

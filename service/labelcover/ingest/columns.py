@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from labelcover.graph.core import Graph
+from labelcover.ingest import edge_columns
 from labelcover.ingest.formats.nodes.features import DATE
 from labelcover.ingest.formats.nodes.screening import LABEL_NAMES
 from labelcover.ingest.formats.tables.layout import key
@@ -98,7 +99,8 @@ def labelled(recipe: Recipe, graph: Graph, options: ReadOptions, name: str | Non
 def changed(recipe: Recipe, graph: Graph, options: ReadOptions) -> Recipe:
     """Apply `hidden_columns`, and then `columns`."""
     columns = [column.copy() for column in recipe.columns]
-    changes = [ColumnChange(name=name, hidden=True) for name in _hidden_names(options, columns)]
+    recipe, names = edge_columns.hide(recipe, graph, list(_hidden_names(options, columns)))
+    changes = [ColumnChange(name=name, hidden=True) for name in names]
     for change in [*changes, *(options.columns or ())]:
         column = _named(change["name"], columns)
         if change.get("role") == "text":

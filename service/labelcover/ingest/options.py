@@ -45,6 +45,11 @@ class ReadOptions:
         "The column or attribute with each edge's weight. With any name, a matrix's entries are the weights, "
         "as is a third item after each pair of ids in JSON",
     )
+    directed: bool | None = _option(
+        "shape",
+        "Whether to keep the edges' direction. By default it is kept, unless the file declares none, "
+        "lists every edge both ways, or always has the lower id first",
+    )
     partial_features: bool | None = _option(
         "shape", "Nodes without a row of features, or without a text, take their neighbours'"
     )

@@ -57,6 +57,8 @@ class Recipe:
     numbered: bool = False
     """Whether the first node table had no such column, so that later rows are known by their content."""
     columns: Sequence[Column] = ()
+    hidden_edge_columns: Sequence[str] = ()
+    """The columns of the edges that `hidden_columns` has named."""
     labelling: Labelling | None = None
 
     def __post_init__(self) -> None:

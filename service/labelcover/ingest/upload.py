@@ -94,7 +94,14 @@ def _parts(given: GraphInput, base: Recipe | None) -> tuple[bool, bool]:
     """Tell whether it has edges, and whether it has features."""
     if isinstance(given, Edges):
         return True, False
-    changes = given.as_dict().keys() & {"text_column", "encoder", "columns", "hidden_columns", "label_column"}
+    changes = given.as_dict().keys() & {
+        "text_column",
+        "encoder",
+        "columns",
+        "hidden_columns",
+        "label_column",
+        "directed",
+    }
     if not (given.files or (base and changes)):
         raise BadInput("nothing_to_read")
     return "file" in given.files, "features" in given.files

@@ -4,15 +4,16 @@ import numpy as np
 
 from labelcover.graph.core import Graph
 from labelcover.graph.weights import laid
+from labelcover.ingest.formats.parsed import Parsed
 from labelcover.ingest.linking import Earlier
 from labelcover.runtime.errors import BadInput
 
-Sent = tuple[np.ndarray, np.ndarray, np.ndarray]
-"""Sources and targets, as positions in the new version, and weights."""
 
-
-def weights_of(graph: Graph, sent: Sent | None, earlier: Earlier | None) -> np.ndarray:
-    weights = laid(graph, *sent) if sent else np.full(len(graph.indices), np.nan)
+def weights_of(graph: Graph, sent: Parsed, position: np.ndarray, earlier: Earlier | None) -> np.ndarray:
+    """`position` has the place in `graph` of each of `sent.ids`."""
+    weights = np.full(len(graph.indices), np.nan)
+    if sent.weights is not None:
+        weights = laid(graph, position[sent.sources], position[sent.targets], sent.weights)
     if earlier and (old := earlier.graph).weights is not None:
         owners = np.repeat(earlier.position, old.degrees)
         kept = laid(graph, owners, earlier.position[old.indices], old.weights)

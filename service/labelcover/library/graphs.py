@@ -33,6 +33,8 @@ def parse(graph: Any, weight: Any) -> tuple[dict[str, Any], Parsed]:
     known = by_id(nodes)
     parsed = Parsed(pa.array(list(known), pa.large_string()), edges[:, 0], edges[:, 1])
     parsed.ordered = _is(graph, "igraph") or _is(graph, "networkx") or is_data(graph)
+    if _is(graph, "igraph") or _is(graph, "networkx"):
+        parsed.directed = graph.is_directed()
     if is_frame(graph):
         parsed.ends = [one for one in graph.columns if isinstance(one, str) and one != name]
     if name:

@@ -12,6 +12,7 @@ from scipy import sparse
 from labelcover.graph.build import build
 from labelcover.graph.core import Features, Graph
 from labelcover.ingest.assemble import Draft
+from labelcover.ingest.edges import keep_edges
 from labelcover.ingest.formats.graphs.twomode import SIDE_ATTRIBUTES, is_declared, names_two_kinds
 from labelcover.ingest.formats.nodes.features import FeatureRows, without_nan_rows
 from labelcover.ingest.formats.nodes.nodetable import NO_COLUMN
@@ -88,7 +89,8 @@ def read(graph: Any, labels: Any, features: Any, texts: Any, weights: Any, optio
         # Nothing is guessed, and none of the service's settings applies.
         rows = None if features is None else _one_for_each(features, list(known))
         built = build(parsed.ids, parsed.sources, parsed.targets, rows)
-        return Given(built.graph, known, graph)
+        kept = keep_edges(built.graph, parsed, built.position, options.directed)
+        return Given(kept.on(built.graph), known, graph)
 
     settings = Settings.from_env()
     draft = Draft(settings, recipe_for(options, settings, None, has_edges, features is not None))

@@ -7,8 +7,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from labelcover.graph.cells import Column
 from labelcover.ingest.formats.ids import NO_IDS
 from labelcover.messages import Message
+
+MOST_EDGE_COLUMNS = 20
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,10 @@ class Parsed:
     labels: LabelCells | None = None
     weights: np.ndarray | None = None
     """Of each edge, where they were asked for."""
+    edge_data: dict[str, Column] = field(default_factory=dict)
+    """The edges' other columns, with a row for each edge."""
+    directed: bool | np.ndarray | None = None
+    """What the file declares: of all its edges, or of each."""
     ends: Sequence[str] = ()
     """What the file calls an edge's two ends, if it names them."""
     shape: tuple[int, int] | None = None

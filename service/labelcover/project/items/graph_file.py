@@ -8,9 +8,10 @@ import pyarrow as pa
 from scipy import sparse
 
 from labelcover.graph.core import Graph
+from labelcover.graph.edges import EdgeTable
 from labelcover.runtime.storage.arrays import Arrays, read_arrays, write_arrays
 
-_OPTIONAL = ("listed", "sent_edges", "weights", "featureless", "prefixes", "described")
+_OPTIONAL = ("listed", "sent_edges", "weights", "directions", "featureless", "prefixes", "described")
 _SPARSE = ("data", "indices", "indptr")
 _FEATURES = {
     "features": ("features", "sparse"),
@@ -32,9 +33,20 @@ def write_graph(path: Path, graph: Graph) -> None:
     if graph.vocabulary:
         arrays["terms"], arrays["idf"] = graph.vocabulary
     if graph.data is not None:
-        columns = [column.combine_chunks() for column in graph.data.columns]
-        arrays["data"] = pa.StructArray.from_arrays(columns, graph.data.column_names)
+        arrays["data"] = _as_struct(graph.data)
+    if table := graph.edge_table:
+        arrays |= {
+            "arcs": table.arcs,
+            "edge_data": _as_struct(table.data),
+            "edge_types": pa.array(table.types),
+        }
     write_arrays(path, arrays)
+
+
+def _as_struct(table: pa.Table) -> pa.StructArray:
+    return pa.StructArray.from_arrays(
+        [column.combine_chunks() for column in table.columns], table.column_names
+    )
 
 
 def read_graph(path: Path) -> Graph:
@@ -48,4 +60,7 @@ def read_graph(path: Path) -> Graph:
         arrays["vocabulary"] = arrays["terms"], arrays["idf"]
     if "data" in arrays:
         arrays["data"] = pa.Table.from_struct_array(arrays["data"])
+    if "arcs" in arrays:
+        cells = pa.Table.from_struct_array(arrays["edge_data"])
+        arrays["edge_table"] = EdgeTable(arrays["arcs"], cells, arrays["edge_types"].to_pylist())
     return Graph(**{field.name: arrays[field.name] for field in fields(Graph) if field.name in arrays})

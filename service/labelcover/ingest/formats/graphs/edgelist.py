@@ -9,17 +9,18 @@ import pyarrow.compute as pc
 from labelcover.graph.grow import spread
 from labelcover.ingest.formats import weights
 from labelcover.ingest.formats.content import Content
+from labelcover.ingest.formats.graphs.edgecells import attribute_of_dicts, edge_cells, without_directions
 from labelcover.ingest.formats.graphs.endnames import PAIRS, SHORT, named_ends
 from labelcover.ingest.formats.graphs.ends import find_ends
 from labelcover.ingest.formats.graphs.rowwise import read_other_layout
 from labelcover.ingest.formats.graphs.twomode import names_two_kinds
 from labelcover.ingest.formats.ids import check_ids, encode, from_savetxt, number_ids
-from labelcover.ingest.formats.parsed import Parsed
+from labelcover.ingest.formats.parsed import MOST_EDGE_COLUMNS, Parsed
 from labelcover.ingest.formats.tables.layout import HEAD, is_number, key
 from labelcover.ingest.formats.tables.table import Table, Wanted, decimal_comma, load_table
 from labelcover.ingest.formats.tables.values import flat
 from labelcover.messages import Message
-from labelcover.runtime.errors import BadInput
+from labelcover.runtime.errors import BadInput, Refusal
 from labelcover.runtime.settings import Settings
 
 _KNOWN = {name for pair in PAIRS for name in pair} | {"weight"}
@@ -38,8 +39,11 @@ def read_edge_list(
     delimiter: str | None,
     sheet: str | None,
     weight: str | None = None,
+    most: int = MOST_EDGE_COLUMNS,
 ) -> Parsed:
+    """Read the edges with the first `most` of their other columns."""
     weight_columns: list[int] = []
+    others: list[int] = []
 
     def select(table: Table, body: list[list[str]]) -> list[int]:
         if not (source or target or weight) and (other := read_other_layout(content, table, body)):
@@ -50,9 +54,11 @@ def read_edge_list(
         ends = find_ends(table, body, source, target, weight_columns)
         if {*ends} & {*weight_columns}:
             raise BadInput("weights_in_end_column", column=weight, file=table.name)
-        if table.names[0] == "_id" and table.names[ends[0]] == "_start":  # Neo4j's export of everything.
-            return [*ends, *range(ends[0]), *weight_columns]
-        return ends + weight_columns
+        is_export = table.names[0] == "_id" and table.names[ends[0]] == "_start"  # Neo4j's, of everything.
+        of_nodes = [*range(ends[0])] if is_export else []
+        free = (at for at in range(len(table.names)) if at not in ends and at >= len(of_nodes))
+        others[:] = [at for at in free if table.names[at] or not table.header][: most + 1]
+        return [*ends, *of_nodes, *others[:most], *weight_columns]
 
     known = _KNOWN | {key(name) for name in (source, target, weight) if name and not name.isdecimal()}
     wanted = Wanted(known, header, delimiter, sheet, select=select, is_header=_is_header)
@@ -60,12 +66,21 @@ def read_edge_list(
         table = load_table(content, wanted)
     except _OtherLayout as found:
         return found.args[0]
+    except Refusal:
+        if content.kind != "parquet" or not others[:most]:
+            raise
+        return read_edge_list(content, header, source, target, delimiter, sheet, weight, most=0)
+    if len(others) > most:
+        table.warnings.append(Message("edge_columns_left_out", file=table.name, kept=most))
     cells = [table.columns.pop() for _ in weight_columns][::-1]
-    del table.names[len(table.columns) :]
+    first = len(table.columns) - len(others[:most])
+    data = edge_cells(table, range(first, len(table.columns)))
+    del table.names[first:], table.columns[first:]
     if len(table.columns) > 2:
         parsed = _with_nodes(table, content.settings)
+        rows = np.flatnonzero(pc.equal(table.text(2), "").to_numpy())
+        parsed.edge_data = {name: column.take(rows) for name, column in data.items()}
         if weight:
-            rows = np.flatnonzero(pc.equal(table.text(2), "").to_numpy())
             parsed.weights = weights.checked(cells[0].take(rows), weight, lambda at: table.place(rows[at]))
         return parsed
     count = len(table)
@@ -84,7 +99,11 @@ def read_edge_list(
     read_as = table.read_as | {"source": table.names[0], "target": table.names[1]}
     parsed = Parsed(from_savetxt(ids), sources, targets, read_as=read_as, warnings=table.warnings)
     parsed.ends = table.names if table.header else ()
-    parsed.says_two_modes = content.kind == "text" and bool(re.match(r"\s*%\s*bip\b", next(content.blocks())))
+    start = next(content.blocks())[:1000] if content.kind == "text" else ""
+    parsed.says_two_modes = bool(re.match(r"\s*%\s*bip\b", start))
+    parsed.edge_data, parsed.directed = without_directions(data)
+    if re.match(r"\s*(%\s*sym\b|# Undirected graph)", start):  # As KONECT and SNAP say it.
+        parsed.directed = False
     if weight:
         parsed.weights = _weights(table, cells, weight)
     return parsed
@@ -125,8 +144,7 @@ def _find_weights(table: Table, body: list[list[str]], weight: str) -> list[int]
 def _weights(table: Table, cells: list[pa.ChunkedArray], weight: str) -> np.ndarray:
     column = cells[0]
     if not table.header and len(column) and str(column[0].as_py()).startswith("{"):
-        value = rf"'{re.escape(weight)}': *(?:np\.\w+\()?(?P<value>[^,)}}]*)"
-        column = pc.struct_field(pc.extract_regex(pc.binary_join_element_wise(*cells, " "), value), "value")
+        column = attribute_of_dicts(pc.binary_join_element_wise(*cells, " "), weight)
     table.columns = [column]
     return weights.checked(column, weight, table.place, decimal_comma(table, [0]))
 

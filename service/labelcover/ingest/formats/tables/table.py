@@ -117,7 +117,7 @@ class Wanted:
     limit: str = "max_edges"
     """The setting that bounds the number of rows."""
     select: Select | None = None
-    """Given for edge lists, whose other columns are never held in memory."""
+    """Given for edge lists. The other columns are never held in memory."""
     is_header: IsHeader = lambda rows: False
     """Decides on the first of these rows, where the table itself does not tell."""
 

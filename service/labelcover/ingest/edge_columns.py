@@ -1,0 +1,65 @@
+"""What each column of a graph's edges holds, and which of them annotators are not shown."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from labelcover.features.edges import as_days, as_numbers
+from labelcover.graph.cells import as_texts
+from labelcover.graph.core import Graph
+from labelcover.graph.edges import EdgeTable
+from labelcover.ingest.formats.nodes.screening import LABEL_NAMES
+from labelcover.ingest.formats.tables.layout import key
+from labelcover.ingest.recipe import Recipe
+
+_END = r"(source|src|from|target|dst|to)[_.]?|"
+_IDS = re.compile(r"(.*[_.:]|edge)?(id|uuid|key|index|idx)|#|no_?")
+_CODES = re.compile(r"(.*[_.:]|e|edge)?(type|kind|relation|rel|category|code)")
+_MISSING = pa.array(["na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "inf", "-inf"])
+_SAMPLE = 1000
+
+
+def typed(table: EdgeTable, label_column: str | None) -> EdgeTable:
+    """Say what each column holds. One that is named like labels, as `source_class` is, has that type."""
+    labels = "|".join([LABEL_NAMES, ".*_labels?", *([re.escape(key(label_column))] if label_column else [])])
+    is_label = re.compile(rf"({_END})({labels})([_.]?({_END}[xyab12]))").fullmatch
+    types = [
+        "label" if is_label(key(name)) else _type_of(name, cells) for name, cells in table.columns.items()
+    ]
+    return replace(table, types=types)
+
+
+def hide(recipe: Recipe, graph: Graph, names: list[str]) -> tuple[Recipe, list[str]]:
+    """Hide the edges' columns of these names. Also gives the names that are left for the nodes' columns."""
+    of_edges = {key(name) for name in graph.edge_table.columns} if graph.edge_table else set()
+    only = of_edges - {key(column["name"]) for column in recipe.columns}
+    hidden = sorted({*recipe.hidden_edge_columns, *(only & set(map(key, names)))})
+    left = [name for name in names if key(name) not in only]
+    return replace(recipe, hidden_edge_columns=hidden or recipe.hidden_edge_columns), left
+
+
+def _type_of(name: str, column: pa.DictionaryArray) -> str:
+    values, filled = column.dictionary, len(column) - column.null_count
+    repeats = len(values) <= max(filled / 2, 2)
+    if _IDS.fullmatch(key(name)) or re.search("[a-z]I[dD]$", name):
+        return "category" if repeats and len(values) <= 100 else "id"
+    if pa.types.is_boolean(values.type) or (repeats and _CODES.fullmatch(key(name))):
+        return "category"
+    sample = column.drop_null()
+    sample = as_texts(sample.take(np.arange(0, filled, filled // _SAMPLE + 1)))
+    sample = sample.filter(pc.invert(pc.is_in(pc.utf8_lower(sample), _MISSING)))
+    for kind, read in (("number", as_numbers), ("date", as_days)):
+        if len(sample) and np.isfinite(read(sample)).mean() >= 0.95:
+            return "id" if kind == "number" and _counts_rows(values, filled) else kind
+    return "category" if repeats else "text"
+
+
+def _counts_rows(values: pa.Array, filled: int) -> bool:
+    """Tell whether the cells run 1, 2, 3 in any order. Rows of loops may be missing among them."""
+    if len(values) < filled or filled < 20:
+        return False
+    numbers = as_numbers(values)
+    return bool((numbers == np.floor(numbers)).all() and numbers.min() >= 0 and numbers.max() <= 1.1 * filled)

@@ -1,0 +1,191 @@
+"""The directions and columns of a new version's edges: those that were sent, over the earlier version's."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from labelcover.graph.cells import as_texts
+from labelcover.graph.core import Graph
+from labelcover.graph.edges import OUT, EdgeTable, arcs_of, directions_of, edge_table, ends_of
+from labelcover.graph.grow import merge_data
+from labelcover.ingest.edge_columns import typed
+from labelcover.ingest.formats.parsed import Parsed
+from labelcover.ingest.linking import Earlier
+from labelcover.messages import Message
+
+_NO_ARCS = np.empty(0, np.int64)
+
+
+@dataclass(frozen=True)
+class KeptEdges:
+    directed: bool | None
+    """None where no edges were ever sent."""
+    arcs: np.ndarray
+    """Of a directed graph: sorted, and without loops."""
+    table: EdgeTable | None
+    changed: np.ndarray
+    """The nodes with an earlier edge whose cells have changed."""
+    warnings: list[Message] = field(default_factory=list)
+
+    @property
+    def read_as(self) -> dict[str, Any]:
+        table = self.table
+        columns = {"edge_columns": dict(zip(table.columns, table.types, strict=True))} if table else {}
+        return ({} if self.directed is None else {"directed": self.directed}) | columns
+
+    def on(self, graph: Graph) -> Graph:
+        """Give them to the graph, once it has all its edges."""
+        directions = directions_of(graph.indptr, graph.indices, self.arcs) if self.directed else None
+        return replace(graph, directions=directions, edge_table=self.table)
+
+
+def keep_edges(
+    graph: Graph,
+    sent: Parsed,
+    position: np.ndarray,
+    directed: bool | None = None,
+    earlier: Earlier | None = None,
+    label_column: str | None = None,
+) -> KeptEdges:
+    """`position` has the place in `graph` of each of `sent.ids`, and `directed` is the user's option."""
+    old_arcs, old = _of_earlier(earlier) if earlier else (_NO_ARCS, None)
+    was_directed = earlier is not None and earlier.graph.directions is not None
+    arcs, data = arcs_of(position[sent.sources], position[sent.targets]), sent.edge_data
+    if directed is None and len(old_arcs):
+        directed = was_directed
+        declared = sent.directed
+    else:
+        declared = True if directed and not np.any(sent.directed) else sent.directed
+    if declared is not None and (directed or np.any(declared)):  # Its undirected edges then run both ways.
+        both = np.flatnonzero(~np.broadcast_to(declared, len(arcs)))
+        if len(both):
+            rows = np.r_[: len(arcs), both]
+            arcs, data = np.r_[arcs, arcs[both] ^ 1], {name: cells.take(rows) for name, cells in data.items()}
+    table = edge_table(arcs, data)
+    arcs = arcs[arcs >> 32 != arcs >> 1 & 0x7FFFFFFF]
+    arcs.sort()
+    if directed is None:
+        directed = _seems_directed(graph, arcs, table) if declared is None else bool(np.any(declared))
+
+    if not directed:
+        table, old = (one and one.undirected() for one in (table, old))
+    elif not was_directed:
+        # Earlier edges that are sent again take their direction from that. The others run both ways.
+        old_arcs = old_arcs[~np.isin(old_arcs, arcs & ~1)]
+        old_arcs, old = (
+            np.r_[old_arcs, old_arcs ^ 1],
+            old and _oriented(old, np.r_[arcs, old_arcs, old_arcs ^ 1]),
+        )
+    changed, warnings = _NO_ARCS, []
+    if old and table:
+        table, changed, lost = _merged(old, table)
+        if len(lost):
+            ends = graph.names(np.concatenate(ends_of(lost[:1])))
+            warnings.append(Message("edges_replaced", count=len(lost), ends=ends))
+    table = table or old
+    if directed and len(old_arcs):
+        arcs = np.sort(np.r_[arcs, old_arcs])
+    return KeptEdges(
+        directed if len(arcs) or len(old_arcs) else None,
+        arcs if directed else _NO_ARCS,
+        table and typed(table, label_column),
+        np.union1d(*ends_of(changed)),
+        warnings,
+    )
+
+
+def _seems_directed(graph: Graph, arcs: np.ndarray, table: EdgeTable | None) -> bool:
+    """Tell whether the order of the ends says anything: a list may have each edge both ways, or sorted."""
+    downwards = (arcs & 1).astype(bool)
+    if not downwards.any():
+        return False
+    if graph.prefixes is not None or not _some_run_down_as_text(graph, arcs):
+        return False
+    is_new = np.r_[True, arcs[1:] != arcs[:-1]]
+    if not np.array_equal(arcs[is_new & downwards] ^ 1, arcs[is_new & ~downwards]):
+        return True
+    return table is not None and not table.is_symmetric()
+
+
+def _some_run_down_as_text(graph: Graph, arcs: np.ndarray) -> bool:
+    """Other tools sort `10` before `9`. A few edges usually tell."""
+    for some in (arcs[:: len(arcs) // 1000 + 1], arcs):
+        if pc.any(pc.greater(*map(graph.ids.take, ends_of(some)))).as_py():
+            return True
+    return False
+
+
+def _of_earlier(earlier: Earlier) -> tuple[np.ndarray, EdgeTable | None]:
+    """Give the edges that were sent before. New nodes move the others, but never change their order."""
+    old, position = earlier.graph, earlier.position
+    if old.directions is not None:
+        leaves = (old.directions & OUT).astype(bool)
+        ends = np.repeat(np.arange(old.n, dtype=np.int32), old.degrees)[leaves], old.indices[leaves]
+    else:
+        ends = old.edges() if old.sent_edges is None else tuple(old.sent_edges)
+    table = old.edge_table
+    if table:
+        table = replace(table, arcs=arcs_of(*(position[nodes] for nodes in ends_of(table.arcs))))
+    return arcs_of(*(position[nodes] for nodes in ends)), table
+
+
+def _oriented(table: EdgeTable, arcs: np.ndarray) -> EdgeTable | None:
+    """Give an undirected table's rows to each of these arcs that joins their nodes."""
+    ways = np.r_[table.arcs, table.arcs ^ 1]
+    rows = np.flatnonzero(np.isin(ways, arcs))
+    return edge_table(ways[rows], table.take(rows % len(table.arcs)).columns)
+
+
+def _merged(old: EdgeTable, new: EdgeTable) -> tuple[EdgeTable, np.ndarray, np.ndarray]:
+    """Lay new rows over old ones. Also gives the arcs whose cells change, and those that lose one.
+
+    The rows that are sent for an arc replace its earlier ones. But where it has one row and is sent one,
+    they are the same edge, which keeps the cells that are not sent.
+    """
+    is_sent = np.isin(old.arcs, new.arcs)
+    before, after = (np.flatnonzero(_is_single(table.arcs)) for table in (old, new))
+    _, at, to = np.intersect1d(old.arcs[before], new.arcs[after], assume_unique=True, return_indices=True)
+    stay, count = np.flatnonzero(~is_sent), len(new.arcs)
+    arcs = np.r_[new.arcs, old.arcs[stay]]
+    spelled = {name.lower(): name for name in old.columns if name not in new.columns}
+    layers = [
+        (np.r_[after[to], count : len(arcs)], _plain(old.take(np.r_[before[at], stay]))),
+        (np.arange(count), {spelled.pop(name.lower(), name): cells for name, cells in _plain(new).items()}),
+    ]
+    data = merge_data(len(arcs), layers)
+    assert data is not None
+    merged = edge_table(arcs, dict(zip(data.column_names, data.columns, strict=True)))
+    assert merged
+    was = old.take(np.flatnonzero(is_sent))
+    now = merged.take(np.flatnonzero(np.isin(merged.arcs, was.arcs)))
+    return merged, *_differences(was, now)
+
+
+def _differences(was: EdgeTable, now: EdgeTable) -> tuple[np.ndarray, np.ndarray]:
+    """Find the arcs whose rows differ, and those with an earlier row that is gone or has lost a cell."""
+
+    def rows(table: EdgeTable, names: list[str]) -> pa.Array:
+        count = len(table.arcs)
+        cells = [table.columns.get(name, pa.nulls(count)) for name in names]
+        texts = [as_texts(one).fill_null("") for one in (pa.array(table.arcs), *cells)]
+        return pc.binary_join_element_wise(*texts, pa.scalar("\x1f", pa.large_string()))
+
+    def lacking(table: EdgeTable, other: EdgeTable, names: list[str]) -> np.ndarray:
+        return np.unique(
+            table.arcs[np.flatnonzero(pc.invert(pc.is_in(rows(table, names), rows(other, names))))]
+        )
+
+    lost = lacking(was, now, list(was.columns))
+    return np.union1d(lost, lacking(now, was, list(now.columns))), lost
+
+
+def _is_single(arcs: np.ndarray) -> np.ndarray:
+    _, inverse, counts = np.unique(arcs, return_inverse=True, return_counts=True)
+    return counts[inverse] == 1
+
+
+def _plain(table: EdgeTable) -> dict[str, pa.Array]:
+    return {name: column.dictionary_decode() for name, column in table.columns.items()}
