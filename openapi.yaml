@@ -17,7 +17,7 @@ paths:
       tags:
       - Graphs
       summary: Upload a graph.
-      description: With `features` or a `text_column`, and no `file`, a nearest-neighbour graph is built.
+      description: With `nodes` or `features`, and no `file`, a nearest-neighbour graph is built.
       parameters:
       - in: header
         name: Prefer
@@ -2576,7 +2576,7 @@ components:
           - feature
           - label
           - null
-          description: '`text`, `label`, or null for a column that is only shown'
+          description: '`text`, `feature`, `label`, or null for a column that is only shown'
         hidden:
           type:
           - boolean
@@ -2700,7 +2700,7 @@ components:
           - 'null'
           format: binary
         nodes:
-          description: A table with an id column, and other columns to show annotators
+          description: A table with an id column, and other columns to show annotators and to learn from
           type:
           - string
           - 'null'
@@ -2804,6 +2804,16 @@ components:
           - 'null'
           description: 'A column of `nodes` to make features of: by `encoder`, or else by TF-IDF'
           maxLength: 1000
+        feature_columns:
+          type:
+          - array
+          - 'null'
+          description: 'The columns of `nodes` to learn from: numbers, categories, dates and texts. `all` is every
+            usable one, which is the default with neither `features` nor `text_column`. `none` is none'
+          items:
+            type: string
+            description: A column. In a form, several between commas
+            maxLength: 1000
         encoder:
           type:
           - string
@@ -3239,6 +3249,16 @@ components:
           description: Changes to the graph's columns. A column or a field that is left out stays as it is
           items:
             $ref: '#/components/schemas/ColumnChange'
+        feature_columns:
+          type:
+          - array
+          - 'null'
+          description: 'The columns of `nodes` to learn from: numbers, categories, dates and texts. `all` is every
+            usable one, which is the default with neither `features` nor `text_column`. `none` is none'
+          items:
+            type: string
+            description: A column. In a form, several between commas
+            maxLength: 1000
       additionalProperties: false
     GrowthForm:
       type: object
@@ -3255,7 +3275,7 @@ components:
           - 'null'
           format: binary
         nodes:
-          description: A table with an id column, and other columns to show annotators
+          description: A table with an id column, and other columns to show annotators and to learn from
           type:
           - string
           - 'null'
@@ -3359,6 +3379,16 @@ components:
           - 'null'
           description: 'A column of `nodes` to make features of: by `encoder`, or else by TF-IDF'
           maxLength: 1000
+        feature_columns:
+          type:
+          - array
+          - 'null'
+          description: 'The columns of `nodes` to learn from: numbers, categories, dates and texts. `all` is every
+            usable one, which is the default with neither `features` nor `text_column`. `none` is none'
+          items:
+            type: string
+            description: A column. In a form, several between commas
+            maxLength: 1000
         encoder:
           type:
           - string
@@ -4426,7 +4456,7 @@ components:
           - 'null'
           format: binary
         nodes:
-          description: A table with an id column, and other columns to show annotators
+          description: A table with an id column, and other columns to show annotators and to learn from
           type:
           - string
           - 'null'
@@ -4530,6 +4560,16 @@ components:
           - 'null'
           description: 'A column of `nodes` to make features of: by `encoder`, or else by TF-IDF'
           maxLength: 1000
+        feature_columns:
+          type:
+          - array
+          - 'null'
+          description: 'The columns of `nodes` to learn from: numbers, categories, dates and texts. `all` is every
+            usable one, which is the default with neither `features` nor `text_column`. `none` is none'
+          items:
+            type: string
+            description: A column. In a form, several between commas
+            maxLength: 1000
         encoder:
           type:
           - string
@@ -6407,7 +6447,7 @@ components:
       type: object
       properties:
         items:
-          description: 'Up to 10,000. Each has what the graph''s nodes have: a `text`, `features`, or both'
+          description: 'Up to 10,000. Each has what the graph''s nodes have: a `text`, `data` or `features`'
           type: array
           items:
             type: object
@@ -6416,6 +6456,11 @@ components:
                 type:
                 - string
                 - 'null'
+              data:
+                type:
+                - object
+                - 'null'
+                description: A row as the upload had it, by column
               features:
                 type:
                 - array
@@ -7163,6 +7208,16 @@ components:
           - 'null'
           description: 'A column of `nodes` to make features of: by `encoder`, or else by TF-IDF'
           maxLength: 1000
+        feature_columns:
+          type:
+          - array
+          - 'null'
+          description: 'The columns of `nodes` to learn from: numbers, categories, dates and texts. `all` is every
+            usable one, which is the default with neither `features` nor `text_column`. `none` is none'
+          items:
+            type: string
+            description: A column. In a form, several between commas
+            maxLength: 1000
         encoder:
           type:
           - string

@@ -241,7 +241,7 @@ def test_features_of_texts_follow_the_role(api):
         ([{"name": "mail", "hidden": True}], "unknown_graph_column"),
         ([{"name": "id", "hidden": True}], "id_column_fixed"),
         ([{"name": "email", "role": "id"}], "id_column_fixed"),
-        ([{"name": "minutes", "role": "feature"}], "feature_role_fixed"),
+        ([{"name": "id", "role": "feature"}], "id_column_fixed"),
         ([{"name": "team", "type": "number"}], "cells_not_of_type"),
         ([{"name": "text", "role": None}], "text_role_needed"),
         ([{"name": "text", "role": "text"}, {"name": "team", "role": "text"}], "several_text_columns"),

@@ -14,7 +14,7 @@ import pytest
 import labelcover
 from labelcover.features import encoder
 from labelcover.ingest.formats.source import Source
-from labelcover.ingest.texts import of_new
+from labelcover.ingest.unseen import traits_of
 from labelcover.ingest.upload import Upload, read_graph
 from labelcover.runtime.errors import Refusal
 from labelcover.runtime.settings import Settings
@@ -236,5 +236,5 @@ def test_words_stand_beside_the_encoder_and_link_the_texts_that_it_cannot_read(t
     graph = made.graph
     edges = set(zip(*map(graph.names, graph.edges()), strict=True))
     assert {edge for edge in edges if edge[1][0] == "t"} == {("t0", "t2"), ("t1", "t3")}
-    new = of_new(graph, made.recipe, ["My parcel is late"], Settings())
+    new = traits_of(graph, made.recipe, 1, ["My parcel is late"], None, None, Settings())
     assert np.allclose(new.words.toarray(), graph.words[:1].toarray()) and new.words.nnz == 4

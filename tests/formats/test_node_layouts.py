@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 
 from labelcover.ingest.formats.nodes.screening import digest
 from labelcover.ingest.recipe import Recipe
@@ -182,8 +183,14 @@ def test_large_numbers_that_stay_are_told(read):
     for embedding in (WIDE, LISTS):  # Models scale each column, so with edges nothing is swamped.
         reading = read(EDGES, features=embedding.assign(seen=SECONDS).to_csv())
         assert (reading.graph.features.shape, "'seen'" in told(reading)) == ((3, 4), True)
-    reading = read(features="id,age,rooms,income\na,30,2,52000\nb,41,3,61000\nc,25,2,38000\n")
-    assert (reading.graph.features.shape, "'income' has far larger" in told(reading)) == ((3, 3), True)
+
+
+@pytest.mark.parametrize("stored", [np.asarray, sparse.csr_array])
+def test_a_large_raw_column_does_not_decide_the_neighbours(read, stored):
+    rng, group = np.random.default_rng(0), np.arange(300) % 3
+    rows = np.c_[np.eye(3)[group], np.eye(3)[group], rng.lognormal(10, 1, 300)]
+    graph = read(features=stored(rows)).graph
+    assert np.equal(*(group[ends] for ends in graph.edges())).mean() > 0.9
 
 
 def test_a_graph_grows_by_the_columns_that_it_has(read):

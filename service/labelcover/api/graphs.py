@@ -50,7 +50,7 @@ class GraphFiles(inputs.Schema):
         include = option_fields("table", "file", "shape", "nodes")
 
     file = inputs.File("The graph")
-    nodes = inputs.File("A table with an id column, and other columns to show annotators")
+    nodes = inputs.File("A table with an id column, and other columns to show annotators and to learn from")
     features = inputs.File(
         "`.npy` or sparse `.npz` in the row order of `nodes`, or a table with an id column"
     )
@@ -75,7 +75,7 @@ class Trial(inputs.Schema):
 
 
 class GrowthJson(GraphJson, Trial):
-    pass
+    feature_columns = option_fields("nodes")["feature_columns"]
 
 
 class GrowthForm(GraphForm, Trial):
@@ -199,7 +199,7 @@ UPLOAD: dict[str, Any] = {"heavy": READING, "creates": True, "headers": common.P
 def create_graph(work: UnitOfWork, body: dict[str, Any]) -> Reply:
     """Upload a graph.
 
-    With `features` or a `text_column`, and no `file`, a nearest-neighbour graph is built.
+    With `nodes` or `features`, and no `file`, a nearest-neighbour graph is built.
     """
     if (sent := take_graph(body, with_labels=True)) is None:
         raise BadInput("nothing_to_read")

@@ -13,7 +13,9 @@ from labelcover.labels.votes import LONGEST_NAME, SOURCES
 class ColumnChange(inputs.Schema):
     name = inputs.Text("The column", required=True)
     type = inputs.Choice("A type that all its cells have", get_args(ColumnType))
-    role = inputs.Choice("`text`, `label`, or null for a column that is only shown", get_args(Role))
+    role = inputs.Choice(
+        "`text`, `feature`, `label`, or null for a column that is only shown", get_args(Role)
+    )
     hidden = inputs.Flag(
         "Never show it to an invitation. A column that becomes a `label` is hidden by default"
     )
@@ -29,7 +31,7 @@ def _field(option: Option) -> fields.Field:
             return inputs.Text(option.description, LONGEST_NAME)
         case "neighbours":
             return inputs.Whole(option.description, 1, 1000)
-        case "hidden_columns":
+        case "hidden_columns" | "feature_columns":
             return inputs.List(inputs.Text("A column. In a form, several between commas"), option.description)
         case "columns":
             return inputs.List(ColumnChange, option.description)

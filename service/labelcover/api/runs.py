@@ -146,6 +146,7 @@ NEW_ITEM = {
     "type": "object",
     "properties": {
         "text": {"type": ["string", "null"]},
+        "data": {"type": ["object", "null"], "description": "A row as the upload had it, by column"},
         "features": {"type": ["array", "null"], "items": {"type": "number"}},
         "neighbours": {"type": ["array", "null"], "items": inputs.NODE_ID},
     },
@@ -154,7 +155,7 @@ NEW_ITEM = {
 
 class NewItems(inputs.Schema):
     items = inputs.Items(
-        f"Up to {unseen.MOST_ITEMS:,}. Each has what the graph's nodes have: a `text`, `features`, or both",
+        f"Up to {unseen.MOST_ITEMS:,}. Each has what the graph's nodes have: a `text`, `data` or `features`",
         NEW_ITEM,
         required=True,
     )

@@ -19,7 +19,7 @@ from labelcover.selection.request import ENGINES, NODE_LISTS, WEIGHING, Request
 
 if TYPE_CHECKING:
     from labelcover.graph.core import Graph
-    from labelcover.ingest.assemble import Reading
+    from labelcover.ingest.draft import Reading
     from labelcover.labels.state import LabelState
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -38,6 +38,7 @@ def _read_options(command: Callable[..., None]) -> Callable[..., None]:
         for other, flag in (flags | {"file": "FILE"}).items():
             description = description.replace(f"`{other}`", flag)
         opposite = "/--one-mode" if name == "two_mode" else "/" + _flag(f"no_{name}") if kind is bool else ""
+        kind = kind if kind in (bool, int) else str
         command = click.option(flags[name] + opposite, type=kind, default=None, help=f"{description}.")(
             command
         )
@@ -65,7 +66,7 @@ def _read_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--engine", help=f"One of {', '.join(ENGINES)}. By default, auto.")
 @click.option("--optimize", is_flag=True, help="Improve on greedy, and try to prove the optimum.")
 @click.option("--time-limit", type=float, help="Seconds that --optimize may take (default 10).")
-@click.option("--nodes", type=_FILE, help="A node table.")
+@click.option("--nodes", type=_FILE, help="A node table. Without FILE, similar rows are linked.")
 @click.option("--features", type=_FILE, help="Features. Without FILE, they make a nearest-neighbour graph.")
 @click.option("--classes", help="Class names between commas, for --encoder to start from.")
 @_read_options
@@ -82,10 +83,10 @@ def _read_options(command: Callable[..., None]) -> Callable[..., None]:
     help="Save coverage against k as an SVG picture.",
 )
 def recommend(style: str | None, curve: Path | None, multi_label: bool, **options: Any) -> None:
-    """Print the nodes of FILE to label. Give -k, -g or --budget."""
+    """Print the nodes of FILE, a graph or a table, to label. Give -k, -g or --budget."""
     from labelcover.ingest.formats.nodes.nodelists import read_ids
     from labelcover.ingest.texts import with_names
-    from labelcover.ingest.upload import Upload, read_graph
+    from labelcover.ingest.upload import Upload, of_one_file, read_graph
     from labelcover.labels.classes import Class
     from labelcover.labels.state import LabelState
     from labelcover.selection.result import weighted_columns
@@ -97,18 +98,23 @@ def recommend(style: str | None, curve: Path | None, multi_label: bool, **option
         if value is not None
     }
     if not given.keys() & {"file", "nodes", "features"}:
-        raise click.UsageError("Give a graph FILE, or --features, or --nodes with --text-column.")
+        raise click.UsageError("Give a graph FILE, or a table as --nodes, or --features.")
     if curve and curve.suffix.lower() != ".svg":
         raise BadInput("curve_not_svg", name=curve.stem)
     asked = {name: given.pop(name) for name in _REQUEST if name in given}
     request = Request(**asked).checked()  # Before a large file is read.
     lists = {name: given.pop(name) for name in NODE_LISTS if name in given}
     names = [name.strip() for name in given.pop("classes", "").split(",") if name.strip()]
+    if "feature_columns" in given:
+        given["feature_columns"] = [given["feature_columns"]]
     settings, encoding = Settings.from_env(), given.get("encoding")
 
     with output.Status() as status:
         status.begin("Reading")
-        reading = read_graph(Upload(**given), settings, progress=status.progress)
+        upload = Upload(**given)
+        if upload.file and len(upload.files) == 1:
+            upload = of_one_file(upload.file, upload, settings)
+        reading = read_graph(upload, settings, progress=status.progress)
         votes = lists.get("labelled")
         labels = _votes(votes, reading, settings, encoding, multi_label) if votes else None
         if multi_label and not labels:

@@ -8,10 +8,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from labelcover.graph.core import Graph
-from labelcover.ingest import linking, texts
+from labelcover.ingest import linking, traits
 from labelcover.ingest.formats.ids import encode
 from labelcover.ingest.recipe import Recipe
 from labelcover.ingest.sameness import comparable
+from labelcover.messages import Message
+from labelcover.runtime.errors import BadInput
+
+_FEW = 5
+"""So many texts may be corrected or come twice, however small the graph."""
 
 
 class Changes(NamedTuple):
@@ -51,7 +56,7 @@ def since(
         elif text is None and name not in earlier.recipe.hidden:
             outdated |= lost
     if graph.features is not None:
-        features = texts.sent_features(old, earlier.recipe)
+        features = traits.sent_features(old, earlier.recipe)
         differs = linking.differ(graph.features, features, earlier)[sent]
         replaced |= differs
         overwritten |= differs & (features is not None)
@@ -65,7 +70,28 @@ def since(
     )
 
 
-def doubled(earlier: linking.Earlier, graph: Graph, sent: np.ndarray) -> tuple[Sequence[str], list[str]]:
+def check_ids(
+    changed: Changes, sent: int, doubtful: tuple[str, str] | None, counting: tuple[str, str] | None
+) -> None:
+    """Refuse to replace nodes by ids that may be none. Each is a file and its column, as in `Draft`."""
+    if doubtful and changed.overwritten:
+        raise BadInput(
+            "guessed_ids_would_replace", file=doubtful[0], column=doubtful[1], ids=changed.overwritten
+        )
+    lost = sorted({*changed.outdated}.intersection(changed.overwritten), key=lambda id: (len(id), id))
+    if counting and len(lost) > max(_FEW, sent / 2):
+        raise BadInput("counting_ids_would_replace", file=counting[0], column=counting[1], ids=lost)
+
+
+def check_doubled(earlier: linking.Earlier, graph: Graph, sent: np.ndarray, is_meant: bool) -> list[Message]:
+    """Warn of texts that come a second time, and refuse to double most of the graph."""
+    ids, differing = _doubled(earlier, graph, sent)
+    if len(ids) > max(_FEW, earlier.graph.n / 2) and not is_meant:
+        raise BadInput("texts_would_double", ids=ids, columns=differing or ["id"])
+    return [Message("texts_doubled", ids=ids, columns=differing or ["id"])] if ids else []
+
+
+def _doubled(earlier: linking.Earlier, graph: Graph, sent: np.ndarray) -> tuple[Sequence[str], list[str]]:
     """Find the nodes that were not `sent` and whose own text a new node has, and the columns that differ."""
     old, text = earlier.graph, str(earlier.recipe.text_column)
     added = np.delete(np.arange(graph.n), earlier.position)

@@ -7,10 +7,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
+from labelcover.features import columns
+from labelcover.features.likeness import by_distance, evened, narrowed
 from labelcover.features.neighbours import nearest
 from labelcover.graph.build import build
 from labelcover.graph.core import Features, Graph
 from labelcover.ingest.recipe import Recipe
+from labelcover.ingest.traits import sent_features
 from labelcover.runtime.settings import Settings
 
 _NO_EDGES = np.empty((2, 0), np.int32)
@@ -37,7 +40,7 @@ def link(
     assert recipe.neighbours
     sent = np.array(graph.edges())
     kept, open_nodes, bereft = _NO_EDGES, np.ones(graph.n, bool), _NO_EDGES
-    if earlier:
+    if earlier and earlier.recipe.neighbours:
         changed, old = _changed(graph, recipe, earlier), np.array(earlier.graph.edges())
         open_nodes[earlier.position] = changed
         stale = changed[old].any(axis=0)
@@ -48,7 +51,7 @@ def link(
     most = len(queries) * min(recipe.neighbours, graph.n - 1)
     settings.check("max_edges", most, "Nodes times `neighbours`")
     by_words = np.isin(queries, unread) & (graph.words is not None)
-    made = to_nearest(graph.features, recipe.neighbours, queries[~by_words])
+    made = to_nearest(_compared(graph, recipe), recipe.neighbours, queries[~by_words])
     if by_words.any():
         made = np.hstack([made, to_nearest(graph.words, recipe.neighbours, queries[by_words])])
     open_nodes[made[0]] = False
@@ -58,22 +61,44 @@ def link(
 
 
 def to_nearest(features: Features | None, k: int, queries: np.ndarray) -> np.ndarray:
-    assert features is not None
+    if features is None:
+        return _NO_EDGES
     found = nearest(features, k, queries)
     return np.array([np.repeat(queries, (found >= 0).sum(axis=1)), found[found >= 0]], np.int32)
 
 
 def _changed(graph: Graph, recipe: Recipe, earlier: Earlier) -> np.ndarray:
-    """Which of the earlier nodes have another text, or other features."""
-    if recipe.encoder != earlier.recipe.encoder:
+    """Which of the earlier nodes have another text, other features or other cells."""
+    if recipe.encoder != earlier.recipe.encoder or _sources(recipe) != _sources(earlier.recipe):
         return np.ones(earlier.graph.n, bool)
-    if not (recipe.text_column and earlier.recipe.text_column):
-        return differ(graph.features, earlier.graph.features, earlier)
-    now = texts(graph, recipe.text_column).take(earlier.position)  # Their TF-IDF moves with every text.
-    changed = pc.not_equal(now, texts(earlier.graph, earlier.recipe.text_column)).to_numpy()
-    if graph.extra_features is not None:
-        changed = changed | differ(graph.extra_features, earlier.graph.extra_features, earlier)
+    changed = np.zeros(earlier.graph.n, bool)
+    now, before = sent_features(graph, recipe), sent_features(earlier.graph, earlier.recipe)
+    if now is not None or before is not None:
+        changed |= differ(now, before, earlier)
+    names = [(name, name) for name in recipe.feature_columns]  # What is made of them moves with every row.
+    if recipe.text_column and earlier.recipe.text_column:
+        names.append((recipe.text_column, earlier.recipe.text_column))
+    for name, old_name in names:
+        cells = texts(graph, name).take(earlier.position)
+        changed |= pc.not_equal(cells, texts(earlier.graph, old_name)).to_numpy()
     return changed
+
+
+def _sources(recipe: Recipe) -> tuple[bool, dict[str, str]]:
+    return bool(recipe.text_column), {one["name"]: one["type"] for one in recipe.encoding}
+
+
+def _compared(graph: Graph, recipe: Recipe) -> Features | None:
+    """Give rows whose cosines say how alike the nodes are."""
+    features, width = graph.features, columns.width(recipe.encoding)
+    if features is None or (recipe.text_columns and not width):
+        return features
+    if not width:
+        return evened(features)
+    if isinstance(features, np.ndarray):
+        return features if recipe.text_columns else by_distance(features)
+    # Every row has a table's columns, so an inverted index of them would compare all pairs.
+    return np.hstack([narrowed(features[:, :-width]), features[:, -width:].toarray()])
 
 
 def differ(new: Features | None, old: Features | None, earlier: Earlier) -> np.ndarray:

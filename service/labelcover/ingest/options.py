@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal, NamedTuple, Required, TypedDict, get_args
 
-ColumnType = Literal["text", "category", "number", "boolean", "date"]
+from labelcover.features.column_type import ColumnType
+
 Role = Literal["id", "text", "feature", "label"]
 Group = Literal["table", "file", "shape", "nodes", "hidden", "labels", "changes"]
 """Options that are offered together."""
@@ -58,6 +59,11 @@ class ReadOptions:
     )
     text_column: str | None = _option(
         "nodes", "A column of `nodes` to make features of: by `encoder`, or else by TF-IDF"
+    )
+    feature_columns: Sequence[str] | None = _option(
+        "nodes",
+        "The columns of `nodes` to learn from: numbers, categories, dates and texts. `all` is "
+        "every usable one, which is the default with neither `features` nor `text_column`. `none` is none",
     )
     encoder: str | None = _option(
         "nodes", "A sentence encoder: `default`, `multilingual`, or another in LABELCOVER_ENCODERS"

@@ -1,14 +1,23 @@
 """How a graph was made, and so how it grows."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import TypedDict
+from dataclasses import dataclass, field, replace
+from typing import Literal, TypedDict
 
+from labelcover.features.columns import Encoding
 from labelcover.features.encoder import Encoder, resolve, source_of
 from labelcover.ingest.options import ColumnType, ReadOptions, Role, options_of
 from labelcover.labels.votes import SOURCES
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.settings import Settings
+
+ALL, NONE = "all", "none"
+"""In `feature_columns`: every usable column, and no column."""
+Reason = Literal[
+    "id", "label", "hidden", "answers", "display", "request", "nested", "empty", "constant", "identifier"
+]
+"""Why a column is no feature."""
 
 
 class Column(TypedDict):
@@ -60,6 +69,13 @@ class Recipe:
     hidden_edge_columns: Sequence[str] = ()
     """The columns of the edges that `hidden_columns` has named."""
     labelling: Labelling | None = None
+    feature_columns: Sequence[str] = ()
+    """The columns of node data that are learnt from, beside any `text_column`."""
+    encoding: Sequence[Encoding] = ()
+    """What was fitted on each of them."""
+    usable: Literal["by default", "on request"] | None = None
+    """Set where every usable column is a feature. The default ends when features or texts are named."""
+    unused: dict[str, Reason] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.encoder:
@@ -70,6 +86,16 @@ class Recipe:
         """The names in `Graph.data` of the columns that annotators are not shown."""
         return frozenset(column["name"] for column in self.columns if column["hidden"])
 
+    @property
+    def text_columns(self) -> list[str]:
+        """The columns whose words are learnt from."""
+        found = [one["name"] for one in self.encoding if one["type"] == "text"]
+        return [self.text_column, *found] if self.text_column else found
+
+    def neighbours_for(self, options: ReadOptions) -> int:
+        # An encoder's nearest few are so often of one class that farther ones only blur small classes.
+        return options.neighbours or self.neighbours or (5 if self.encoder else 10)
+
 
 def check_options(
     options: ReadOptions, settings: Settings, base: Recipe | None, has_edges: bool, has_features: bool
@@ -78,7 +104,7 @@ def check_options(
     before = base or Recipe()
     if options.encoder:
         source_of(options.encoder, settings)
-        if not (options.text_column or before.text_column):
+        if not (options.text_column or options.feature_columns or before.text_columns):
             raise BadInput("encoder_without_texts")
     elif options.text_column and has_features and not before.encoder:
         raise BadInput("texts_beside_features")
@@ -99,11 +125,12 @@ def check_options(
             raise BadInput("weight_column_empty")
         if not has_edges and before.weight_column != options.weight_column:
             raise BadInput("weights_without_edges")
-        if before.neighbours:
+        if before.neighbours and not _is_linked_by_default(options, before):
             raise BadInput("weights_on_linked_graph")
     if before.partial_features and options.partial_features is False:
         raise BadInput("partial_features_stays_on")
-    if options.partial_features and not base and not (has_edges and (has_features or options.text_column)):
+    has_table = options.text_column or options.feature_columns or getattr(options, "nodes", None)
+    if options.partial_features and not base and not (has_edges and (has_features or has_table)):
         raise BadInput("partial_features_without_edges")
 
 
@@ -116,16 +143,27 @@ def recipe_for(
     encoder = resolve(options.encoder, settings) if options.encoder else before.encoder
     text_column = None if has_features and not encoder else text_column_after(options, before)
     links_similar = base.neighbours if base else not has_edges and (has_features or text_column)
-    # An encoder's nearest few are so often of one class that farther ones only blur small classes.
-    neighbours = options.neighbours or before.neighbours or (5 if encoder else 10)
+    if has_edges and _is_linked_by_default(options, before):
+        links_similar = False
+    usable = before.usable if base else "by default"
+    if options.feature_columns is not None:
+        usable = "on request" if ALL in re.split(" *, *", ",".join(options.feature_columns)) else None
+    elif usable == "by default" and (has_features or text_column):
+        usable = None
     return replace(
         before,
         text_column=text_column,
         encoder=encoder,
-        neighbours=neighbours if links_similar else None,
+        neighbours=replace(before, encoder=encoder).neighbours_for(options) if links_similar else None,
+        usable=usable,
         weight_column=options.weight_column or before.weight_column,
         partial_features=options.partial_features or before.partial_features,
     )
+
+
+def _is_linked_by_default(options: ReadOptions, before: Recipe) -> bool:
+    """A table whose columns nobody has named is linked only for want of edges."""
+    return before.usable == "by default" and not options.feature_columns
 
 
 def label_column_after(options: ReadOptions, before: Recipe) -> str | None:

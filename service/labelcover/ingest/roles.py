@@ -1,19 +1,24 @@
 """What a table seems to hold: edges, nodes or features, and in which column its texts."""
 
 from contextlib import suppress
+from itertools import combinations
 from statistics import fmean
 from typing import Literal
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from labelcover.ingest.formats.graphs.endnames import ATTRIBUTES, named_ends
 from labelcover.ingest.formats.graphs.twomode import names_two_kinds
 from labelcover.ingest.formats.nodes.nodetable import ID_NAMES, is_numeric
 from labelcover.ingest.formats.tables.layout import key
 from labelcover.ingest.formats.tables.table import Table
+from labelcover.ingest.formats.tables.values import flat
 from labelcover.ingest.recipe import Recipe
 from labelcover.runtime.errors import BadInput
 
 Role = Literal["file", "nodes", "features"]
-_TEXT_NAMES = (
+TEXT_NAMES = (
     "text",
     "body",
     "message",
@@ -27,6 +32,8 @@ _TEXT_NAMES = (
 _MAIL = {("from", "to"), ("sender", "recipient"), ("sender", "receiver")}
 """Beside a text, these are about a message, and are no edge's ends."""
 _SAMPLE = 200
+_FEW_NODES = 3
+"""Columns of so few values, such as yes and no, share them without being ends."""
 _SHORTEST_TEXT = 20
 """The mean bytes of a column of texts. People's names, which may well be an edge's ends, have fewer."""
 
@@ -49,6 +56,18 @@ def guess_role(table: Table, recipe: Recipe) -> Role:
     return "nodes"
 
 
+def is_node_table(table: Table) -> bool:
+    """Tell whether a file is plainly no edge list: it is wide, and no two columns look like ends."""
+    if not table.header or len(table.names) < 4 or named_ends(list(map(key, table.names))):
+        return False
+    if names_two_kinds(table.names[:3]) or guess_role(table, Recipe()) == "file":
+        return False
+    columns = [at for at, name in enumerate(table.names[:6]) if key(name) not in ATTRIBUTES][:3]
+    cells = [flat(table.columns[at], table.name).cast(pa.large_string()).unique() for at in columns]
+    pairs = [(one, other) for one, other in combinations(cells, 2) if min(len(one), len(other)) > _FEW_NODES]
+    return not any(pc.is_in(one, other).true_count > min(len(one), len(other)) / 4 for one, other in pairs)
+
+
 def _may_be_edges(table: Table) -> bool:
     """Tell whether its first columns have something in common, or hold nothing but single words."""
     columns = [at for at, name in enumerate(table.names[:6]) if key(name) not in ATTRIBUTES][:3]
@@ -60,7 +79,7 @@ def _may_be_edges(table: Table) -> bool:
 
 def guess_text(table: Table, recipe: Recipe) -> int | None:
     """Find the graph's own column of texts, else one by its name, else the longest that has words."""
-    if (named := table.find([*filter(None, [recipe.text_column]), *_TEXT_NAMES])) is not None:
+    if (named := table.find([*filter(None, [recipe.text_column]), *TEXT_NAMES])) is not None:
         return named
     lengths = {}
     for at, column in enumerate(table.columns[:_SAMPLE]):

@@ -11,9 +11,10 @@ from scipy import sparse
 
 from labelcover.features.encoder import encode
 from labelcover.features.text import TfIdf, tf_idf
-from labelcover.graph.core import Features, Graph, Traits
-from labelcover.ingest.linking import Earlier, are_blank, texts
+from labelcover.graph.core import Features, Graph
+from labelcover.ingest.linking import Earlier, are_blank
 from labelcover.ingest.recipe import Recipe
+from labelcover.ingest.traits import texts_of
 from labelcover.labels.classes import Class
 from labelcover.labels.state import LabelState
 from labelcover.messages import Message
@@ -21,9 +22,6 @@ from labelcover.runtime.errors import BadInput
 from labelcover.runtime.progress import Progress, silent
 from labelcover.runtime.settings import Settings
 
-EXTRA_LENGTH = 0.5
-"""The usual length of the features beside an encoded text, whose own row has the length 1."""
-MOST_DEVIATIONS = 4
 _ROUNDING = 1e-4
 """By how much the same tokens may be encoded differently in two batches."""
 
@@ -50,21 +48,17 @@ def column_named(graph: Graph, column: str) -> str:
 def featured(
     graph: Graph, recipe: Recipe, earlier: Earlier | None, settings: Settings, progress: Progress = silent
 ) -> Featured:
-    """`graph.features` are those that were sent beside the texts, if any."""
-    column = texts(graph, str(recipe.text_column)).combine_chunks()
-    is_empty = are_blank(graph, str(recipe.text_column))
-    no_words = BadInput("text_column_without_words", column=recipe.text_column)
-    if is_empty.all():
-        raise no_words
+    """Make `features` of the texts alone."""
+    column = texts_of(graph.data, recipe)
     words, vocabulary = tf_idf(column.to_pylist(), settings.max_feature_width) or (None, None)
-    graph = replace(graph, vocabulary=vocabulary)
+    graph = replace(graph, vocabulary=vocabulary, features=words)
+    is_empty = are_blank(graph, recipe.text_column) if recipe.text_column else np.zeros(graph.n, bool)
+    if recipe.text_column and (is_empty.all() or not (recipe.encoder or vocabulary)):
+        raise BadInput("text_column_without_words", column=recipe.text_column)
     if recipe.encoder:
         made = _encoded(replace(graph, words=words), column, recipe, earlier, settings, progress)
-    elif vocabulary:
-        made = Featured(replace(graph, features=words))
-        made.warnings.append(Message("texts_became_tf_idf"))
     else:
-        raise no_words
+        made = Featured(graph, warnings=[Message("texts_became_tf_idf")] if vocabulary else [])
     if graph.featureless is not None:
         is_empty[graph.featureless] = False
     if len(rows := np.flatnonzero(is_empty[graph.upload_order])):
@@ -83,7 +77,7 @@ def _encoded(
 ) -> Featured:
     assert recipe.encoder
     if earlier and earlier.recipe.encoder == recipe.encoder:  # Only new texts are encoded.
-        known = texts(earlier.graph, str(earlier.recipe.text_column)).combine_chunks()
+        known = texts_of(earlier.graph.data, earlier.recipe)
         rows = pc.index_in(column, known).fill_null(-1).to_numpy()
         vectors, new = _text_part(earlier.graph, rows), np.flatnonzero(rows < 0)
         is_cut = np.zeros(0, bool)
@@ -91,11 +85,7 @@ def _encoded(
             vectors[new], is_cut = encode(recipe.encoder, column.take(new), settings, progress)
     else:
         new, (vectors, is_cut) = np.arange(graph.n), encode(recipe.encoder, column, settings, progress)
-    made = Featured(
-        replace(
-            graph, features=_joined(vectors, graph.features, graph.features), extra_features=graph.features
-        )
-    )
+    made = Featured(replace(graph, features=vectors))
     made.read_as["encoder"] = recipe.encoder._asdict() | {"texts": len(new), "truncated": int(is_cut.sum())}
     made.unread = _unread(column, vectors)
     if len(unread := np.intersect1d(made.unread, new[~is_cut])):
@@ -124,26 +114,12 @@ def _text_part(graph: Graph, rows: np.ndarray) -> np.ndarray:
     return part if isinstance(part, np.ndarray) else part.toarray()
 
 
-def _joined(vectors: np.ndarray, rows: Features | None, extra: Features | None) -> Features:
-    """`rows` are scaled as the graph's own `extra`, so that no unit of measurement swamps the texts."""
-    if extra is None:
-        return vectors
-    if isinstance(extra, sparse.csr_array):
-        given = sparse.csr_array((len(vectors), extra.shape[1]) if rows is None else rows, dtype=np.float32)
-        lengths = np.maximum(sparse.linalg.norm(given, axis=1), 1e-30)
-        scaled = sparse.diags_array(EXTRA_LENGTH / lengths) @ given
-        return sparse.hstack([sparse.csr_array(vectors), scaled], format="csr", dtype=np.float32)
-    mean, spread = extra.mean(axis=0, dtype=float), extra.std(axis=0, dtype=float)
-    standard = (np.tile(mean, (len(vectors), 1)) if rows is None else rows) - mean
-    standard = np.clip(standard / np.where(spread > 0, spread, np.inf), -MOST_DEVIATIONS, MOST_DEVIATIONS)
-    return np.hstack([vectors, standard * EXTRA_LENGTH / extra.shape[1] ** 0.5], dtype=np.float32)
-
-
 def class_vectors(graph: Graph, recipe: Recipe, items: Sequence[Class], settings: Settings) -> np.ndarray:
-    """A row of features for each class, from its name and its description."""
+    """A row of features for each class, from its name and its description. It has nothing beside those."""
     phrases = [": ".join(filter(None, [one["name"].replace("_", " "), one["description"]])) for one in items]
-    rows = of_new(graph, recipe, phrases, settings).features
-    return rows if isinstance(rows, np.ndarray) else rows.toarray()
+    assert recipe.encoder and graph.features is not None
+    vectors = encode(recipe.encoder, pa.array(phrases, pa.large_string()), settings)[0]
+    return np.pad(vectors, ((0, 0), (0, graph.features.shape[1] - vectors.shape[1])))
 
 
 def with_names(
@@ -166,38 +142,8 @@ def with_names(
 
 
 def of_new(
-    graph: Graph, recipe: Recipe, items: Sequence[str], settings: Settings, extra: np.ndarray | None = None
-) -> Traits:
-    """Rows like the graph's own for other texts. Without `extra`, those features are taken as average."""
-    words = TfIdf(*graph.vocabulary).apply(items) if graph.vocabulary else None
-    if not recipe.encoder:
-        assert words is not None
-        return Traits(words)
-    vectors = encode(recipe.encoder, pa.array(items, pa.large_string()), settings)[0]
-    return Traits(_joined(vectors, extra, graph.extra_features), words, extra)
-
-
-def sent_features(graph: Graph, recipe: Recipe) -> Features | None:
-    """Give the features that the user sent, as opposed to those that were made of texts."""
-    return graph.extra_features if recipe.text_column else graph.features
-
-
-def check_new_item(
-    graph: Graph, recipe: Recipe, has_text: bool, width: int | None, has_neighbours: bool
-) -> None:
-    """Refuse an item to predict, with a row of features of this `width`, that is unlike the graph's nodes."""
-    sent = sent_features(graph, recipe)
-    if not has_text and width is None and (recipe.partial_features or graph.features is None):
-        if not has_neighbours:
-            raise BadInput("item_is_empty")
-        return
-    if has_text and not recipe.text_column:
-        raise BadInput("item_has_text")
-    if recipe.text_column and not has_text:
-        if width is None or sent is not None:
-            raise BadInput("item_needs_text")
-        sent = graph.features  # Its row was embedded as the graph's texts were.
-    if sent is None and width is not None:
-        raise BadInput("item_has_features")
-    if sent is not None and width != sent.shape[1]:
-        raise BadInput("item_of_other_width", width=width or 0, graph_width=sent.shape[1])
+    graph: Graph, recipe: Recipe, items: pa.Array, settings: Settings
+) -> tuple[Features | None, sparse.csr_array | None]:
+    """Give other texts their part of `features`, and their `words`, like the graph's own."""
+    words = TfIdf(*graph.vocabulary).apply(items.to_pylist()) if graph.vocabulary else None
+    return (encode(recipe.encoder, items, settings)[0], words) if recipe.encoder else (words, None)

@@ -1,5 +1,6 @@
 """From what a user sends to a graph."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -10,8 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from labelcover.graph.grow import spread
-from labelcover.ingest import linking, sameness
-from labelcover.ingest.assemble import Draft, Reading
+from labelcover.ingest import feature_columns, linking, sameness, traits
+from labelcover.ingest.assemble import finish
+from labelcover.ingest.draft import Draft, Reading
 from labelcover.ingest.formats.content import opened
 from labelcover.ingest.formats.graphs.detect import READERS, detect
 from labelcover.ingest.formats.graphs.edgelist import read_edge_list
@@ -22,7 +24,7 @@ from labelcover.ingest.formats.graphs.twomode import kinds_of
 from labelcover.ingest.formats.ids import NO_IDS, counted
 from labelcover.ingest.formats.nodes.downloads import label_cells
 from labelcover.ingest.formats.nodes.features import FeatureRows, is_array, read_features
-from labelcover.ingest.formats.nodes.nodetable import is_id_name, read_nodes
+from labelcover.ingest.formats.nodes.nodetable import is_id_name, load_keyed, read_nodes
 from labelcover.ingest.formats.parsed import Parsed
 from labelcover.ingest.formats.source import Source
 from labelcover.ingest.formats.tables.layout import key
@@ -34,12 +36,22 @@ from labelcover.ingest.recipe import (
     recipe_for,
     text_column_after,
 )
+from labelcover.ingest.roles import is_node_table
 from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.progress import Progress, silent
 from labelcover.runtime.settings import Settings
 
 _ABOUT_COLUMNS = {"source", *(option.name for option in options_of("hidden", "labels", "changes"))}
+_WITHOUT_FILES = {
+    "text_column",
+    "feature_columns",
+    "encoder",
+    "columns",
+    "hidden_columns",
+    "label_column",
+    "directed",
+}
 
 
 @dataclass(frozen=True)
@@ -76,7 +88,7 @@ def read_graph(
         _add_pairs(draft, given)
     elif isinstance(given, Upload):
         _add_files(draft, given)
-    return draft.finish(given, progress)
+    return finish(draft, given, progress)
 
 
 def check(given: GraphInput, settings: Settings, base: Recipe | None) -> None:
@@ -87,21 +99,15 @@ def check(given: GraphInput, settings: Settings, base: Recipe | None) -> None:
 def changes_only_columns(given: GraphInput, base: Recipe) -> bool:
     """Tell whether the nodes, edges and features all stay as they are."""
     asked = {name for name, value in vars(given).items() if value is not None}
-    return asked <= _ABOUT_COLUMNS and text_column_after(given, base) == base.text_column
+    is_same_text = text_column_after(given, base) == base.text_column
+    return asked <= _ABOUT_COLUMNS and is_same_text and not feature_columns.are_touched(given, base)
 
 
 def _parts(given: GraphInput, base: Recipe | None) -> tuple[bool, bool]:
     """Tell whether it has edges, and whether it has features."""
     if isinstance(given, Edges):
-        return True, False
-    changes = given.as_dict().keys() & {
-        "text_column",
-        "encoder",
-        "columns",
-        "hidden_columns",
-        "label_column",
-        "directed",
-    }
+        return bool(given.edges) or not (base and base.usable), False
+    changes = given.as_dict().keys() & _WITHOUT_FILES
     if not (given.files or (base and changes)):
         raise BadInput("nothing_to_read")
     return "file" in given.files, "features" in given.files
@@ -180,7 +186,8 @@ def _by_content(draft: Draft, base: Reading, table: Parsed, upload: Upload) -> p
     if upload.features and not text:
         rows = _read_features(draft, upload.features, _for_later_files(upload), NO_IDS).matrix
         features = rows if rows.shape[0] == len(table.ids) else None
-    ids = sameness.ids_of_rows(base.graph, compared, text, features, len(table.ids))
+    known = replace(base.graph, features=traits.sent_features(base.graph, base.recipe))
+    ids = sameness.ids_of_rows(known, compared, text, features, len(table.ids))
     new = np.flatnonzero(pc.invert(pc.is_in(ids, base.graph.ids)))
     for name in counters:  # A known row keeps its number.
         table.data[headings[name.lower()]] = spread(shared[name].take(new), new, len(ids))
@@ -192,6 +199,7 @@ def _add_nodes(draft: Draft, source: Source, upload: Upload, linked: np.ndarray 
     table = read_node_table(draft, source, upload)
     listed, draft.listed_by_table = draft.add(table), True
     draft.mark_kinds(listed)
+    draft.table_columns = list(table.data)
     draft.read_as["nodes"] = table.read_as
     draft.recipe = replace(draft.recipe, text_column=table.text_column or draft.recipe.text_column)
     recipe, id_column = draft.recipe, table.read_as.get("id_column")
@@ -259,7 +267,8 @@ def _follow_texts(draft: Draft, base: Reading, table: Parsed, upload: Upload, na
 
 def _add_features(draft: Draft, source: Source, upload: Upload) -> None:
     recipe, kinds = draft.recipe, draft.kinds
-    alone = len(upload.files) == 1 and recipe.neighbours is not None and not recipe.text_column
+    is_of_table = recipe.text_column or recipe.feature_columns
+    alone = len(upload.files) == 1 and recipe.neighbours is not None and not is_of_table
     known = kinds.spellings if kinds else NO_IDS if alone else draft.ids
     rows = _read_features(draft, source, upload, known)
     if rows.numbered and recipe.numbered and upload.nodes:  # Both files only count their rows.
@@ -283,16 +292,29 @@ def _read_features(draft: Draft, source: Source, upload: Upload, known: pa.Array
 
 
 def of_one_file(source: Source, options: ReadOptions, settings: Settings) -> Upload:
-    """A batch's file is a graph. With `text_column` it may be a table of texts, as no edge list has any."""
+    """Take a lone file for a graph, unless the options are about its columns or it is plainly a table."""
     upload = Upload(source, **options.as_dict())
-    if not upload.text_column or upload.two_mode or upload.weight_column:
+    if upload.two_mode or upload.weight_column or upload.target:
         return upload
-    with opened(source, settings, upload.encoding) as content:
-        kind = detect(content, upload.format)
+    is_table = bool(upload.text_column or upload.feature_columns)
     with suppress(BadInput):
-        if kind in READERS and (kind != "json" or _read_file(source, upload, settings).data):
+        with opened(source, settings, upload.encoding) as content:
+            kind = detect(content, upload.format)
+        is_table = is_table or (kind not in READERS and _is_table(source, upload, settings))
+        if kind in READERS and (kind != "json" or not is_table or _read_file(source, upload, settings).data):
             return upload
-    return replace(upload, file=None, nodes=source)
+    return replace(upload, file=None, nodes=source) if is_table else upload
+
+
+def _is_table(source: Source, options: ReadOptions, settings: Settings) -> bool:
+    """A text of few columns is not read for that."""
+    with opened(source, settings, options.encoding) as content:
+        if content.kind == "text":
+            lines = next(content.blocks())[:100_000].splitlines()[:20]
+            if not any(len(re.findall("[,;|\t]", line)) > 2 for line in lines):
+                return False
+    with opened(source, settings, options.encoding) as content:
+        return is_node_table(load_keyed(content, options, Recipe(), NO_IDS))
 
 
 def _read_file(source: Source, upload: ReadOptions, settings: Settings) -> Parsed:

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from labelcover.ingest.options import ReadOptions
 from labelcover.library import arguments
-from labelcover.library.reading import read
+from labelcover.library.reading import options_in, read
 from labelcover.selection.registry import DEFAULT_STRATEGY
 from labelcover.selection.request import Request
 from labelcover.selection.result import Result
@@ -44,6 +43,7 @@ def recommend(
     cost_column: Any = None,
     importance_column: Any = None,
     text_column: str | None = None,
+    feature_columns: Iterable[str] | None = None,
     id_column: str | None = None,
     two_mode: bool | None = None,
     weight_column: Any = None,
@@ -52,13 +52,15 @@ def recommend(
     """The `k` nodes whose `r`-hop balls cover the most, or a minimal set that covers the fraction `g`.
 
     `graph` is an igraph or NetworkX graph, a PyTorch Geometric `Data`, a SciPy sparse matrix, or pairs of
-    node ids, such as an (m, 2) array. Or it is a data frame with a `text_column`, whose index or `id_column`
-    names the nodes, and whose similar texts are linked.
+    node ids, such as an (m, 2) array. Or it is a table whose similar rows are linked: an array of features,
+    or a data frame, whose index or `id_column` names the nodes. `feature_columns` and `text_column` name the
+    columns, or the nodes' attributes, to learn from. With neither, they are a frame's every usable column.
 
     `features`, for `soft_cover`, has a row for each node in the graph's own order; for pairs, in the sorted
-    order of the ids. A DataFrame's index may name the nodes instead. A `Data` brings its `x`. `texts` has one
-    for each node, and becomes features by `encoder` or else by TF-IDF; with `graph=None`, similar texts are
-    linked. `classes` lists names, or maps them to descriptions, for an encoder to start from.
+    order of the ids. A DataFrame's index may name the nodes instead, and its columns may be of any type. A
+    `Data` brings its `x`. `texts` has one for each node, and becomes features by `encoder` or else by TF-IDF.
+    With `graph=None`, similar rows are linked. `classes` lists names, or maps them to descriptions, for an
+    encoder to start from.
 
     `labelled`, `exclude`, `candidates` and `targets` are lists of nodes, or masks in the order of `features`.
     `labels` maps nodes to their classes, or to lists of classes; or names such an attribute; or is a data
@@ -72,6 +74,7 @@ def recommend(
     >>> recommend([("a", "b"), ("b", "c"), ("c", "d"), ("d", "e")], k=1).nodes
     ['c']
     """
+    reading = options_in(locals())
     lists = {"labelled": labelled, "exclude": exclude, "candidates": candidates, "targets": targets}
     nodes = {name: arguments.listed(name, items) for name, items in lists.items() if items is not None}
     options: dict[str, Any] = {"seed": seed, "engine": engine, "optimize": optimize, "time_limit": time_limit}
@@ -83,16 +86,10 @@ def recommend(
     options |= nodes
     request = Request(k, g, r, strategy, budget=budget, wanted=class_, **options).checked()
 
-    reading = ReadOptions(
-        text_column=text_column,
-        id_column=id_column,
-        encoder=encoder,
-        two_mode=two_mode,
-        partial_features=partial_features,
-    )
-    given = read(graph, labels, features, texts, weight_column, reading)
+    given = read(graph, labels, features, texts, reading)
     ids: dict[str, Any] = {name: arguments.ids_of(given, name, items) for name, items in nodes.items()}
     state = arguments.state_of(given, labels, classes, class_)[0]
     answer = select(arguments.with_amounts(given, amounts), replace(request, **ids), state)
     answer.warnings[:0] = given.warnings
+    answer = replace(answer, read_as=given.read_as) if "columns" in given.read_as else answer
     return Recommendation(**vars(answer), nodes=[given.nodes[id] for id in answer.ids])

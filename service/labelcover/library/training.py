@@ -6,11 +6,13 @@ from functools import cache, partial
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from labelcover.features.embedding import Embedding, embed
-from labelcover.graph.core import Traits
-from labelcover.ingest.options import ReadOptions
-from labelcover.ingest.texts import check_new_item, of_new
+from labelcover.graph.cells import as_texts
+from labelcover.ingest.recipe import Recipe
+from labelcover.ingest.traits import sent_features
+from labelcover.ingest.unseen import check, own_names, traits_of
 from labelcover.labels import sets
 from labelcover.learning import unseen
 from labelcover.learning.answers import answers
@@ -18,8 +20,9 @@ from labelcover.learning.config import resolve
 from labelcover.learning.learner import TrainingSet
 from labelcover.learning.names import stacked
 from labelcover.learning.registry import DEFAULT_MODEL, MODELS
-from labelcover.library import arguments
-from labelcover.library.reading import Given, finite, matrix_of, read
+from labelcover.library import arguments, tables
+from labelcover.library.graphs import is_frame
+from labelcover.library.reading import Given, finite, matrix_of, options_in, read
 from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.settings import Settings
@@ -28,7 +31,7 @@ from labelcover.runtime.settings import Settings
 @dataclass(frozen=True, eq=False)
 class Predictions:
     nodes: list[Any]
-    """As the graph knows them, in its order. New items are numbered from 0."""
+    """As the graph knows them, in its order. New items have their frame's index, or count from 0."""
     labels: list[Any]
     """Each one's class or, where a node may have several, its list of classes."""
     confidence: np.ndarray
@@ -55,14 +58,21 @@ class Model:
     _multi_label: bool
     _portable: tuple[dict[str, np.ndarray], Embedding] | None
 
+    @property
+    def read_as(self) -> dict[str, Any]:
+        """What was assumed. Its `columns` say how each column of a table was read, or why it was left out."""
+        return self._given.read_as
+
     def predict(
         self,
-        texts: Iterable[str] | None = None,
+        texts: Any = None,
         *,
         features: Any = None,
         neighbours: Iterable[Iterable[Any] | None] | None = None,
     ) -> Predictions:
         """For new items, each with what the graph's nodes have: a text, a row of features, or both.
+
+        In place of `texts` may stand a data frame like the one that was trained on, or an array of features.
 
         `neighbours` has a list of the graph's nodes for each item. An item without one is linked to the nodes
         that are most like it. After `partial_features`, `neighbours` alone will do. With no arguments, this
@@ -72,36 +82,61 @@ class Model:
             return self.predictions
         if self._portable is None:
             raise BadInput("model_not_portable", model=DEFAULT_MODEL)
-        given, rows = self._given, self._rows(texts, features, neighbours is not None)
-        linked: list[np.ndarray | None] = [None] * (0 if rows is None else rows.features.shape[0])
-        if neighbours is not None:
-            lists = [None if one is None else arguments.listed("neighbours", one) for one in neighbours]
-            if rows is not None and len(lists) != len(linked):
-                raise BadInput("neighbours_of_other_length", count=len(linked))
-            find = partial(given.graph.positions, field="neighbours")
-            linked = [None if one is None else find(list(map(given.id, one))) for one in lists]
-        classes, nearest = self.predictions.classes, given.recipe.neighbours or unseen.NEAREST
-        found = (
-            unseen.predict(*self._portable, rows, linked, nearest) if linked else np.empty((0, len(classes)))
-        )
-        return _predictions(list(range(len(linked))), found, classes, self._multi_label)
-
-    def _rows(self, texts: Iterable[str] | None, features: Any, has_neighbours: bool) -> Traits | None:
-        graph, recipe = self._given.graph, self._given.recipe
+        given, graph, recipe = self._given, self._given.graph, self._given.recipe
+        frame, texts, features = self._sorted(texts, features)
         rows = None if features is None else finite(matrix_of(features))
-        check_new_item(
-            graph, recipe, texts is not None, None if rows is None else rows.shape[1], has_neighbours
+        data = None if frame is None else _columns(frame, recipe)
+        if data and recipe.text_column in data and texts is None and not recipe.feature_columns:
+            texts = as_texts(data[recipe.text_column]).to_pylist()
+        width = None if rows is None else rows.shape[1]
+        check(graph, recipe, texts is not None, data is not None, width, neighbours is not None)
+        written = None if texts is None else _written(texts)
+        lists = [
+            None if one is None else arguments.listed("neighbours", one)
+            for one in (() if neighbours is None else neighbours)
+        ]
+        counts = [np.shape(one)[0] for one in (frame, rows) if one is not None]
+        count = len(written) if written is not None else next(iter(counts), len(lists))
+        if set(counts) - {count}:
+            raise BadInput("features_unlike_texts", count=count)
+        if neighbours is not None and len(lists) != count:
+            raise BadInput("neighbours_of_other_length", count=count)
+        find = partial(graph.positions, field="neighbours")
+        linked = [None if one is None else find(list(map(given.id, one))) for one in lists or [None] * count]
+        classes = self.predictions.classes
+        found = np.empty((0, len(classes)))
+        if count:
+            traits = traits_of(graph, recipe, count, written, rows, data, Settings.from_env())
+            found = unseen.predict(*self._portable, traits, linked, recipe.neighbours or unseen.NEAREST)
+        return _predictions(
+            list(range(count) if frame is None else frame.index), found, classes, self._multi_label
         )
-        if texts is None:
-            return None if rows is None else Traits(rows)
-        items = [texts] if isinstance(texts, str) else list(texts)
-        for at, text in enumerate(items):
-            if not (isinstance(text, str) and text.strip()):
-                raise BadInput("new_text_empty", index=at)
-        if rows is not None and rows.shape[0] != len(items):
-            raise BadInput("features_unlike_texts", count=len(items))
-        extra = rows if rows is None or isinstance(rows, np.ndarray) else rows.toarray()
-        return of_new(graph, recipe, items, Settings.from_env(), extra) if items else Traits(np.empty((0, 0)))
+
+    def _sorted(self, first: Any, features: Any) -> tuple[Any, Any, Any]:
+        """Tell which of the arguments are a frame of columns, texts, and features."""
+        recipe = self._given.recipe
+        has_columns = recipe.text_column or recipe.feature_columns
+        if is_frame(first) and has_columns:
+            return first, None, features
+        if is_frame(features) and recipe.feature_columns and sent_features(self._given.graph, recipe) is None:
+            return features, first, None
+        if features is None and getattr(first, "ndim", 1) == 2:
+            return None, None, first
+        return None, first, features
+
+
+def _columns(frame: Any, recipe: Recipe) -> dict[str, pa.Array]:
+    names = own_names(recipe, list(map(str, frame.columns)))
+    wanted = [name for name, own in names.items() if own in (recipe.text_column, *recipe.feature_columns)]
+    return {names[name]: cells for name, cells in tables.as_arrow(frame, wanted).items()}
+
+
+def _written(texts: Iterable[str]) -> list[str]:
+    items = [texts] if isinstance(texts, str) else list(texts)
+    for at, text in enumerate(items):
+        if not (isinstance(text, str) and text.strip()):
+            raise BadInput("new_text_empty", index=at)
+    return items
 
 
 def train(
@@ -111,6 +146,7 @@ def train(
     features: Any = None,
     texts: Iterable[str] | None = None,
     text_column: str | None = None,
+    feature_columns: Iterable[str] | None = None,
     id_column: str | None = None,
     encoder: str | None = None,
     classes: Iterable[str] | Mapping[str, str] = (),
@@ -128,19 +164,13 @@ def train(
     >>> train(edges, {"a": "fruit", "z": "bird"}).predictions.as_dict()["c"]
     'fruit'
     """
+    reading = options_in(locals())
     config = resolve(**settings)
     try:
         from labelcover.learning.train import train as fit
     except ImportError as error:
         raise ImportError(f"Training needs labelcover's `train` extra. ({error})") from error
-    reading = ReadOptions(
-        text_column=text_column,
-        id_column=id_column,
-        encoder=encoder,
-        two_mode=two_mode,
-        partial_features=partial_features,
-    )
-    given = read(graph, labels, features, texts, weight_column, reading)
+    given = read(graph, labels, features, texts, reading)
     state, own = arguments.state_of(given, labels, classes, None)
     if state.listed and not MODELS[config.model].reads_names:
         raise BadInput("classes_need_other_model", model=DEFAULT_MODEL)

@@ -11,8 +11,8 @@ import sqlalchemy as sa
 
 from labelcover.features import embedding, updating
 from labelcover.graph.core import Graph
-from labelcover.ingest.assemble import Reading
 from labelcover.ingest.changes import Changes
+from labelcover.ingest.draft import Reading
 from labelcover.ingest.labelling import Sheet
 from labelcover.ingest.recipe import Recipe
 from labelcover.ingest.upload import GraphInput, read_graph

@@ -9,7 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from labelcover.ingest.assemble import Draft, Reading
+from labelcover.ingest.draft import Draft, Reading
 from labelcover.ingest.formats.content import opened
 from labelcover.ingest.formats.graphs.detect import READERS, detect
 from labelcover.ingest.formats.ids import NO_IDS

@@ -1,5 +1,6 @@
 """Predicting items that a run's graph does not have."""
 
+from collections import defaultdict
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,9 +10,10 @@ import numpy as np
 from labelcover.features.embedding import Embedding
 from labelcover.graph.core import Graph, Traits
 from labelcover.graph.search import UNREACHABLE
-from labelcover.ingest import texts
+from labelcover.ingest.formats.tables.values import from_values
 from labelcover.ingest.formats.votes.submission import Submission, is_storable, text_of
 from labelcover.ingest.recipe import Recipe
+from labelcover.ingest.unseen import check, own_names, traits_of
 from labelcover.learning import unseen
 from labelcover.learning.registry import DEFAULT_MODEL
 from labelcover.messages import Message
@@ -25,11 +27,12 @@ from labelcover.runtime.storage import arrays
 from labelcover.runtime.storage.store import UnitOfWork
 
 MOST_ITEMS = 10_000
-_FIELDS = ("text", "features", "neighbours")
+_FIELDS = ("text", "data", "features", "neighbours")
 
 
 class Item(NamedTuple):
-    text: str
+    text: str | None
+    data: dict[str, Any] | None
     features: np.ndarray | None
     neighbours: np.ndarray | None
 
@@ -57,7 +60,7 @@ def predict(work: UnitOfWork, run: RunRow, given: list[Any]) -> list[Prediction]
         return []
     model, stored = predictions.path(work, run, runs.PORTABLE), predictions.path(work, run)
     files = _Files(graph_path, embeddings.path(work, run.graph_blob), model, stored)
-    compute = work.compute_warm if run.recipe.text_column else work.compute
+    compute = work.compute_warm if run.recipe.text_columns else work.compute
     rows, hops = compute(_predict, files, run.recipe, items, work.settings)
     return predictions.of_probabilities(rows, run.classes, run.multi_label, [None] * len(items), hops)
 
@@ -67,12 +70,19 @@ def _checked(item: Any, graph: Graph, recipe: Recipe) -> Item:
         raise BadInput("item_not_object", value=item)
     if unknown := [name for name in item if name not in _FIELDS]:
         raise BadInput("unknown_item_field", names=unknown, fields=_FIELDS)
-    text, row, linked = map(item.get, _FIELDS)
+    text, data, row, linked = map(item.get, _FIELDS)
+    if data is not None:
+        if not isinstance(data, dict):
+            raise BadInput("item_data_not_object", value=data)
+        data = dict(zip(own_names(recipe, data).values(), data.values(), strict=True))
+        if text is None and recipe.text_column and not recipe.feature_columns:
+            text = data.get(recipe.text_column)
+            text = str(text) if isinstance(text, int | float) else text
     if not isinstance(row, list | None):
         raise BadInput("item_field_not_list", field="features", value=row)
     if not isinstance(linked, list | None):
         raise BadInput("item_field_not_list", field="neighbours", value=linked)
-    texts.check_new_item(graph, recipe, text is not None, None if row is None else len(row), bool(linked))
+    check(graph, recipe, text is not None, data is not None, None if row is None else len(row), bool(linked))
     if text is not None and not (isinstance(text, str) and text.strip() and is_storable(text)):
         raise BadInput("item_needs_text")
     for value in row or ():
@@ -80,7 +90,7 @@ def _checked(item: Any, graph: Graph, recipe: Recipe) -> Item:
             raise BadInput("item_feature_not_number", value=value)
     nodes = np.unique(graph.positions([text_of(id, "node") for id in linked or ()], "neighbours"))
     return Item(
-        text or "", None if row is None else np.array(row, np.float32), None if linked is None else nodes
+        text, data, None if row is None else np.array(row, np.float32), None if linked is None else nodes
     )
 
 
@@ -96,8 +106,10 @@ def _predict(
     graph, embedding, model, stored = _opened(files)
     linked, nearest = [item.neighbours for item in items], recipe.neighbours or unseen.NEAREST
     rows = np.empty((len(items), stored["probabilities"].shape[1]), np.float32)
-    kinds = np.array([2 if item.text else item.features is not None for item in items])
-    for part in (np.flatnonzero(kinds == kind) for kind in np.unique(kinds)):
+    alike = defaultdict(list)
+    for at, item in enumerate(items):
+        alike[item.text is None, item.data is None, item.features is None].append(at)
+    for part in alike.values():
         traits = _traits(graph, recipe, [items[at] for at in part], settings)
         rows[part] = unseen.predict(model, embedding, traits, [linked[at] for at in part], nearest)
     known = (stored["hops"][[] if nodes is None else nodes] for nodes in linked)
@@ -108,7 +120,10 @@ def _predict(
 
 
 def _traits(graph: Graph, recipe: Recipe, items: list[Item], settings: Settings) -> Traits | None:
+    """The items have the same fields."""
+    written = None if items[0].text is None else [str(item.text) for item in items]
     rows = None if items[0].features is None else np.array([item.features for item in items])
-    if items[0].text:
-        return texts.of_new(graph, recipe, [item.text for item in items], settings, rows)
-    return None if rows is None else Traits(rows)
+    cells = [item.data for item in items if item.data is not None]
+    names = [*recipe.text_columns, *recipe.feature_columns]
+    data = {name: from_values([row.get(name) for row in cells]) for name in names} if cells else None
+    return traits_of(graph, recipe, len(items), written, rows, data, settings)

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from labelcover.features.cells import type_of
 from labelcover.graph.cells import is_plain
 from labelcover.ingest.formats.content import Content
 from labelcover.ingest.formats.graphs.twomode import names_a_party, prefix_of
@@ -184,7 +185,9 @@ def _settled_ids(
         return _renamed_ids(table, recipe, graph_ids)
     if len(graph_ids):
         return _ids_of_graph(table, graph_ids, recipe.prefixes)
-    return _ids_alone(table, text, may_be_keyed)
+    column = _ids_alone(table, text, may_be_keyed)
+    wanted = {key(name) for given in options.feature_columns or () for name in (given, *given.split(","))}
+    return None if column is not None and key(table.names[column]) in wanted - {*_OWN_IDS} else column
 
 
 def _ids_of_graph(table: Table, graph_ids: pa.Array, prefixes: Sequence[str]) -> int:
@@ -217,8 +220,15 @@ def _ids_alone(table: Table, text: int | None, may_be_keyed: bool) -> int | None
         or pc.any(pc.equal(table.text(first), "")).as_py()
     ):
         return None
-    is_list_of_nodes = text is None and not counts_rows(table.text(first))
+    is_list_of_nodes = text is None and not counts_rows(table.text(first)) and not _is_measured(table, first)
     return first if may_be_keyed or is_list_of_nodes or _QUALIFIED.search(table.names[first]) else None
+
+
+def _is_measured(table: Table, column: int) -> bool:
+    """Tell whether a column among others holds fractions, amounts or dates, which differ only by chance."""
+    written = table.text(column)
+    is_plain_id = pc.all(pc.ascii_is_decimal(written)).as_py()
+    return len(table.names) > 1 and not is_plain_id and type_of(written) in ("number", "date")
 
 
 def _is_index(table: Table, column: int) -> bool:

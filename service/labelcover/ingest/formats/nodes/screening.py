@@ -17,9 +17,8 @@ LABEL_NAMES = (
     r"|ground_?truth|truth|gold|y_true"
 )
 _ANSWERS = re.compile(LABEL_NAMES + r"|(train|val|valid|validation|test)_mask")
-_MAYBE_ANSWERS = re.compile(
-    r"(.*_)?(labels?|class|target|category|answer|outcome|topic|intent|community|cluster|split)(_.*)?"
-)
+_KINDS_OF_ANSWER = "labels?|class|target|category|answer|outcome|topic|intent|community|cluster|split"
+_MAYBE_ANSWERS = re.compile(rf"(.*_)?({_KINDS_OF_ANSWER})(_.*)?")
 _TIME = re.compile(
     r"(.*_)?(time|timestamp|ts|date|datetime|epoch|unixtime|created|updated|modified)(_.*|at)?"
 )
@@ -40,6 +39,14 @@ def is_answer(table: Table, column: int, recipe: Recipe) -> bool:
     name = key(table.names[column][:200])
     return bool(_ANSWERS.fullmatch(name)) or any(
         known["role"] == "label" and key(known["name"]) == name for known in recipe.columns
+    )
+
+
+def may_be_answers(name: str, is_codes: bool, is_few: bool) -> bool:
+    """Judge a column of a node table by its key. `is_few` says that it has few values, as classes do."""
+    is_bare = re.fullmatch(f"{_KINDS_OF_ANSWER}|y", name)  # `product_category` in words is no answer.
+    return bool(
+        _ANSWERS.fullmatch(name) or (is_few and is_bare) or (is_codes and _MAYBE_ANSWERS.fullmatch(name))
     )
 
 
@@ -73,7 +80,7 @@ def screened(table: Table, parts: Parts, recipe: Recipe, spared: Collection[int]
     out = sorted({*out, *_odd_one_out(sample, whole)}.difference(spared))
     if columns := untold(out):
         warn(Message("answers_left_out", file=file, columns=columns))
-    times = [c for c in plain if _TIME.fullmatch(names[c]) or (c in whole and _is_epoch(sample[c]))]
+    times = [c for c in plain if _TIME.fullmatch(names[c]) or (c in whole and is_epoch(sample[c]))]
     # Similarity takes the numbers as they are, whereas models scale each column.
     if recipe.neighbours and (large := _swamping({c: sample[c] for c in parts if c not in out})):
         embedding = _is_embedding([c for c in parts if c not in out and c not in large], names, plain)
@@ -81,16 +88,14 @@ def screened(table: Table, parts: Parts, recipe: Recipe, spared: Collection[int]
         out += sure
         if columns := untold(sure):
             warn(Message("large_feature_left_out", file=file, columns=columns))
-        if columns := untold(large):
-            warn(Message("large_feature_kept", file=file, columns=columns))
-    if columns := untold(c for c in times if _is_epoch(sample[c])):
+    if columns := untold(c for c in times if is_epoch(sample[c])):
         warn(Message("time_among_features", file=file, columns=columns))
     if len(plain) < len(parts) and (columns := untold(plain)):
         warn(Message("column_joined_to_lists", file=file, columns=columns))
     return [column for column in parts if column in spared or column not in out]
 
 
-def _is_epoch(values: np.ndarray) -> bool:
+def is_epoch(values: np.ndarray) -> bool:
     """Whether they are the years 1990 to 2050, in seconds since 1970 or in their thousandths and so on."""
     return any(6e8 < values.min() / unit <= values.max() / unit < 2.6e9 for unit in (1, 1e3, 1e6, 1e9))
 
