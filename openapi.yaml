@@ -2613,7 +2613,8 @@ components:
           - 'null'
           description: Nodes without a row of features, or without a text, take their neighbours'
         edges:
-          description: Pairs of node ids. In a weighted graph, each pair is followed by its weight
+          description: Pairs of node ids. A pair may be followed by an object with the edge's other columns, or
+            in a weighted graph by its weight
           type:
           - array
           - 'null'
@@ -2624,6 +2625,7 @@ components:
               - string
               - integer
               - number
+              - object
             minItems: 2
             maxItems: 3
         nodes:
@@ -3173,7 +3175,8 @@ components:
           - 'null'
           description: Nodes without a row of features, or without a text, take their neighbours'
         edges:
-          description: Pairs of node ids. In a weighted graph, each pair is followed by its weight
+          description: Pairs of node ids. A pair may be followed by an object with the edge's other columns, or
+            in a weighted graph by its weight
           type:
           - array
           - 'null'
@@ -3184,6 +3187,7 @@ components:
               - string
               - integer
               - number
+              - object
             minItems: 2
             maxItems: 3
         nodes:
@@ -3652,6 +3656,22 @@ components:
       - items
       - next
       additionalProperties: false
+    Edge:
+      type: object
+      properties:
+        direction:
+          type:
+          - string
+          - 'null'
+          description: '`out` from the node to its neighbour, or `in`. Null in an undirected graph'
+        data:
+          type: object
+          description: Its other columns, or its attributes
+          additionalProperties: {}
+      required:
+      - data
+      - direction
+      additionalProperties: false
     Neighbour:
       type: object
       properties:
@@ -3663,6 +3683,17 @@ components:
           type: object
           description: Its row of the node table, or its attributes
           additionalProperties: {}
+        direction:
+          type:
+          - string
+          - 'null'
+          description: 'In a directed graph: `out` from the node to this neighbour, `in` or `both`. Null where labelcover
+            linked the two'
+        edges:
+          type: array
+          description: 'Where edges have columns: those between the two nodes, up to 100'
+          items:
+            $ref: '#/components/schemas/Edge'
       required:
       - data
       - degree
@@ -3807,6 +3838,12 @@ components:
           - 'null'
           description: The two ends of an edge are different kinds of node, and each id gets its kind as a prefix.
             By default, only where a file declares that and its sides share ids
+        directed:
+          type:
+          - boolean
+          - 'null'
+          description: Whether to keep the edges' direction. By default it is kept, unless the file declares none,
+            lists every edge both ways, or always has the lower id first
         id_column:
           type:
           - string
@@ -4268,7 +4305,8 @@ components:
           - 'null'
           description: Nodes without a row of features, or without a text, take their neighbours'
         edges:
-          description: Pairs of node ids. In a weighted graph, each pair is followed by its weight
+          description: Pairs of node ids. A pair may be followed by an object with the edge's other columns, or
+            in a weighted graph by its weight
           type:
           - array
           - 'null'
@@ -4279,6 +4317,7 @@ components:
               - string
               - integer
               - number
+              - object
             minItems: 2
             maxItems: 3
         nodes:

@@ -34,10 +34,11 @@ class TableOverrides(inputs.Schema):
 
 class EdgeFields(ShapeFields):
     edges = inputs.Items(
-        "Pairs of node ids. In a weighted graph, each pair is followed by its weight",
+        "Pairs of node ids. A pair may be followed by an object with the edge's other columns, "
+        "or in a weighted graph by its weight",
         {
             "type": "array",
-            "items": {"type": [*inputs.NODE_ID["type"], "number"]},
+            "items": {"type": [*inputs.NODE_ID["type"], "number", "object"]},
             "minItems": 2,
             "maxItems": 3,
         },

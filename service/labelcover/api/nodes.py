@@ -19,13 +19,34 @@ class NodeQuery(common.NodePageQuery):
     node = inputs.Text("Only this node, with up to `limit` of its neighbours", None)
 
 
-class NeighbourSchema(outputs.Schema):
+class _NodeFields(outputs.Schema):
     id = outputs.text()
     degree = outputs.whole()
     data = outputs.mapping("Its row of the node table, or its attributes")
 
 
-class NodeSchema(NeighbourSchema):
+class EdgeSchema(outputs.Schema):
+    direction = outputs.text(
+        "`out` from the node to its neighbour, or `in`. Null in an undirected graph", null=True
+    )
+    data = outputs.mapping("Its other columns, or its attributes")
+
+
+class NeighbourSchema(_NodeFields):
+    direction = outputs.text(
+        "In a directed graph: `out` from the node to this neighbour, `in` or `both`. "
+        "Null where labelcover linked the two",
+        null=True,
+        sometimes=True,
+    )
+    edges = outputs.ready_list(
+        EdgeSchema,
+        f"Where edges have columns: those between the two nodes, up to {nodes.MOST_PARALLEL_EDGES}",
+        sometimes=True,
+    )
+
+
+class NodeSchema(_NodeFields):
     neighbours = outputs.ready_list(NeighbourSchema, "With `node`", sometimes=True)
 
 
@@ -39,8 +60,8 @@ def list_nodes(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict[str, An
     """
     row, invited = work.get(GraphRow, id), access.invited()
     graph = graphs.load(work, row.blob)
-    shown = partial(nodes.nodes, graph, hidden=row.recipe.hidden if invited else ())
     if "node" not in query:
+        shown = partial(nodes.nodes, graph, hidden=row.recipe.hidden if invited else ())
         listed = reach.given(work, id, graph, invited) if invited else range(graph.n)
         return common.node_page(
             lambda start, count: shown(np.array(listed[start : start + count], int)), len(listed), query
@@ -50,5 +71,5 @@ def list_nodes(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict[str, An
     else:
         [node] = graph.positions([query["node"]], "node")
         linked = nodes.neighbours(graph, node)
-    first, *others = shown(np.r_[node, linked[: query["limit"]]])
-    return {"items": [first | {"neighbours": others}], "next": None}
+    found = nodes.with_neighbours(graph, node, linked[: query["limit"]], row.recipe if invited else None)
+    return {"items": [found], "next": None}

@@ -10,7 +10,7 @@ from labelcover.project.items import previews
 from labelcover.runtime.storage.store import UnitOfWork
 
 routes = Routes("Graphs")
-_READING = ("two_mode", "id_column", "text_column")
+_READING = ("two_mode", "directed", "id_column", "text_column")
 
 
 class PreviewForm(inputs.Schema):

@@ -1,12 +1,12 @@
 """What a node's edges say of it: how many come in and go out, of which types, and with what numbers."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from labelcover.graph.cells import is_text
 from labelcover.graph.core import Graph
 from labelcover.graph.edges import BOTH, IN, OUT, EdgeTable, codes_of, ends_of
 from labelcover.graph.jit import kernel
@@ -93,16 +93,16 @@ def _summaries(n: int, sides: list[np.ndarray], values: np.ndarray, is_number: b
 
 def as_numbers(cells: pa.Array) -> np.ndarray:
     """Read cells as float64, with NaN for any that is no number."""
-    if is_text(cells.type):
-        cells = pc.utf8_trim_whitespace(cells)
-        commas = cells.filter(pc.match_substring(cells, ","))
-        if len(commas):
-            grouped = pc.match_substring_regex(commas, r"^[+-]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]*)?$")
-            if grouped.false_count:  # They are decimal commas, beside which points mark thousands.
-                cells = pc.replace_substring_regex(cells, r"\.([0-9]{3})\b", r"\1")
-            cells = pc.replace_substring(cells, ",", "." if grouped.false_count else "")
-        cells = pc.if_else(pc.match_substring_regex(cells, _NUMBER), cells, None)
-    return cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    with suppress(pa.ArrowInvalid):
+        return cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    cells = pc.utf8_trim_whitespace(cells)
+    commas = cells.filter(pc.match_substring_regex(cells, r"^[+-]?[0-9.]*,[0-9,.]+$"))
+    if pc.match_substring_regex(commas, r"^[+-]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]*)?$").false_count:
+        # They are decimal commas, beside which points mark thousands.
+        cells = pc.replace_substring(pc.replace_substring_regex(cells, r"\.([0-9]{3})\b", r"\1"), ",", ".")
+    cells = pc.replace_substring(cells, ",", "")
+    cells = pc.if_else(pc.match_substring_regex(cells, _NUMBER), cells, None)
+    return cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
 
 
 def as_days(cells: pa.Array) -> np.ndarray:

@@ -39,6 +39,10 @@ def ends_of(arcs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.where(downwards, higher, lower), np.where(downwards, lower, higher)
 
 
+def are_loops(arcs: np.ndarray) -> np.ndarray:
+    return arcs >> 32 == arcs >> 1 & 0x7FFFFFFF
+
+
 @kernel
 def directions_of(indptr: np.ndarray, indices: np.ndarray, arcs: np.ndarray) -> np.ndarray:
     """Lay sorted arcs beside a CSR that has them all. Its other edges get 0."""
@@ -71,7 +75,7 @@ class EdgeTable:
 
     @property
     def columns(self) -> dict[str, pa.DictionaryArray]:
-        return {name: self.data[name].chunk(0) for name in self.data.column_names}
+        return {name: _whole(self.data[name]) for name in self.data.column_names}
 
     def take(self, rows: np.ndarray) -> "EdgeTable":
         return replace(self, arcs=self.arcs[rows], data=self.data.take(rows))
@@ -112,7 +116,7 @@ def edge_table(arcs: np.ndarray, data: Mapping[str, Column]) -> EdgeTable | None
     """Put edges into their canonical form, without loops, and without rows and columns that are empty."""
     if not data:
         return None
-    rows = np.flatnonzero(arcs >> 32 != arcs >> 1 & 0x7FFFFFFF)
+    rows = np.flatnonzero(~are_loops(arcs))
     columns = {
         name: _coded(cells if len(rows) == len(arcs) else cells.take(rows)) for name, cells in data.items()
     }
@@ -134,9 +138,15 @@ def codes_of(column: pa.DictionaryArray) -> np.ndarray:
     return column.indices.fill_null(-1).to_numpy()
 
 
+def _whole(cells: Column) -> pa.Array:
+    if not isinstance(cells, pa.ChunkedArray):
+        return cells
+    return cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
+
+
 def _coded(cells: Column) -> pa.DictionaryArray:
     cells = shown(cells)
-    coded = (cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells).dictionary_encode()
+    coded = _whole(cells).dictionary_encode()
     order = pc.sort_indices(coded.dictionary).to_numpy()
     rank = np.empty(len(order), np.min_scalar_type(-len(order) - 1))
     rank[order] = np.arange(len(order))

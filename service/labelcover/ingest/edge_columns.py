@@ -1,6 +1,7 @@
 """What each column of a graph's edges holds, and which of them annotators are not shown."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +16,7 @@ from labelcover.ingest.formats.nodes.screening import LABEL_NAMES
 from labelcover.ingest.formats.tables.layout import key
 from labelcover.ingest.recipe import Recipe
 
-_END = r"(source|src|from|target|dst|to)[_.]?|"
+_END = "source|src|from|target|dst|to"
 _IDS = re.compile(r"(.*[_.:]|edge)?(id|uuid|key|index|idx)|#|no_?")
 _CODES = re.compile(r"(.*[_.:]|e|edge)?(type|kind|relation|rel|category|code)")
 _MISSING = pa.array(["na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "inf", "-inf"])
@@ -24,12 +25,27 @@ _SAMPLE = 1000
 
 def typed(table: EdgeTable, label_column: str | None) -> EdgeTable:
     """Say what each column holds. One that is named like labels, as `source_class` is, has that type."""
-    labels = "|".join([LABEL_NAMES, ".*_labels?", *([re.escape(key(label_column))] if label_column else [])])
-    is_label = re.compile(rf"({_END})({labels})([_.]?({_END}[xyab12]))").fullmatch
+    is_label = _named_like(
+        [LABEL_NAMES, ".*_labels?", *([re.escape(key(label_column))] if label_column else [])]
+    )
     types = [
         "label" if is_label(key(name)) else _type_of(name, cells) for name, cells in table.columns.items()
     ]
     return replace(table, types=types)
+
+
+def _named_like(patterns: list[str]) -> Callable[[str], object]:
+    """Match a name alone, or as a join with the nodes' table repeats it for an end: `source_age`, `age_x`."""
+    return re.compile(rf"(({_END})[_.]?)?({'|'.join(patterns)})([_.]({_END}|[xyab])|[_.]?[12])?").fullmatch
+
+
+def hidden(recipe: Recipe, table: EdgeTable) -> set[str]:
+    """List the columns that annotators are not shown: labels, and those named like a hidden column."""
+    is_hidden = _named_like(
+        [re.escape(key(name)) for name in (*recipe.hidden, *recipe.hidden_edge_columns)] or ["(?!)"]
+    )
+    columns = zip(table.columns, table.types, strict=True)
+    return {name for name, kind in columns if kind == "label" or is_hidden(key(name))}
 
 
 def hide(recipe: Recipe, graph: Graph, names: list[str]) -> tuple[Recipe, list[str]]:
@@ -46,7 +62,7 @@ def _type_of(name: str, column: pa.DictionaryArray) -> str:
     repeats = len(values) <= max(filled / 2, 2)
     if _IDS.fullmatch(key(name)) or re.search("[a-z]I[dD]$", name):
         return "category" if repeats and len(values) <= 100 else "id"
-    if pa.types.is_boolean(values.type) or (repeats and _CODES.fullmatch(key(name))):
+    if pa.types.is_boolean(values.type) or _CODES.fullmatch(key(name)):
         return "category"
     sample = column.drop_null()
     sample = as_texts(sample.take(np.arange(0, filled, filled // _SAMPLE + 1)))

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from labelcover.graph.cells import as_texts
 from labelcover.graph.core import Graph
-from labelcover.graph.edges import OUT, EdgeTable, arcs_of, directions_of, edge_table, ends_of
+from labelcover.graph.edges import OUT, EdgeTable, arcs_of, are_loops, directions_of, edge_table, ends_of
 from labelcover.graph.grow import merge_data
 from labelcover.ingest.edge_columns import typed
 from labelcover.ingest.formats.parsed import Parsed
@@ -53,35 +53,28 @@ def keep_edges(
     """`position` has the place in `graph` of each of `sent.ids`, and `directed` is the user's option."""
     old_arcs, old = _of_earlier(earlier) if earlier else (_NO_ARCS, None)
     was_directed = earlier is not None and earlier.graph.directions is not None
-    arcs, data = arcs_of(position[sent.sources], position[sent.targets]), sent.edge_data
-    if directed is None and len(old_arcs):
+    declared = sent.directed
+    if directed and not (np.any(declared) or sent.is_half):
+        declared = True
+    elif directed is None and len(old_arcs):
         directed = was_directed
-        declared = sent.directed
-    else:
-        declared = True if directed and not np.any(sent.directed) else sent.directed
-    if declared is not None and (directed or np.any(declared)):  # Its undirected edges then run both ways.
-        both = np.flatnonzero(~np.broadcast_to(declared, len(arcs)))
-        if len(both):
-            rows = np.r_[: len(arcs), both]
-            arcs, data = np.r_[arcs, arcs[both] ^ 1], {name: cells.take(rows) for name, cells in data.items()}
-    table = edge_table(arcs, data)
-    arcs = arcs[arcs >> 32 != arcs >> 1 & 0x7FFFFFFF]
-    arcs.sort()
+    elif directed is None and declared is not None:
+        directed = bool(np.any(declared))
+    arcs, table = _of_file(sent, position, declared if directed else None)
     if directed is None:
-        directed = _seems_directed(graph, arcs, table) if declared is None else bool(np.any(declared))
+        directed = _seems_directed(graph, arcs, table)
 
     if not directed:
         table, old = (one and one.undirected() for one in (table, old))
-    elif not was_directed:
+    elif len(old_arcs) and not was_directed:
         # Earlier edges that are sent again take their direction from that. The others run both ways.
-        old_arcs = old_arcs[~np.isin(old_arcs, arcs & ~1)]
-        old_arcs, old = (
-            np.r_[old_arcs, old_arcs ^ 1],
-            old and _oriented(old, np.r_[arcs, old_arcs, old_arcs ^ 1]),
-        )
+        old_arcs = old_arcs[~(_among(old_arcs, arcs) | _among(old_arcs ^ 1, arcs))]
+        old_arcs = np.r_[old_arcs, old_arcs ^ 1]
+        old = old and _oriented(old, np.sort(np.r_[arcs, old_arcs]))
     changed, warnings = _NO_ARCS, []
     if old and table:
-        table, changed, lost = _merged(old, table)
+        table = _merged(old, table)
+        changed, lost = _differences(old, table, np.sort(arcs if directed else arcs & ~1))
         if len(lost):
             ends = graph.names(np.concatenate(ends_of(lost[:1])))
             warnings.append(Message("edges_replaced", count=len(lost), ends=ends))
@@ -92,17 +85,30 @@ def keep_edges(
         directed if len(arcs) or len(old_arcs) else None,
         arcs if directed else _NO_ARCS,
         table and typed(table, label_column),
-        np.union1d(*ends_of(changed)),
+        np.concatenate(ends_of(changed)),
         warnings,
     )
+
+
+def _of_file(
+    sent: Parsed, position: np.ndarray, directed: bool | np.ndarray | None
+) -> tuple[np.ndarray, EdgeTable | None]:
+    """Give the sorted arcs without loops, and the cells. An edge that is not `directed` runs both ways."""
+    arcs, data = arcs_of(position[sent.sources], position[sent.targets]), sent.edge_data
+    if directed is not None and not np.all(directed):
+        both = np.flatnonzero(~np.broadcast_to(directed, len(arcs)))
+        rows = np.r_[: len(arcs), both]
+        arcs, data = np.r_[arcs, arcs[both] ^ 1], {name: cells.take(rows) for name, cells in data.items()}
+    table = edge_table(arcs, data)
+    arcs = arcs[~are_loops(arcs)]
+    arcs.sort()
+    return arcs, table
 
 
 def _seems_directed(graph: Graph, arcs: np.ndarray, table: EdgeTable | None) -> bool:
     """Tell whether the order of the ends says anything: a list may have each edge both ways, or sorted."""
     downwards = (arcs & 1).astype(bool)
-    if not downwards.any():
-        return False
-    if graph.prefixes is not None or not _some_run_down_as_text(graph, arcs):
+    if not downwards.any() or graph.prefixes is not None or not _some_run_down_as_text(graph, arcs):
         return False
     is_new = np.r_[True, arcs[1:] != arcs[:-1]]
     if not np.array_equal(arcs[is_new & downwards] ^ 1, arcs[is_new & ~downwards]):
@@ -133,58 +139,69 @@ def _of_earlier(earlier: Earlier) -> tuple[np.ndarray, EdgeTable | None]:
 
 
 def _oriented(table: EdgeTable, arcs: np.ndarray) -> EdgeTable | None:
-    """Give an undirected table's rows to each of these arcs that joins their nodes."""
+    """Give an undirected table's rows to each of these sorted arcs that joins their nodes."""
     ways = np.r_[table.arcs, table.arcs ^ 1]
-    rows = np.flatnonzero(np.isin(ways, arcs))
+    rows = np.flatnonzero(_among(ways, arcs))
     return edge_table(ways[rows], table.take(rows % len(table.arcs)).columns)
 
 
-def _merged(old: EdgeTable, new: EdgeTable) -> tuple[EdgeTable, np.ndarray, np.ndarray]:
-    """Lay new rows over old ones. Also gives the arcs whose cells change, and those that lose one.
+def _merged(old: EdgeTable, new: EdgeTable) -> EdgeTable:
+    """Let the rows that are sent for an arc replace its earlier ones.
 
-    The rows that are sent for an arc replace its earlier ones. But where it has one row and is sent one,
-    they are the same edge, which keeps the cells that are not sent.
+    Where it has one row and is sent one, they are the same edge, which keeps the cells that are not sent.
     """
-    is_sent = np.isin(old.arcs, new.arcs)
-    before, after = (np.flatnonzero(_is_single(table.arcs)) for table in (old, new))
-    _, at, to = np.intersect1d(old.arcs[before], new.arcs[after], assume_unique=True, return_indices=True)
-    stay, count = np.flatnonzero(~is_sent), len(new.arcs)
+    old_arcs, new_arcs = np.sort(old.arcs), np.sort(new.arcs)
+    same, again = (
+        np.flatnonzero((_count(table.arcs, old_arcs) == 1) & (_count(table.arcs, new_arcs) == 1))
+        for table in (old, new)
+    )
+    same, again = same[np.argsort(old.arcs[same])], again[np.argsort(new.arcs[again])]
+    stay, count = np.flatnonzero(~_among(old.arcs, new_arcs)), len(new.arcs)
     arcs = np.r_[new.arcs, old.arcs[stay]]
     spelled = {name.lower(): name for name in old.columns if name not in new.columns}
     layers = [
-        (np.r_[after[to], count : len(arcs)], _plain(old.take(np.r_[before[at], stay]))),
+        (np.r_[again, count : len(arcs)], _plain(old.take(np.r_[same, stay]))),
         (np.arange(count), {spelled.pop(name.lower(), name): cells for name, cells in _plain(new).items()}),
     ]
     data = merge_data(len(arcs), layers)
     assert data is not None
-    merged = edge_table(arcs, dict(zip(data.column_names, data.columns, strict=True)))
-    assert merged
-    was = old.take(np.flatnonzero(is_sent))
-    now = merged.take(np.flatnonzero(np.isin(merged.arcs, was.arcs)))
-    return merged, *_differences(was, now)
+    return edge_table(arcs, dict(zip(data.column_names, data.columns, strict=True))) or old
 
 
-def _differences(was: EdgeTable, now: EdgeTable) -> tuple[np.ndarray, np.ndarray]:
-    """Find the arcs whose rows differ, and those with an earlier row that is gone or has lost a cell."""
+def _differences(old: EdgeTable, merged: EdgeTable, sent: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Find the earlier arcs whose rows differ, and those of them that have lost a row or a cell."""
+    if np.array_equal(old.arcs, merged.arcs) and old.data.equals(merged.data):
+        return _NO_ARCS, _NO_ARCS
+    was = old.take(np.flatnonzero(_among(old.arcs, sent)))
+    before = np.sort(was.arcs)
+    now = merged.take(np.flatnonzero(_among(merged.arcs, before)))
+    growth = _count(before, np.sort(now.arcs)) - _count(before, before)
+    changed = np.union1d(before[growth != 0], _lacking(now, was, list(now.columns)))
+    lost = [
+        _lacking(was.take(np.flatnonzero(cells.is_valid())), now, [name])
+        for name, cells in was.columns.items()
+    ]
+    return changed, np.unique(np.concatenate([before[growth < 0], *lost]))
 
-    def rows(table: EdgeTable, names: list[str]) -> pa.Array:
-        count = len(table.arcs)
-        cells = [table.columns.get(name, pa.nulls(count)) for name in names]
-        texts = [as_texts(one).fill_null("") for one in (pa.array(table.arcs), *cells)]
+
+def _lacking(table: EdgeTable, other: EdgeTable, names: list[str]) -> np.ndarray:
+    """Give the arcs of the rows that `other` lacks, as far as these columns tell."""
+
+    def rows(one: EdgeTable) -> pa.Array:
+        cells = [pa.array(one.arcs), *(one.columns.get(name, pa.nulls(len(one.arcs))) for name in names)]
+        texts = (as_texts(some).fill_null("") for some in cells)
         return pc.binary_join_element_wise(*texts, pa.scalar("\x1f", pa.large_string()))
 
-    def lacking(table: EdgeTable, other: EdgeTable, names: list[str]) -> np.ndarray:
-        return np.unique(
-            table.arcs[np.flatnonzero(pc.invert(pc.is_in(rows(table, names), rows(other, names))))]
-        )
-
-    lost = lacking(was, now, list(was.columns))
-    return np.union1d(lost, lacking(now, was, list(now.columns))), lost
+    return table.arcs[np.flatnonzero(pc.invert(pc.is_in(rows(table), rows(other))))]
 
 
-def _is_single(arcs: np.ndarray) -> np.ndarray:
-    _, inverse, counts = np.unique(arcs, return_inverse=True, return_counts=True)
-    return counts[inverse] == 1
+def _count(arcs: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Count each arc among sorted others."""
+    return others.searchsorted(arcs, "right") - others.searchsorted(arcs)
+
+
+def _among(arcs: np.ndarray, others: np.ndarray) -> np.ndarray:
+    return _count(arcs, others) > 0
 
 
 def _plain(table: EdgeTable) -> dict[str, pa.Array]:

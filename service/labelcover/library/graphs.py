@@ -2,16 +2,23 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
+from labelcover.graph.cells import is_plain
 from labelcover.ingest.formats import weights
-from labelcover.ingest.formats.arrays import of_matrix
-from labelcover.ingest.formats.parsed import Parsed
+from labelcover.ingest.formats.arrays import EDGE_ARRAYS, edge_columns, of_matrix
+from labelcover.ingest.formats.graphs.edgecells import Attributes
+from labelcover.ingest.formats.graphs.endnames import named_ends
+from labelcover.ingest.formats.graphs.twomode import names_two_kinds
+from labelcover.ingest.formats.parsed import MOST_EDGE_COLUMNS, Parsed
+from labelcover.ingest.formats.tables.layout import key
+from labelcover.ingest.formats.tables.values import stored
 from labelcover.messages import quoted
 from labelcover.runtime.errors import BadInput
 
@@ -29,6 +36,8 @@ def parse(graph: Any, weight: Any) -> tuple[dict[str, Any], Parsed]:
             raise BadInput("matrix_given_weights")
         return by_id(list(range(max(graph.shape)))), of_matrix(graph, "`graph`", name)
 
+    if isinstance(graph, Iterator):
+        graph = list(graph)
     nodes, edges, values = _parts(graph, weight if isinstance(weight, str) else None)
     known = by_id(nodes)
     parsed = Parsed(pa.array(list(known), pa.large_string()), edges[:, 0], edges[:, 1])
@@ -36,7 +45,8 @@ def parse(graph: Any, weight: Any) -> tuple[dict[str, Any], Parsed]:
     if _is(graph, "igraph") or _is(graph, "networkx"):
         parsed.directed = graph.is_directed()
     if is_frame(graph):
-        parsed.ends = [one for one in graph.columns if isinstance(one, str) and one != name]
+        parsed.ends = [one for one in end_columns(graph, name) if isinstance(one, str)]
+    _add_edge_data(parsed, graph, name)
     if name:
         values = plain(values if isinstance(weight, str) else weight)
         if not isinstance(values, list) or len(values) != len(edges):
@@ -46,6 +56,8 @@ def parse(graph: Any, weight: Any) -> tuple[dict[str, Any], Parsed]:
             return f"edge {edge + 1:,} ({quoted(parsed.ids.take(edges[edge]).to_pylist())})"
 
         parsed.weights = weights.of_values(values, name, place)
+        if name not in parsed.edge_data:
+            parsed.edge_data[name] = pa.array(parsed.weights)
     return known, parsed
 
 
@@ -79,8 +91,9 @@ def _parts(graph: Any, weight: str | None) -> tuple[list[Any], np.ndarray, Any]:
         raise BadInput("graph_is_path")
 
     values = None
-    if weight and is_frame(graph):
-        graph, values = graph.drop(columns=_named(weight, list(graph.columns))), graph[weight]
+    if is_frame(graph):
+        values = graph[_named(weight, list(graph.columns))] if weight else None
+        graph = graph.loc[:, end_columns(graph, weight)] if graph.columns.is_unique else graph
     elif weight and isinstance(graph, Iterable):
         rows = plain(graph) if hasattr(graph, "__array__") else list(graph)
         values = [row[2].get(weight) if _has_attributes(row) else [*row[2:3], None][0] for row in rows]
@@ -89,6 +102,40 @@ def _parts(graph: Any, weight: str | None) -> tuple[list[Any], np.ndarray, Any]:
             for row in rows
         ]
     return *_of_pairs(graph), values
+
+
+def end_columns(frame: Any, weight: str | None = None) -> list[Any]:
+    """Find the two columns that are named as an edge's ends. Without such, give all but the weights."""
+    names = [name for name in frame.columns if name != weight]
+    keys = [key(str(name)) for name in names]
+    if pairs := named_ends(keys):
+        return [names[keys.index(end)] for end in pairs[0]]
+    return names[:2] if names_two_kinds(keys[:2]) else names
+
+
+def _add_edge_data(parsed: Parsed, graph: Any, weight: str | None) -> None:
+    if is_data(graph):
+        for name in (name for name in EDGE_ARRAYS if name in graph):
+            parsed.edge_data |= edge_columns(name, np.asarray(array(graph[name])), len(parsed.sources))
+    elif is_frame(graph):
+        ends = end_columns(graph, weight)
+        for name in [name for name in graph.columns if name not in ends][:MOST_EDGE_COLUMNS]:
+            with suppress(pa.ArrowException, TypeError, OverflowError):
+                if is_plain((cells := stored(pa.array(graph[name], from_pandas=True))).type):
+                    parsed.edge_data[str(name)] = cells
+    elif not hasattr(graph, "__array__"):
+        found = Attributes(weight)
+        for edge, attributes in enumerate(_edge_attributes(graph)):
+            for name, value in attributes.items():
+                found.set(edge, str(name), value.item() if isinstance(value, np.generic) else value)
+        found.add_to(parsed, "`graph`")
+
+
+def _edge_attributes(graph: Any) -> Iterable[dict[Any, Any]]:
+    if _is(graph, "igraph"):
+        return (edge.attributes() for edge in graph.es) if graph.es.attributes() else ()
+    edges = graph.edges(data=True) if _is(graph, "networkx") else graph
+    return (edge[2] if _has_attributes(edge) else {} for edge in edges)
 
 
 def _of_pairs(graph: Any) -> tuple[list[Any], np.ndarray]:

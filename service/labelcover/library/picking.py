@@ -47,6 +47,7 @@ def recommend(
     id_column: str | None = None,
     two_mode: bool | None = None,
     weight_column: Any = None,
+    directed: bool | None = None,
     partial_features: bool = False,
 ) -> Recommendation:
     """The `k` nodes whose `r`-hop balls cover the most, or a minimal set that covers the fraction `g`.
@@ -68,8 +69,9 @@ def recommend(
 
     `cost_column` and `importance_column` each name an attribute of the nodes, or are the column itself: a
     number for each node in the order of `features`, or a dict or Series by node. `weight_column` names an
-    attribute of the edges, or has a number for each. The rest is as in POST /recommend. Bad input raises
-    `ValueError`.
+    attribute of the edges, or has a number for each. The edges' direction and attributes are learnt from, as
+    are a data frame's columns beside `source` and `target`. The rest is as in POST /recommend. Bad input
+    raises `ValueError`.
 
     >>> recommend([("a", "b"), ("b", "c"), ("c", "d"), ("d", "e")], k=1).nodes
     ['c']

@@ -152,6 +152,7 @@ def train(
     classes: Iterable[str] | Mapping[str, str] = (),
     two_mode: bool | None = None,
     weight_column: Any = None,
+    directed: bool | None = None,
     partial_features: bool = False,
     **settings: Any,
 ) -> Model:

@@ -4,6 +4,7 @@ import math
 import warnings
 import zipfile
 from collections.abc import Callable
+from contextlib import suppress
 from typing import IO
 
 import numpy as np
@@ -16,10 +17,13 @@ from labelcover.ingest.formats import weights
 from labelcover.ingest.formats.archive import check_packing
 from labelcover.ingest.formats.content import BLOCK, Content, check_unpacked, damaged
 from labelcover.ingest.formats.ids import counted
-from labelcover.ingest.formats.parsed import Parsed
+from labelcover.ingest.formats.parsed import MOST_EDGE_COLUMNS, Parsed
 from labelcover.ingest.formats.tables.jsontable import FEATURE_NAMES
 from labelcover.messages import Message
-from labelcover.runtime.errors import BadInput
+from labelcover.runtime.errors import BadInput, Refusal
+
+EDGE_ARRAYS = ("edge_type", "edge_weight", "edge_attr", "edge_time")
+"""What PyTorch Geometric keeps beside an `edge_index`."""
 
 
 def is_npz(content: Content) -> bool:
@@ -67,7 +71,10 @@ def read_adjacency(content: Content, weight: str | None) -> Parsed:
             parsed = _edges(part("edge_index"), content)
             if weight:
                 parsed.weights = _weights(part(weight).ravel(), weight, len(parsed.sources), content.name)
-            read = ["edge_index", weight] if weight else ["edge_index"]
+            read = ["edge_index", *dict.fromkeys(name for name in (weight, *EDGE_ARRAYS) if name in entries)]
+            for name in read[1:]:
+                with suppress(Refusal, ValueError):
+                    parsed.edge_data |= edge_columns(name, part(name), len(parsed.sources))
             parsed.warnings.append(Message("arrays_left_out", file=content.name, read=read, arrays=entries))
             return parsed
     matrix = read_npz(content, "max_nodes")
@@ -77,6 +84,15 @@ def read_adjacency(content: Content, weight: str | None) -> Parsed:
     if matrix.shape[0] != matrix.shape[1]:
         content.check_declared(sum(matrix.shape))
     return of_matrix(matrix, content.name, weight)
+
+
+def edge_columns(name: str, array: np.ndarray, edges: int) -> dict[str, pa.Array]:
+    """Give the first columns of an array with a row of numbers for each edge, and none of any other."""
+    if array.ndim not in (1, 2) or len(array) != edges or not array.size or array.dtype.kind not in "biuf":
+        return {}
+    kind = np.float32 if array.dtype.kind == "f" and array.itemsize < 8 else array.dtype.newbyteorder("=")
+    columns = array.reshape(edges, -1)[:, :MOST_EDGE_COLUMNS].astype(kind).T
+    return {name if len(columns) == 1 else f"{name}_{at}": pa.array(one) for at, one in enumerate(columns)}
 
 
 def _weights(values: np.ndarray, column: str, edges: int, name: str) -> np.ndarray:
@@ -91,6 +107,7 @@ def of_matrix(matrix: sparse.sparray, name: str, weight: str | None) -> Parsed:
     sources, targets = (ends[entries.data != 0] for ends in entries.coords)
     parsed = Parsed(counted(0, max(entries.shape)), sources, targets, ordered=True)
     parsed.ends, parsed.shape = ("row", "column"), entries.shape
+    parsed.edge_data = weights.as_column(entries.data[entries.data != 0])
     if weight:
         values = pa.array(entries.data[entries.data != 0].astype(float))
         parsed.weights = weights.checked(

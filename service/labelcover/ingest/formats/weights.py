@@ -47,3 +47,12 @@ def of_values(values: Sequence[Any], column: str, place: Place, default: Any = N
     """From Python values. `default` is what the format says of an edge that has None."""
     shown = (str(value) if type(value) is float and not np.isfinite(value) else value for value in values)
     return checked(from_values([default if value is None else value for value in shown]), column, place)
+
+
+def as_column(entries: np.ndarray) -> dict[str, Column]:
+    """Give a matrix's entries as its edges' column, unless they only say that there is an edge."""
+    return (
+        {}
+        if (entries == 1).all() or entries.dtype.kind not in "iuf"
+        else {"weight": pa.array(entries.astype(float))}
+    )

@@ -15,6 +15,7 @@ export const NAMES = Object.freeze({
   corrections: "Store my corrections",
   cost_column: "Cost column",
   delimiter: "Separator",
+  directed: "Links have a direction",
   encoder: "Language model",
   encoding: "Encoding",
   features: "Features",

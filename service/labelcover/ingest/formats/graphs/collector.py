@@ -10,6 +10,7 @@ import pyarrow as pa
 from labelcover.graph.grow import spread
 from labelcover.ingest.formats import weights
 from labelcover.ingest.formats.content import Content
+from labelcover.ingest.formats.graphs.edgecells import Attributes
 from labelcover.ingest.formats.ids import check_ids
 from labelcover.ingest.formats.parsed import Parsed
 from labelcover.ingest.formats.tables.values import from_values
@@ -30,11 +31,14 @@ class Collector:
         self.attributes: dict[str, dict[int, Any]] = {}
         self.warnings: list[Message] = []
         self.weight = weight
-        """The attribute of edges that is wanted. `weights` and `edge_places` are kept only with it."""
-        self.weights: list[Any] = []
+        """The attribute of edges that has their weights. `edge_places` is kept only with it."""
         self.edge_places = array("q")
-        self.default_weight: Any = None
-        self.edge_attributes: dict[str, None] = {}
+        self.edge_attributes = Attributes(weight)
+        self.edge_defaults: dict[str, Any] = {}
+        self.directed: bool | None = None
+        """What the file says of its edges."""
+        self.exceptions: dict[int, bool] = {}
+        """What some edges say of themselves."""
 
     def place(self, number: int) -> str:
         return f"{self.name}, {self.unit} {number}"
@@ -54,27 +58,28 @@ class Collector:
         self.ends.append(self.mention(source, place))
         self.ends.append(self.mention(target, place))
         if self.weight:
-            self.weights.append(None)
             self.edge_places.append(place)
         self.content.check_edges(len(self.ends) // 2)
 
-    def is_weight(self, name: str) -> bool:
-        return self.weight is not None and name.lower() == self.weight.lower()
-
     def edge_attribute(self, name: str, value: Any) -> None:
         """Of the last edge."""
-        if self.weights and self.is_weight(name):
-            self.weights[-1] = value
-        elif self.weights and len(self.edge_attributes) < 20:
-            self.edge_attributes[name] = None
+        if self.ends:
+            self.edge_attributes.set(len(self.ends) // 2 - 1, name, value)
+
+    def edge_direction(self, directed: bool) -> None:
+        """Of the last edge."""
+        if directed != self.directed:
+            self.exceptions[len(self.ends) // 2 - 1] = directed
 
     def _checked_weights(self, column: str) -> np.ndarray:
-        if self.weights and all(value is None for value in self.weights):
-            if names := list(self.edge_attributes):
+        found, places = self.edge_attributes, self.edge_places
+        values = found.of(next(filter(found.is_weight, found.values), column), len(places))
+        if values and all(value is None for value in values):
+            if names := [name for name in found.values if not found.is_weight(name)]:
                 raise BadInput("no_such_edge_attribute", column=column, file=self.name, attributes=names)
             raise BadInput("no_edge_attributes", column=column, file=self.name)
-        places = self.edge_places
-        return weights.of_values(self.weights, column, lambda at: self.place(places[at]), self.default_weight)
+        default = next((value for name, value in self.edge_defaults.items() if found.is_weight(name)), None)
+        return weights.of_values(values, column, lambda at: self.place(places[at]), default)
 
     def attribute(self, node: int, name: str, value: Any) -> None:
         if name not in self.attributes:
@@ -144,6 +149,13 @@ class Collector:
                 data[name.encode(errors="replace").decode()] = column
         parsed = Parsed(found, ends[0::2], ends[1::2], data, len(self.declared) == n, read_as, self.warnings)
         parsed.weights = self._checked_weights(self.weight) if self.weight else None
+        for name, value in self.edge_defaults.items():
+            self.edge_attributes.default(name, value, len(parsed.sources))
+        self.edge_attributes.add_to(parsed, self.name)
+        parsed.directed = self.directed
+        if self.exceptions:
+            parsed.directed = np.full(len(parsed.sources), bool(self.directed))
+            parsed.directed[list(self.exceptions)] = list(self.exceptions.values())
         return parsed
 
 

@@ -8,8 +8,8 @@ from labelcover.ingest.formats.parsed import Parsed
 
 def read_gexf(content: Content, weight: str | None) -> Parsed:
     graph = Collector(content, weight)
-    graph.default_weight = 1 if graph.is_weight("weight") else None  # Gephi leaves out a weight of 1.
-    edge_titles: dict[str, str] = {}
+    graph.edge_defaults["weight"] = 1  # Gephi leaves out a weight of 1.
+    edge_columns: dict[str, tuple[str, str]] = {}
     columns: dict[str, tuple[str, str]] = {}
     defaults: dict[tuple[str, str], str] = {}
     node, of_nodes, column = -1, False, ("", "")
@@ -19,8 +19,13 @@ def read_gexf(content: Content, weight: str | None) -> Parsed:
         nonlocal node, of_nodes, column
         if tag == "edge" and parent == "edges":
             graph.edge(attributes.get("source"), attributes.get("target"), line)
-            for name in attributes if weight else ():
-                graph.edge_attribute(name, attributes[name])
+            if "type" in attributes:
+                graph.edge_direction(attributes["type"] == "directed")
+            for name, value in attributes.items():
+                if name not in ("id", "source", "target", "type") or graph.edge_attributes.is_weight(name):
+                    graph.edge_attribute(name, typed(value, "double") if name == "weight" else value)
+        elif tag == "graph":
+            graph.directed = attributes.get("defaultedgetype") == "directed"
         elif tag == "node" and parent == "nodes":
             node = graph.node(attributes.get("id"), line)
             open_nodes.append(node)
@@ -32,20 +37,24 @@ def read_gexf(content: Content, weight: str | None) -> Parsed:
             key = attributes.get("for") or attributes.get("id", "")
             title, kind = columns.get(key, (key, "string"))
             graph.attribute(node, title, typed(attributes.get("value", ""), kind))
-        elif tag == "attvalue" and weight:
+        elif tag == "attvalue":
             key = attributes.get("for") or attributes.get("id", "")
-            graph.edge_attribute(edge_titles.get(key, key), attributes.get("value"))
+            title, kind = edge_columns.get(key, (key, "string"))
+            if title != "networkx_key":
+                graph.edge_attribute(title, typed(attributes.get("value", ""), kind))
         elif tag == "attributes":
             of_nodes = attributes.get("class", "node") == "node"
-        elif tag == "attribute" and of_nodes:
-            key = attributes.get("id", "")
-            column = columns[key] = attributes.get("title", key), attributes.get("type", "string")
         elif tag == "attribute":
-            edge_titles[attributes.get("id", "")] = attributes.get("title", attributes.get("id", ""))
-        return tag == "default" and parent == "attribute" and of_nodes
+            key = attributes.get("id", "")
+            column = attributes.get("title", key), attributes.get("type", "string")
+            (columns if of_nodes else edge_columns)[key] = column
+        return tag == "default" and parent == "attribute"
 
     def default(value: str) -> None:
-        defaults[column] = value
+        if of_nodes:
+            defaults[column] = value
+        else:
+            graph.edge_defaults[column[0]] = typed(value, column[1])
 
     walk(content, "gexf", start, default, open_nodes)
     for (title, kind), value in defaults.items():

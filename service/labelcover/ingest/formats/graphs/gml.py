@@ -22,6 +22,7 @@ Pairs = list[tuple[str, Any]]
 
 def read_gml(content: Content, weight: str | None) -> Parsed:
     graph = Collector(content, weight)
+    graph.directed = False
     opened: list[tuple[str, int, Pairs]] = []
     key, graphs, by_igraph = None, 0, False
     for line, tokens in _lines(content):
@@ -48,6 +49,8 @@ def read_gml(content: Content, weight: str | None) -> Parsed:
             else:
                 if len(opened) > 1:
                     opened[-1][2].append((key, token))
+                elif opened and key.lower() == "directed":
+                    graph.directed = token != "0"
                 by_igraph = by_igraph or (key == "Creator" and "igraph" in token)
                 key = None
     if opened:
@@ -87,8 +90,10 @@ def _add(graph: Collector, kind: str, pairs: Pairs, line: int) -> None:
     scalars = {key.lower(): _text(value) for key, value in pairs if isinstance(value, str)}
     if kind == "edge":
         graph.edge(scalars.get("source"), scalars.get("target"), line)
-        for key in scalars if graph.weight else ():
-            graph.edge_attribute(key, scalars[key])
+        for key, value in pairs:
+            is_own = key.lower() in ("source", "target", "id", "key")
+            if isinstance(value, str) and (not is_own or graph.edge_attributes.is_weight(key)):
+                graph.edge_attribute(key, _value(value))
     elif kind == "node":
         node = graph.node(scalars.get("id"), line)
         for key, value in _value(pairs).items():

@@ -18,6 +18,7 @@ class _Key:
     kind: str = "string"
     default: str | None = None
     shown: bool = True
+    is_drawing: bool = False
 
 
 _EDGE = -1
@@ -37,13 +38,15 @@ def read_graphml(content: Content, weight: str | None) -> Parsed:
         nonlocal key, graphs
         if tag == "edge" and parent == "graph":
             graph.edge(attributes.get("source"), attributes.get("target"), line)
+            if "directed" in attributes:
+                graph.edge_direction(attributes["directed"] in ("true", "1"))
         elif tag == "node" and parent == "graph":
             open_nodes.append(graph.node(attributes.get("id"), line))
         elif tag == "data" and parent == "node" and open_nodes:
             name = attributes.get("key", "")
             waiting.append((open_nodes[-1], keys.get(name) or _Key(name)))
             return True
-        elif tag == "data" and parent == "edge" and weight:
+        elif tag == "data" and parent == "edge":
             name = attributes.get("key", "")
             waiting.append((_EDGE, edge_keys.get(name) or _Key(name)))
             return True
@@ -52,8 +55,15 @@ def read_graphml(content: Content, weight: str | None) -> Parsed:
             return True
         elif tag == "key":
             name = attributes.get("id", "")
-            shown = attributes.get("for", "all") in ("node", "all") and "yfiles.type" not in attributes
-            key = _Key(attributes.get("attr.name", name), attributes.get("attr.type", "string"), shown=shown)
+            is_drawing = "yfiles.type" in attributes
+            shown = attributes.get("for", "all") in ("node", "all") and not is_drawing
+            key = _Key(
+                attributes.get("attr.name", name),
+                attributes.get("attr.type", "string"),
+                None,
+                shown,
+                is_drawing,
+            )
             if shown or name not in keys:
                 keys[name] = key
             if attributes.get("for", "all") in ("edge", "all"):
@@ -63,8 +73,10 @@ def read_graphml(content: Content, weight: str | None) -> Parsed:
             return True
         elif tag == "hyperedge":
             raise BadInput("hyperedge", place=graph.place(line))
-        elif tag == "graph" and parent == "graphml" and (graphs := graphs + 1) > 1:
-            raise BadInput("second_graph", place=graph.place(line))
+        elif tag == "graph" and parent == "graphml":
+            if (graphs := graphs + 1) > 1:
+                raise BadInput("second_graph", place=graph.place(line))
+            graph.directed = {"directed": True, "undirected": False}.get(attributes.get("edgedefault", ""))
         return False
 
     def text(value: str) -> None:
@@ -72,7 +84,8 @@ def read_graphml(content: Content, weight: str | None) -> Parsed:
         if owner is None:
             key.default = value
         elif owner == _EDGE:
-            graph.edge_attribute(key.name, value)
+            if not key.is_drawing:
+                graph.edge_attribute(key.name, typed(value, key.kind))
         elif key.shown and value.strip():
             graph.attribute(owner, key.name, typed(value, key.kind))
 
@@ -80,7 +93,7 @@ def read_graphml(content: Content, weight: str | None) -> Parsed:
     for key in keys.values():
         if key.shown and key.default:
             graph.default(key.name, typed(key.default, key.kind))
-    graph.default_weight = next(
-        (key.default for key in edge_keys.values() if graph.is_weight(key.name)), None
-    )
+    graph.edge_defaults = {
+        key.name: typed(key.default, key.kind) for key in edge_keys.values() if key.default
+    }
     return graph.finish(("name", "label") if all(map(_is_counter, graph.numbers)) else ())

@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from labelcover.ingest.formats import weights
+from labelcover.ingest.formats.graphs.edgecells import Attributes
 from labelcover.ingest.formats.ids import number_ids
 from labelcover.ingest.formats.parsed import Parsed
 from labelcover.runtime.errors import BadInput
@@ -16,16 +17,17 @@ from labelcover.runtime.settings import Settings
 def read_pairs(
     edges: Sequence[Any], nodes: Sequence[Any], settings: Settings, weight: str | None = None
 ) -> Parsed:
-    """With `weight`, an edge has its weight after its two ends."""
+    """After its two ends, an edge may have an object of attributes, or with `weight` that number alone."""
     for field, items in (("edges", edges), ("nodes", nodes)):
         if not isinstance(items, list | tuple):
             raise BadInput("graph_part_not_a_list", field=field, value=items)
     settings.check("max_edges", len(edges), "The number of edges")
-    edge_weights = None
+    found, edge_weights = Attributes(weight), None
+    if weight or not set(map(type, edges)) <= {list, tuple} or 3 in map(len, edges):
+        edges = [_without_third(edge, at, found) for at, edge in enumerate(edges)]
     if weight:
-        third = [edge[2] if type(edge) in (list, tuple) and len(edge) == 3 else None for edge in edges]
+        third = found.of(next(filter(found.is_weight, found.values), weight), len(edges))
         edge_weights = weights.of_values(third, weight, lambda at: f"`edges[{at}]`, after its two ends,")
-        edges = [edge[:2] for edge in edges]
     if not set(map(type, edges)) <= {list, tuple} or not set(map(len, edges)) <= {2}:
         at = next(at for at, edge in enumerate(edges) if type(edge) not in (list, tuple) or len(edge) != 2)
         raise BadInput("edge_not_a_pair", index=at, value=edges[at])
@@ -38,7 +40,21 @@ def read_pairs(
     ends = numbers[len(nodes) :]
     parsed = Parsed(ids, ends[0::2], ends[1::2], ordered=len(nodes) == len(ids), weights=edge_weights)
     parsed.read_as["format"] = "json"
+    found.add_to(parsed, "`edges`")
     return parsed
+
+
+def attributes_of(edge: Sequence[Any], weight: str | None) -> dict[str, Any]:
+    """A list has an object of attributes after its two ends, or else its weight alone."""
+    return {} if len(edge) == 2 else edge[2] if isinstance(edge[2], dict) else {weight or "weight": edge[2]}
+
+
+def _without_third(edge: Any, at: int, found: Attributes) -> Any:
+    if type(edge) not in (list, tuple) or len(edge) != 3 or not (found.weight or isinstance(edge[2], dict)):
+        return edge
+    for name, value in attributes_of(edge, found.weight).items():
+        found.set(at, name, value)
+    return edge[:2]
 
 
 def _texts(values: list[Any], place: Callable[[int], str]) -> pa.Array:

@@ -6,7 +6,7 @@ from typing import Any
 from labelcover.ingest.formats.content import Content
 from labelcover.ingest.formats.graphs.collector import Collector
 from labelcover.ingest.formats.graphs.endnames import named_ends
-from labelcover.ingest.formats.graphs.jsonedges import id_text
+from labelcover.ingest.formats.graphs.jsonedges import attributes_of, id_text
 from labelcover.ingest.formats.jsontext import read_json
 from labelcover.ingest.formats.parsed import Parsed
 from labelcover.ingest.formats.tables import layout
@@ -15,6 +15,9 @@ from labelcover.runtime.errors import BadInput
 
 _ENDS = [("source", "target"), ("from", "to"), ("src", "dst"), ("Source", "Target"), ("start", "end")]
 _CYTOSCAPE_OWN = {"SUID", "selected"}
+_EDGES_OWN = {"id", "key", "group", "source", "target", *_CYTOSCAPE_OWN}
+_OF_NODES = {"edge_index", "x", "y", "pos", "nodes", "labels", "train_mask", "val_mask", "test_mask"}
+"""What stands beside an `edge_index`, and may by chance be as long."""
 
 
 Ends = list[tuple[str, str]]
@@ -26,7 +29,7 @@ def read_json_graph(
 ) -> Parsed:
     document = read_json(content)[0]
     given = [(source or a, target or b) for a, b in _ENDS if source or target]
-    nodes, edges = _parts(document, content.name, given + _ENDS + _named(document), weight)
+    nodes, edges = _parts(document, content.name, given + _ENDS + _named(document))
     first = edges[0] if edges and isinstance(edges[0], dict) else document
     ends = given + _ENDS + _named(first)
     used = _first_present(ends, first)
@@ -56,10 +59,16 @@ def read_json_graph(
     if positional and not any(name.isdecimal() for name in names):
         pairs = [(names[a], names[b]) for a, b in pairs]
         graph.warnings.append(Message("ends_taken_as_positions", file=content.name))
+    own = {
+        *(used or _first_present(ends, first.get("data") if isinstance(first, dict) else None)),
+        *_EDGES_OWN,
+    }
     for place, (a, b) in enumerate(pairs, 1):
         graph.edge(_id(a, graph, place), _id(b, graph, place), place)
-        for attribute, value in _attributes(edges[place - 1], weight).items() if weight else ():
-            graph.edge_attribute(attribute, value)
+        for attribute, value in _attributes(edges[place - 1], weight).items():
+            if attribute not in own or graph.edge_attributes.is_weight(attribute):
+                graph.edge_attribute(attribute, value)
+    graph.directed = _declared(document)
     parsed = graph.finish()
     parsed.ends = used or _first_present(ends, document)
     return parsed
@@ -70,11 +79,20 @@ def _first_present(ends: Ends, item: Any) -> Sequence[str]:
     return next(((a, b) for a, b in ends if a in keys and b in keys), ())
 
 
-def _attributes(edge: Any, weight: str) -> dict[str, Any]:
-    """Of an edge. A list has them, or its weight alone, after its two ends."""
-    if isinstance(edge, dict):
-        return _unwrapped(edge)
-    return {} if len(edge) == 2 else edge[2] if isinstance(edge[2], dict) else {weight: edge[2]}
+def _attributes(edge: Any, weight: str | None) -> dict[str, Any]:
+    return _unwrapped(edge) if isinstance(edge, dict) else attributes_of(edge, weight)
+
+
+def _declared(document: Any) -> bool | None:
+    """Read the direction as NetworkX, graphology and the JSON Graph Format declare it."""
+    if not isinstance(document, dict):
+        return None
+    if isinstance(document.get("directed"), bool):
+        return document["directed"]
+    options, inner = document.get("options"), document.get("graph")
+    if isinstance(options, dict) and options.get("type") in ("directed", "undirected"):
+        return options["type"] == "directed"
+    return inner["directed"] if isinstance(inner, dict) and isinstance(inner.get("directed"), bool) else None
 
 
 def _named(item: Any) -> Ends:
@@ -83,7 +101,7 @@ def _named(item: Any) -> Ends:
     return [(keys[a], keys[b]) for a, b in named_ends(keys)]
 
 
-def _parts(document: Any, name: str, ends: Ends, weight: str | None) -> tuple[list[Any], list[Any]]:
+def _parts(document: Any, name: str, ends: Ends) -> tuple[list[Any], list[Any]]:
     """The nodes and the edges, wherever the file's dialect keeps them."""
     if isinstance(document, dict) and not {"nodes", "edges", "links"}.intersection(document):
         document = document.get("elements", document.get("graph", document))
@@ -96,18 +114,27 @@ def _parts(document: Any, name: str, ends: Ends, weight: str | None) -> tuple[li
         raise BadInput("json_not_a_graph", file=name, value=document)
     if _is_two_rows(document.get("edge_index")):
         columns = dict(zip(_ENDS[0], document["edge_index"], strict=True))
-        document, ends = columns | ({weight: document.get(weight)} if weight else {}), _ENDS
+        document, ends = {key: document[key] for key in document if key not in _OF_NODES} | columns, _ENDS
     elif document.keys() & {"nodes", "edges", "links"}:
         ends = _ENDS
     for source, target in ends:  # pandas' default, which is a table by columns.
-        a, b, c = document.get(source), document.get(target), document.get(weight)
+        a, b = document.get(source), document.get(target)
+        others = {key: cells for key, cells in document.items() if key not in (source, target)}
         if isinstance(a, dict) and isinstance(b, dict) and a.keys() == b.keys():
-            if isinstance(c, dict):
-                return [], [[a[row], b[row], c.get(row)] for row in a]
-            return [], [[a[row], b[row]] for row in a]
+            others = {
+                key: cells
+                for key, cells in others.items()
+                if isinstance(cells, dict) and 2 * len(cells) >= len(a)
+            }
+            return [], [[a[row], b[row], {key: cells.get(row) for key, cells in others.items()}] for row in a]
         if isinstance(a, list) and isinstance(b, list) and len(a) == len(b):
-            more = [c] if isinstance(c, list) and len(c) == len(a) else []
-            return [], [[*edge] for edge in zip(a, b, *more, strict=True)]
+            others = {
+                key: cells
+                for key, cells in others.items()
+                if isinstance(cells, list) and len(cells) == len(a)
+            }
+            table = zip(a, b, *others.values(), strict=True)
+            return [], [[one, other, dict(zip(others, cells, strict=True))] for one, other, *cells in table]
         if isinstance(a, str | int) and isinstance(b, str | int):  # JSON Lines with one line.
             return [], [document]
 
@@ -124,10 +151,10 @@ def _parts(document: Any, name: str, ends: Ends, weight: str | None) -> tuple[li
             return nodes, [[node["id"], other["id"], other] for node, others in rows for other in others]
         except (TypeError, KeyError, ValueError):
             raise BadInput("bad_json_adjacency", file=name) from None
-    others = [key for key, value in document.items() if key != "nodes" and value and isinstance(value, list)]
+    lists = [key for key, value in document.items() if key != "nodes" and value and isinstance(value, list)]
     if not document:
         raise BadInput("json_not_a_graph", file=name, value=document)
-    if not keys and (others or not nodes):
+    if not keys and (lists or not nodes):
         raise BadInput("json_without_edges", file=name, keys=list(document))
     return nodes, edges
 

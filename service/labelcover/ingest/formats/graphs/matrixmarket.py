@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from labelcover.features.edges import as_numbers
 from labelcover.ingest.formats import weights
 from labelcover.ingest.formats.content import Content
 from labelcover.ingest.formats.ids import counted
@@ -58,6 +60,8 @@ def read_matrix_market(content: Content, weight: str | None) -> Parsed:
             targets.append(_indices(block, 1, columns, name)[edges])
         if weight:
             values.append(_weights(block, 0 if dense else 2, weight, name)[edges])
+        elif banner[2] not in ("pattern", "complex"):
+            values.append(as_numbers(_entries(block, 0 if dense else 2))[edges])
         count += len(block)
         if count > declared:
             raise BadInput("mtx_too_many_entries", file=name, declared=declared)
@@ -65,7 +69,9 @@ def read_matrix_market(content: Content, weight: str | None) -> Parsed:
         raise BadInput("mtx_cut_short", file=name, declared=declared, count=count)
     parsed = Parsed(counted(1, max(n, columns)), ordered=True, ends=("row", "column"), shape=(n, columns))
     parsed.is_half = symmetry != "general"
+    parsed.directed = False if parsed.is_half else None
     parsed.weights = np.concatenate(values) if weight else None
+    parsed.edge_data = weights.as_column(np.concatenate(values)) if values else {}
     if not dense:
         parsed.sources, parsed.targets = np.concatenate(sources), np.concatenate(targets)
         if zeros := count - len(parsed.sources):
@@ -81,9 +87,16 @@ def read_matrix_market(content: Content, weight: str | None) -> Parsed:
     return parsed
 
 
+def _entries(block: Rows, column: int) -> pa.Array:
+    cells = block.column(column)
+    with suppress(pa.ArrowInvalid):
+        cells.cast(pa.float64())
+        return cells
+    return pc.replace_substring_regex(cells, "([0-9.])[dD]", r"\1e")  # Fortran's 1.0D+00.
+
+
 def _weights(block: Rows, column: int, weight: str, name: str) -> np.ndarray:
-    cells = pc.replace_substring_regex(block.column(column), "([0-9.])[dD]", r"\1e")  # Fortran's 1.0D+00.
-    return weights.checked(cells, weight, lambda row: f"{name}, line {block.lines[row]}")
+    return weights.checked(_entries(block, column), weight, lambda row: f"{name}, line {block.lines[row]}")
 
 
 def _uncommented(content: Content) -> Iterator[str]:

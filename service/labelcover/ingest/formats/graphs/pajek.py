@@ -4,10 +4,12 @@ import re
 from array import array
 
 import numpy as np
+import pyarrow as pa
 
 from labelcover.graph.grow import spread
 from labelcover.ingest.formats import weights
 from labelcover.ingest.formats.content import Content
+from labelcover.ingest.formats.graphs.edgecells import Attributes
 from labelcover.ingest.formats.ids import check_ids, counted
 from labelcover.ingest.formats.parsed import Parsed
 from labelcover.ingest.formats.tables.layout import is_number
@@ -78,10 +80,20 @@ class _Reader:
         self.weight = weight
         self.weights: dict[int, tuple[str, int]] = {}
         """The edges that have one, each with its line. The others weigh 1, as in Pajek."""
+        self.relation: str | None = None
+        self.attributes = Attributes()
+        self.directed, self.has_matrix = array("b"), False
 
-    def weigh_last(self, word: str) -> None:
-        if self.weight:
-            self.weights[len(self.ends) // 2 - 1] = word, self.line
+    def add_edge(
+        self, source: int, target: int, weight: str | None = None, relation: str | None = None
+    ) -> None:
+        edge = len(self.directed)
+        self.ends.extend((source, target))
+        self.directed.append(not self.section.startswith("*edges"))
+        if weight is not None and (self.weight or weight not in ("1", "1.0")):
+            self.weights[edge] = weight, self.line
+        if relation or self.relation:
+            self.attributes.set(edge, "relation", relation or self.relation)
 
     @property
     def place(self) -> str:
@@ -92,6 +104,9 @@ class _Reader:
         self.section = words[0].lower()
         if self.section not in _SECTIONS:
             raise BadInput("pajek_unknown_section", place=self.place, section=words[0])
+        named = re.match(r':([0-9]+)\s*"?([^"]*)', " ".join(words[1:]))  # As in `*Arcs :2 "likes"`.
+        self.relation = named and (named[2] or named[1])
+        self.has_matrix |= self.section == "*matrix"
         if self.section == "*vertices":
             if self.n >= 0:
                 raise BadInput("second_graph", place=self.place)
@@ -136,18 +151,17 @@ class _Reader:
         if self.n < 0 or self.section == "*network":
             raise BadInput("pajek_edges_before_vertices", place=self.place)
         if self.section in ("*edges", "*arcs"):
-            words = words[1:] if words[0][-1] == ":" else words  # The number of a relation.
+            relation = words.pop(0)[:-1] if words[0][-1] == ":" else None
             if len(words) < 2:
                 raise BadInput("pajek_edge_without_end", place=self.place)
-            self.ends.extend((self.vertex(words[0]), self.vertex(words[1])))
-            if len(words) > 2:
-                self.weigh_last(words[2])
+            weight = words[2] if words[2:] and (self.weight or is_number(words[2])) else None
+            self.add_edge(self.vertex(words[0]), self.vertex(words[1]), weight, relation)
         elif self.section == "*matrix":
             self._add_cells(words)
         else:
             source = self.vertex(words[0].lstrip("-"))
             for word in words[1:]:
-                self.ends.extend((source, self.vertex(word.lstrip("-"))))
+                self.add_edge(source, self.vertex(word.lstrip("-")))
         self.content.check_edges(len(self.ends) // 2)
 
     def _add_cells(self, words: list[str]) -> None:
@@ -156,8 +170,7 @@ class _Reader:
             raise BadInput("malformed_matrix", place=self.place, rows=rows, columns=columns)
         for place, word in enumerate(words, self.cell):
             if float(word.replace(",", ".")):
-                self.ends.extend((place // columns, self.first_mode + place % columns))
-                self.weigh_last(word.replace(",", "."))
+                self.add_edge(place // columns, self.first_mode + place % columns, word.replace(",", "."))
         self.cell += len(words)
 
     def finish(self) -> Parsed:
@@ -166,13 +179,17 @@ class _Reader:
         self._close_section()
         ends = np.frombuffer(self.ends, np.int32)
         parsed = Parsed(counted(1, self.n), ends[0::2], ends[1::2], ordered=True, first_mode=self.first_mode)
-        if self.weight:
-            if len(ends) and not self.weights:
-                raise BadInput("no_weights", file=self.name, format="pajek")
+        parsed.directed = None if self.has_matrix else np.frombuffer(self.directed, bool)
+        self.attributes.add_to(parsed, self.name)
+        if self.weight and len(ends) and not self.weights:
+            raise BadInput("no_weights", file=self.name, format="pajek")
+        if self.weight or self.weights:
             cells = [self.weights.get(edge, ("1", 0)) for edge in range(len(ends) // 2)]
-            parsed.weights = weights.of_values(
-                [word for word, _ in cells], self.weight, lambda edge: f"{self.name}, line {cells[edge][1]}"
-            )
+            parsed.edge_data["weight"] = words = pa.array([word for word, _ in cells], pa.large_string())
+            if self.weight:
+                parsed.weights = weights.checked(
+                    words, self.weight, lambda edge: f"{self.name}, line {cells[edge][1]}"
+                )
         if self.title:
             parsed.warnings.append(Message("pajek_title_skipped", file=self.name, title=self.title))
         for name, values in self.columns.items():

@@ -31,7 +31,7 @@ def read_dl(content: Content, weight: str | None) -> Parsed:
     n, embedded, graph = int(head["n"]), "embedded" in head, Collector(content, weight)
     if weight and layout == "nl1":
         raise BadInput("no_weights", file=content.name, format="dl nodelist1")
-    graph.default_weight = 1
+    graph.edge_defaults[weight or "weight"] = 1
     content.check_declared(n)
     names = _words(head.get("labels", "")) or ([] if embedded else [str(v + 1) for v in range(n)])
     for name in names:
@@ -52,8 +52,8 @@ def read_dl(content: Content, weight: str | None) -> Parsed:
         graph.mention(source, line)
         for word in words[1 : 2 if layout == "el1" else None]:
             graph.edge(source, node(word, line), line)
-            if weight and words[2:]:
-                graph.edge_attribute(weight, words[2])
+            if layout == "el1" and words[2:]:
+                graph.edge_attribute(weight or "weight", words[2])
     if len(graph.numbers) != n:
         graph.warnings.append(
             Message("dl_node_count_differs", file=content.name, declared=n, named=len(graph.numbers))
@@ -96,6 +96,7 @@ def _add_matrix(
             graph.mention(target, line)
             if float(word.replace(",", ".")):
                 graph.edge(source, target, line)
-                graph.edge_attribute(graph.weight or "", word.replace(",", "."))
+                if graph.weight or word != "1":
+                    graph.edge_attribute(graph.weight or "weight", word.replace(",", "."))
     if extra := next(cells, None):
         raise BadInput("malformed_matrix", place=graph.place(extra[0]), rows=n, columns=n)

@@ -13,6 +13,8 @@ import { Busy, Empty, Failure, Loaded } from "../../parts/notices.js";
 import { ClassPicker, KeyButton } from "../../parts/picker.js";
 
 const NEIGHBOURS = 5;
+const PARALLEL_LINKS = 3;
+const DIRECTIONS = { out: "From this item", in: "To this item", both: "Both ways" };
 const REASONS = { conflict: "Others disagree on this one", review: "This one needs a second look" };
 
 export function Desk({ title, graph, annotator, actions }) {
@@ -87,6 +89,16 @@ function Neighbours({ graph, node, hidden }) {
   if (hidden || !found?.degree) return null;
   return html`
     <${Card} title="Linked items" about=${found.degree > NEIGHBOURS && `${NEIGHBOURS} of ${counted(found.degree, "item")}`}>
-      <ul class="plain">${found.neighbours.map(({ id, data }) => html`<li><${Excerpt} node=${id} data=${data} /></li>`)}</ul>
+      <ul class="plain">${found.neighbours.map((one) => html`<li><${Excerpt} node=${one.id} data=${one.data} /><${Links} to=${one} /></li>`)}</ul>
     <//>`;
+}
+
+/** The direction and the cells of the links with one neighbour. */
+function Links({ to }) {
+  const edges = to.edges?.length ? to.edges : [{ direction: to.direction, data: {} }];
+  const described = ({ direction, data }) =>
+    [DIRECTIONS[direction], ...Object.entries(data).map(([name, cell]) => `${name}: ${String(cell).slice(0, 100)}`)].filter(Boolean).join(" · ");
+  const lines = edges.slice(0, PARALLEL_LINKS).map(described).filter(Boolean);
+  if (edges.length > PARALLEL_LINKS) lines.push("And more links");
+  return lines.map((line) => html`<div class="excerpt muted"><small dir="auto">${line}</small></div>`);
 }

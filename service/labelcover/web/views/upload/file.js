@@ -15,9 +15,9 @@ const ROLES = [
 ];
 const HEADERS = [["", "Detect"], ["true", "Column names"], ["false", "Data"]];
 const SEPARATORS = [["", "Detect"], [",", "Comma"], [";", "Semicolon"], ["tab", "Tab"], ["space", "Space"], ["|", "Bar"]];
-const TWO_MODES = [["", "Detect"], ["true", "Yes"], ["false", "No"]];
+const YES_OR_NO = [["", "Detect"], ["true", "Yes"], ["false", "No"]];
 const OWN = {
-  file: ["source", "target", "format", "weight_column", "two_mode"],
+  file: ["source", "target", "format", "weight_column", "two_mode", "directed"],
   nodes: ["text_column", "id_column", "label_column", "annotator"],
   features: ["id_column", "keep_columns"],
 };
@@ -28,7 +28,7 @@ const only = (values, names) => Object.fromEntries(names.filter((name) => values
 export function FileCard({ file, graph, isFirst, onRead, onRemove }) {
   const form = useForm({});
   const layout = only(form.values, ["encoding", ...(isFirst ? ["header", "delimiter", "sheet"] : [])]);
-  const ends = ["nodes", "features"].includes(form.values.role) ? {} : only(form.values, ["source", "target", "format", "two_mode"]);
+  const ends = ["nodes", "features"].includes(form.values.role) ? {} : only(form.values, ["source", "target", "format", "two_mode", "directed"]);
   const named = only(form.values, ["id_column", "text_column"]);
   const preview = usePreview(file, { role: form.values.role, graph_id: graph?.id, ...layout, ...ends, ...named });
   // The controls stay while the file is read again, or the keyboard would lose its place.
@@ -71,7 +71,8 @@ export function FileCard({ file, graph, isFirst, onRead, onRemove }) {
             <${TextField} form=${form} name="encoding" placeholder="Such as cp1252" />
             ${role === "file" && html`<${TextField} form=${form} name="format" placeholder="Such as adjlist" />${column("weight_column", "None")}`}
           </div>
-          ${role === "file" && html`<${Field} form=${form} name="two_mode" options=${TWO_MODES} hint="As with users and products, where user 1 is not product 1." />`}
+          ${role === "file" && html`<${Field} form=${form} name="two_mode" options=${YES_OR_NO} hint="As with users and products, where user 1 is not product 1." />`}
+          ${role === "file" && html`<${Field} form=${form} name="directed" options=${YES_OR_NO} hint="As with who wrote to whom." />`}
           ${role === "features" && html`<${TextField} form=${form} name="keep_columns" hint="Features that were left out, between commas." />`}
         </div>
       </details>

@@ -28,8 +28,10 @@ export function readingOf(read) {
     read.text_column && `The texts are in “${read.text_column}”, and are compared by ${by}.`,
     read.neighbours && `Each item is linked to the ${counted(read.neighbours, "item")} most like it.`,
     read.weight_column && `Links are weighed by “${read.weight_column}”.`,
+    read.directed && "Links keep their direction.",
+    read.edge_columns && `Links keep their columns: ${Object.entries(read.edge_columns).map(([name, type]) => `“${name}” (${type})`).join(", ")}.`,
     read.two_mode && "The two ends of a link are different kinds of thing.",
-    read.repeats > 0 && `Dropped: ${counted(read.repeats, "repeated link")}.`,
+    read.repeats > 0 && `${read.directed || read.edge_columns ? "Counted once" : "Dropped"}: ${counted(read.repeats, "repeated link")}.`,
     read.self_loops > 0 && `Dropped: ${counted(read.self_loops, "link")} from an item to itself.`,
   ].filter(Boolean);
 }
