@@ -6,10 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from labelcover.features.edges import as_days, as_numbers
-from labelcover.graph.cells import as_texts
+from labelcover.features import cells
 from labelcover.graph.core import Graph
 from labelcover.graph.edges import EdgeTable
 from labelcover.ingest.formats.nodes.screening import LABEL_NAMES
@@ -19,7 +17,6 @@ from labelcover.ingest.recipe import Recipe
 _END = "source|src|from|target|dst|to"
 _IDS = re.compile(r"(.*[_.:]|edge)?(id|uuid|key|index|idx)|#|no_?")
 _CODES = re.compile(r"(.*[_.:]|e|edge)?(type|kind|relation|rel|category|code)")
-_MISSING = pa.array(["na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "inf", "-inf"])
 _SAMPLE = 1000
 
 
@@ -28,9 +25,7 @@ def typed(table: EdgeTable, label_column: str | None) -> EdgeTable:
     is_label = _named_like(
         [LABEL_NAMES, ".*_labels?", *([re.escape(key(label_column))] if label_column else [])]
     )
-    types = [
-        "label" if is_label(key(name)) else _type_of(name, cells) for name, cells in table.columns.items()
-    ]
+    types = ["label" if is_label(key(name)) else _type_of(name, one) for name, one in table.columns.items()]
     return replace(table, types=types)
 
 
@@ -62,20 +57,18 @@ def _type_of(name: str, column: pa.DictionaryArray) -> str:
     repeats = len(values) <= max(filled / 2, 2)
     if _IDS.fullmatch(key(name)) or re.search("[a-z]I[dD]$", name):
         return "category" if repeats and len(values) <= 100 else "id"
-    if pa.types.is_boolean(values.type) or _CODES.fullmatch(key(name)):
+    if _CODES.fullmatch(key(name)):
         return "category"
-    sample = column.drop_null()
-    sample = as_texts(sample.take(np.arange(0, filled, filled // _SAMPLE + 1)))
-    sample = sample.filter(pc.invert(pc.is_in(pc.utf8_lower(sample), _MISSING)))
-    for kind, read in (("number", as_numbers), ("date", as_days)):
-        if len(sample) and np.isfinite(read(sample)).mean() >= 0.95:
-            return "id" if kind == "number" and _counts_rows(values, filled) else kind
-    return "category" if repeats else "text"
+    sample = column.drop_null().take(np.arange(0, filled, filled // _SAMPLE + 1)).dictionary_decode()
+    kind = cells.type_of(sample)
+    if kind in ("number", "date"):
+        return "id" if kind == "number" and _counts_rows(values, filled) else kind
+    return "category" if repeats or kind == "boolean" else "text"
 
 
 def _counts_rows(values: pa.Array, filled: int) -> bool:
     """Tell whether the cells run 1, 2, 3 in any order. Rows of loops may be missing among them."""
     if len(values) < filled or filled < 20:
         return False
-    numbers = as_numbers(values)
+    numbers = cells.read(values, "number", {}).numbers
     return bool((numbers == np.floor(numbers)).all() and numbers.min() >= 0 and numbers.max() <= 1.1 * filled)

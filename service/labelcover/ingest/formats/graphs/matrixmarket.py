@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import chain
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from labelcover.features.edges import as_numbers
 from labelcover.ingest.formats import weights
 from labelcover.ingest.formats.content import Content
 from labelcover.ingest.formats.ids import counted
@@ -61,7 +59,7 @@ def read_matrix_market(content: Content, weight: str | None) -> Parsed:
         if weight:
             values.append(_weights(block, 0 if dense else 2, weight, name)[edges])
         elif banner[2] not in ("pattern", "complex"):
-            values.append(as_numbers(_entries(block, 0 if dense else 2))[edges])
+            values.append(_numbers(block, 0 if dense else 2)[edges])
         count += len(block)
         if count > declared:
             raise BadInput("mtx_too_many_entries", file=name, declared=declared)
@@ -88,11 +86,17 @@ def read_matrix_market(content: Content, weight: str | None) -> Parsed:
 
 
 def _entries(block: Rows, column: int) -> pa.Array:
-    cells = block.column(column)
-    with suppress(pa.ArrowInvalid):
-        cells.cast(pa.float64())
-        return cells
-    return pc.replace_substring_regex(cells, "([0-9.])[dD]", r"\1e")  # Fortran's 1.0D+00.
+    return pc.replace_substring_regex(block.column(column), "([0-9.])[dD]", r"\1e")  # Fortran's 1.0D+00.
+
+
+def _numbers(block: Rows, column: int) -> np.ndarray:
+    """With NaN for an entry that is none."""
+    try:
+        return block.column(column).cast(pa.float64()).to_numpy()
+    except pa.ArrowInvalid:
+        cells = _entries(block, column)
+        cells = pc.if_else(pc.match_substring_regex(cells, PLAIN_NUMBER), cells, None)
+        return cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
 
 
 def _weights(block: Rows, column: int, weight: str, name: str) -> np.ndarray:
