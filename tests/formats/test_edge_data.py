@@ -188,6 +188,30 @@ def test_how_each_column_is_read(read):
     assert np.isfinite(edge_profile(reading.graph)).all()
 
 
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [("-1.250,5", "24.03.2021 06:00", "Pal"), ("3", "02.04.2021", "pal"), ("0,25", "01.01.2022", "foe")],
+        [
+            ("($1,250.50)", "Mar 24, 2021 6:00 am", "pal"),
+            ("$3", "Apr 2, 2021", "pal"),
+            ("$0.25", "Jan 1, 2022", "foe"),
+        ],
+    ],
+)
+def test_cells_count_however_they_are_written(read, cells):
+    def profile(cells):
+        frame = pd.DataFrame(cells, columns=["amount", "when", "kind"])
+        return edge_profile(read(frame.assign(source=[2, 2, 3], target=[1, 3, 1])).graph)
+
+    plain = [
+        ("-1250.5", "2021-03-24 06:00", "pal"),
+        ("3", "2021-04-02", "pal"),
+        ("0.25", "2022-01-01", "foe"),
+    ]
+    assert np.allclose(profile(cells), profile(plain), atol=1e-4)
+
+
 def test_too_many_columns_or_values_are_cut(read, codes):
     wide = pd.DataFrame({"source": [2, 2], "target": [1, 3]} | {f"c{at}": [at, 1] for at in range(30)})
     for file in (wide, wide.to_csv(index=False), wide.to_json(orient="records")):

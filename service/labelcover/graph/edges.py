@@ -69,7 +69,7 @@ class EdgeTable:
     arcs: np.ndarray
     """As `arcs_of` gives them. In an undirected graph they all run upwards."""
     data: pa.Table
-    """Each column is one dictionary array, whose values are sorted texts, numbers or booleans."""
+    """Each column is one dictionary array, of texts, numbers or booleans."""
     types: Sequence[str] = ()
     """Of each column: `number`, `date` and `category` are learnt from, and `text`, `id` and `label` not."""
 
@@ -114,23 +114,22 @@ class EdgeTable:
 
 def edge_table(arcs: np.ndarray, data: Mapping[str, Column]) -> EdgeTable | None:
     """Put edges into their canonical form, without loops, and without rows and columns that are empty."""
-    if not data:
-        return None
-    rows = np.flatnonzero(~are_loops(arcs))
-    columns = {
-        name: _coded(cells if len(rows) == len(arcs) else cells.take(rows)) for name, cells in data.items()
-    }
-    columns = {name: column for name, column in columns.items() if len(column.dictionary)}
+    columns = {name: _whole(shown(cells)) for name, cells in data.items()}
     if not columns:
         return None
-    arcs, codes = arcs[rows], [codes_of(column) for column in columns.values()]
+    is_filled = np.any([np.asarray(cells.is_valid()) for cells in columns.values()], axis=0)
     order = np.argsort(arcs)
-    order = order[np.any([one >= 0 for one in codes], axis=0)[order]]
+    order = order[(is_filled & ~are_loops(arcs))[order]]
+    if not len(order):
+        return None
     same = np.diff(arcs[order] >> 1) == 0
     tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
     some = order[tied]
-    order[tied] = some[np.lexsort([arcs[some] & 1, *(one[some] for one in codes), arcs[some] >> 1])]
-    return EdgeTable(arcs, pa.table(columns)).take(order)
+    keys = [arcs[some] >> 1, *(columns[name].take(some) for name in sorted(columns)), arcs[some] & 1]
+    names = list(map(str, range(len(keys))))
+    order[tied] = some[pc.sort_indices(pa.table(keys, names), [(name, "ascending") for name in names])]
+    coded = {name: _coded(cells.take(order)) for name, cells in columns.items()}
+    return EdgeTable(arcs[order], pa.table({name: one for name, one in coded.items() if len(one.dictionary)}))
 
 
 def codes_of(column: pa.DictionaryArray) -> np.ndarray:
@@ -144,10 +143,7 @@ def _whole(cells: Column) -> pa.Array:
     return cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
 
 
-def _coded(cells: Column) -> pa.DictionaryArray:
-    cells = shown(cells)
-    coded = _whole(cells).dictionary_encode()
-    order = pc.sort_indices(coded.dictionary).to_numpy()
-    rank = np.empty(len(order), np.min_scalar_type(-len(order) - 1))
-    rank[order] = np.arange(len(order))
-    return pa.DictionaryArray.from_arrays(pa.array(rank).take(coded.indices), coded.dictionary.take(order))
+def _coded(cells: pa.Array) -> pa.DictionaryArray:
+    coded = cells.dictionary_encode()
+    narrow = pa.from_numpy_dtype(np.min_scalar_type(-len(coded.dictionary) - 1))
+    return pa.DictionaryArray.from_arrays(coded.indices.cast(narrow), coded.dictionary)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -68,7 +69,8 @@ def _type_of(name: str, column: pa.DictionaryArray) -> str:
 
 def _counts_rows(values: pa.Array, filled: int) -> bool:
     """Tell whether the cells run 1, 2, 3 in any order. Rows of loops may be missing among them."""
-    if len(values) < filled or filled < 20:
-        return False
-    numbers = cells.read(values, "number", {}).numbers
-    return bool((numbers == np.floor(numbers)).all() and numbers.min() >= 0 and numbers.max() <= 1.1 * filled)
+    with suppress(pa.ArrowInvalid):
+        if len(values) == filled >= 20:
+            numbers = values.cast(pa.int64()).to_numpy()
+            return bool(numbers.min() >= 0 and numbers.max() <= 1.1 * filled)
+    return False
