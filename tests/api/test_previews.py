@@ -40,8 +40,9 @@ def array():
         ("id,kind\n1,a\n2,b\n", "nodes", None),
         ("id,x,y\na,0.5,1\nb,2,3\n", "features", None),
         (array(), "features", None),
+        ("customerID,gender,partner,tenure,plan\nc1,F,Yes,3,DSL\nc2,M,No,8,DSL\n", "nodes", None),
     ],
-    ids=range(17),
+    ids=range(18),
 )
 def test_the_role_and_the_text_column_are_guessed(api, content, role, text_column):
     seen = preview(api, content)

@@ -238,3 +238,15 @@ def test_words_stand_beside_the_encoder_and_link_the_texts_that_it_cannot_read(t
     assert {edge for edge in edges if edge[1][0] == "t"} == {("t0", "t2"), ("t1", "t3")}
     new = traits_of(graph, made.recipe, 1, ["My parcel is late"], None, None, Settings())
     assert np.allclose(new.words.toarray(), graph.words[:1].toarray()) and new.words.nnz == 4
+
+
+def test_several_text_columns_are_encoded_as_one_beside_other_columns(api):
+    table = "id,subject,body,days\na,Parcel,It is late,9\nb,Password,I forgot it,1\nc,Courier,,7\nd,,I cannot log in,2\n"
+    fields = {"feature_columns": "subject,body,days", "encoder": "default", "neighbours": 1}
+    graph = api.ok("POST /graphs", files={"nodes": table}, data=fields)
+    assert (graph["features"], graph["edges"]) == (385, 2)
+    grown = api.ok(f"PATCH /graphs/{graph['id']}", files={"nodes": table + "e,Parcel,It is lost,\n"})
+    assert (grown["read_as"]["encoder"]["texts"], grown["unchanged"]) == (1, 4)
+    api.label(graph["id"], {"a": "delivery", "b": "account"})
+    items = [{"data": {"body": one["text"]}} for one in NEW]
+    assert predicted(api, api.train(graph["id"]), items) == ["delivery", "account"]

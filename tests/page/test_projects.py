@@ -156,3 +156,9 @@ def test_the_api_docs_render(new_tab, server):
     tab = new_tab()
     tab.page.goto(f"{server.url}/docs")
     tab.sees("Ask which nodes to label.")
+
+
+def test_a_table_without_texts_is_enough(lead, api):
+    rows = "".join(f"{at},{20 + at % 7},{'DSL' if at % 2 else 'Fibre'}\n" for at in range(12))
+    lead.open("/new").choose(sheet("customers.csv", f"id,age,plan\n{rows}"))
+    assert create(lead, api)["features"] == 2

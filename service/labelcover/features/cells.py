@@ -15,6 +15,7 @@ _TRUE, _FALSE = (
     "^(false|no|n|f|nein|falsch|non|faux|não|nee|0)$",
 )
 _CURRENCY = r"(?:us|[acr])?\p{Sc}|%|\b(?:usd|eur|gbp|chf|jpy|cny|inr|cad|aud|sek|nok|dkk|pln|kr|rs)\b\.?"
+_PLAIN = r"^-?[0-9]+(\.[0-9]+)?(e-?[0-9]+)?$"
 _AMOUNT = (
     r"^(?P<sign>[-−(+]?) *(?P<digits>[0-9.,' ]*[0-9][.,]?(?:e[-+]?[0-9]+)?) *"
     r"(?P<unit>[\pL°][\pL²³/]*\.?)? *(?P<end>[-)]?)$"
@@ -82,7 +83,7 @@ def type_of(column: Column) -> ColumnType:
     if not read(cells, "boolean", {}).misfits.any() and not matches(cells, "^[01]$").all():
         return "boolean"
     kinds: list[ColumnType] = ["date"] if matches(cells, r"^0[0-9]+$").any() else ["number", "date"]  # 007
-    for kind in kinds:
+    for kind in kinds if matches(cells, "[0-9]").any() else ():
         notation = notation_of(cells, kind)
         if any(read(some, kind, notation).misfits.mean() <= 1 - _MOST for some in (cells, cells.unique())):
             return kind
@@ -97,7 +98,10 @@ def notation_of(column: Column, kind: ColumnType) -> Notation:
         return {"day_first": first > second} if first or second else {}
     if kind != "number" or _is_number(column.type):
         return {}
-    found, notation = _amounts(filled(column)), Notation()
+    cells = filled(column)
+    if matches(cells, _PLAIN).all() and not matches(cells, r"^-?[0-9]{1,3}\.[0-9]{3}$").any():
+        return {}
+    found, notation = _amounts(cells), Notation()
     digits, units = found["digits"].drop_null(), pc.value_counts(found["unit"].drop_null()).to_pylist()
     for unit in units:
         if unit["values"] and unit["counts"] >= _MOST * len(digits):
@@ -160,9 +164,12 @@ def _fits(digits: pa.Array, decimal: str) -> np.ndarray:
 def _numbers(words: pa.Array, notation: Notation) -> np.ndarray:
     """A time of day or a duration is its seconds."""
     decimal, numbers = notation.get("decimal", "."), np.full(len(words), np.nan)
-    is_plain = matches(words, r"^-?[0-9]+(\.[0-9]+)?$" if decimal == "." else "^-?[0-9]+$")
+    is_plain = matches(words, _PLAIN if decimal == "." else "^-?[0-9]+$")
     numbers[is_plain] = _floats(words.filter(is_plain))
-    words, rest = words.filter(~is_plain), np.flatnonzero(~is_plain)
+    rest = np.flatnonzero(~is_plain & ~matches(words, _BLANK))
+    if not len(rest):  # Compiling the other patterns takes longer than reading a usual column.
+        return numbers
+    words = words.take(rest)
     clock = _groups(words, _DURATION)
     numbers[rest] = sum(
         _floats(clock[part], "0") * size for part, size in zip("dhms", (86400, 3600, 60, 1), strict=True)
@@ -181,9 +188,11 @@ def _numbers(words: pa.Array, notation: Notation) -> np.ndarray:
 
 def _days(words: pa.Array, notation: Notation) -> np.ndarray:
     """A time is taken as it is written, whatever its zone."""
-    days = np.full(len(words), np.nan)
+    days, has_digit = np.full(len(words), np.nan), matches(words, "[0-9]")
     for pattern in _DATES:
-        rest = np.flatnonzero(np.isnan(days))
+        rest = np.flatnonzero(np.isnan(days) & has_digit)
+        if not len(rest):
+            break
         cells = words.take(rest)
         found = _groups(cells, _WEEKDAY + pattern + _TIME)
         month = pc.add(pc.index_in(found["m"], pa.array(_MONTHS)), 1) if _MONTH in pattern else found["m"]

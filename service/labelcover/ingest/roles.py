@@ -52,15 +52,18 @@ def guess_role(table: Table, recipe: Recipe) -> Role:
         if len(others) > (1 if ids is not None else 3) and all(is_numeric(table, at) for at in others):
             return "features"
         if ids is None and not recipe.neighbours and _may_be_edges(table):
-            return "file"
+            return "nodes" if len(table.names) > 4 and _lacks_ends(table) else "file"
     return "nodes"
 
 
 def is_node_table(table: Table) -> bool:
-    """Tell whether a file is plainly no edge list: it is wide, and no two columns look like ends."""
-    if not table.header or len(table.names) < 4 or named_ends(list(map(key, table.names))):
-        return False
-    if names_two_kinds(table.names[:3]) or guess_role(table, Recipe()) == "file":
+    """Tell whether a file is plainly no edge list."""
+    return len(table.names) > 3 and _lacks_ends(table) and guess_role(table, Recipe()) != "file"
+
+
+def _lacks_ends(table: Table) -> bool:
+    """Tell whether no two of its first columns are named like ends, or share their cells as ends do."""
+    if not table.header or named_ends(list(map(key, table.names))) or names_two_kinds(table.names[:3]):
         return False
     columns = [at for at, name in enumerate(table.names[:6]) if key(name) not in ATTRIBUTES][:3]
     cells = [flat(table.columns[at], table.name).cast(pa.large_string()).unique() for at in columns]

@@ -16,7 +16,9 @@ from labelcover.graph.core import Features, Graph, Traits
 from labelcover.ingest.recipe import Recipe
 
 EXTRA_LENGTH = 0.5
-"""The usual length of what stands beside a `text_column`, whose own row has the length 1."""
+"""The usual length of the sent features beside a text, whose own row has the length 1."""
+COLUMN_LENGTH = 0.25
+"""That of one column beside either. All of a table's columns together count for no more than the text."""
 
 
 def texts_of(data: pa.Table | None, recipe: Recipe) -> pa.Array:
@@ -60,8 +62,8 @@ def joined(
         assert data is not None
         extra.append(columns.encode(recipe.encoding, data))
         scaled = columns.scaled(recipe.encoding, extra[-1])
-        if parts:  # Texts that were only found among the columns count for as much as all the others.
-            scaled *= (EXTRA_LENGTH if recipe.text_column or sent is not None else 1) / count**0.5
+        if parts:
+            scaled *= min(COLUMN_LENGTH, count**-0.5)
         parts.append(scaled)
     return Traits(_side_by_side(parts), extra_features=_side_by_side(extra) if extra else None)
 

@@ -22,8 +22,9 @@ PASSING = ("empty", "constant", "identifier")
 _CODE = re.compile(
     r"(.*_)?(id|ids|uuid|guid|key|no|nr|number|code|sku|ref|zip|zipcode|postcode|postal|plz)_?"
     r"|id_.*|index|idx|row|#|unnamed:_[0-9]+"
+    r"|(customer|cust|user|client|account|order|product|item|member|employee|store|row)(id|no|number)"
 )
-_AREA = re.compile(r"zip|post|plz|(^|_)(icd|naics|sic|nace|mcc)")
+_AREA = re.compile(r"zip|postal|post_?code|plz|(^|_)(icd|naics|sic|nace|mcc)")
 _PERSONAL = re.compile(
     r"(.*_)?((first|last|sur|full|user|nick)_?name|e_?mail|(tele)?phone|mobile|fax|address|street|ssn|iban)[0-9]?"
 )
@@ -48,16 +49,17 @@ def judge(name: str, column: Column) -> Verdict:
     if not len(sample):
         return Verdict("text", "empty")
     kind, count = cells.type_of(column), len(cells.distinct(column)[0])
-    is_whole = bool(cells.matches(sample, r"^-?[0-9]+(\.0+)?$").all())
+    numbers = cells.read(sample, kind, cells.notation_of(sample, kind)).numbers if kind == "number" else None
+    is_whole = numbers is not None and not (numbers % 1 > 0).any()
     if count == 1:
         return Verdict(kind, "constant")
     if kind in ("category", "text"):
         found = _of_words(name, column, sample, count)
-    elif kind == "number" and is_whole:
+    elif is_whole:
         found = _of_whole_numbers(name, column, count)
     else:
         found = Verdict(kind)
-    is_few = count <= MOST_VALUES or found.type == "category"
+    is_few = count <= min(MOST_VALUES, len(column) / 2) or found.type == "category"
     is_answers = not found.reason and may_be_answers(name, is_whole and is_few, is_few)
     return Verdict(found.type, "answers") if is_answers else found
 
@@ -71,18 +73,17 @@ def is_nested(column: Column) -> bool:
 def _of_whole_numbers(name: str, column: Column, count: int) -> Verdict:
     if _CODE.fullmatch(name):
         return _of_codes(name, column)
-    numbers = cells.read(column, "number", {}).numbers
+    numbers = cells.read(column, "number", cells.notation_of(column, "number")).numbers
     numbers = numbers[~np.isnan(numbers)]
     if len(numbers) < 3:
-        return Verdict("number", None if len(numbers) else "identifier")
+        return Verdict("number")
     n, low, high = len(numbers), numbers.min(), numbers.max()
     # So many measurements in so narrow a range would have had a tie, or at least a gap.
     is_serial = len(np.unique(numbers)) == n and (high - low + 1 == n or n * n > 40 * (high - low))
-    is_long = low >= 1e8 and high < 10 * low and not is_epoch(numbers)
+    is_long = low >= 1e8 and high < 10 * low
     is_personal = low >= 1e5 and _PERSONAL.fullmatch(name)
-    return Verdict(
-        "number", "identifier" if is_serial or is_personal or (is_long and count > n / 2) else None
-    )
+    is_id = (is_serial or (is_long and count > n / 2)) and not is_epoch(numbers)
+    return Verdict("number", "identifier" if is_id or is_personal else None)
 
 
 def _of_codes(name: str, column: Column) -> Verdict:

@@ -28,6 +28,7 @@ export const NAMES = Object.freeze({
   k: "Number of items",
   keep_columns: "Columns to keep",
   label_column: "Label column",
+  feature_columns: "Learn from the other columns too",
   lease: "Minutes an item is held",
   max_error: "Errors allowed",
   multi_label: "Several classes for an item",
@@ -55,6 +56,7 @@ const firstRowAsLink = ({ place }) => `${place} was taken as a link. If it names
 export const SENTENCES = Object.freeze({
   acceptance_rests_on_it: () => "An acceptance rests on this. Withdraw it under Finish first.",
   annotator_already_invited: ({ annotator }) => `“${annotator}” is invited already. Another person needs another name. For a lost link, revoke it and invite them again.`,
+  answer_columns_left_out: ({ columns }) => `${quoted(columns)} may hold the answers, and is not learnt from.`,
   audit_nodes_skipped: ({ nodes }) => `The decision waits for ${counted(nodes, "skipped audit item")}. Have someone label them, or mark them “Cannot be labelled”, which counts as an error.`,
   bad_queue_shares: () => `“${NAMES.overlap}” and “${NAMES.review}” may add up to 100% at most.`,
   class_list_changed: () => "Someone else has changed the classes or the guidelines meanwhile, so nothing was saved. Copy your text, reload the page, and change theirs.",

@@ -40,7 +40,7 @@ export function FileCard({ file, graph, isFirst, onRead, onRemove }) {
   const chosen = (name) => (["", "none"].includes(form.values[name]) || columns.includes(form.values[name]) ? form.values[name] : null);
   const values = { ...form.values, role, id_column: chosen("id_column"), text_column: chosen("text_column") ?? seen?.text_column };
   const fields = preview.data && !preview.data.error ? { ...layout, ...only(values, OWN[role]) } : null;
-  useLayoutEffect(() => void onRead({ role, fields }), [role, JSON.stringify(fields)]);
+  useLayoutEffect(() => void onRead({ role, fields, width: columns.length }), [role, JSON.stringify(fields)]);
 
   const filled = { ...form, values };
   const column = (name, none, ...more) => columns.length > 0 && html`<${Field} form=${filled} name=${name} options=${[["", none], ...more, ...columns]} />`;

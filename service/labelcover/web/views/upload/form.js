@@ -20,7 +20,7 @@ function obstacle(files, isNew) {
     const names = having(twice).map(({ file }) => file.name).join(" and ");
     return `${names} are each taken as “${NAMES[twice]}”. Change what one of them holds, or remove it. You can add more data later.`;
   }
-  const isBare = isNew && files.length === 1 && files[0].role === "nodes" && !files[0].fields.text_column;
+  const isBare = isNew && files.length === 1 && files[0].role === "nodes" && !files[0].fields.text_column && files[0].width < 3;
   return isBare && "With only a list of items, nothing tells them apart. Choose the text column, or add a file of links or features.";
 }
 
@@ -39,10 +39,11 @@ export function UploadForm({ graph, onSent }) {
   const blocked = obstacle(files, !graph);
 
   const action = useAction(() => {
-    const { name, encoder, neighbours, partial_features: partial } = filled.values;
+    const { name, encoder, neighbours, partial_features: partial, feature_columns: others } = filled.values;
     const fields = Object.assign({}, ...files.map((one) => ({ [one.role]: one.file, ...one.fields })), {
       name: !graph && name.trim(),
       encoder: hasText && encoder,
+      feature_columns: hasText && others && "all",
       neighbours: !has("file") && neighbours,
       partial_features: has("features") && partial,
     });
@@ -70,7 +71,7 @@ export function UploadForm({ graph, onSent }) {
   return html`
     <div class="stack">
       <${DropZone} title="Choose files, or drop them here" multiple onFiles=${add}>
-        A spreadsheet of texts is enough: CSV, Excel, Parquet or JSON. Or a graph, such as a table of links, GraphML or
+        A spreadsheet of texts or other columns is enough: CSV, Excel, Parquet or JSON. Or a graph, such as a table of links, GraphML or
         GEXF, perhaps with a table of its items and their features.
       <//>
       ${files.map(card)}
@@ -82,6 +83,7 @@ export function UploadForm({ graph, onSent }) {
               ${hasText && html`<${Field} form=${filled} name="encoder" options=${models} hint="It knows meanings, and runs inside the service." />`}
               ${!graph && !has("file") && html`<${Field} form=${filled} name="neighbours" type="number" min="1" max="1000" placeholder="10" hint="To the items most like it." />`}
             </div>
+            ${hasText && has("nodes").width > 2 && html`<${Check} form=${filled} name="feature_columns" hint="Ids, names and the like are left out." />`}
             ${has("features") && has("file") && html`<${Check} form=${filled} name="partial_features" hint="They take theirs from their neighbours." />`}
             ${typeof blocked === "string" && html`<${Note} kind="warning">${blocked}<//>`}
             ${action.busy && html`<${Progress} label="Sending…" share=${sent} />`}

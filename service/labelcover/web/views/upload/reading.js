@@ -21,11 +21,13 @@ export function fileReading(read) {
 /** Of a whole upload. */
 export function readingOf(read) {
   const by = read.encoder ? `the language model “${read.encoder.name}”` : "their exact words";
+  const used = Object.entries(read.columns ?? {}).filter(([, how]) => how.type).map(([name]) => `“${name}”`);
   return [
     read.format && `The links were read ${fileReading(read)}`,
     read.nodes?.format && `The items were read ${fileReading(read.nodes)}`,
     read.features?.format && `The features were read ${fileReading(read.features)}`,
     read.text_column && `The texts are in “${read.text_column}”, and are compared by ${by}.`,
+    used.length > 0 && `The model learns from ${used.join(", ")}.`,
     read.neighbours && `Each item is linked to the ${counted(read.neighbours, "item")} most like it.`,
     read.weight_column && `Links are weighed by “${read.weight_column}”.`,
     read.directed && "Links keep their direction.",
