@@ -241,7 +241,8 @@ def test_words_stand_beside_the_encoder_and_link_the_texts_that_it_cannot_read(t
 
 
 def test_several_text_columns_are_encoded_as_one_beside_other_columns(api):
-    table = "id,subject,body,days\na,Parcel,It is late,9\nb,Password,I forgot it,1\nc,Courier,,7\nd,,I cannot log in,2\n"
+    table = "id,subject,body,days\na,Parcel,It is late,9\nb,Password,I forgot it,1\n"
+    table += "c,Courier,,7\nd,,I cannot log in,2\n"
     fields = {"feature_columns": "subject,body,days", "encoder": "default", "neighbours": 1}
     graph = api.ok("POST /graphs", files={"nodes": table}, data=fields)
     assert (graph["features"], graph["edges"]) == (385, 2)

@@ -33,6 +33,7 @@ def read(written):
         (["1", " ", "NA", "?", None, "#DIV/0!", "2"], [1, NAN, NAN, NAN, NAN, NAN, 2]),
         ([*"123456789", "10", "TBD"], [*range(1, 11), NAN]),
         (["36 months", "1 month", "12 months"], [36, 1, 12]),
+        (["４２ m²", "7 m²"], [42, 7]),
         (["0:30", "1:00:05"], [1800, 3605]),
         ([datetime.timedelta(1, 60), datetime.timedelta(0, 5)], [86460, 5]),
         ([decimal.Decimal("1.250"), decimal.Decimal("950.000")], [1.25, 950]),
@@ -108,3 +109,8 @@ def test_the_width_is_bounded_and_rare_values_are_pooled():
 def test_postal_codes_are_read_by_their_first_digits():
     table = pa.table({"zip": [f"{code:05}" for code in np.random.default_rng(0).integers(99_999, size=2000)]})
     assert columns.fit(table, {"zip": "category"})[0]["prefix"] == 2
+
+
+def test_spellings_of_one_value_are_one():
+    column = pa.chunked_array([["Caf\u00e9", "cafe\u0301", "Ｃafé.", "007", "7.0"]])
+    assert list(columns.common_values(column)[0].values()) == [3, 2]

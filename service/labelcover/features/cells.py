@@ -11,14 +11,14 @@ from labelcover.graph.cells import Column, as_texts, is_text, shown
 
 _BLANK = r"^(|n/?a|n\.a\.|nan|nat|<na>|null|none|nil|\\n|missing|unknown|-?inf|[-–—?.]+|#[a-z/0]+[!?]?)$"
 _TRUE, _FALSE = (
-    "^(true|yes|y|t|ja|wahr|oui|vrai|s[ií]|sim|1)$",
-    "^(false|no|n|f|nein|falsch|non|faux|não|nee|0)$",
+    "^(true|yes|y|t|ja|wahr|oui|vrai|s[ií]\pM?|sim|1)$",
+    "^(false|no|n|f|nein|falsch|non|faux|n[aã]\pM?o|nee|0)$",
 )
 _CURRENCY = r"(?:us|[acr])?\p{Sc}|%|\b(?:usd|eur|gbp|chf|jpy|cny|inr|cad|aud|sek|nok|dkk|pln|kr|rs)\b\.?"
 _PLAIN = r"^-?[0-9]+(\.[0-9]+)?(e-?[0-9]+)?$"
 _AMOUNT = (
     r"^(?P<sign>[-−(+]?) *(?P<digits>[0-9.,' ]*[0-9][.,]?(?:e[-+]?[0-9]+)?) *"
-    r"(?P<unit>[\pL°][\pL²³/]*\.?)? *(?P<end>[-)]?)$"
+    r"(?P<unit>[\pL°][\pL/]*[23.]?)? *(?P<end>[-)]?)$"
 )
 _NUMBER = (
     r"^(([0-9]+|[1-9][0-9]{{0,2}}([{0}' ][0-9]{{2,3}})*[{0}' ][0-9]{{3}})([{1}][0-9]*)?|[{1}][0-9]+)(e.*)?$"
@@ -60,10 +60,12 @@ class Values(NamedTuple):
 
 
 def distinct(column: Column) -> tuple[pa.Array, np.ndarray]:
-    """Give a column's distinct cells, trimmed and in lower case, and each row's place among them."""
+    """Give a column's distinct cells, trimmed, normalised and in lower case, and each row's place among them."""
     texts = as_texts(column).fill_null("")
     coded = (texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts).dictionary_encode()
-    return pc.utf8_lower(pc.utf8_trim_whitespace(coded.dictionary)), coded.indices.to_numpy()
+    words = coded.dictionary
+    words = pc.utf8_normalize(words, "NFKC") if pc.string_is_ascii(words).false_count else words
+    return pc.utf8_lower(pc.utf8_trim_whitespace(words)), coded.indices.to_numpy()
 
 
 def filled(column: Column) -> pa.Array:

@@ -84,7 +84,7 @@ def common_values(column: Column) -> tuple[dict[str, int], int]:
 
 def _values(words: pa.Array, prefix: int) -> pa.Array:
     """A code is the same as 7, 007 or 7.0, unless its first digits are what counts."""
-    words = pc.replace_substring_regex(words, r"^([0-9]+)\.0+$", r"\1")
+    words = pc.replace_substring_regex(words, r"^([0-9]+)\.0+$|\.$", r"\1")
     if prefix == LONGEST_VALUE:
         words = pc.replace_substring_regex(words, "^0+([0-9]+)$", r"\1")
     return pc.utf8_slice_codeunits(words, 0, prefix)

@@ -52,7 +52,10 @@ class Graph:
     data: pa.Table | None = None
     """One row per node, in the types of the upload. `column` and `rows` give what annotators see of it."""
     extra_features: Features | None = None
-    """Features that stand beside texts, as they came. Scaled, they end each row of `features`."""
+    """A table's columns, after any features sent beside them or texts, as they came.
+
+    Scaled, they end each row of `features`.
+    """
     words: sparse.csr_array | None = None
     """The TF-IDF of the texts, where an encoder made `features` of them."""
     vocabulary: tuple[pa.Array, np.ndarray] | None = None
