@@ -11,8 +11,8 @@ from labelcover.graph.cells import Column, as_texts, is_text, shown
 
 _BLANK = r"^(|n/?a|n\.a\.|nan|nat|<na>|null|none|nil|\\n|missing|unknown|-?inf|[-–—?.]+|#[a-z/0]+[!?]?)$"
 _TRUE, _FALSE = (
-    "^(true|yes|y|t|ja|wahr|oui|vrai|s[ií]\pM?|sim|1)$",
-    "^(false|no|n|f|nein|falsch|non|faux|n[aã]\pM?o|nee|0)$",
+    r"^(true|yes|y|t|ja|wahr|oui|vrai|s[ií]\pM?|sim|1)$",
+    r"^(false|no|n|f|nein|falsch|non|faux|n[aã]\pM?o|nee|0)$",
 )
 _CURRENCY = r"(?:us|[acr])?\p{Sc}|%|\b(?:usd|eur|gbp|chf|jpy|cny|inr|cad|aud|sek|nok|dkk|pln|kr|rs)\b\.?"
 _PLAIN = r"^-?[0-9]+(\.[0-9]+)?(e-?[0-9]+)?$"
@@ -60,7 +60,7 @@ class Values(NamedTuple):
 
 
 def distinct(column: Column) -> tuple[pa.Array, np.ndarray]:
-    """Give a column's distinct cells, trimmed, normalised and in lower case, and each row's place among them."""
+    """Give a column's distinct cells, normalised and in lower case, and each row's place among them."""
     texts = as_texts(column).fill_null("")
     coded = (texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts).dictionary_encode()
     words = coded.dictionary

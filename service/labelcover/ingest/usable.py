@@ -24,6 +24,7 @@ _CODE = re.compile(
     r"|id_.*|index|idx|row|#|unnamed:_[0-9]+"
     r"|(customer|cust|user|client|account|order|product|item|member|employee|store|row)(id|no|number)"
 )
+_TEXTS = {*TEXT_NAMES, "subject", "title", "description", "summary", "notes"}
 _AREA = re.compile(r"zip|postal|post_?code|plz|(^|_)(icd|naics|sic|nace|mcc)")
 _PERSONAL = re.compile(
     r"(.*_)?((first|last|sur|full|user|nick)_?name|e_?mail|(tele)?phone|mobile|fax|address|street|ssn|iban)[0-9]?"
@@ -55,6 +56,8 @@ def judge(name: str, column: Column) -> Verdict:
         return Verdict(kind, "constant")
     if kind in ("category", "text"):
         found = _of_words(name, column, sample, count)
+        if found.reason and not _CODE.fullmatch(name):  # Whoever asks for names gets their words.
+            found = Verdict("text", found.reason)
     elif is_whole:
         found = _of_whole_numbers(name, column, count)
     else:
@@ -100,7 +103,7 @@ def _of_words(name: str, column: Column, sample: pa.Array, count: int) -> Verdic
         return Verdict("text", "nested")
     words = pc.mean(pc.count_substring_regex(sample, _WORD)).as_py()
     is_varied = len(sample.unique()) > len(sample) / 2
-    if name in TEXT_NAMES and (is_varied or count > MOST_VALUES):
+    if name in _TEXTS and (is_varied or count > MOST_VALUES):
         return Verdict("text")
     if _PERSONAL.fullmatch(name) or cells.matches(sample, _ADDRESS).mean() > 0.5:
         return Verdict("category", "identifier" if is_varied or count > MOST_VALUES else None)
