@@ -133,3 +133,10 @@ def test_the_library_tells_arrays_and_frames_from_edges():
     ):
         with pytest.raises(ValueError, match="pairs of ids"):
             labelcover.recommend(edges, 1)
+
+
+def test_a_frames_own_types_are_kept():
+    frame = pd.DataFrame({"band": pd.cut(RNG.random(N), 3), "shop": pd.Categorical(np.arange(N) % 4)})
+    frame["wait"] = pd.to_timedelta(RNG.integers(9, size=N), unit="h")
+    said = labelcover.recommend(frame, 1).read_as["columns"]
+    assert [how["type"] for how in said.values()] == ["category", "category", "number"]

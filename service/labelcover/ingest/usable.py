@@ -99,10 +99,10 @@ def _of_codes(name: str, column: Column) -> Verdict:
 
 
 def _of_words(name: str, column: Column, sample: pa.Array, count: int) -> Verdict:
-    if cells.matches(sample, _LIST_OF_NUMBERS).mean() > 0.5:
+    is_varied = len(sample.unique()) > len(sample) / 2
+    if (is_varied or count > MOST_VALUES) and cells.matches(sample, _LIST_OF_NUMBERS).mean() > 0.5:
         return Verdict("text", "nested")
     words = pc.mean(pc.count_substring_regex(sample, _WORD)).as_py()
-    is_varied = len(sample.unique()) > len(sample) / 2
     if name in _TEXTS and (is_varied or count > MOST_VALUES):
         return Verdict("text")
     if _PERSONAL.fullmatch(name) or cells.matches(sample, _ADDRESS).mean() > 0.5:

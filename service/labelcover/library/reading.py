@@ -160,7 +160,7 @@ def _with_index(frame: Any, options: ReadOptions, is_alone: bool) -> tuple[Any, 
 
 
 def _add_frame(draft: Draft, frame: Any, labels: Any, options: ReadOptions) -> ReadOptions:
-    """Gives the options, with the role `label` for the columns that the labels are."""
+    """Gives the options, with what the frame declares as categories, and the columns that the labels are."""
     if _keys(frame) is None and not draft.kinds:
         frame = _in_order(frame, draft.ids.to_pylist())
     is_read = draft.recipe.usable or options.feature_columns
@@ -172,7 +172,9 @@ def _add_frame(draft: Draft, frame: Any, labels: Any, options: ReadOptions) -> R
     answers = [name for name in tables.label_columns(frame, labels) if name != options.text_column]
     for name in set(answers).intersection(options.feature_columns or ()):
         raise BadInput("feature_column_has_role", column=name, role="label")
-    return replace(options, columns=[ColumnChange(name=name, role="label") for name in answers])
+    declared = [str(name) for name, kind in frame.dtypes.items() if kind.name == "category" and is_read]
+    changes = [ColumnChange(name=name, type="category") for name in declared]
+    return replace(options, columns=changes + [ColumnChange(name=name, role="label") for name in answers])
 
 
 def _add_attributes(draft: Draft, graph: Any, options: ReadOptions) -> None:
