@@ -195,3 +195,12 @@ def test_labelling_and_training_outlast_a_restart(new_tab, tmp_path):
         assert len(api.items(f"/graphs/{graph}/labels/history", annotator="ann")) == 11
         expect(lead.rows("Runs")).to_have_count(1)
         lead.lacks("does not answer")
+
+
+def test_links_show_their_direction_and_cells_as_text(new_tab, api):
+    edges = "from,to,memo,label\nb,a,<b>paid</b>,secret\na,b,refund,secret\n"
+    graph = api.ok("POST /graphs", files={"file": edges})["id"]
+    api.ok(f"PUT /graphs/{graph}/classes", json={"items": [{"name": "x"}, {"name": "y"}]})
+    ann = new_tab().open(invitation(api, graph, "ann"))
+    ann.sees("From this item · memo: ", "To this item · memo: ", "<b>paid</b>")
+    assert "secret" not in ann.page.content()
