@@ -81,7 +81,7 @@ def test_a_tf_idf_graph_says_so_predicts_and_can_be_encoded_and_grown(api):
     at = f"PATCH /graphs/{graph['id']}"
     assert api.ok(at, files={"encoder": (None, "default")})["read_as"]["encoder"]["texts"] == 4
     grown = api.ok(at, files={"nodes": f"id,text\ne,My parcel is late\nf,\ng,{'very ' * 400}\n"})
-    assert grown["read_as"]["encoder"].items() >= {"texts": 2, "truncated": 1}.items()
+    assert grown["read_as"]["encoder"].items() >= {"texts": 2, "truncated": 0}.items()
     assert "'f' (row 6)" in " ".join(grown["warnings"])
     assert [one["data"] for one in api.items(f"/graphs/{graph['id']}/nodes", node="f")] == [{}]
     assert [one["id"] for one in api.items(f"/graphs/{graph['id']}/nodes", node="d")[0]["neighbours"]] == [

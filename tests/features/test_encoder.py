@@ -99,3 +99,17 @@ def test_a_full_gpu_gets_smaller_batches_and_then_gives_way_to_the_cpu(fits, dev
     batches = encoder.Batches(Card(), None, "cuda").encode(list("0123456"), np.full(7, 100))
     places, vectors = map(np.concatenate, zip(*batches, strict=True))
     assert (sorted(places), vectors.tolist(), Card.used) == (list(range(7)), places.tolist(), devices)
+
+
+def test_a_long_text_counts_whole_unless_its_graph_was_stored_without_that():
+    settings, start = Settings(), "The weather was mild that week. " * 40
+    texts = pa.array([start + "A cat slept. " * 90, start + "Interest rates rose. " * 90, "A cat slept."])
+    whole = encoder.resolve("default", settings)
+    vectors, is_cut = encoder.encode(whole, texts, settings)
+    assert not is_cut.any() and vectors[0] @ vectors[2] > vectors[1] @ vectors[2] + 0.2
+    assert np.linalg.norm(vectors, axis=1) == pytest.approx(1, abs=1e-5)
+    stored = encoder.Encoder(*whole[:4])
+    beginnings, is_cut = encoder.encode(stored, texts, settings)
+    assert is_cut.tolist() == [True, True, False]
+    assert beginnings[0] == pytest.approx(beginnings[1], abs=1e-5)
+    assert beginnings[2] == pytest.approx(vectors[2], abs=1e-5)

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache, partial
+from itertools import pairwise
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from labelcover.features.scaling import unit
 from labelcover.messages.hints import suggestion
 from labelcover.runtime import sharing
 from labelcover.runtime.device import gpu_fault, has_driver
@@ -26,12 +28,13 @@ BUILT_IN = {
     "multilingual": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
 }
 TEXTS_AT_ONCE = 4096
+LETTERS_AT_ONCE = 2**22
 TOKENS_AT_ONCE = {"cpu": 1024, "cuda": 32768}
 """In a batch. On a CPU its layers should fit the cache."""
 LETTERS_PER_TOKEN = 20
-"""A text is cut to this many letters for each token that the model reads, so a book costs no more."""
+"""A text is cut to this many letters for each token that is encoded, so a book costs no more."""
 MOST_TOKENS = 32768
-"""For a static model, which could read any number."""
+"""That are encoded of one text."""
 _WEIGHTLESS = ("Transformer", "Pooling", "Normalize")
 """Modules that bring no pickle: the first is told to read only safetensors, and the rest have no weights."""
 
@@ -46,6 +49,8 @@ class Encoder(NamedTuple):
     """The commit, or a digest of the folder's files."""
     prompt: str | None = None
     """What stands before each text, where the model was trained with that and does not add it itself."""
+    in_pieces: bool = False
+    """Whether a text too long for the model gets the mean of its pieces, or the vector of its beginning."""
 
 
 def allowed(settings: Settings) -> dict[str, str]:
@@ -76,11 +81,8 @@ def resolve(name: str, settings: Settings) -> Encoder:
             ):
                 raise Broken("encoder_without_safetensors", name=name, module=module["path"])
         prompt = _prompt(source, json.loads(settings_file.read_bytes()) if settings_file else {})
-    return (
-        Encoder(name, None, _digest(source), prompt)
-        if is_folder
-        else Encoder(name, source, first.parent.name, prompt)
-    )
+    model, revision = (None, _digest(source)) if is_folder else (source, first.parent.name)
+    return Encoder(name, model, revision, prompt, in_pieces=True)
 
 
 def _in_folder(folder: str, file: str) -> Path | None:
@@ -184,32 +186,51 @@ def encode(
 ) -> tuple[np.ndarray, np.ndarray]:
     """A unit row for each text, or zeros for an empty one; and whether each was cut short."""
     model = _model(encoder, settings)
-    most = min(model.max_seq_length, MOST_TOKENS)
-    most_letters = most * LETTERS_PER_TOKEN
+    most = MOST_TOKENS if encoder.in_pieces else min(model.max_seq_length, MOST_TOKENS)
     distinct = pc.utf8_trim_whitespace(texts).dictionary_encode()  # Identical texts are encoded once.
     letters = pc.utf8_length(distinct.dictionary).to_numpy()
     vectors = np.zeros((len(letters), model.get_embedding_dimension()), np.float32)
-    is_cut = letters > most_letters
+    is_cut = letters > most * LETTERS_PER_TOKEN
     order = np.argsort(-letters, kind="stable")[: np.count_nonzero(letters)]
-    cost, done = np.minimum(letters, 5 * most), 0
+    cost, done = np.minimum(letters[order], 5 * most), 0.0
     batches = Batches(model, encoder.prompt, "cuda" if has_driver() and not gpu_fault() else "cpu")
-    for start in range(0, len(order), TEXTS_AT_ONCE):
-        rows = order[start : start + TEXTS_AT_ONCE]
-        some = pc.utf8_slice_codeunits(distinct.dictionary.take(rows), 0, most_letters).to_pylist()
-        if callable(model.tokenizer):
-            whole = [(encoder.prompt or "") + text for text in some]
-            tokens = np.array(
-                model.tokenizer(whole, truncation=True, max_length=most + 1, return_length=True)["length"]
-            )
-            is_cut[rows] |= tokens > most
-        else:  # A static model pads nothing, so any count will do.
-            tokens = np.ones(len(some), int)
-        for batch, encoded in batches.encode(some, tokens):
-            vectors[rows[batch]] = encoded
-            done += cost[rows[batch]].sum()
-            progress(done / cost.sum())
+    groups = np.cumsum(np.maximum(cost, LETTERS_AT_ONCE // TEXTS_AT_ONCE)) // LETTERS_AT_ONCE
+    for places in filter(len, np.split(np.arange(len(order)), np.flatnonzero(np.diff(groups)) + 1)):
+        rows = order[places]
+        some = pc.utf8_slice_codeunits(distinct.dictionary.take(rows), 0, most * LETTERS_PER_TOKEN)
+        pieces, owners, tokens, is_longer = _pieces(model, encoder, some.to_pylist())
+        is_cut[rows] |= is_longer
+        for batch, encoded in batches.encode(pieces, tokens):
+            np.add.at(vectors, rows[owners[batch]], encoded)
+            done += cost[places].sum() * tokens[batch].sum() / tokens.sum()
+            progress(min(done / cost.sum(), 1))
     which = distinct.indices.to_numpy()
-    return vectors[which], is_cut[which]
+    return unit(vectors)[which], is_cut[which]
+
+
+def _pieces(
+    model: Any, encoder: Encoder, texts: list[str]
+) -> tuple[list[str], np.ndarray, np.ndarray, np.ndarray]:
+    """Cut texts into even pieces that the model can read.
+
+    Gives the pieces, each one's text and count of tokens, and whether each text goes on past its pieces.
+    """
+    if not callable(model.tokenizer):  # A static model reads any length and pads nothing.
+        return texts, np.arange(len(texts)), np.ones(len(texts), int), np.zeros(len(texts), bool)
+    added = len(model.tokenizer(encoder.prompt or "")["input_ids"])
+    room = max(1, min(model.max_seq_length, MOST_TOKENS) - added)
+    most = MOST_TOKENS if encoder.in_pieces else room
+    options = {"add_special_tokens": False, "truncation": True, "max_length": most + 1}
+    spans = model.tokenizer(texts, return_offsets_mapping=True, **options)["offset_mapping"]
+    pieces, owners, tokens = [], [], []
+    for owner, (text, own) in enumerate(zip(texts, spans, strict=True)):
+        length = min(len(own), most)
+        count = max(1, -(-length // room))
+        starts = [0, *(own[length * piece // count][0] for piece in range(1, count)), len(text)]
+        pieces += [text[start:end] for start, end in pairwise(starts)]
+        owners += [owner] * count
+        tokens += [added + max(1, length // count)] * count
+    return pieces, np.array(owners), np.array(tokens), np.array([len(own) > most for own in spans])
 
 
 class Batches:
