@@ -7,9 +7,10 @@ from labelcover.features import updating
 from labelcover.features.embedding import embed
 from labelcover.graph import threads
 from labelcover.graph.build import numbered
-from labelcover.learning import core
+from labelcover.learning.items import Nodes
 from labelcover.runtime import sharing
 from tests.generators import generated, uniform
+from tests.learning.test_kernel import predict
 
 updated = partial(updating.updated, fewest_nodes=0)
 
@@ -31,18 +32,16 @@ def with_edges(graph, sources, targets, n=None):
     return numbered(n or graph.n, *ends, graph.features)
 
 
-def predicted(embedding, truth):
-    nodes = np.arange(0, 1000, 5)
-    model = core.fit(embedding, nodes, core.one_hot(truth[nodes], truth.max() + 1)).classifier
-    return model.scores(embedding.rows).argmax(axis=1)
+def predicted(embedding, dataset):
+    return predict(Nodes(dataset.graph, embedding), np.arange(0, 1000, 5), dataset.truth)
 
 
 @pytest.mark.parametrize("name", ["no_features", "digits"])
 def test_new_nodes_are_predicted_as_by_a_new_embedding(name):
     dataset = generated(name)
     old = without_last(dataset.graph, 25)
-    ours = predicted(updated(embed(old), old, dataset.graph, most_changed=0.25), dataset.truth)
-    agree = ours == predicted(embedded(name)[1], dataset.truth)
+    ours = predicted(updated(embed(old), old, dataset.graph, most_changed=0.25), dataset)
+    agree = ours == predicted(embedded(name)[1], dataset)
     assert agree.mean() > 0.97 and agree[-25:].mean() > 0.85
 
 

@@ -11,7 +11,7 @@ from labelcover.learning.train import train
 from labelcover.runtime.errors import Refusal
 from labelcover.selection.request import Request
 from labelcover.selection.select import select
-from tests.learning.test_core import named_blobs
+from tests.learning.test_kernel import embedded, named_blobs
 from tests.learning.test_train import TRUTH, planted
 
 MEMBERS = np.column_stack([TRUTH < 2, TRUTH == 0, TRUTH < 0])
@@ -39,7 +39,8 @@ def test_every_model_learns_several_classes(model):
 def test_new_nodes_and_left_out_labels_get_several_classes_too():
     graph, run = planted(), trained("auto")
     assert f1(unseen.predict(run.portable, embed(graph), graph.traits, [None] * graph.n)) > 0.85
-    assert ((run.left_out > 0.5) == MEMBERS[:60]).mean() > 0.9
+    state = LabelState(np.arange(60), TRUTH[:60], list("abc"), members=MEMBERS[:60])
+    assert ((current.fit(embedded(graph), state)[1].left_out > 0) == MEMBERS[:60]).mean() > 0.9
 
 
 def test_labels_without_any_class_are_refused():
@@ -50,20 +51,20 @@ def test_labels_without_any_class_are_refused():
 def test_the_current_model_and_soft_cover_take_them():
     graph, nodes = planted(), np.arange(60)
     state = LabelState(nodes, np.where(TRUTH[nodes] < 2, 0, -1), list("abc"), members=MEMBERS[nodes])
-    names, probabilities = current.probabilities(embed(graph), state, np.arange(graph.n))
+    names, probabilities = current.probabilities(embedded(graph), state, np.arange(graph.n))
     assert names == list("abc") and f1(probabilities) > 0.9
     assert select(graph, Request(k=5, strategy="soft_cover"), state).picks.min() >= 60
 
 
 def test_names_alone_give_a_current_model_and_a_run_of_auto():
-    embedding, truth, vectors = named_blobs()
+    among, truth, vectors = named_blobs()
     none, everyone, listed = np.empty(0, int), np.arange(len(truth)), list("abcde")
-    assert current.probabilities(embedding, LabelState(listed=listed), everyone)[0] == []
+    assert current.probabilities(among, LabelState(listed=listed), everyone)[0] == []
     state = LabelState(listed=listed, name_vectors=dict(zip(listed, vectors, strict=True)))
-    names, probabilities = current.probabilities(embedding, state, everyone)
+    names, probabilities = current.probabilities(among, state, everyone)
     assert names == listed and (probabilities.argmax(axis=1) == truth).mean() > 0.9
 
-    data = TrainingSet(planted(), none, none, 5, lambda: embedding, vectors)
+    data = TrainingSet(among.graph, none, none, 5, lambda: among.embedding, vectors)
     assert (train(data, resolve(device="cpu")).probabilities.argmax(axis=1) == truth).mean() > 0.9
     with pytest.raises(Refusal, match="or use `auto`"):
         train(data, resolve(model="gcn"))
@@ -74,5 +75,5 @@ def test_the_current_model_makes_do_with_some_of_very_many_labels(members):
     state = LabelState(np.arange(len(TRUTH)), TRUTH, list("abc"), members=members)
     thinned = current.thinned(state, most=50)
     assert len(thinned.nodes) == 50
-    probabilities = current.probabilities(embed(planted()), thinned, state.nodes)[1]
+    probabilities = current.probabilities(embedded(planted()), thinned, state.nodes)[1]
     assert ((probabilities > 0.5) == (np.eye(3)[TRUTH] if members is None else members)).mean() > 0.9

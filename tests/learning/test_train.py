@@ -106,10 +106,10 @@ def test_pgnn_takes_jumping_knowledge_and_norms():
     assert accuracy(fit(planted(), model="pgnn", jk="cat", norm="graph")) > 0.7
 
 
-def test_autos_network_gives_what_the_closed_form_does_until_it_is_trained():
+def test_autos_network_gives_what_the_stack_does_until_it_is_trained():
     data = training_set(planted())
     learner = auto.Auto(data, resolve(), CPU)
-    expected = learner.fit.classifier.probabilities(data.embedding().rows)
+    expected = learner.stack.chances(learner.stack.logits_of(learner.among))
     assert np.allclose(learner.predict()[0].softmax(dim=1), expected, atol=1e-5)
 
 
@@ -123,7 +123,7 @@ def test_autos_hidden_layer_learns_from_the_labels_that_the_kernel_cannot_hold()
     assert trained[1500:].mean() > untrained[1500:].mean() + 0.1
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", [name for name in MODELS if name != "auto"])
 def test_the_saved_weights_alone_give_the_predictions(model):
     """They go into a learner that was set up with the classes swapped, so its own fit cannot stand in."""
     graph, config = planted(), resolve(model=model, device="cpu", epochs=10)

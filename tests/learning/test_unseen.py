@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
+import safetensors.numpy
 
 from labelcover.features import placing
 from labelcover.features.embedding import VIEWS, embed
 from labelcover.graph.build import numbered
 from labelcover.graph.core import Traits
 from labelcover.learning import unseen
+from labelcover.learning.items import Nodes
 from labelcover.runtime.errors import Refusal
 from tests.learning.test_train import TRUTH, N, fit, planted
 
@@ -61,10 +63,11 @@ def test_the_nearest_nodes_to_a_nodes_features_include_it():
     assert not len(placing.nearest_nodes(embed(graph), np.zeros((1, 90), np.float32), 3)[0])
 
 
-def test_without_torch_the_network_gives_the_runs_own_probabilities():
-    graph = planted()
-    trained = fit(graph)
-    logits = unseen.logits(trained.portable, embed(graph).rows)
+@pytest.mark.parametrize("kind", ["words", "table", "none"])
+def test_without_torch_the_saved_weights_give_the_runs_own_probabilities(kind):
+    graph = planted(kind)
+    trained = fit(graph, np.arange(150))
+    logits = unseen.logits(safetensors.numpy.load(trained.weights), Nodes(graph, embed(graph))[:])
     assert np.allclose(
         logits - logits[:, :1], np.log(trained.probabilities / trained.probabilities[:, :1]), atol=1e-3
     )
@@ -76,7 +79,7 @@ def test_what_cannot_be_predicted_is_refused_with_the_reason():
     with pytest.raises(Refusal, match="item 1 needs `neighbours`"):
         unseen.predict(model, embedding, None, [np.array([4]), None])
     with pytest.raises(Refusal, match="Train again"):
-        unseen.predict(model | {"embedding_version": np.array([0])}, embedding, None, [np.array([4])])
+        unseen.predict(model | {"tails": model["tails"][1:]}, embedding, None, [np.array([4])])
     assert fit(graph, model="gcn", epochs=1).portable is None
 
 

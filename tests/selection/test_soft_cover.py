@@ -7,7 +7,7 @@ from labelcover.features.embedding import embed, usual_shares
 from labelcover.features.scaling import unit
 from labelcover.graph.build import numbered
 from labelcover.labels.state import LabelState
-from labelcover.learning.kernel import NOISE, kernel
+from labelcover.learning.ridge import NOISE, kernel
 from labelcover.runtime.progress import silent
 from labelcover.selection.limits import Limits
 from labelcover.selection.problem import Problem
@@ -30,7 +30,7 @@ def embedded(rows):
     """An embedding in which distances are those between `rows`."""
     blank = embed(ring(len(rows)))
     widths = np.array([rows.shape[1], 0, 0, 0, 0, 0])
-    return replace(blank, rows=rows / np.float32(usual_shares()[0] ** 0.5), widths=widths)
+    return replace(blank, rows=rows / np.float32(usual_shares()[0] ** 0.5), widths=widths, others={})
 
 
 def pick(problem, k, rows, labels, progress):

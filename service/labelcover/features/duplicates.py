@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from labelcover.features.scaling import BLOCK, lengths
-from labelcover.graph.core import Features
+from labelcover.graph.core import Features, Traits
 from labelcover.graph.threads import over_blocks
 
 ALIKE = 0.9
@@ -12,15 +12,17 @@ ALIKE = 0.9
 BLANK = -1
 
 
-def first_duplicates(features: Features | None, degrees: np.ndarray, context: np.ndarray) -> np.ndarray:
+def first_duplicates(traits: Traits | None, degrees: np.ndarray, context: np.ndarray) -> np.ndarray:
     """For each node, the first that is the same item, or `BLANK` if it has neither edges nor features.
 
     Equal features are not enough: with a few flags for features, nodes all over the graph share a row.
     """
     duplicate_of = np.arange(len(degrees), dtype=np.int32)
-    if features is None:
+    if traits is None:
         return np.where(degrees > 0, duplicate_of, BLANK)
-    digests = row_digests(features)
+    digests = row_digests(traits.features)
+    if traits.words is not None:  # An encoder gives one vector to all the texts that it cannot read.
+        digests += row_digests(traits.words)
     ordered = np.sort(digests)
     repeats = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
     if len(repeats := repeats[repeats != 0]):

@@ -12,6 +12,14 @@ With R the principal components of the features, and rows of length 1 in the fir
 
 A graph without features is given diffused random vectors as its R. Where only some nodes lack features, they
 take their R from their neighbours.
+
+Other descriptions of the nodes are embedded apart, since one matrix of them all is worse than its best part:
+
+    words        the TF-IDF of texts that an encoder has read
+    columns      the features that stand beside texts
+    edges        what the direction and the columns of a node's edges say of it
+    spectrum     the graph's leading eigenvectors, where it has no features, or only a table's columns
+    structure    beside such columns, the views that the graph would have without them
 """
 
 from dataclasses import dataclass, field, fields, replace
@@ -20,6 +28,7 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
+from labelcover.features.descriptions import descriptions, has_structure_apart, spectrum
 from labelcover.features.duplicates import first_duplicates
 from labelcover.features.filling import Filling, given_rows
 from labelcover.features.projection import Projection, principal, sample
@@ -27,9 +36,9 @@ from labelcover.features.propagation import diffuse, neighbour_sums, personalise
 from labelcover.features.scaling import BLOCK, Scaling, lengths, unit
 from labelcover.graph.core import Features, Graph
 from labelcover.graph.threads import over_blocks, single_threaded_blas
-from labelcover.runtime.progress import Progress, silent
+from labelcover.runtime.progress import Progress, part, silent
 
-VERSION = 4
+VERSION = 5
 """Raise it with any change to what `embed` returns: stored embeddings are keyed on it."""
 
 VIEWS = ("smoothed", "own", "neighbours", "community", "size", "degree")
@@ -43,8 +52,8 @@ TAILS = 2
 """Standard deviations at which a column is squashed, so that a tight niche is more than its niche."""
 LEAST_SPREAD = 0.4
 """Sizes whose logarithms vary less than this are not blown up to unit variance."""
-SHARES = {"smoothed": 0.68, "own": 0.12, "community": 0.15, "neighbours": 0.02, "size": 0.03}
-"""Of squared distances, before any label. `degree` counts only if the labels ask for it."""
+SHARES = {"smoothed": 0.7, "own": 0.12, "community": 0.15, "size": 0.03}
+"""Of squared distances, before any label. The other views count only if the labels ask for them."""
 
 
 def usual_shares() -> np.ndarray:
@@ -75,10 +84,16 @@ class Embedding:
     """None for a graph whose features are missing, or never vary."""
     described: np.ndarray | None = None
     """The graph's own: the one kind of node that is to be predicted, where it has two."""
+    others: dict[str, "Embedding"] = field(default_factory=dict)
+    """The embeddings of the nodes' other descriptions, by name. They have no view `community`."""
 
     @property
     def spans(self) -> list[slice]:
         return [slice(start, end) for start, end in pairwise([0, *np.cumsum(self.widths).tolist()])]
+
+    @property
+    def reads_edges(self) -> bool:
+        return bool(self.widths[VIEWS.index("neighbours")])
 
     def view(self, name: str, rows: np.ndarray | None = None) -> np.ndarray:
         """The columns of one view, in the graph's rows or in others. Not a copy."""
@@ -98,7 +113,9 @@ class Embedding:
 
     def as_arrays(self) -> dict[str, np.ndarray]:
         parts = [self, self.projection, self.projection.scaling] if self.projection else [self]
-        values = {_stored_name(name): value for part in parts for name, value in vars(part).items()}
+        values = {_stored_name(name): value for one in parts for name, value in vars(one).items()}
+        for source, other in self.others.items():
+            values |= {f"{source}.{name}": array for name, array in other.as_arrays().items()}
         return {name: value for name, value in values.items() if hasattr(value, "dtype")}
 
     @classmethod
@@ -108,7 +125,17 @@ class Embedding:
             return {name: arrays[key] for name, key in stored.items() if key in arrays}
 
         projection = Projection(Scaling(**of(Scaling)), **of(Projection)) if "basis" in arrays else None
-        return cls(**of(cls), projection=projection)
+        others = {source: cls.from_arrays(own) for source, own in by_prefix(arrays).items() if source}
+        return cls(**of(cls), projection=projection, others=others)
+
+
+def by_prefix(arrays: dict[str, np.ndarray]) -> dict[str, dict[str, np.ndarray]]:
+    """Group arrays by what their names have before a dot, and drop that from the names."""
+    groups: dict[str, dict[str, np.ndarray]] = {}
+    for name, array in arrays.items():
+        prefix, _, rest = name.rpartition(".")
+        groups.setdefault(prefix, {})[rest] = array
+    return groups
 
 
 def _stored_name(field: str) -> str:
@@ -118,9 +145,42 @@ def _stored_name(field: str) -> str:
 @single_threaded_blas()
 def embed(graph: Graph, progress: Progress = silent) -> Embedding:
     """Make the views of a graph's nodes. The same graph always gets the same."""
+    projection = None if graph.features is None else _projection(graph, graph.extra_features is not None)
+    main = _views(graph, projection, part(progress, 0, 0.7), with_community=True)
+    others = embed_apart(graph, descriptions(graph))
+    if has_structure_apart(graph, projection is not None):
+        bare = replace(graph, features=None, featureless=None)
+        others |= embed_apart(bare, {"spectrum": spectrum(graph, WIDTH // 2)})
+        if projection:
+            others["structure"] = _views(bare, None, silent, with_community=False)
+    progress(1.0)
+    duplicate_of = first_duplicates(
+        graph.traits if projection else None, graph.degrees, main.view("smoothed")
+    )
+    return replace(main, duplicate_of=duplicate_of, others=others)
+
+
+def embed_apart(graph: Graph, described: dict[str, Features]) -> dict[str, Embedding]:
+    """Embed each description of the graph's nodes, unless it never varies."""
+    embeddings = {}
+    if graph.sent_edges is not None:  # Our links follow the features, and would blur what those fail to see.
+        graph = replace(graph, indptr=np.zeros_like(graph.indptr), indices=graph.indices[:0])
+    for name, features in described.items():
+        own = replace(graph, features=features, featureless=None if name == "edges" else graph.featureless)
+        if projection := _projection(own, is_table=True):
+            embeddings[name] = _views(own, projection, silent, with_community=False)
+    return embeddings
+
+
+def _projection(graph: Graph, is_table: bool) -> Projection | None:
+    return Projection.fit(given_rows(graph), WIDTH, is_table and isinstance(graph.features, np.ndarray))
+
+
+def _views(
+    graph: Graph, projection: Projection | None, progress: Progress, with_community: bool
+) -> Embedding:
     rng, features = np.random.default_rng(0), graph.features
     some = sample(graph.n) if graph.described is None else graph.described[sample(len(graph.described))]
-    projection = None if features is None else Projection.fit(given_rows(graph), WIDTH)
     own = _from_edges(graph, rng) if features is None or projection is None else projection.apply(features)
     varying = features if projection else None
     sizes = log_sizes(varying, graph.strengths)
@@ -128,12 +188,15 @@ def embed(graph: Graph, progress: Progress = silent) -> Embedding:
         own = Filling(graph).apply(own)
         sizes[graph.featureless, 0] = np.delete(sizes[:, 0], graph.featureless).mean()
     half, quarter = (min(own.shape[1], WIDTH // parts) for parts in (2, 4))
+    quarter *= with_community or graph.edge_count > 0
     progress(0.2)
     smoothed = personalised_pagerank(graph, own[:, :half], 1 / STEPS, STEPS)
     progress(0.6)
     around = neighbour_sums(graph, unit(own[:, :quarter].copy()))
     around /= np.maximum(graph.degrees, 1).astype(np.float32)[:, None]
-    community, centre = diffuse(graph, _padded(own, rng), STEPS)
+    community, centre = (
+        diffuse(graph, _padded(own, rng), STEPS) if with_community else (own[:, :0], own[0, :0])
+    )
     progress(0.9)
 
     widths = np.array([half, own.shape[1], quarter, community.shape[1], 1, 1])
@@ -157,9 +220,7 @@ def embed(graph: Graph, progress: Progress = silent) -> Embedding:
         embedding.view("community")[block] = community[block]
 
     over_blocks(fill, graph.n, BLOCK // 8)  # Blocks that fit the cache.
-    duplicate_of = first_duplicates(varying, graph.degrees, embedding.view("smoothed"))
-    progress(1.0)
-    return replace(embedding, duplicate_of=duplicate_of)
+    return embedding
 
 
 def log_sizes(features: Features | None, degrees: np.ndarray) -> np.ndarray:

@@ -51,6 +51,8 @@ def place(
     PageRank's row is then the fixed point of g = keep * (g + the neighbours' sum) / (d + 1) + restart * R',
     with R' = R / sqrt(d + 1). A neighbour's row is its stored direction times its `reach`.
     """
+    if not embedding.reads_edges:
+        around = sparse.csr_array(around.shape, dtype=np.float32)
     if embedding.projection is None or features is None:
         own = unit(_mean(around, embedding.view("own")[around.indices]))
     else:
@@ -69,7 +71,8 @@ def place(
         sizes[:, 0] = embedding.size_centre[0]
     embedding.write(rows, smoothed, _mean(around, unit(embedding.view("own", theirs)[:, :quarter])), sizes)
     community = _mean(around, embedding.view("community", theirs))
-    community[degrees == 0, :quarter] = unit(own[degrees == 0, :quarter])
+    start = min(quarter, community.shape[1])
+    community[degrees == 0, :start] = unit(own[degrees == 0, :start])
     embedding.view("community", rows)[:] = unit(community - embedding.community_centre)
     embedding.view("own", rows)[:] = unit(own)
     return rows, reach

@@ -30,9 +30,11 @@ class Projection:
     """What is taken from every projected row, to centre them."""
 
     @classmethod
-    def fit(cls, features: Features, width: int, most_columns: int = MOST_COLUMNS) -> "Projection | None":
+    def fit(
+        cls, features: Features, width: int, is_table: bool = False, most_columns: int = MOST_COLUMNS
+    ) -> "Projection | None":
         """At most `width` components, scaled to a mean square length of 1. None if nothing varies."""
-        scaling, rarity = Scaling.fit(features), np.empty(0, np.float32)
+        scaling, rarity = Scaling.fit(features, is_table), np.empty(0, np.float32)
         if not len(scaling.columns):
             return None
         rows = scaling.apply(features[sample(features.shape[0])])
@@ -44,15 +46,17 @@ class Projection:
             rows = _weighted(rows[:, kept], rarity)
         return cls(scaling, rarity, *principal(rows, width))
 
+    def scaled(self, features: Features) -> Features:
+        """Give the rows as they are before they are projected."""
+        rows = self.scaling.apply(features)
+        return _weighted(rows, self.rarity) if isinstance(rows, sparse.csr_array) else rows
+
     def apply(self, features: Features, rows_at_once: int = BLOCK // 4) -> np.ndarray:
         """(rows, components), as float32."""
         result = np.empty((features.shape[0], len(self.mean)), np.float32)
 
         def project(block: slice) -> None:
-            rows = self.scaling.apply(features[block])
-            if isinstance(rows, sparse.csr_array):
-                rows = _weighted(rows, self.rarity)
-            np.subtract(rows @ self.basis, self.mean, out=result[block])
+            np.subtract(self.scaled(features[block]) @ self.basis, self.mean, out=result[block])
 
         over_blocks(project, len(result), rows_at_once)
         return result
@@ -83,19 +87,23 @@ def principal(rows: Features, width: int) -> tuple[np.ndarray, np.ndarray]:
         basis = np.random.default_rng(0).standard_normal((rows.shape[1], width + 16), np.float32)
         for _ in range(5):
             narrow = rows @ basis
-            basis = rows.T @ (narrow - narrow.mean(axis=0))
-            moments, axes = _spectrum(basis)
-            basis = basis @ ((axes * moments**-0.5) @ axes.T).astype(np.float32)
+            basis = orthonormal(rows.T @ (narrow - narrow.mean(axis=0)))
     else:
         basis = np.eye(rows.shape[1], dtype=np.float32)
     narrow = rows @ basis
     mean = narrow.mean(axis=0, dtype=np.float64)
-    moments, axes = _spectrum(narrow - mean)
+    moments, axes = principal_axes(narrow - mean)
     axes = axes[:, :width] / max(np.sqrt(moments[:width].sum() / len(narrow)), 1e-6)
     return (basis @ axes).astype(np.float32), (mean @ axes).astype(np.float32)
 
 
-def _spectrum(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def orthonormal(columns: np.ndarray) -> np.ndarray:
+    """Give the orthonormal columns that are nearest to these."""
+    moments, axes = principal_axes(columns)
+    return columns @ ((axes * moments**-0.5) @ axes.T).astype(np.float32)
+
+
+def principal_axes(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The sums of squares along the principal axes, largest first, and those axes."""
     rows = rows.astype(np.float64, copy=False)
     values, axes = np.linalg.eigh(rows.T @ rows)

@@ -17,19 +17,20 @@ BLOCK = 16_384
 
 @dataclass(frozen=True)
 class Scaling:
-    """Counts and flags stay sparse, and a flag stays 1. Other columns are standardised and clipped."""
+    """Counts stay sparse. A flag's two values are 1 apart. Other columns are standardised and clipped."""
 
     columns: np.ndarray
     """Those that vary, in rising order. The others are dropped."""
     spread: np.ndarray
-    """Each one's standard deviation or, for counts, the mean size of its non-zero cells."""
+    """Each one's standard deviation, a flag's range or, for counts, the mean size of its non-zero cells."""
     centre: np.ndarray
     """Each one's mean. Empty for counts."""
 
     @classmethod
-    def fit(cls, features: Features) -> "Scaling":
+    def fit(cls, features: Features, is_table: bool = False) -> "Scaling":
+        """A table's columns are never read as counts, however many of them are flags."""
         filled = np.count_nonzero(features.data if isinstance(features, sparse.csr_array) else features)
-        if filled < MOSTLY_ZERO * features.shape[0] * features.shape[1]:
+        if not is_table and filled < MOSTLY_ZERO * features.shape[0] * features.shape[1]:
             counts = _canonical(features)
             # Hashed features can have billions of columns, so nothing here is as long as the width.
             used, places = np.unique(counts.indices, return_inverse=True)
@@ -40,11 +41,14 @@ class Scaling:
             varies = (cells < counts.shape[0]) | (most > least)
             return cls(used[varies], (np.bincount(places, np.abs(values)) / cells)[varies], np.empty(0))
         table = _dense(features)
-        varying = np.flatnonzero(table.max(axis=0) > table.min(axis=0))
+        least, most = table.min(axis=0), table.max(axis=0)
+        varying, some = np.flatnonzero(most > least), table[:: 1 + len(table) // BLOCK]
         centre = table.mean(axis=0, dtype=np.float64)  # Doubles cannot overflow.
         blocks = (table[start : start + BLOCK] - centre for start in range(0, len(table), BLOCK))
         squares = np.sum([np.einsum("ij,ij->j", block, block) for block in blocks], axis=0)
-        return cls(varying, np.sqrt(squares / len(table))[varying], centre[varying])
+        is_flag = ((some == least) | (some == most)).all(axis=0)
+        spread = np.where(is_flag, most.astype(float) - least, np.sqrt(squares / len(table)))
+        return cls(varying, spread[varying], centre[varying])
 
     @property
     def counts(self) -> bool:

@@ -11,8 +11,9 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from labelcover.features import placing
+from labelcover.features.descriptions import descriptions
 from labelcover.features.duplicates import first_duplicates, row_digests
-from labelcover.features.embedding import Embedding
+from labelcover.features.embedding import Embedding, embed_apart
 from labelcover.graph.core import Graph
 from labelcover.graph.threads import single_threaded_blas
 
@@ -40,6 +41,21 @@ def updated(
     if len(nodes) > allowed:
         return None
 
+    if not (result := _placed(embedding, new, places, nodes)):
+        return None
+    others = embed_apart(new, descriptions(new))  # Words and edges' columns are read anew with each version.
+    for name in sorted(embedding.others.keys() & {"spectrum", "structure"}):
+        if not (other := _placed(embedding.others[name], replace(new, features=None), places, nodes)):
+            return None
+        others[name] = other
+    traits = new.traits if embedding.projection else None
+    return replace(
+        result, others=others, duplicate_of=first_duplicates(traits, new.degrees, result.view("smoothed"))
+    )
+
+
+def _placed(embedding: Embedding, new: Graph, places: np.ndarray, nodes: np.ndarray) -> Embedding | None:
+    """Move the rows to their `places` in the new graph, and place its changed `nodes` again."""
     rows, reach = np.zeros((new.n, embedding.rows.shape[1]), np.float32), np.zeros(new.n, np.float32)
     rows[places], reach[places] = embedding.rows, embedding.reach
     result = replace(embedding, rows=rows, reach=reach, updated=embedding.updated + len(nodes))
@@ -48,8 +64,7 @@ def updated(
         rows[nodes], reach[nodes] = placing.place(result, features, around)
     if not result.view("own", rows[nodes[new.degrees[nodes] > 0]]).any(axis=1).all():
         return None  # Without features, nothing places nodes that are far from all that were there.
-    described = new.features if embedding.projection else None
-    return replace(result, duplicate_of=first_duplicates(described, new.degrees, result.view("smoothed")))
+    return result
 
 
 def _width(graph: Graph) -> int | None:

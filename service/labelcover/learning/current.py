@@ -4,26 +4,28 @@ from dataclasses import replace
 
 import numpy as np
 
-from labelcover.features.embedding import Embedding
 from labelcover.labels.state import LabelState
-from labelcover.learning import core, multilabel
+from labelcover.learning import stack
+from labelcover.learning.items import Nodes
+from labelcover.learning.member import Task, one_hot
 from labelcover.learning.names import stacked
 
 
-def fit(embedding: Embedding, state: LabelState) -> tuple[list[str], core.Fit | None]:
+def fit(among: Nodes, state: LabelState) -> tuple[list[str], stack.Fit | None]:
     """The classes, and their model. It is None until there are classes to tell apart.
 
     The classes are `state.names`, followed by the listed ones that have a vector and no label yet.
     """
     unlabelled = state.name_vectors.keys() - state.names
     names = [*state.names, *(name for name in state.listed if name in unlabelled)]
-    vectors = stacked(state.name_vectors, names)
-    if state.members is not None:
-        members = np.pad(state.members, ((0, 0), (0, len(names) - len(state.names))))
-        return names, multilabel.fit(embedding, state.nodes, members, vectors) if names else None
-    if len(names) < 2:
+    if len(names) < (2 if state.members is None else 1):
         return names, None
-    return names, core.fit(embedding, state.nodes, core.one_hot(state.classes, len(names)), vectors)
+    if state.members is None:
+        targets = one_hot(state.classes, len(names))
+    else:
+        targets = np.pad(state.members, ((0, 0), (0, len(names) - len(state.names)))).astype(np.float32)
+    task = Task(among, state.nodes, targets, state.members is None, stacked(state.name_vectors, names))
+    return names, stack.fit(task)
 
 
 def thinned(state: LabelState, most: int = 10_000) -> LabelState:
@@ -35,9 +37,9 @@ def thinned(state: LabelState, most: int = 10_000) -> LabelState:
     return replace(state, nodes=state.nodes[kept], classes=state.classes[kept], members=members)
 
 
-def probabilities(embedding: Embedding, state: LabelState, nodes: np.ndarray) -> tuple[list[str], np.ndarray]:
+def probabilities(among: Nodes, state: LabelState, nodes: np.ndarray) -> tuple[list[str], np.ndarray]:
     """The classes, and (nodes, classes) calibrated probabilities. No classes while there is no model."""
-    names, model = fit(embedding, thinned(state))
+    names, model = fit(among, thinned(state))
     if model is None:
         return [], np.empty((len(nodes), 0), np.float32)
-    return names, model.classifier.probabilities(embedding.rows[nodes])
+    return names, model.stack.chances(model.stack.logits_of(among, nodes))

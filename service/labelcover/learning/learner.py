@@ -49,10 +49,6 @@ class Learner(ABC):
     def predict(self) -> "tuple[torch.Tensor, torch.Tensor]":
         """Every node's logits, and its last hidden state."""
 
-    def left_out(self) -> np.ndarray | None:
-        """(labels, classes): each labelled node's probabilities without its label, if the model can tell."""
-        return None
-
     def portable(self) -> dict[str, np.ndarray] | None:
         """What `unseen.predict` needs of the model, if it can predict nodes outside the graph."""
         return None

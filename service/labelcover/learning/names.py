@@ -8,7 +8,8 @@ from scipy.special import softmax
 
 from labelcover.features.embedding import Embedding
 from labelcover.features.scaling import unit
-from labelcover.learning.kernel import NOISE, balanced, half_distances
+from labelcover.learning.pseudo_labels import balanced
+from labelcover.learning.ridge import NOISE, half_distances
 
 INVERSE_TEMPERATURE = 4
 """Turns standardised similarity into logits."""

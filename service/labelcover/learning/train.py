@@ -35,10 +35,8 @@ class Trained:
     """As safetensors."""
     device: str
     versions: dict[str, str]
-    left_out: np.ndarray | None
-    """(labels, classes), by rising node: each one's probabilities from a model without its label."""
     portable: dict[str, np.ndarray] | None
-    """What `unseen.predict` takes. Only `auto` has these two."""
+    """What `unseen.predict` takes. Only `auto` has it."""
 
 
 @single_threaded_blas()
@@ -75,7 +73,11 @@ def _train_on(device: torch.device, data: TrainingSet, config: Config, progress:
         if not (logits.isfinite().all() and hidden.isfinite().all()):
             raise BadInput("training_diverged", epoch=config.epochs, learning_rate=config.learning_rate)
         progress(1.0)
-        state = {name: value.cpu().contiguous().clone() for name, value in learner.model.state_dict().items()}
+        portable = learner.portable()
+        state = {name: torch.tensor(array) for name, array in (portable or {}).items()}
+        state |= {
+            name: value.cpu().contiguous().clone() for name, value in learner.model.state_dict().items()
+        }
         return Trained(
             probabilities=(logits.softmax(dim=1) if data.members is None else logits.sigmoid()).cpu().numpy(),
             embedding=hidden.cpu().numpy(),
@@ -83,8 +85,7 @@ def _train_on(device: torch.device, data: TrainingSet, config: Config, progress:
             weights=safetensors.torch.save(state, {"model": config.model}),
             device=device.type,
             versions=dict(_versions()),
-            left_out=learner.left_out(),
-            portable=learner.portable(),
+            portable=portable,
         )
     except (MemoryError, RuntimeError) as error:
         # torch's CPU allocator and CUDA's libraries raise a bare RuntimeError, known only by its words.

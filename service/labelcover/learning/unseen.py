@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from labelcover.features import placing
-from labelcover.features.embedding import VERSION, Embedding
+from labelcover.features.embedding import Embedding
 from labelcover.graph.core import Traits
 from labelcover.graph.threads import single_threaded_blas
-from labelcover.learning.core import Classifier
+from labelcover.learning.items import MAIN, Items
+from labelcover.learning.stack import Stack
 from labelcover.runtime.errors import BadInput, Conflict
 
 NEAREST = 10
@@ -28,9 +29,9 @@ def predict(
     `neighbours` holds an item's neighbours, as positions in the graph. An item that has None there is
     linked to its `nearest` nodes by their features. One that has an empty array stands alone.
     """
-    if model["embedding_version"][0] != VERSION:
-        raise Conflict("run_of_another_release")
-    if not np.allclose(model["tails"], embedding.tails, rtol=1e-3):
+    if model["tails"].shape != embedding.tails.shape or not np.allclose(
+        model["tails"], embedding.tails, rtol=1e-3
+    ):
         raise Conflict("run_embedding_replaced")
     features = traits and traits.features
     linked = [np.empty(0, int) if nodes is None else nodes for nodes in neighbours]
@@ -39,12 +40,14 @@ def predict(
             raise BadInput("item_needs_neighbours", item=lone[0])
         for place, nodes in zip(lone, placing.nearest_nodes(embedding, features[lone], nearest), strict=True):
             linked[place] = nodes
-    rows, _ = placing.place(embedding, features, placing.links(linked, len(embedding.rows)))
-    return Classifier.from_arrays(model).chances(logits(model, rows))
+    items = Items.new(embedding, traits, placing.links(linked, len(embedding.rows)))
+    return Stack.from_arrays(model).chances(logits(model, items))
 
 
-def logits(model: dict[str, np.ndarray], rows: np.ndarray) -> np.ndarray:
-    """Run `auto`'s network on rows of the embedding."""
-    classifier = Classifier.from_arrays(model)
-    hidden = np.maximum(rows * classifier.scales @ model["inner.weight"].T + model["inner.bias"], 0)
-    return classifier.logits(rows) + hidden @ model["out.weight"].T
+def logits(model: dict[str, np.ndarray], items: Items) -> np.ndarray:
+    """Add the correction of `auto`'s network to the logits of its stack."""
+    stack = Stack.from_arrays(model)
+    hidden = np.maximum(
+        items.rows[MAIN] * stack.first.scales @ model["inner.weight"].T + model["inner.bias"], 0
+    )
+    return stack.logits(items) + hidden @ model["out.weight"].T

@@ -35,6 +35,8 @@ class Limits:
 
     pool: int = 4_000
     """The most candidates, and the most targets, that `soft_cover` weighs. Beyond it they are sampled."""
+    screened: int = 20_000
+    """The nodes that it scores once there is a model, to fill that pool with the uncertain ones."""
     tracked: int = 1_000
     """The most picks, and the most earlier labels, that its process tracks: the cost is their square."""
     block: int = 100

@@ -12,6 +12,7 @@ from labelcover.features.embedding import Embedding
 from labelcover.graph.core import Graph
 from labelcover.graph.search import UNREACHABLE, distances
 from labelcover.labels.state import LabelState
+from labelcover.learning.items import Nodes
 from labelcover.messages import Message
 from labelcover.selection.limits import Limits
 
@@ -35,6 +36,11 @@ class Problem:
     importance: np.ndarray | None = None
     """What each target counts for, in int64 units, unless each counts for 1. So do gains and coverage."""
     limits: Limits = field(default_factory=Limits)
+
+    @cached_property
+    def among(self) -> Nodes:
+        assert self.embedding is not None
+        return Nodes(self.graph, self.embedding)
 
     @property
     def weighted(self) -> bool:

@@ -169,16 +169,19 @@ def _homophily(
     known[nodes] = classes
     rows = graph.adjacency()[nodes]
     own, other = np.repeat(classes, np.diff(rows.indptr)), known[rows.indices]
-    own, other = own[other >= 0], other[other >= 0]
-    if len(own) >= 2 * FEWEST_EDGES:  # Each of these edges is seen from both ends.
+    own, other = own[other >= 0], other[other >= 0]  # Each of these edges is seen from both ends.
+    if len(own) >= 2 * FEWEST_EDGES and _are_telling(graph, rows.nnz, own, other):
         edges, basis = len(own) // 2, f"the {len(own) // 2:,} edges between two labelled nodes"
     elif graph.edge_count:
         sources, targets = (ends[:: 1 + graph.edge_count // 1_000_000] for ends in graph.edges())
         own, other = predicted[np.r_[sources, targets]], predicted[np.r_[targets, sources]]
         edges = len(sources)
+        reason = "few edges join two labelled nodes"
+        if len(own) >= 2 * FEWEST_EDGES:
+            reason = "the labelled nodes may have been picked for lying between classes"
         basis = (
-            "predicted classes, since few edges join two labelled nodes. A model that smooths over edges "
-            "makes neighbours agree, so the true share may be much lower"
+            f"predicted classes, since {reason}. A model that smooths over edges makes neighbours agree, "
+            "so the true share may be much lower"
         )
     else:
         basis = "nothing: the graph has no edges"
@@ -186,6 +189,18 @@ def _homophily(
     estimate, chance = float(np.mean(own == other)), _chance(own)
     weak = chance < 0.9 and wilson(round(estimate * edges), edges)[1] < chance + WEAK * (1 - chance)
     return {"estimate": estimate, "chance": chance, "basis": basis}, weak
+
+
+def _are_telling(graph: Graph, ends: int, own: np.ndarray, other: np.ndarray) -> bool:
+    """Tell whether the edges between labelled nodes, which have `ends` edges in all, speak for the graph.
+
+    Labels that were picked for being hard lie along the borders between classes. They then have more edges
+    among them than a random sample has, or any links that we made, and those agree no more than by chance.
+    Only agreement below chance cannot be put down to the picks.
+    """
+    edges, by_chance = len(own) // 2, ends**2 / len(graph.indices) / 2
+    is_fair = graph.sent_edges is None and edges <= by_chance + 2 * by_chance**0.5
+    return is_fair or wilson(np.count_nonzero(own == other) // 2, edges)[1] < _chance(own)
 
 
 def _chance(classes: np.ndarray) -> float:

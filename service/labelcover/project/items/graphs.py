@@ -73,7 +73,7 @@ def prepare(
     if base and filecmp.cmp(file, path(work, base.blob), shallow=False):
         return Prepared(base.blob, facts, changes, sheet)
     files = {FILE: file}
-    if base and (embedded := _stored(work, f"{base.blob}/{EMBEDDING}")):
+    if base and (embedded := stored(work, f"{base.blob}/{EMBEDDING}")):
         carried = work.scratch()
         if work.compute(_carry_over, carried, embedded, path(work, base.blob), file):
             files[EMBEDDING] = carried
@@ -137,16 +137,16 @@ def derived(work: UnitOfWork, key: str, make: Callable[[UnitOfWork, Path], objec
 
     def task(own: UnitOfWork) -> None:
         own.used |= used
-        if not _stored(own, key):
+        if not stored(own, key):
             make(own, file := own.scratch())
             add_file(own, key, file)
 
-    if not (found := _stored(work, key)):
+    if not (found := stored(work, key)):
         work.share(key, task)
     return found or work.blobs.path(key)
 
 
-def _stored(work: UnitOfWork, key: str) -> Path | None:
+def stored(work: UnitOfWork, key: str) -> Path | None:
     with suppress(Damaged):
         return work.blobs.path(key)
     return None

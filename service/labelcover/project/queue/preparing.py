@@ -15,6 +15,7 @@ from labelcover.labels.classes import ClassList
 from labelcover.labels.state import LabelState
 from labelcover.learning import current
 from labelcover.learning.answers import answers
+from labelcover.learning.items import Nodes
 from labelcover.messages import Message
 from labelcover.project.assignments import assignments
 from labelcover.project.assignments.tables import AssignmentRow
@@ -151,7 +152,7 @@ def _first(
     else:
         return [], True, []
     picks = [Pick(node) for node in graph.names(nodes)]
-    if views and len(nodes) and (fitted := current.probabilities(views, state, nodes))[0]:
+    if views and len(nodes) and (fitted := current.probabilities(Nodes(graph, views), state, nodes))[0]:
         found = answers(fitted[1], fitted[0], state.members is not None)
         columns = zip(picks, found.codes, found.confidence.tolist(), strict=True)
         picks = [Pick(one.node, found.labels[code], confidence) for one, code, confidence in columns]

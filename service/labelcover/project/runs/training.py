@@ -91,8 +91,6 @@ def run_job(work: UnitOfWork, job: JobRow, progress: Progress) -> None:
     files = {WEIGHTS: work.scratch(), predictions.FILE: work.scratch()}
     files[WEIGHTS].write_bytes(trained.weights)
     stored: arrays.Arrays = {"probabilities": trained.probabilities, "hops": hops}
-    if trained.left_out is not None:
-        stored |= {"labelled": given.nodes, "left_out": trained.left_out}
     arrays.write_arrays(files[predictions.FILE], stored)
     if trained.portable is not None:
         files[PORTABLE] = work.scratch()

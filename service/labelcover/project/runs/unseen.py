@@ -59,7 +59,8 @@ def predict(work: UnitOfWork, run: RunRow, given: list[Any]) -> list[Prediction]
     if not items:
         return []
     model, stored = predictions.path(work, run, runs.PORTABLE), predictions.path(work, run)
-    files = _Files(graph_path, embeddings.path(work, run.graph_blob), model, stored)
+    version = int(arrays.read_arrays(model)["embedding_version"][0])
+    files = _Files(graph_path, embeddings.path_of_version(work, run.graph_blob, version), model, stored)
     compute = work.compute_warm if run.recipe.text_columns else work.compute
     rows, hops = compute(_predict, files, run.recipe, items, work.settings)
     return predictions.of_probabilities(rows, run.classes, run.multi_label, [None] * len(items), hops)

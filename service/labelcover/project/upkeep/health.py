@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from labelcover.graph.build import numbered
 from labelcover.graph.waves import load_wave_kernels
+from labelcover.labels.state import LabelState
 from labelcover.runtime.storage.base import new_id
 from labelcover.runtime.storage.store import Store
 from labelcover.runtime.storage.tables import JobRow, WorkerRow
@@ -44,6 +45,8 @@ def load_rare_kernels() -> None:
     select(replace(ring, data=pa.table({"cost": np.arange(9)})), Request(g=1, cost_column="cost"))
     for strategy in STRATEGIES.values():
         select(ring, Request(k=2, strategy=strategy.name, wanted="any" if strategy.needs_class else None))
+    table = numbered(12, np.arange(12), np.zeros(12, int), np.eye(12, 3, dtype=np.float32).cumsum(axis=0))
+    select(table, Request(k=1, strategy="review"), LabelState(np.arange(12), np.arange(12) % 2, "ab"))
 
 
 def counts(store: Store) -> tuple[list[Any], list[Any]]:

@@ -101,7 +101,6 @@ def _completed(work: UnitOfWork, id: str, blob: str, graph: Graph, recipe: Recip
     files = {graphs.FILE: work.scratch()}
     graph_file.write_graph(files[graphs.FILE], complete)
     with suppress(Damaged):  # Runs go on with the embedding that they were trained on.
-        files[graphs.EMBEDDING] = shutil.copyfile(
-            work.blobs.path(f"{blob}/{graphs.EMBEDDING}"), work.scratch()
-        )
+        name = "embedding-4.arrow"
+        files[name] = shutil.copyfile(work.blobs.path(f"{blob}/{name}"), work.scratch())
     return work.put(f"graphs/{id}", files)

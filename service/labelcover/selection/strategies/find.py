@@ -11,8 +11,12 @@ import numpy as np
 
 from labelcover.features.embedding import Embedding, usual_shares
 from labelcover.labels.state import LabelState
-from labelcover.learning import core, names
-from labelcover.learning.kernel import MOST_WEIGHED, NOISE, inverse, kernel, weigh
+from labelcover.learning import names
+from labelcover.learning.items import Nodes
+from labelcover.learning.member import Task, one_hot
+from labelcover.learning.members.kernel import Kernel, prior
+from labelcover.learning.ridge import NOISE, Ridge, kernel
+from labelcover.learning.views import weigh
 from labelcover.messages import Message
 from labelcover.runtime.progress import Progress
 from labelcover.selection.problem import Problem, Selection
@@ -36,7 +40,7 @@ def pick(problem: Problem, request: Request, progress: Progress) -> Selection:
     eligible, tiers = soft_cover.in_order(problem, embedding, rng)
     # Copies of an item are members too, but add nothing that one of them does not tell.
     candidates = eligible[tiers == 0]
-    scores = _scores(embedding, labels, wanted, rng)[candidates]
+    scores = _scores(problem.among, labels, wanted, problem.seed)[candidates]
     best = np.argsort(-scores, kind="stable")[:k]
     likely = candidates[best[scores[best] >= PROMISING]]
 
@@ -76,20 +80,23 @@ def _members(labels: LabelState, wanted: str) -> np.ndarray:
     return labels.classes == place if labels.members is None else labels.members[:, place]
 
 
-def _scores(embedding: Embedding, labels: LabelState, wanted: str, rng: np.random.Generator) -> np.ndarray:
-    has, name = _members(labels, wanted), labels.name_vectors.get(wanted)
+def _scores(among: Nodes, labels: LabelState, wanted: str, seed: int) -> np.ndarray:
+    """Give the mean score over the graph's embeddings. A few members of a class could not weigh them."""
+    embedding, has, name = among.embedding, _members(labels, wanted), labels.name_vectors.get(wanted)
     start = np.zeros(len(embedding.rows), np.float32)
     if name is not None and embedding.projection is not None:
         similarity = names.similarity(embedding, name[None], embedding.rows)[:, 0].clip(min=0)
         start = (similarity / (similarity.max() + 1e-9)) ** 2 * NAME_SCORE
     if not has.any() and not start.any():
         return start
-    targets = core.one_hot(has.astype(int), 2)
-    order = core.rare_first(targets, rng)
-    weighed, held = order[:MOST_WEIGHED], order[: core.MOST_CENTRES]
-    scales = embedding.scales(weigh(embedding, labels.nodes[weighed], targets[weighed])[0])
-    centres = embedding.rows[labels.nodes[held]] * scales
-    duals = inverse(kernel(centres, centres), NOISE) @ (targets[held, 1:] - start[labels.nodes[held], None])
-    zeros, ones = np.zeros((len(scales), 1), np.float32), np.ones(1, np.float32)
-    model = core.Classifier(scales, zeros, zeros[0], centres, duals, ones, exclusive=zeros[0])
-    return start + model.scores(embedding.rows)[:, 0]
+    task = Task(among, labels.nodes, one_hot(has.astype(int), 2), seed=seed)
+    held = task.rare_first[: task.most_centres]
+    nodes, total, weight = labels.nodes[held], np.zeros_like(start), 0.0
+    for source, one in among.embeddings.items():
+        if share := prior(among, source):
+            scales = weigh(one, task.labelled.rows[source], task)[0]
+            centres = one.rows[nodes] * scales
+            duals = Ridge(kernel(centres, centres), NOISE).solve(task.targets[held, 1:] - start[nodes, None])
+            total += share * Kernel.plain(scales, centres, duals).of_rows(one.rows)[:, 0]
+            weight += share
+    return start + total / weight

@@ -8,8 +8,9 @@ from scipy.special import expit, softmax
 
 from labelcover.features.scaling import lengths, unit
 from labelcover.labels.state import LabelState
-from labelcover.learning import core, current
-from labelcover.learning.kernel import SCALE
+from labelcover.learning import current
+from labelcover.learning.member import one_hot
+from labelcover.learning.ridge import SCALE
 from labelcover.runtime.progress import Progress
 from labelcover.selection.problem import Problem, Selection
 from labelcover.selection.request import Request
@@ -22,15 +23,14 @@ UNJUDGED = "No other label can tell whether this one is right."
 
 def pick(problem: Problem, request: Request, progress: Progress) -> Selection:
     labels, k = problem.labels, request.count
-    assert problem.embedding is not None
     tied = labels.conflicts[problem.eligible[labels.conflicts]][:k]
     places = np.flatnonzero(problem.eligible[labels.nodes])
-    names, model = current.fit(problem.embedding, labels) if len(tied) < k else ([], None)
+    names, model = current.fit(problem.among, labels) if len(tied) < k else ([], None)
     if model is None:
         places = places[: k - len(tied)]
         reasons = [UNJUDGED] * len(places)
     elif labels.members is None:
-        rows = problem.embedding.rows[labels.nodes] * model.classifier.scales
+        rows = problem.among.embedding.rows[labels.nodes] * model.stack.first.scales
         chances = _chances(rows, labels, model.left_out)
         places, reasons = _one_class(labels, names, chances, places, k - len(tied))
     else:
@@ -46,7 +46,7 @@ def _chances(rows: np.ndarray, labels: LabelState, logits: np.ndarray) -> np.nda
     a label that is absurd. Means can, unless a class is several clusters.
     """
     given = np.arange(len(rows)), labels.classes
-    sums = core.one_hot(labels.classes, logits.shape[1]).T @ rows
+    sums = one_hot(labels.classes, logits.shape[1]).T @ rows
     rest = sums[labels.classes] - rows
     similarity = rows @ unit(sums).T
     similarity[given] = np.einsum("ij,ij->i", rows, rest) / np.maximum(lengths(rest), 1e-4)

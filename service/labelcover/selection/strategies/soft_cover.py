@@ -3,7 +3,8 @@
 A label tells about every node in proportion to the learner's kernel, less what earlier labels have told.
 Each pick is the one that most lowers the targets' summed variance under a Gaussian process with that kernel
 (Cohn 1996). Greedy's first picks lie between clusters, so a small batch is then revised, one pick at a time.
-Once classes are known, the labels weigh the views, and targets count by how uncertain their class is.
+Once classes are known, the labels weigh the views, and targets count by how uncertain their class is. As the
+labels grow, the picks turn to the nodes of smallest margin.
 """
 
 from collections.abc import Iterable
@@ -17,7 +18,11 @@ from labelcover.features.duplicates import BLANK
 from labelcover.features.embedding import Embedding, usual_shares
 from labelcover.graph.core import Graph
 from labelcover.learning import current
-from labelcover.learning.kernel import NOISE, inverse, kernel
+from labelcover.learning.calibration import doubts
+from labelcover.learning.member import maturity
+from labelcover.learning.members.kernel import Kernel, prior
+from labelcover.learning.ridge import NOISE, Ridge, kernel
+from labelcover.learning.stack import Stack
 from labelcover.runtime.progress import Progress, part
 from labelcover.selection.limits import Limits
 from labelcover.selection.problem import Problem, Selection
@@ -25,6 +30,8 @@ from labelcover.selection.request import Request
 
 LEAST_RELIABILITY = 0.5
 """The share of its gain that the least reliable candidate keeps. The others keep more, by their rank."""
+MARGIN_POWER = 5
+"""With many labels, a candidate's gain is multiplied by this power of one minus its margin."""
 FREE = 1e-9
 """Stands for a cost of 0 in a ratio."""
 NEIGHBOUR_SAMPLE = 16
@@ -40,12 +47,23 @@ def pick(problem: Problem, request: Request, progress: Progress) -> Selection:
     labelled = rng.permutation(problem.labelled).astype(np.int64)
     exact = max(len(eligible), len(targets)) <= limits.pool and len(labelled) <= limits.tracked
 
+    model = current.fit(problem.among, current.thinned(problem.labels))[1]
+    stack, appeal = model and model.stack, np.ones(len(eligible))
+    if stack:
+        screened = min(int(np.count_nonzero(tiers == 0)), limits.screened)
+        appeal[:screened] = _closeness(problem, stack, eligible[:screened])
+        order = np.argsort(np.arange(1, screened + 1) / appeal[:screened], kind="stable")
+        eligible[:screened], appeal[:screened] = eligible[order], appeal[order]
+
     candidates, tiers, labelled = eligible[: limits.pool], tiers[: limits.pool], labelled[: limits.tracked]
     targets, importance = _sample(problem, targets, rng)
-    scales, uncertainty = _scales_and_uncertainty(problem, embedding, targets)
-    rows = (embedding.rows[nodes] * scales for nodes in (candidates, targets, labelled))
-    process = _GaussianProcess(uncertainty * importance, limits, rows)
-    worth = reliability(problem.graph, embedding, candidates)
+    scales, embeddings = _scales(problem, stack), problem.among.embeddings
+    rows = (
+        np.hstack([embeddings[source].rows[nodes] * own for source, own in scales.items()])
+        for nodes in (candidates, targets, labelled)
+    )
+    process = _GaussianProcess(_uncertainty(problem, stack, targets) * importance, limits, rows)
+    worth = reliability(problem.graph, embedding, candidates) * appeal[: limits.pool]
     costs, rules = problem.prices[candidates], [worth]
     if problem.costs is not None:  # As for cover: the better of greedy by gain for cost, and by gain alone.
         rules.insert(0, worth / np.maximum(costs, FREE))
@@ -134,23 +152,42 @@ def _rank(values: np.ndarray) -> np.ndarray:
     return (ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")) / (2 * len(values))
 
 
-def _scales_and_uncertainty(
-    problem: Problem, embedding: Embedding, targets: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """What the labels so far say: the columns' scales, and the chance that each target is predicted wrong."""
-    labels = problem.labels
-    model = current.fit(embedding, current.thinned(labels))[1]
-    if model is None:
-        return embedding.scales(usual_shares()), np.ones(len(targets), np.float32)
-    chances = model.classifier.probabilities(embedding.rows[targets])
-    if labels.members is None:
-        right, alone = chances.max(axis=1), np.bincount(labels.classes)[labels.classes] == 1
+def _closeness(problem: Problem, stack: Stack, nodes: np.ndarray) -> np.ndarray:
+    """Say how near each node lies to a border between classes, as far as there are labels to know that."""
+    logits = stack.logits_of(problem.among, nodes)
+    if stack.exclusive:
+        second, first = np.partition(stack.chances(logits), -2, axis=1)[:, -2:].T
+        closeness = 1 - first + second
     else:
-        right = np.maximum(chances, 1 - chances).prod(axis=1)
+        closeness = doubts(logits, exclusive=False)
+    power = MARGIN_POWER * maturity(len(problem.labels.nodes), logits.shape[1])
+    return (closeness / (closeness.max(initial=0) + 1e-9) + 1e-3) ** power
+
+
+def _scales(problem: Problem, stack: Stack | None) -> dict[str, np.ndarray]:
+    """Give the scales of each embedding's columns, so that it has its share of the squared distances."""
+    if stack is None:
+        embeddings = problem.among.embeddings.items()
+        found = {name: (prior(problem.among, name), one.scales(usual_shares())) for name, one in embeddings}
+    else:
+        kernels = ((key, one) for key, one in stack.members.items() if isinstance(one, Kernel))
+        found = {key.source: (stack.weights[key], one.scales) for key, one in kernels}
+    total = sum(weight for weight, _ in found.values())
+    return {name: scales * (weight / total) ** 0.5 for name, (weight, scales) in found.items() if weight}
+
+
+def _uncertainty(problem: Problem, stack: Stack | None, targets: np.ndarray) -> np.ndarray:
+    """Give the chance that each target is predicted wrong."""
+    if stack is None:
+        return np.ones(len(targets), np.float32)
+    labels = problem.labels
+    if labels.members is None:
+        alone = np.bincount(labels.classes)[labels.classes] == 1
+    else:
         alone = labels.members[:, labels.members.sum(axis=0) == 1].any(axis=1)
     # Good and Turing's chance that a node is of a class without a label, which the model knows little of.
     known = np.float32(1 - alone.sum() / (len(alone) + 1))
-    return model.classifier.scales, 1 - known * right
+    return 1 - known * (1 - doubts(stack.logits_of(problem.among, targets), stack.exclusive))
 
 
 class _GaussianProcess:
@@ -225,7 +262,7 @@ class _GaussianProcess:
         for place in 2 * list(range(len(picks))):
             others = picks[:place] + picks[place + 1 :]
             direct, shared = np.stack([columns(one) for one in others], axis=1)
-            weights = inverse(direct[:, others], NOISE) @ direct
+            weights = Ridge(direct[:, others], NOISE).solve(direct)
             gains = explained + np.einsum("ij,ij->j", weights, shared[:, others] @ weights - 2 * shared)
             gains *= worth / np.maximum(variance - np.einsum("ij,ij->j", weights, direct), NOISE)
             gains[others] = gains[tiers != tiers[picks[place]]] = -np.inf

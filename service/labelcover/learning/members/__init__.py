@@ -1,0 +1,1 @@
+"""The models that `stack` weighs, one in each file."""
