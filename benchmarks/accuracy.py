@@ -3,7 +3,7 @@
 k labels in all and no others; scored on every other node; the mean of 5 seeds with its 95% t interval.
 A seed drives both the picks and the training.
 
-    python -m benchmarks.accuracy --data DIR [table] [rivals] [rounds] [calibration] [pickers]
+    python -m benchmarks.accuracy --data DIR [table] [rivals] [calibration] [pickers]
 
 Scores are kept in --cache, so that a run can be resumed. Empty it after changing the product.
 """
@@ -93,7 +93,6 @@ class Bench:
     def picks(self, method: str, k: int, seed: int) -> np.ndarray:
         graph, eligible = self.dataset.graph, self.dataset.truth >= 0
         ways = {
-            "rounds": lambda: self.served.in_rounds(k, seed),
             "featprop": lambda: published.featprop(self.rows, eligible, k, seed),
             "grain": lambda: published.grain(published.grain_balls(graph, self.rows), eligible, k, seed),
             "graphpart": lambda: published.graphpart(graph, self.rows, eligible, k, seed),
@@ -146,11 +145,6 @@ def rivals(benches: list[Bench]) -> None:
         compare("Rivals", every_budget(benches), [(method, figure) for method in ("soft_cover", *RIVALS)])
 
 
-def rounds(benches: list[Bench]) -> None:
-    cells = [(bench, max(k for k in BUDGETS[bench.name] if k <= 100)) for bench in benches]
-    compare("One batch, and rounds of 10", cells, [("soft_cover", "accuracy"), ("rounds", "accuracy")])
-
-
 def pickers(benches: list[Bench]) -> None:
     small = [bench for bench in benches if bench.dataset.graph.n <= 5_000]  # GRAIN compares all pairs.
     compare("Other picks, with auto", every_budget(small), [(method, "accuracy") for method in PICKERS])
@@ -187,7 +181,7 @@ def calibration(benches: list[Bench]) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (table, rivals, rounds, calibration, pickers)}
+    parts = {part.__name__: part for part in (table, rivals, calibration, pickers)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(parts)}; all by default")
     parser.add_argument("--data", type=Path)

@@ -1,12 +1,13 @@
-"""What each part of the embedding, `soft_cover` and `auto` is worth, and what tuning them was worth.
+"""What each part of the embedding, the learner and `soft_cover` is worth, on public data.
 
     python -m benchmarks.accuracy_ablation --data DIR
 
-In process, with the closed form alone but for one row. Each seed hides a tenth of the nodes from the picker,
-so that a variant is not judged by one lucky set of picks.
+In process, with the stack alone. Each seed hides a tenth of the nodes from the picker, so that a variant is
+not judged by one lucky set of picks.
 """
 
 import argparse
+from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -18,142 +19,138 @@ import numpy as np
 
 from benchmarks.accuracy import BUDGETS, UNTOUCHED
 from benchmarks.accuracy_tables import header, line
-from benchmarks.datasets import PUBLIC, Dataset, load
-from labelcover.features import embedding
-from labelcover.learning import core, kernel
-from labelcover.learning.config import resolve
-from labelcover.learning.learner import TrainingSet
-from labelcover.learning.train import train
+from benchmarks.datasets import PUBLIC
+from benchmarks.kinds import truth_of
+from benchmarks.projects import FILES
+from labelcover.features.embedding import embed
+from labelcover.ingest.formats.source import Source
+from labelcover.ingest.upload import Upload, read_graph
+from labelcover.learning import pseudo_labels, stack, views
+from labelcover.learning.items import Nodes
+from labelcover.learning.member import Task, one_hot
+from labelcover.learning.members import kernel
+from labelcover.runtime.settings import Settings
 from labelcover.selection.limits import Limits
-from labelcover.selection.problem import Problem, Selection
 from labelcover.selection.request import Request
 from labelcover.selection.select import select
 from labelcover.selection.strategies import soft_cover
 
 SEEDS = range(3)
-GRAPHS = [*(name for name in PUBLIC if name not in UNTOUCHED), "many_classes", "opposites", "roles"]
-Changes = list[tuple[Any, str, Any]]
+SCORED = 4_000
+TUNED = [name for name in PUBLIC if name not in UNTOUCHED]
+
+
+def _without_member(kind: str) -> Any:
+    return patch.object(stack, "MEMBERS", {name: one for name, one in stack.MEMBERS.items() if name != kind})
 
 
 def _without_self_training(
-    _: Any, others: np.ndarray, scores: np.ndarray, *rest: Any
+    labelled: np.ndarray, wanted: np.ndarray, *rest: Any
 ) -> tuple[np.ndarray, np.ndarray]:
-    return np.zeros((others.shape[1], scores.shape[1]), "f4"), np.zeros(scores.shape[1], "f4")
+    return np.zeros((labelled.shape[1], wanted.shape[1]), "f4"), np.zeros(wanted.shape[1], "f4")
 
 
-def _without_revising(problem: Problem, *rest: Any, pick: Any = soft_cover.pick) -> Selection:
-    return pick(replace(problem, limits=Limits(revised=0)), *rest)
-
-
-def _given(function: str, **arguments: float) -> Changes:
-    """Change the default arguments of one of the functions in `core`."""
-    return [(core, function, partial(getattr(core, function), **arguments))]
-
-
-def _without_kernel(self: core.Classifier, rows: np.ndarray) -> np.ndarray:
-    return rows * self.scales @ self.weights + self.bias
-
-
-PARTS: dict[str, Changes] = {
-    "squashed tails": [(embedding, "TAILS", 100)],
-    "favouring reliable picks": [(soft_cover, "LEAST_RELIABILITY", 1)],
-    "revising a small batch": [(soft_cover, "pick", _without_revising)],
-    "labels weighing the views": [(kernel, "VIEW_SHIFT", 0)],
-    "labels choosing the noise": [(kernel, "NOISE_STEP", 1)],
-    "self-training": [(core, "_self_train", _without_self_training)],
-    "the kernel's correction": [(core.Classifier, "scores", _without_kernel)],
-    "balancing the guesses": _given("balanced", strength=0),
-    "pseudo-counts": [(core, "PSEUDO_COUNT", 0)],
-}
-SETTINGS: dict[str, Changes] = {
-    f"{name} = {value}": [(module, name, value)]
-    for module, name, values in [
-        (kernel, "LOG_PRIOR_ODDS", (3, 12)),
-        (kernel, "VIEW_SHIFT", (0.4, 0.8)),
-        (core, "RIDGE", (0.4, 2.5)),
-        (core, "PSEUDO_COUNT", (0.6, 4)),
-    ]
-    for value in values
-}
-SETTINGS |= {f"balancing's strength = {value}": _given("balanced", strength=value) for value in (0.3, 0.9)}
-SETTINGS |= {
-    f"PSEUDO_LABEL_WEIGHT = {value}": _given("fit", pseudo_label_weight=value) for value in (80, 500)
+PARTS = {
+    "the linear member": _without_member("linear"),
+    "the forest": _without_member("forest"),
+    "weighing the members": patch.object(
+        stack, "_weigh", lambda _, __, priors, ___: (priors / priors.sum(), 0)
+    ),
+    "weighing the views": patch.object(views, "VIEW_SHIFT", 0),
+    "self-training": patch.object(kernel, "self_trained", _without_self_training),
+    "balancing": patch.object(pseudo_labels, "balanced", partial(pseudo_labels.balanced, strength=0)),
+    "the offset for small classes": patch.object(stack, "EVEN_LABELS", 0),
 }
 
 
 class Trial:
-    """One graph, with the embedding and the picks of the product as it is."""
+    """A data set from its files, with some sets of labels."""
 
-    def __init__(self, dataset: Dataset) -> None:
-        self.dataset, self.embedding = dataset, embedding.embed(dataset.graph)
-        self.picks = self._picks(self.embedding)
+    def __init__(self, folder: Path, budgets: list[int], is_picked: bool = False, bare: bool = False) -> None:
+        names = [name for name in FILES if (folder / name).exists() and not (bare and "features" in name)]
+        graph = read_graph(
+            Upload(**{FILES[name]: Source(folder / name, name) for name in names}), Settings()
+        ).graph
+        labels = truth_of(folder)[graph.ids.to_pylist()].to_numpy()
+        self.truth = np.where(labels == "", -1, np.unique(labels, return_inverse=True)[1])
+        self.among, self.budgets = Nodes(graph, embed(graph)), budgets
+        self.labels = [*self.picks()] if is_picked else [*self.drawn()]
 
-    def _picks(self, views: embedding.Embedding) -> list[np.ndarray]:
-        graph, truth, k = self.dataset.graph, self.dataset.truth, max(BUDGETS[self.dataset.name])
-        hidden = [(truth < 0) | (np.random.default_rng(seed).random(graph.n) < 0.1) for seed in SEEDS]
-        requests = [
-            Request(
-                k=k, r=0, strategy="soft_cover", seed=seed, exclude=graph.names(np.flatnonzero(hidden[seed]))
+    def drawn(self) -> Iterator[np.ndarray]:
+        for seed in SEEDS:
+            order = np.random.default_rng(seed).permutation(np.flatnonzero(self.truth >= 0))
+            yield from (order[:k] for k in self.budgets)
+
+    def picks(self, limits: Limits | None = None) -> Iterator[np.ndarray]:
+        graph = self.among.graph
+        for seed in SEEDS:
+            hidden = graph.names(
+                np.flatnonzero((self.truth < 0) | (np.random.default_rng(seed).random(graph.n) < 0.1))
             )
-            for seed in SEEDS
-        ]
-        return [select(graph, request, embedding=views).picks for request in requests]
+            for k in self.budgets:
+                request = Request(k=k, r=0, strategy="soft_cover", seed=seed, exclude=hidden)
+                yield select(graph, request, embedding=self.among.embedding, limits=limits).picks
 
-    def accuracy(self, changes: Changes, dropped: str | None = None, with_torch: bool = False) -> float:
-        """The mean over the graph's budgets and the seeds."""
-        graph, truth, scores = self.dataset.graph, self.dataset.truth, []
-        with ExitStack() as stack:
-            for change in changes:
-                stack.enter_context(patch.object(*change))
-            changed = {module for module, _, _ in changes} | ({embedding} if dropped else set())
-            views = embedding.embed(graph) if embedding in changed else self.embedding
-            if dropped:
-                views.view(dropped)[:] = 0
-            for seed, picks in enumerate(
-                self._picks(views) if changed & {embedding, soft_cover} else self.picks
-            ):
-                for nodes in (np.sort(picks[:k]) for k in BUDGETS[self.dataset.name]):
-                    names, classes = np.unique(truth[nodes], return_inverse=True)
-                    scored = np.setdiff1d(np.flatnonzero(truth >= 0), nodes)
-                    if with_torch:
-                        data = TrainingSet(graph, nodes, classes, len(names), lambda: views)
-                        found = train(data, resolve(seed=seed)).probabilities
-                    else:
-                        model = core.fit(views, nodes, core.one_hot(classes, len(names)), seed=seed)
-                        found = model.classifier.scores(views.rows)
-                    scores.append(100 * (names[found.argmax(axis=1)] == truth)[scored].mean())
+    def accuracy(self, labels: list[np.ndarray] | None = None, **changes: Any) -> float:
+        """The mean over the sets of labels, with `changes` to the embedding."""
+        among, scores = Nodes(self.among.graph, replace(self.among.embedding, **changes)), []
+        for nodes in labels or self.labels:
+            names, classes = np.unique(self.truth[nodes], return_inverse=True)
+            rest = np.setdiff1d(np.flatnonzero(self.truth >= 0), nodes)
+            scored = np.random.default_rng(0).permutation(rest)[:SCORED]
+            logits = stack.fit(Task(among, nodes, one_hot(classes, len(names)))).stack.logits_of(
+                among, scored
+            )
+            scores.append(100 * np.mean(names[logits.argmax(axis=1)] == self.truth[scored]))
         return float(np.mean(scores))
+
+    def without_views(self, *names: str) -> float:
+        rows = self.among.embedding.rows.copy()
+        for name in names:
+            self.among.embedding.view(name, rows)[:] = 0
+        return self.accuracy(rows=rows)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--data", type=Path, required=True)
     data = parser.parse_args().data
-    trials = [Trial(load(name, data)) for name in GRAPHS]
-    whole = np.array([trial.accuracy([]) for trial in trials])
+    bare = ("email", "flickr", "photo", "cora", "bitcoin")
+    groups = {
+        "10 to 300 picks": [Trial(data / name, BUDGETS[name], is_picked=True) for name in TUNED],
+        "1,000 random labels": [Trial(data / name, [1000]) for name in TUNED],
+        "edges alone": [Trial(data / name, [50, 200], bare=True) for name in bare],
+        "tables": [Trial(data / name, [100, 1000]) for name in ("telco", "adult")],
+    }
 
-    def row(name: str, *arguments: Any) -> None:
-        change = np.array([trial.accuracy(*arguments) for trial in trials]) - whole
-        line(name, *(f"{value:+.1f}" for value in (*change, change.mean())))
+    def means(score: Any) -> np.ndarray:
+        return np.array([np.mean([*map(score, trials)]) for trials in groups.values()])
 
-    header("The change in accuracy", "without", *GRAPHS, "mean")
-    line("nothing", *(f"{value:.1f}" for value in (*whole, whole.mean())))
-    for view in embedding.VIEWS:
-        row(f"the view `{view}`", [], view)
-    for name, changes in PARTS.items():
-        row(name, changes)
-    row("(adding the hidden layer)", [], None, True)
+    whole = means(Trial.accuracy)
+    header("The change in accuracy", "without", *groups)
+    line("nothing", *(f"{value:.1f}" for value in whole))
 
-    public = [place for place, name in enumerate(GRAPHS) if name in PUBLIC]
-    names = ["as shipped", *SETTINGS]
-    table = np.array(
-        [whole[public], *([trials[at].accuracy(SETTINGS[name]) for at in public] for name in SETTINGS)]
+    def row(name: str, score: Any, *patches: Any) -> None:
+        with ExitStack() as patched:
+            for one in patches:
+                patched.enter_context(one)
+            line(name, *(f"{value:+.1f}" for value in means(score) - whole))
+
+    row("the other embeddings", partial(Trial.accuracy, others={}))
+    row(
+        "the four lesser views",
+        lambda trial: trial.without_views("neighbours", "community", "size", "degree"),
     )
-    header("Leave one graph out", "graph", "best on the other graphs", "with that", "as shipped")
-    chosen = [int(np.delete(table, column, axis=1).mean(axis=1).argmax()) for column in range(len(public))]
-    for column, best in enumerate(chosen):
-        line(GRAPHS[public[column]], names[best], f"{table[best, column]:.1f}", f"{table[0, column]:.1f}")
-    line("mean", "", f"{table[chosen, range(len(public))].mean():.1f}", f"{table[0].mean():.1f}")
+    for name, change in PARTS.items():
+        row(name, Trial.accuracy, change)
+
+    def picked_again(name: str, limits: Limits | None = None) -> None:
+        scores = [trial.accuracy([*trial.picks(limits)]) for trial in next(iter(groups.values()))]
+        line(name, f"{np.mean(scores) - whole[0]:+.1f}", "", "", "")
+
+    picked_again("revising a small batch", Limits(revised=0))
+    with patch.object(soft_cover, "LEAST_RELIABILITY", 1):
+        picked_again("favouring reliable picks")
 
 
 if __name__ == "__main__":

@@ -49,11 +49,11 @@ class Served:
         asked = {"strategy": strategy, "k": k, "seed": seed, "exclude": self.exclude}
         return np.array(self.api.picks(graph or self.unlabelled, **asked), int)
 
-    def in_rounds(self, k: int, seed: int) -> np.ndarray:
-        """`soft_cover`, ten at a time, with each round's labels stored before the next."""
+    def in_rounds(self, marks: list[int], seed: int) -> np.ndarray:
+        """`soft_cover` up to each of `marks` in turn, with each round's labels stored before the next."""
         graph, nodes = self.upload(), np.empty(0, int)
-        while len(nodes) < k:
-            more = self.picks("soft_cover", min(10, k - len(nodes)), seed, graph)
+        for mark in marks:
+            more = self.picks("soft_cover", mark - len(nodes), seed, graph)
             self.api.label(graph, {str(node): f"c{self.dataset.truth[node]}" for node in more})
             nodes = np.r_[nodes, more]
         self.api.ok(f"DELETE /graphs/{graph}")

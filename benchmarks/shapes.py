@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from benchmarks import projects
+from benchmarks import projects, texts
 from benchmarks.accuracy_tables import header, line, mean
 from tests.generators import told_by_weights
 from tests.harness import Client, Server
@@ -47,7 +47,7 @@ def _accuracy(
 
 def several(api: Client, data: Path) -> None:
     truth = {v: {*filter(None, cell.split("|"))} for v, cell in projects.truth_of(data / "nlupp").items()}
-    graph = projects.upload(api, data / "nlupp")
+    graph = texts.upload(api, texts.texts_of(data / "nlupp"))
     api.ok(f"PUT /graphs/{graph}/classes", json={"multi_label": True})
 
     def micro_f1(strategy: str, k: int, seed: int) -> float:
