@@ -28,7 +28,7 @@ PLAIN = {
 }
 
 _TABLE = [
-    Model("auto", "Best with few labels", "auto:Auto", AUTO, reads_names=True, portable=True),
+    Model("auto", "Best on most data", "auto:Auto", AUTO, reads_names=True, portable=True),
     Model("gcn", "Graph convolutional network", "gcn:GCNLearner", PLAIN),
     Model("sage", "GraphSAGE", "sage:SAGELearner", PLAIN),
     Model("gat", "Graph attention network", "gat:GATLearner", PLAIN | {"heads": 2}),
