@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from labelcover.features.embedding import Embedding, usual_shares
+from labelcover.features.embedding import VIEWS, Embedding, usual_shares
 from labelcover.learning.calibration import scale_evidence
 from labelcover.learning.member import MANY, MOST_WEIGHED, Task
 from labelcover.learning.ridge import CONCENTRATION, NOISE, NOISES, Ridge, half_distances
@@ -40,9 +40,21 @@ def weigh(embedding: Embedding, rows: np.ndarray, task: Task) -> tuple[np.ndarra
     for row, gram in enumerate(grams):
         for column, noise in enumerate(NOISES):
             scores = Ridge(gram, noise).left_out(wanted)[judged]
-            fit = logsumexp(scale_evidence(scores, targets[judged])[1])
-            evidence[row, column] = fit - np.log(MANY) * (row > 0) - column
+            evidence[row, column] = logsumexp(scale_evidence(scores, targets[judged])[1]) - column
+    # The mean of many neighbours says more than that of a few, so well-linked labels flatter that view.
+    is_flattered = mixes[:, VIEWS.index("neighbours")] > 0
+    evidence[is_flattered] = evidence[0] + _typicality(task) * (evidence[is_flattered] - evidence[0])
+    evidence[1:] -= np.log(MANY)
     posterior = softmax(evidence)
     return embedding.scales(posterior.sum(axis=1) @ mixes), float(
         np.exp(posterior.sum(axis=0) @ np.log(NOISES))
+    )
+
+
+def _typicality(task: Task) -> float:
+    """Give 1 for labels whose degrees are like other nodes', and 0 for labels on the largest hubs."""
+    degrees = task.among.graph.degrees
+    ordered, own = np.sort(degrees[task.sample]), degrees[task.nodes]
+    return min(
+        1, 2 - (ordered.searchsorted(own, "left") + ordered.searchsorted(own, "right")).mean() / len(ordered)
     )

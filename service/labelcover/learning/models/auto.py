@@ -18,8 +18,10 @@ from labelcover.learning import stack
 from labelcover.learning.config import Config
 from labelcover.learning.items import Nodes
 from labelcover.learning.learner import Learner, TrainingSet
-from labelcover.learning.member import MOST_CENTRES, Task, one_hot
+from labelcover.learning.member import Task, one_hot
 
+MOST_CENTRES = 6_000
+"""The labels that a run's members hold. Nobody waits on a run as on the queue, so they are more."""
 ROWS_AT_ONCE = {"cpu": 2048, "cuda": 2**18}
 
 
