@@ -118,8 +118,9 @@ class Service:
         return Client(self.url, key, self)
 
     def blobs(self):
-        stored = (self.data / "blobs").rglob("*")
-        return {path for path in stored if path.is_file() and path.parent.name != "ready"}
+        """Unlike `rglob`, `os.walk` passes over a folder that is removed meanwhile."""
+        stored = (Path(folder, name) for folder, _, names in os.walk(self.data / "blobs") for name in names)
+        return {path for path in stored if path.parent.name != "ready"}
 
 
 class Command:
