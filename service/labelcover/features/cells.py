@@ -1,5 +1,6 @@
 """Reading cells as the numbers, truth values and dates that people write in them."""
 
+from contextlib import suppress
 from typing import NamedTuple, TypedDict
 
 import numpy as np
@@ -38,6 +39,7 @@ _DATES = (
     rf"{_MONTH}[- ](?:{_DAY},? )?{_YEAR}",
     r"(?P<y>(?:19|20)[0-9]{2})[-/](?P<m>[01][0-9])(?P<d>)",
 )
+_ISO = r"^[12][0-9]{3}-[0-9]{2}-[0-9]{2}([t ][0-9]{2}:[0-9]{2}[-+:.0-9z]*)?$"
 _WEEKDAY = r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _SAMPLE = 1000
 _MOST = 0.9
@@ -95,7 +97,8 @@ def type_of(column: Column) -> ColumnType:
 def notation_of(column: Column, kind: ColumnType) -> Notation:
     """Find what the cells tell. Dates that never show whether the day comes first have no `day_first`."""
     if kind == "date":
-        found = _groups(distinct(column)[0], _WEEKDAY + _NUMERIC_DATE + _TIME)
+        some = column.filter(~matches(as_texts(column), "^[0-9]{4}"))
+        found = _groups(distinct(some)[0], _WEEKDAY + _NUMERIC_DATE + _TIME)
         first, second = (int((_floats(found[part]) > 12).sum()) for part in "md")
         return {"day_first": first > second} if first or second else {}
     if kind != "number" or _is_number(column.type):
@@ -116,6 +119,9 @@ def notation_of(column: Column, kind: ColumnType) -> Notation:
 
 def read(column: Column, kind: ColumnType, notation: Notation) -> Values:
     """Read a column of the type `number`, `boolean` or `date`."""
+    if kind == "number" and is_text(column.type) and not notation:
+        with suppress(pa.ArrowInvalid):  # Arrow reads a column of plain numbers far more quickly.
+            column = shown(column).cast(pa.float64())
     if kind == "number" and _is_number(column.type):
         numbers = _floats(shown(column))
         return Values(np.where(np.abs(numbers) < 1e30, numbers, np.nan), np.abs(numbers) >= 1e30)
@@ -126,6 +132,11 @@ def read(column: Column, kind: ColumnType, notation: Notation) -> Values:
         numbers = _numbers(words, notation) if kind == "number" else _days(words, notation)
     numbers = np.where(np.abs(numbers) < 1e30, numbers, np.nan)  # Sums of them must fit 32 bits.
     return Values(numbers[places], (np.isnan(numbers) & ~matches(words, _BLANK))[places])
+
+
+def misfits(column: Column, kind: ColumnType, notation: Notation) -> Column:
+    """Give the cells that are filled, and are not of the type."""
+    return column[:0] if kind in ("text", "category") else column.filter(read(column, kind, notation).misfits)
 
 
 def is_ambiguous(column: Column) -> bool:
@@ -191,6 +202,10 @@ def _numbers(words: pa.Array, notation: Notation) -> np.ndarray:
 def _days(words: pa.Array, notation: Notation) -> np.ndarray:
     """A time is taken as it is written, whatever its zone."""
     days, has_digit = np.full(len(words), np.nan), matches(words, "[0-9]")
+    with suppress(pa.ArrowInvalid):  # Far quicker than the patterns, but it refuses 30 February.
+        is_iso = matches(words, _ISO)
+        times = pc.ascii_upper(pc.utf8_slice_codeunits(words.filter(is_iso), 0, 16)).cast(pa.timestamp("s"))
+        days[is_iso] = times.cast(pa.int64()).to_numpy() / 86400
     for pattern in _DATES:
         rest = np.flatnonzero(np.isnan(days) & has_digit)
         if not len(rest):

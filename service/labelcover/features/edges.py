@@ -1,13 +1,12 @@
 """What a node's edges say of it: how many come in and go out, of which types, and with what numbers."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from labelcover.features import cells
+from labelcover.features.column_type import ColumnType
 from labelcover.graph.core import Graph
 from labelcover.graph.edges import BOTH, IN, OUT, EdgeTable, codes_of, ends_of
 from labelcover.graph.jit import kernel
@@ -56,24 +55,9 @@ def _of_columns(graph: Graph, table: EdgeTable, most_values: int = 16) -> Iterat
             spellings = np.append(pc.rank(words, tiebreaker="dense").to_numpy().astype(int)[places] - 1, -1)
             yield from _counts_by_value(graph.n, sides, spellings[codes], most)
         elif kind in ("number", "date"):
-            numbers = _days(values) if kind == "date" else _numbers(values)
+            read_as: ColumnType = "date" if kind == "date" else "number"
+            numbers = cells.read(values, read_as, cells.notation_of(values, read_as)).numbers
             yield from _summaries(graph.n, sides, np.append(numbers, np.nan)[codes], kind == "number")
-
-
-def _numbers(values: pa.Array) -> np.ndarray:
-    """Arrow reads plain numbers far more quickly, where a column has millions of them."""
-    notation = cells.notation_of(values, "number")
-    with suppress(pa.ArrowInvalid):
-        if not notation:
-            return values.cast(pa.float64(), safe=False).to_numpy()
-    return cells.read(values, "number", notation).numbers
-
-
-def _days(values: pa.Array) -> np.ndarray:
-    for zone in (None, "UTC"):
-        with suppress(pa.ArrowException):
-            return values.cast(pa.timestamp("us", zone)).cast(pa.int64()).to_numpy() / 86_400e6
-    return cells.read(values, "date", cells.notation_of(values, "date")).numbers
 
 
 def _counts_by_value(n: int, sides: list[np.ndarray], codes: np.ndarray, most: int) -> Iterator[np.ndarray]:
