@@ -36,8 +36,26 @@ def test_neighbours_show_each_edge_and_an_invitation_no_hidden_column(api):
         return {name for one in seen.values() for edge in one["edges"] for name in edge["data"]}
 
     assert names() == {"rating", "memo"}
-    assert api.ok(f"PATCH /graphs/{graph}", json={"hidden_columns": ["Memo"]})["version"] == 1
+    assert api.ok(f"PATCH /graphs/{graph}", json={"hidden_columns": ["Memo"]})["version"] == 2
     assert names() == {"rating"}
+
+
+def test_answers_on_edges_are_not_learnt_from_once_they_are_named(api):
+    edges = "from,to,fee,from_churn,to_plan,memo\n" + "".join(
+        f"{at},{at // 2},{at % 4},{at % 2},{at % 3},sent on day {at}\n" for at in range(1, 12)
+    )
+    nodes = "id,churn,plan\n" + "".join(f"{at},{'ab'[at % 2]},{'xyz'[at % 3]}\n" for at in range(12))
+    graph = api.ok("POST /graphs", files={"file": edges, "nodes": nodes}, data={"feature_columns": "none"})
+
+    def after(**fields):
+        changed = api.ok(f"PATCH /graphs/{graph['id']}", json=fields)
+        return changed["version"], *changed["read_as"]["edge_columns"].values()
+
+    assert after(hidden_columns=["memo"]) == (1, "number", "number", "number", "text")
+    assert after(label_column="churn") == (2, "number", "label", "number", "text")
+    assert after(hidden_columns=["plan", "fee"]) == (3, "hidden", "label", "hidden", "text")
+    assert after(columns=[{"name": "plan", "hidden": False}]) == (4, "hidden", "label", "number", "text")
+    assert after(label_column="plan", annotator="bo") == (5, "hidden", "label", "label", "text")
 
 
 def test_a_patch_makes_a_version_only_where_an_edge_changes(api):

@@ -7,6 +7,8 @@ from click.testing import CliRunner
 
 import labelcover
 from labelcover.cli import main
+from labelcover.ingest.options import ReadOptions
+from labelcover.library.reading import read
 from tests.samples import csv_rows
 
 N = 120
@@ -133,6 +135,39 @@ def test_the_library_tells_arrays_and_frames_from_edges():
     ):
         with pytest.raises(ValueError, match="pairs of ids"):
             labelcover.recommend(edges, 1)
+
+
+@pytest.mark.parametrize("names", ["x1,x2,x3,x4", "length,width,height,mass", "start,end,fee,tax"])
+def test_fractions_and_dates_are_no_ends_of_edges(tmp_path, names):
+    frame = pd.DataFrame(RNG.random((40, 4)).round(1), columns=names.split(","))
+    if "start" in frame:
+        frame = frame.assign(start=TABLE["joined"], end=TABLE["joined"] + pd.Timedelta(days=2))
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    printed = CliRunner().invoke(main, f"recommend -k 3 {tmp_path}/t.csv")
+    found = labelcover.recommend(frame, 3)
+    assert ([row["id"] for row in csv_rows(printed.stdout)], found.total) == (found.ids, 40)
+
+
+def test_a_new_row_is_predicted_as_its_like_in_the_table():
+    frame = pd.DataFrame({"age": np.sqrt(np.arange(N))})
+    model = labelcover.train(frame, {row: row // 20 for row in range(5, N, 10)})
+    assert np.mean(np.equal(model.predict(frame).labels, model.predictions.labels)) > 0.9
+    with pytest.raises(ValueError, match="'age' has the type"):
+        model.predict(pd.DataFrame({"age": [[1, 2]]}))
+
+
+def test_the_library_finds_its_labels_wherever_else_they_stand():
+    codes = (TRUTH == "leaves").astype(int)
+    gaps = labelcover.recommend(TABLE.assign(churn=codes[:30]), 1, labels=codes[:30].to_dict())
+    assert gaps.read_as["columns"]["churn"] == {"left_out": "label"}
+    edges = pd.DataFrame({"source": range(N - 1), "target": range(1, N), "source_churn": codes[:-1]})
+    numbers, named = pd.DataFrame({"age": RNG.random(N), "churn": codes}), codes[:30].rename("churn")
+    beside = labelcover.recommend(edges, 1, labels=named, features=numbers)
+    assert beside.read_as["columns"]["churn"] == {"left_out": "label"}
+    for fields in ({}, {"directed": True}):
+        assert read(edges, named, None, None, ReadOptions(**fields)).graph.edge_table.types == ["hidden"]
+    with pytest.raises(ValueError, match="cannot be learnt from"):
+        labelcover.train(TABLE.assign(churn=TRUTH), "churn", text_column="churn")
 
 
 def test_a_frames_own_types_are_kept():

@@ -162,3 +162,13 @@ def test_doubts_are_told(read, codes):
 )
 def test_columns_that_cannot_be_features_are_refused(refusal, options, mention):
     assert mention in refusal(None, TABLE, **options)
+
+
+@pytest.mark.parametrize("header", ["shop,2030,2031", "2030,2031,shop", "shop,sold,7"])
+def test_a_heading_may_be_a_number(read, header):
+    names = header.split(",")
+    rows = [",".join(f"s{at}" if name == "shop" else f"{at}.5" for name in names) for at in range(5)]
+    graph = read(nodes="\n".join([header, *rows])).graph
+    assert (graph.n, {*graph.data_columns, "shop"}) == (5, set(names))
+    assert read("from,to\n2030,s1\n7,s2\ns3,s4\n", "\n".join([header, *rows])).graph.n == 7
+    assert read(nodes="\n".join(rows)).graph.n == 5

@@ -1,5 +1,7 @@
 """Rows for `neighbours.nearest`, where the cosines of the features themselves would mislead."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy import sparse
 
@@ -28,6 +30,14 @@ def by_distance(rows: np.ndarray) -> np.ndarray:
     lifted[:, 0] = 4 * radius
     lifted[:, 1:4] = np.random.default_rng(0).normal(0, radius / 50, (len(rows), 3))
     return lifted
+
+
+def closest(rows: np.ndarray, queries: np.ndarray, count: int) -> Iterator[np.ndarray]:
+    """Give the `count` rows at the shortest distance from each query."""
+    halves, count, step = lengths(rows) ** 2 / 2, min(count, len(rows)), 2**23 // len(rows) + 1
+    for start in range(0, len(queries), step):
+        gaps = halves - queries[start : start + step] @ rows.T
+        yield from np.argpartition(gaps, count - 1, axis=1)[:, :count].copy()  # A view would keep the block.
 
 
 def evened(features: Features) -> Features:

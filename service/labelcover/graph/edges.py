@@ -71,7 +71,7 @@ class EdgeTable:
     data: pa.Table
     """Each column is one dictionary array, of texts, numbers or booleans."""
     types: Sequence[str] = ()
-    """Of each column: `number`, `date` and `category` are learnt from, and `text`, `id` and `label` not."""
+    """Of each column: `number`, `date` and `category` are learnt from, and no other type is."""
 
     @property
     def columns(self) -> dict[str, pa.DictionaryArray]:

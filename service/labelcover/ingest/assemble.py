@@ -13,14 +13,22 @@ from labelcover.graph.build import build
 from labelcover.graph.core import Graph
 from labelcover.graph.grow import merge_data, padded
 from labelcover.graph.search import UNREACHABLE, distances
-from labelcover.ingest import changes, columns, feature_columns, labelling, linking, texts, traits
+from labelcover.ingest import (
+    changes,
+    columns,
+    feature_columns,
+    labelling,
+    linking,
+    texts,
+    traits,
+)
 from labelcover.ingest.changes import Changes
 from labelcover.ingest.draft import Draft, Reading
 from labelcover.ingest.edges import keep_edges
 from labelcover.ingest.formats.ids import id_warnings
 from labelcover.ingest.linking import Earlier
 from labelcover.ingest.options import ReadOptions
-from labelcover.ingest.recipe import NONE, label_column_after
+from labelcover.ingest.recipe import NONE
 from labelcover.ingest.weighting import weights_of
 from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
@@ -42,11 +50,9 @@ def finish(draft: Draft, options: ReadOptions, progress: Progress = silent) -> R
         draft.recipe = replace(draft.recipe, text_column=texts.column_named(graph, draft.recipe.text_column))
     if draft.recipe.prefixes:
         graph = _with_kinds(draft, graph, position)
-    kept = keep_edges(
-        graph, sent, places, options.directed, earlier, label_column_after(options, draft.recipe)
-    )
+    kept = keep_edges(graph, sent, places, options.directed, earlier)
     graph = replace(graph, edge_table=kept.table)
-    draft.read_as |= kept.read_as
+    draft.read_as |= {} if kept.directed is None else {"directed": kept.directed}
     draft.warnings += kept.warnings
     _settle_columns(draft, graph, options)
     graph = _with_featureless(draft, graph, position)
@@ -55,7 +61,9 @@ def finish(draft: Draft, options: ReadOptions, progress: Progress = silent) -> R
     graph, unread = _with_features(draft, graph, earlier, part(progress, 0.02, 0.95))
     if graph.features is None and set(options.feature_columns or ()) - {NONE, ""}:
         raise BadInput("feature_columns_unusable")
-    graph = kept.on(_with_links(draft, graph, earlier, options, unread))
+    graph = kept.on(_with_links(draft, graph, earlier, options, unread), draft.recipe)
+    if table := graph.edge_table:
+        draft.read_as["edge_columns"] = dict(zip(table.columns, table.types, strict=True))
     if graph.featureless is not None:
         _note_featureless(draft, graph)
     draft.settings.check("max_edges", graph.edge_count, "The number of edges")

@@ -65,12 +65,6 @@ def _type_of(column: pa.ChunkedArray) -> ColumnType:
     return "text" if usable.is_nested(column) else cells.type_of(column)
 
 
-def _misfits(column: pa.ChunkedArray, kind: ColumnType) -> pa.ChunkedArray:
-    if kind in ("text", "category"):
-        return column[:0]
-    return column.filter(cells.read(column, kind, cells.notation_of(column, kind)).misfits)
-
-
 def labelled(recipe: Recipe, graph: Graph, options: ReadOptions, name: str | None) -> Recipe:
     """Make a column the one whose cells are votes. It becomes hidden when it is first named."""
     if name is None:
@@ -129,8 +123,10 @@ def _change(column: Column, change: ColumnChange, graph: Graph, recipe: Recipe) 
         raise BadInput("feature_role_fixed", column=name)
     if role == "feature" != column["role"]:
         role = None  # `feature_columns.choose` gives that role, once it has read the column.
-    if kind != column["type"] and len(misfits := _misfits(filled(graph, name), kind)):
-        raise BadInput("cells_not_of_type", column=name, type=kind, cells=misfits)
+    if kind != column["type"]:
+        written = filled(graph, name)
+        if len(misfits := cells.misfits(written, kind, cells.notation_of(written, kind))):
+            raise BadInput("cells_not_of_type", column=name, type=kind, cells=misfits)
     if hidden is None:
         hidden = column["hidden"] or (role == "label" and column["role"] != "label")
     column.update({"type": kind, "role": role, "hidden": hidden})

@@ -21,13 +21,15 @@ _CODES = re.compile(r"(.*[_.:]|e|edge)?(type|kind|relation|rel|category|code)")
 _SAMPLE = 1000
 
 
-def typed(table: EdgeTable, label_column: str | None) -> EdgeTable:
-    """Say what each column holds. One that is named like labels, as `source_class` is, has that type."""
-    is_label = _named_like(
-        [LABEL_NAMES, ".*_labels?", *([re.escape(key(label_column))] if label_column else [])]
-    )
-    types = ["label" if is_label(key(name)) else _type_of(name, one) for name, one in table.columns.items()]
-    return replace(table, types=types)
+def types(table: EdgeTable, recipe: Recipe) -> list[str]:
+    """Say what each column holds. Labels, such as `source_class`, and hidden cells are not learnt from."""
+    labels = (re.escape(key(column["name"])) for column in recipe.columns if column["role"] == "label")
+    is_label, is_hidden = _named_like([LABEL_NAMES, ".*_labels?", *labels]), _hidden_by(recipe)
+    found = []
+    for name, column in table.columns.items():
+        kind = "label" if is_label(key(name)) else _type_of(name, column)
+        found.append("hidden" if is_hidden(key(name)) and kind in ("number", "date", "category") else kind)
+    return found
 
 
 def _named_like(patterns: list[str]) -> Callable[[str], object]:
@@ -35,11 +37,14 @@ def _named_like(patterns: list[str]) -> Callable[[str], object]:
     return re.compile(rf"(({_END})[_.]?)?({'|'.join(patterns)})([_.]({_END}|[xyab])|[_.]?[12])?").fullmatch
 
 
+def _hidden_by(recipe: Recipe) -> Callable[[str], object]:
+    names = (*recipe.hidden, *recipe.hidden_edge_columns)
+    return _named_like([re.escape(key(name)) for name in names] or ["(?!)"])
+
+
 def hidden(recipe: Recipe, table: EdgeTable) -> set[str]:
     """List the columns that annotators are not shown: labels, and those named like a hidden column."""
-    is_hidden = _named_like(
-        [re.escape(key(name)) for name in (*recipe.hidden, *recipe.hidden_edge_columns)] or ["(?!)"]
-    )
+    is_hidden = _hidden_by(recipe)
     columns = zip(table.columns, table.types, strict=True)
     return {name for name, kind in columns if kind == "label" or is_hidden(key(name))}
 

@@ -1,7 +1,6 @@
 """The directions and columns of a new version's edges: those that were sent, over the earlier version's."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,9 +10,10 @@ from labelcover.graph.cells import as_texts
 from labelcover.graph.core import Graph
 from labelcover.graph.edges import OUT, EdgeTable, arcs_of, are_loops, directions_of, edge_table, ends_of
 from labelcover.graph.grow import merge_data
-from labelcover.ingest.edge_columns import typed
+from labelcover.ingest import edge_columns
 from labelcover.ingest.formats.parsed import Parsed
 from labelcover.ingest.linking import Earlier
+from labelcover.ingest.recipe import Recipe
 from labelcover.messages import Message
 
 _NO_ARCS = np.empty(0, np.int64)
@@ -30,16 +30,11 @@ class KeptEdges:
     """The nodes with an earlier edge whose cells have changed."""
     warnings: list[Message] = field(default_factory=list)
 
-    @property
-    def read_as(self) -> dict[str, Any]:
-        table = self.table
-        columns = {"edge_columns": dict(zip(table.columns, table.types, strict=True))} if table else {}
-        return ({} if self.directed is None else {"directed": self.directed}) | columns
-
-    def on(self, graph: Graph) -> Graph:
+    def on(self, graph: Graph, recipe: Recipe) -> Graph:
         """Give them to the graph, once it has all its edges."""
         directions = directions_of(graph.indptr, graph.indices, self.arcs) if self.directed else None
-        return replace(graph, directions=directions, edge_table=self.table)
+        table = self.table and replace(self.table, types=edge_columns.types(self.table, recipe))
+        return replace(graph, directions=directions, edge_table=table)
 
 
 def keep_edges(
@@ -48,7 +43,6 @@ def keep_edges(
     position: np.ndarray,
     directed: bool | None = None,
     earlier: Earlier | None = None,
-    label_column: str | None = None,
 ) -> KeptEdges:
     """`position` has the place in `graph` of each of `sent.ids`, and `directed` is the user's option."""
     old_arcs, old = _of_earlier(earlier) if earlier else (_NO_ARCS, None)
@@ -78,13 +72,12 @@ def keep_edges(
         if len(lost):
             ends = graph.names(np.concatenate(ends_of(lost[:1])))
             warnings.append(Message("edges_replaced", count=len(lost), ends=ends))
-    table = table or old
     if directed and len(old_arcs):
         arcs = np.sort(np.r_[arcs, old_arcs])
     return KeptEdges(
         directed if len(arcs) or len(old_arcs) else None,
         arcs if directed else _NO_ARCS,
-        table and typed(table, label_column),
+        table or old,
         np.concatenate(ends_of(changed)),
         warnings,
     )

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from labelcover.features import cells
 from labelcover.features import columns as matrix
@@ -153,14 +152,10 @@ def warnings(recipe: Recipe, before: Recipe, graph: Graph) -> list[Message]:
     for one in recipe.encoding:
         name, kind = one["name"], one["type"]
         if one["misfits"]:
-            odd = misfits(one, graph.column(name))
+            odd = cells.misfits(graph.column(name), kind, one["notation"])
             found.append(
                 Message("cells_read_as_blank", column=name, type=kind, count=len(odd), cells=odd.unique())
             )
         if kind == "date" and not one["notation"] and cells.is_ambiguous(graph.column(name)):
             found.append(Message("dates_read_month_first", column=name))
     return found
-
-
-def misfits(encoding: Encoding, column: pa.ChunkedArray) -> pa.ChunkedArray:
-    return column.filter(cells.read(column, encoding["type"], encoding["notation"]).misfits)

@@ -8,7 +8,8 @@ from typing import Literal
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from labelcover.ingest.formats.graphs.endnames import ATTRIBUTES, named_ends
+from labelcover.features import cells
+from labelcover.ingest.formats.graphs.endnames import ATTRIBUTES, PAIRS, named_ends
 from labelcover.ingest.formats.graphs.twomode import names_two_kinds
 from labelcover.ingest.formats.nodes.nodetable import ID_NAMES, is_numeric
 from labelcover.ingest.formats.tables.layout import key
@@ -41,7 +42,7 @@ _SHORTEST_TEXT = 20
 def guess_role(table: Table, recipe: Recipe) -> Role:
     """`recipe` is that of the graph that the table adds to."""
     has_text = guess_text(table, recipe) is not None
-    if ends := named_ends(list(map(key, table.names))):
+    if ends := _named_ends(table):
         is_of_texts = recipe.text_column and recipe.neighbours
         return "nodes" if has_text and (is_of_texts or ends[0] in _MAIL) else "file"
     if has_text or len(table.names) == 1:
@@ -61,21 +62,44 @@ def is_node_table(table: Table) -> bool:
     return len(table.names) > 3 and _lacks_ends(table) and guess_role(table, Recipe()) != "file"
 
 
+def _named_ends(table: Table) -> list[tuple[str, str]]:
+    """Names such as `x1` and `start` mark ends only above cells that may be ids."""
+    keys = list(map(key, table.names))
+    return [
+        ends for ends in named_ends(keys) if ends in PAIRS or not _is_measured(table, keys.index(ends[0]))
+    ]
+
+
+def _is_measured(table: Table, column: int) -> bool:
+    """Tell whether it holds dates or fractions."""
+    some = flat(table.columns[column][:_SAMPLE], table.name)
+    if (kind := cells.type_of(some)) != "number":
+        return kind == "date"
+    return bool((cells.read(some, kind, cells.notation_of(some, kind)).numbers % 1 > 0).any())
+
+
+def _first_columns(table: Table) -> list[int]:
+    """List those that would be its ends, if it had any."""
+    return [at for at, name in enumerate(table.names[:6]) if key(name) not in ATTRIBUTES][:3]
+
+
 def _lacks_ends(table: Table) -> bool:
     """Tell whether no two of its first columns are named like ends, or share their cells as ends do."""
-    if not table.header or named_ends(list(map(key, table.names))) or names_two_kinds(table.names[:3]):
+    if not table.header or _named_ends(table) or names_two_kinds(table.names[:3]):
         return False
-    columns = [at for at, name in enumerate(table.names[:6]) if key(name) not in ATTRIBUTES][:3]
-    cells = [flat(table.columns[at], table.name).cast(pa.large_string()).unique() for at in columns]
-    pairs = [(one, other) for one, other in combinations(cells, 2) if min(len(one), len(other)) > _FEW_NODES]
+    columns = (at for at in _first_columns(table) if not _is_measured(table, at))
+    values = [flat(table.columns[at], table.name).cast(pa.large_string()).unique() for at in columns]
+    pairs = [(one, other) for one, other in combinations(values, 2) if min(len(one), len(other)) > _FEW_NODES]
     return not any(pc.is_in(one, other).true_count > min(len(one), len(other)) / 4 for one, other in pairs)
 
 
 def _may_be_edges(table: Table) -> bool:
     """Tell whether its first columns have something in common, or hold nothing but single words."""
-    columns = [at for at, name in enumerate(table.names[:6]) if key(name) not in ATTRIBUTES][:3]
+    columns = _first_columns(table)
     if not table.header or names_two_kinds(table.names[:2]) or len(columns) < 2:
         return True
+    if len(table.names) > 3 and all(_is_measured(table, at) for at in columns[:2]):
+        return False
     first, *others = ({table.names[at], *table.text(at)[:_SAMPLE].to_pylist()} - {""} for at in columns)
     return any(first & other for other in others) or not any(" " in cell for cell in first | others[0])
 
@@ -86,9 +110,9 @@ def guess_text(table: Table, recipe: Recipe) -> int | None:
         return named
     lengths = {}
     for at, column in enumerate(table.columns[:_SAMPLE]):
-        cells = [cell for cell in column[:_SAMPLE].to_pylist() if cell and isinstance(cell, str)]
+        texts = [cell for cell in column[:_SAMPLE].to_pylist() if cell and isinstance(cell, str)]
         # Some scripts put no spaces between words.
-        if cells and fmean(cell.count(" ") > 1 or not cell.isascii() for cell in cells) > 0.5:
-            lengths[at] = fmean(len(cell.encode()) for cell in cells)
+        if texts and fmean(cell.count(" ") > 1 or not cell.isascii() for cell in texts) > 0.5:
+            lengths[at] = fmean(len(cell.encode()) for cell in texts)
     longest = max(lengths, key=lengths.__getitem__, default=None)
     return longest if longest is not None and lengths[longest] >= _SHORTEST_TEXT else None

@@ -2,10 +2,14 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
+import numpy as np
 import pyarrow as pa
 
+from labelcover.features.cells import misfits
+from labelcover.features.likeness import closest
+from labelcover.graph.cells import as_texts
 from labelcover.graph.core import Features, Graph, Traits
-from labelcover.ingest import feature_columns, texts, traits
+from labelcover.ingest import texts, traits
 from labelcover.ingest.formats.tables.layout import key
 from labelcover.ingest.recipe import Recipe
 from labelcover.runtime.errors import BadInput
@@ -66,11 +70,24 @@ def traits_of(
         cells[recipe.text_columns[0]] = pa.array(written, pa.large_string())
     table = pa.table(cells)
     for one in recipe.encoding:
-        is_strict = one["type"] not in ("text", "category") and not one["misfits"]  # As the upload was.
-        if is_strict and len(odd := feature_columns.misfits(one, table[one["name"]]).unique()):
-            raise BadInput("item_cells_not_of_type", column=one["name"], type=one["type"], cells=odd)
+        name, kind = one["name"], one["type"]
+        if not one["misfits"] and len(odd := misfits(table[name], kind, one["notation"])):  # As on upload.
+            raise BadInput("item_cells_not_of_type", column=name, type=kind, cells=as_texts(odd).unique())
     text = words = None
     if recipe.text_columns:
         text, words = texts.of_new(graph, recipe, traits.texts_of(table, recipe), settings)
     made = traits.joined(recipe, text, features, table, sent)
     return made and made._replace(words=words)
+
+
+def linked(
+    graph: Graph, recipe: Recipe, made: Traits | None, given: Sequence[np.ndarray | None]
+) -> list[np.ndarray | None]:
+    """Link the items that name no neighbours as a table's own rows were: by distance, and not by angle."""
+    found, rows, known = list(given), made and made.features, graph.features
+    is_table = recipe.neighbours and recipe.feature_columns and not recipe.text_columns
+    if is_table and isinstance(rows, np.ndarray) and isinstance(known, np.ndarray):
+        lone = [at for at, nodes in enumerate(given) if nodes is None]
+        for at, nodes in zip(lone, closest(known, rows[lone], recipe.neighbours or 0), strict=True):
+            found[at] = nodes
+    return found

@@ -75,12 +75,15 @@ def options_in(keywords: Mapping[str, Any]) -> ReadOptions:
 def read(graph: Any, labels: Any, features: Any, texts: Any, options: ReadOptions) -> Given:
     if options.text_column is not None and texts is not None:
         raise BadInput("texts_given_twice")
+    answers = [name] if (name := tables.label_name(labels)) else []
+    if answers and name in (options.text_column, *columns.listed(options.feature_columns, ())):
+        raise BadInput("feature_column_has_role", column=name, role="label")
     if features is None and tables.is_matrix(graph, options):
         graph, features = None, graph
     is_table, frame = texts is None and tables.is_table(graph, labels, options), None
     if is_table:
         frame = graph
-    elif tables.is_mixed(features, options):
+    elif tables.is_mixed(features, labels, options):
         frame, features = features, None
     if frame is not None:
         frame, options = _with_index(frame, options, texts is None and features is None)
@@ -114,7 +117,7 @@ def read(graph: Any, labels: Any, features: Any, texts: Any, options: ReadOption
         rows = None if features is None else _one_for_each(features, list(known))
         built = build(parsed.ids, parsed.sources, parsed.targets, rows)
         kept = keep_edges(built.graph, parsed, built.position, options.directed)
-        return Given(kept.on(built.graph), known, graph)
+        return Given(kept.on(built.graph, Recipe(hidden_edge_columns=answers)), known, graph)
 
     settings = Settings.from_env()
     if (
@@ -123,7 +126,8 @@ def read(graph: Any, labels: Any, features: Any, texts: Any, options: ReadOption
         and not (options.text_column or options.feature_columns)
     ):
         options = replace(options, feature_columns=[ALL])
-    draft = Draft(settings, recipe_for(options, settings, None, has_edges, features is not None))
+    recipe = recipe_for(options, settings, None, has_edges, features is not None)
+    draft = Draft(settings, replace(recipe, hidden_edge_columns=answers))
     if options.two_mode:
         sides = {name: graphs.attribute(graph, name) for name in SIDE_ATTRIBUTES}
         parsed.data = {name: from_values(graphs.plain(cells)) for name, cells in sides.items() if cells}

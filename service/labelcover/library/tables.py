@@ -27,11 +27,17 @@ def is_table(graph: Any, labels: Any, options: ReadOptions) -> bool:
     names = list(map(str, graph.columns))
     if options.text_column is not None or "text" in names or options.feature_columns:
         return True
-    if options.weight_column is not None or options.two_mode or named_ends(list(map(key, names))):
+    could_be_ids = [key(str(name)) for name, own in graph.items() if not _is_measured(own)]
+    if options.weight_column is not None or options.two_mode or named_ends(could_be_ids):
         return False
     if options.id_column is not None or (isinstance(labels, str) and labels in names):
         return True
     return len(names) != 2 and not (len(names) == 3 and names_two_kinds(names[:2]))
+
+
+def _is_measured(series: Any) -> bool:
+    """Tell fractions and times, which name no nodes, though they may be called `x1` or `start`."""
+    return series.dtype.kind in "mM" or (series.dtype.kind == "f" and bool((series % 1 > 0).any()))
 
 
 def is_matrix(graph: Any, options: ReadOptions) -> bool:
@@ -43,11 +49,13 @@ def is_matrix(graph: Any, options: ReadOptions) -> bool:
     return not (2 in (rows, width) or rows == width or may_be_weighted or options.weight_column is not None)
 
 
-def is_mixed(features: Any, options: ReadOptions) -> bool:
+def is_mixed(features: Any, labels: Any, options: ReadOptions) -> bool:
     """Tell whether `features` is a frame to read column by column, and not as a matrix."""
     if not is_frame(features):
         return False
-    return bool(options.feature_columns) or any(kind.kind not in "biuf" for kind in features.dtypes)
+    if options.feature_columns or label_name(labels) in list(features.columns):
+        return True
+    return any(kind.kind not in "biuf" for kind in features.dtypes)
 
 
 def column(frame: Any, field: str, name: Any) -> Any:
@@ -84,6 +92,12 @@ def _typed(series: Any) -> pa.Array:
     return from_values(cells(series))  # Mixed cells, periods and intervals are their texts.
 
 
+def label_name(labels: Any) -> str | None:
+    """Give the name of the attribute, the column or the Series that the labels are."""
+    name = labels if isinstance(labels, str) else getattr(labels, "name", None)
+    return name if isinstance(name, str) else None
+
+
 def label_columns(frame: Any, labels: Any) -> list[str]:
     """Find the columns that the labels are, by their names or by their cells."""
     names: list[Any]
@@ -94,10 +108,15 @@ def label_columns(frame: Any, labels: Any) -> list[str]:
     elif isinstance(labels, Mapping) or hasattr(labels, "dropna"):
         said = {node: plain(label) for node, label in labels.items() if plain(label) is not None}
         rows = frame[frame.index.isin(list(said))]
-        theirs = [str(said[node]) for node in rows.index]
+        theirs = [_spelled(said[node]) for node in rows.index]
         names = [getattr(labels, "name", None)]
         if len(theirs) >= _ENOUGH_LABELS and len({*theirs}) > 1:
-            names += [name for name, own in rows.items() if list(map(str, own.tolist())) == theirs]
+            names += [name for name, own in rows.items() if list(map(_spelled, own.tolist())) == theirs]
     else:
         return []
     return [str(name) for name in frame.columns if name in names]
+
+
+def _spelled(label: Any) -> str:
+    """pandas turns a column of whole numbers into fractions once it has a blank."""
+    return str(label).removesuffix(".0")

@@ -12,7 +12,7 @@ from labelcover.features.embedding import Embedding, embed
 from labelcover.graph.cells import as_texts
 from labelcover.ingest.recipe import Recipe
 from labelcover.ingest.traits import sent_features
-from labelcover.ingest.unseen import check, own_names, traits_of
+from labelcover.ingest.unseen import check, linked, own_names, traits_of
 from labelcover.labels import sets
 from labelcover.learning import unseen
 from labelcover.learning.answers import answers
@@ -102,12 +102,13 @@ class Model:
         if neighbours is not None and len(lists) != count:
             raise BadInput("neighbours_of_other_length", count=count)
         find = partial(graph.positions, field="neighbours")
-        linked = [None if one is None else find(list(map(given.id, one))) for one in lists or [None] * count]
+        named = [None if one is None else find(list(map(given.id, one))) for one in lists or [None] * count]
         classes = self.predictions.classes
         found = np.empty((0, len(classes)))
         if count:
             traits = traits_of(graph, recipe, count, written, rows, data, Settings.from_env())
-            found = unseen.predict(*self._portable, traits, linked, recipe.neighbours or unseen.NEAREST)
+            around = linked(graph, recipe, traits, named)
+            found = unseen.predict(*self._portable, traits, around, recipe.neighbours or unseen.NEAREST)
         return _predictions(
             list(range(count) if frame is None else frame.index), found, classes, self._multi_label
         )

@@ -6,7 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from labelcover.ingest import columns, labelling
+from labelcover.ingest import columns, edge_columns, labelling
 from labelcover.ingest.changes import Changes
 from labelcover.ingest.formats.votes.submission import Submission
 from labelcover.ingest.labelling import Sheet
@@ -52,10 +52,10 @@ def grow(
     """Change a graph. What adds to it makes a new version, and an earlier one stays while a run needs it."""
     work.lock(f"grow {id}")
     row = work.get(GraphRow, id)
-    if given and not changes_only_columns(given, row.recipe):
-        prepared = graphs.prepare(work, given, f"graphs/{id}", row, progress)
-    else:
-        prepared = _same_version(work, row, given)
+    prepared = graphs.Prepared(row.blob, _facts(row), Changes(), None)
+    if given:
+        same = _same_version(work, row, given) if changes_only_columns(given, row.recipe) else None
+        prepared = same or graphs.prepare(work, given, f"graphs/{id}", row, progress)
     submission = None
     if prepared.sheet:
         classes, in_use = rules.class_list(work, id), [*stored.class_counts(work, id)]
@@ -87,20 +87,25 @@ def _undo(work: UnitOfWork) -> None:
     work.has_trash = True
 
 
-def _same_version(work: UnitOfWork, row: GraphRow, given: GraphInput | None) -> graphs.Prepared:
-    facts, sheet = graphs.Facts(*(getattr(row, name) for name in graphs.Facts._fields)), None
-    if given:
-        check(given, work.settings, row.recipe)
-        recipe, sheet = work.compute(_with_columns, graphs.path(work, row.blob), row.recipe, given)
-        facts = facts._replace(recipe=recipe)
-    if sheet:
-        facts = facts._replace(warnings=[one for one in row.warnings if one.code != "label_column_hidden"])
-    return graphs.Prepared(row.blob, facts, Changes(), sheet)
+def _facts(row: GraphRow) -> graphs.Facts:
+    return graphs.Facts(*(getattr(row, name) for name in graphs.Facts._fields))
 
 
-def _with_columns(file: Path, recipe: Recipe, given: GraphInput) -> tuple[Recipe, Sheet | None]:
+def _same_version(work: UnitOfWork, row: GraphRow, given: GraphInput) -> graphs.Prepared | None:
+    """None where the change decides which of the edges' columns are learnt from."""
+    check(given, work.settings, row.recipe)
+    if not (changed := work.compute(_with_columns, graphs.path(work, row.blob), row.recipe, given)):
+        return None
+    recipe, sheet = changed
+    warnings = [one for one in row.warnings if not (sheet and one.code == "label_column_hidden")]
+    return graphs.Prepared(row.blob, _facts(row)._replace(recipe=recipe, warnings=warnings), Changes(), sheet)
+
+
+def _with_columns(file: Path, recipe: Recipe, given: GraphInput) -> tuple[Recipe, Sheet | None] | None:
     graph = graph_file.read_graph(file)
     recipe = columns.changed(columns.labelled(recipe, graph, given, given.label_column), graph, given)
+    if (table := graph.edge_table) and edge_columns.types(table, recipe) != list(table.types):
+        return None
     return recipe, labelling.of_stored(graph, recipe, given) if given.label_column else None
 
 

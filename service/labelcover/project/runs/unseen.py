@@ -13,7 +13,7 @@ from labelcover.graph.search import UNREACHABLE
 from labelcover.ingest.formats.tables.values import from_values
 from labelcover.ingest.formats.votes.submission import Submission, is_storable, text_of
 from labelcover.ingest.recipe import Recipe
-from labelcover.ingest.unseen import check, own_names, traits_of
+from labelcover.ingest.unseen import check, linked, own_names, traits_of
 from labelcover.learning import unseen
 from labelcover.learning.registry import DEFAULT_MODEL
 from labelcover.messages import Message
@@ -71,7 +71,7 @@ def _checked(item: Any, graph: Graph, recipe: Recipe) -> Item:
         raise BadInput("item_not_object", value=item)
     if unknown := [name for name in item if name not in _FIELDS]:
         raise BadInput("unknown_item_field", names=unknown, fields=_FIELDS)
-    text, data, row, linked = map(item.get, _FIELDS)
+    text, data, row, named = map(item.get, _FIELDS)
     if data is not None:
         if not isinstance(data, dict):
             raise BadInput("item_data_not_object", value=data)
@@ -81,17 +81,17 @@ def _checked(item: Any, graph: Graph, recipe: Recipe) -> Item:
             text = str(text) if isinstance(text, int | float) else text
     if not isinstance(row, list | None):
         raise BadInput("item_field_not_list", field="features", value=row)
-    if not isinstance(linked, list | None):
-        raise BadInput("item_field_not_list", field="neighbours", value=linked)
-    check(graph, recipe, text is not None, data is not None, None if row is None else len(row), bool(linked))
+    if not isinstance(named, list | None):
+        raise BadInput("item_field_not_list", field="neighbours", value=named)
+    check(graph, recipe, text is not None, data is not None, None if row is None else len(row), bool(named))
     if text is not None and not (isinstance(text, str) and text.strip() and is_storable(text)):
         raise BadInput("item_needs_text")
     for value in row or ():
         if type(value) not in (int, float, bool) or not abs(value) < 3e38:
             raise BadInput("item_feature_not_number", value=value)
-    nodes = np.unique(graph.positions([text_of(id, "node") for id in linked or ()], "neighbours"))
+    nodes = np.unique(graph.positions([text_of(id, "node") for id in named or ()], "neighbours"))
     return Item(
-        text, data, None if row is None else np.array(row, np.float32), None if linked is None else nodes
+        text, data, None if row is None else np.array(row, np.float32), None if named is None else nodes
     )
 
 
@@ -105,15 +105,16 @@ def _predict(
     files: _Files, recipe: Recipe, items: list[Item], settings: Settings
 ) -> tuple[np.ndarray, np.ndarray]:
     graph, embedding, model, stored = _opened(files)
-    linked, nearest = [item.neighbours for item in items], recipe.neighbours or unseen.NEAREST
+    named, nearest = [item.neighbours for item in items], recipe.neighbours or unseen.NEAREST
     rows = np.empty((len(items), stored["probabilities"].shape[1]), np.float32)
     alike = defaultdict(list)
     for at, item in enumerate(items):
         alike[item.text is None, item.data is None, item.features is None].append(at)
     for part in alike.values():
         traits = _traits(graph, recipe, [items[at] for at in part], settings)
-        rows[part] = unseen.predict(model, embedding, traits, [linked[at] for at in part], nearest)
-    known = (stored["hops"][[] if nodes is None else nodes] for nodes in linked)
+        around = linked(graph, recipe, traits, [named[at] for at in part])
+        rows[part] = unseen.predict(model, embedding, traits, around, nearest)
+    known = (stored["hops"][[] if nodes is None else nodes] for nodes in named)
     hops = [
         min((hop + 1 for hop in some.tolist() if hop != UNREACHABLE), default=UNREACHABLE) for some in known
     ]

@@ -16,7 +16,7 @@ from labelcover.ingest.formats.graphs.twomode import names_a_party, prefix_of
 from labelcover.ingest.formats.ids import counted, counts_rows, from_savetxt, number_ids
 from labelcover.ingest.formats.nodes import downloads
 from labelcover.ingest.formats.parsed import LabelCells, Parsed
-from labelcover.ingest.formats.tables.layout import is_number, key
+from labelcover.ingest.formats.tables.layout import heads_figures, is_number, key
 from labelcover.ingest.formats.tables.parquet import index_advice
 from labelcover.ingest.formats.tables.table import Table, Wanted, load_table
 from labelcover.ingest.formats.tables.values import flat
@@ -40,9 +40,13 @@ def load_keyed(content: Content, options: ReadOptions, recipe: Recipe, graph_ids
     """Load a table of nodes. `graph_ids`, those known from elsewhere, settle whether it has a header."""
 
     def is_header(rows: list[list[str]]) -> bool:
-        if len(graph_ids):
-            return not pc.is_in(graph_ids, pa.array(rows[0][:50], pa.large_string())).true_count
         first, *below = rows
+        names_figures = any(map(is_number, first)) and heads_figures(rows)
+        if len(graph_ids):
+            cells = [cell for cell in first[:50] if not (names_figures and is_number(cell))]
+            return not pc.is_in(graph_ids, pa.array(cells, pa.large_string())).true_count
+        if names_figures:
+            return True
         recurs = any(
             row != first and any(a == b != "" for a, b in zip(first, row, strict=False)) for row in below
         )

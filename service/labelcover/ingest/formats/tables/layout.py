@@ -11,6 +11,8 @@ _MOST_TITLES = 30
 
 is_number = re.compile(r"[+-]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)([eE][+-]?[0-9]+)?").fullmatch
 _is_figure = re.compile(r"[+-]?[.,]?[0-9][0-9.,:/ \xa0-]*([eE][+-]?[0-9]+)?").fullmatch  # Dates too.
+_is_year = re.compile("(19|20)[0-9]{2}").fullmatch
+_is_word = re.compile(r"(?i)(?!(n/?a|nan|null|none|inf|missing|unknown)$)[^\W\d].*").fullmatch
 _TEXT_HEADING = re.compile(
     r"(answer|comment|content|feedback|message|note|post|question|response|review|sentence|text|tweet)s?|body"
 )
@@ -129,6 +131,24 @@ def _titles(rows: list[list[str]], lines: list[int]) -> int:
         elif lines[place + 1] > lines[place] + 1:  # Rows of another width, set off by a blank line.
             titles = place + 1
     return titles
+
+
+def heads_figures(rows: list[list[str]]) -> bool:
+    """Tell whether the first row is a header though it has numbers, as `shop,2030,2031` is.
+
+    Its numbers are years above figures that are none, or it has a word above a column of figures.
+    """
+    first, *below = rows
+    columns = [
+        (heading, cells)
+        for place, heading in enumerate(first[:50])
+        if len(cells := [row[place] for row in below if place < len(row) and row[place]]) > 2
+    ]
+    figures = [(heading, cells) for heading, cells in columns if all(map(_is_figure, cells))]
+    years = [cells for heading, cells in figures if _is_year(heading)]
+    has_years = bool(years) and all(map(_is_year, filter(is_number, first)))
+    are_names = all(10 * sum(map(bool, map(_is_year, cells))) < len(cells) for cells in years)
+    return (has_years and are_names) or any(_is_word(heading) for heading, _ in figures)
 
 
 def _is_header(first: list[str], below: list[list[str]]) -> bool | None:

@@ -18,7 +18,15 @@ from labelcover.ingest.formats.source import Source
 from labelcover.ingest.formats.tables.cells import Rows
 from labelcover.ingest.formats.tables.delimited import NO_SEPARATOR, read_delimited
 from labelcover.ingest.formats.tables.jsontable import IsHeader, json_table
-from labelcover.ingest.formats.tables.layout import HEAD, extent, find_layout, is_number, key, usual
+from labelcover.ingest.formats.tables.layout import (
+    HEAD,
+    extent,
+    find_layout,
+    heads_figures,
+    is_number,
+    key,
+    usual,
+)
 from labelcover.ingest.formats.tables.parquet import read_parquet
 from labelcover.ingest.formats.tables.totals import ends_in_totals
 from labelcover.ingest.formats.tables.values import as_text, is_text, stored
@@ -276,7 +284,8 @@ def _name_columns(
     layout = find_layout(head, lines, wanted.known, wanted.header)
     rows = head[layout.titles :]
     header = layout.header
-    if header is False and wanted.header is None and not wanted.select and not is_number(rows[0][0]):
+    has_figures = header is False and wanted.header is None and not wanted.select
+    if has_figures and (not is_number(rows[0][0]) or heads_figures(rows)):
         header = None  # Columns may be named by numbers, as in `account,2030,2031`.
     table.guessed = header is None
     table.header = wanted.is_header(rows) if header is None else header
