@@ -200,7 +200,7 @@ def _are_telling(graph: Graph, ends: int, own: np.ndarray, other: np.ndarray) ->
     """
     edges, by_chance = len(own) // 2, ends**2 / len(graph.indices) / 2
     is_fair = graph.sent_edges is None and edges <= by_chance + 2 * by_chance**0.5
-    return is_fair or wilson(np.count_nonzero(own == other) // 2, edges)[1] < _chance(own)
+    return is_fair or wilson(int((own == other).sum()) // 2, edges)[1] < _chance(own)
 
 
 def _chance(classes: np.ndarray) -> float:
