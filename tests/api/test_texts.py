@@ -195,7 +195,8 @@ def test_our_batches_give_the_librarys_own_vectors_from_the_hub_or_a_folder(tmp_
     settings = Settings(encoders=f"own={tmp_path}")
     own = encoder.resolve("own", settings)
     for one in (encoder.resolve("default", settings), own):
-        vectors, is_cut = encoder.encode(one, pa.array(texts), settings)
+        # The library reads only the beginning of a long text.
+        vectors, is_cut = encoder.encode(one._replace(in_pieces=False), pa.array(texts), settings)
         assert np.allclose(vectors[:-1], plain.encode(texts[:-1], normalize_embeddings=True), atol=1e-4)
         assert (np.flatnonzero(is_cut).tolist(), vectors[-1].any()) == ([160], False)
     with pytest.raises(Refusal, match="no longer the one"):

@@ -91,11 +91,11 @@ def test_a_node_table_describes_one_kind(read, data, nodes):
     assert not any("no row" in warning for warning in reading.warnings)
 
 
-def test_a_table_that_fits_both_kinds_is_refused_until_it_names_its_kind(read, refusal):
+def test_a_table_that_fits_both_kinds_is_refused_until_it_names_its_kind(read, refusal, codes):
     both = "user,item\n1,1\n2,2\n"
     assert "called one of 'user', 'item'" in refusal(both, MOVIES, two_mode=True)
     reading = read(both, MOVIES.replace("id", "item"), two_mode=True)
-    assert (ids(reading), reading.warnings) == (["item:1", "item:2"], [])
+    assert (ids(reading), codes(reading)) == (["item:1", "item:2"], ["texts_became_tf_idf"])
 
 
 @pytest.mark.parametrize(

@@ -47,6 +47,7 @@ class Scaling:
         blocks = (table[start : start + BLOCK] - centre for start in range(0, len(table), BLOCK))
         squares = np.sum([np.einsum("ij,ij->j", block, block) for block in blocks], axis=0)
         is_flag = ((some == least) | (some == most)).all(axis=0)
+        is_flag &= is_table | (most % 1 == 0)  # A word of only one text has two weights too.
         spread = np.where(is_flag, most.astype(float) - least, np.sqrt(squares / len(table)))
         return cls(varying, spread[varying], centre[varying])
 
