@@ -66,7 +66,7 @@ def test_the_forest_walks_its_trees_and_judges_labels_by_the_trees_without_them(
     assert (member.scores(among[:], MAIN).argmax(axis=1) == noise).mean() > 0.7
 
     def leaf(node, row):
-        while member.lefts[node]:
+        while member.lefts[node] != node:
             node = member.lefts[node] + (row[member.columns[node]] > member.thresholds[node])
         return member.shares[node]
 

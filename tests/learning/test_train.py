@@ -239,3 +239,22 @@ def test_every_model_learns_on_cuda(settings, kind):
     trained = fit(planted(kind), device="auto", **settings)
     assert trained.device == "cuda"
     assert accuracy(trained) > 0.6  # Chance is a third.
+
+
+@pytest.mark.parametrize("model", ["auto", "gat"])
+def test_training_takes_the_steps_of_torchs_adam(model):
+    config = resolve(model=model, dropout=0, epochs=4)
+    learners = []
+    for _ in range(2):
+        torch.manual_seed(0)
+        learners.append(learner_class(model)(training_set(planted()), config, CPU))
+    ours, theirs = learners
+    descend(ours, config)
+    optimiser = torch.optim.Adam(
+        theirs.model.parameters(), config.learning_rate, weight_decay=config.weight_decay
+    )
+    for _ in range(config.epochs):
+        optimiser.zero_grad()
+        theirs.loss().backward()
+        optimiser.step()
+    torch.testing.assert_close(ours.model.state_dict(), theirs.model.state_dict(), atol=1e-4, rtol=1e-3)

@@ -6,10 +6,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import version
+from typing import Any
 
 import numpy as np
 import safetensors.torch
 import torch
+from torch.optim.adam import adam
 
 from labelcover.graph.core import Graph
 from labelcover.graph.threads import single_threaded_blas
@@ -131,20 +133,29 @@ def choose_device(asked: str) -> torch.device:
 
 
 def descend(learner: Learner, config: Config, progress: Progress = silent) -> list[float]:
-    """Train with Adam, and return the loss of each epoch."""
-    optimiser = torch.optim.Adam(
-        learner.model.parameters(), config.learning_rate, weight_decay=config.weight_decay, fused=True
-    )
+    """Train with Adam, and return the loss of each epoch.
+
+    It calls Adam's function, since making the optimiser's object loads torch's compiler, which takes seconds.
+    """
+    weights: list[torch.Tensor] = [*learner.model.parameters()]
+    means, squares = ([torch.zeros_like(one) for one in weights] for _ in range(2))
+    steps = [torch.zeros((), device=one.device) for one in weights]
+    settings: dict[str, Any] = {
+        "lr": config.learning_rate,
+        "weight_decay": config.weight_decay,
+        "fused": True,
+    }
+    settings |= {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "amsgrad": False, "maximize": False}
     losses: list[float] = []
     for epoch in range(config.epochs):
         learner.model.train()
-        optimiser.zero_grad()
         loss = learner.loss()
         losses.append(loss.item())
         if not math.isfinite(losses[-1]):
             raise BadInput("training_diverged", epoch=epoch + 1, learning_rate=config.learning_rate)
-        loss.backward()
-        optimiser.step()
+        gradients = [*torch.autograd.grad(loss, weights, materialize_grads=True)]
+        with torch.no_grad():
+            adam(weights, [one.contiguous() for one in gradients], means, squares, [], steps, **settings)
         progress((epoch + 1) / config.epochs)
     return losses
 

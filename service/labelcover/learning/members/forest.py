@@ -32,7 +32,7 @@ class Forest(Member):
     columns: np.ndarray
     thresholds: np.ndarray
     lefts: np.ndarray
-    """Each node's left child, which the right one follows. 0 for a leaf."""
+    """Each node's left child, which the right one follows. A leaf has itself, and an infinite threshold."""
     shares: np.ndarray
     """(nodes, classes): of the labels that came to each."""
 
@@ -78,9 +78,9 @@ def fit(task: Task) -> Iterator[tuple[str, Candidate]]:
     is_left_out[np.arange(TREES)[:, None], bags] = False
     most = TREES * 2 * (len(held) // LEAF + 1)
     columns, thresholds, lefts = (
-        np.zeros(most, np.int32),
+        np.zeros(most, np.uint32),
         np.zeros(most, np.float32),
-        np.zeros(most, np.int32),
+        np.zeros(most, np.uint32),
     )
     shares = np.zeros((most, targets.shape[1]), np.float32)
     tries = DRAWS * int(np.ceil(table.shape[1] ** 0.5))
@@ -167,7 +167,9 @@ def _grow(
             tried += 1
             if tried == tries:
                 break
-        if lefts[node]:
+        if not lefts[node]:
+            lefts[node], thresholds[node] = node, np.inf
+        else:
             middle = first
             for at in range(first, last):
                 if cells[columns[node], rows[at]] <= thresholds[node]:
@@ -188,11 +190,21 @@ def _vote(
     counted: np.ndarray,
     sums: np.ndarray,
 ) -> None:
-    for row in range(len(table)):
+    # Some rows go down a tree in step and with no branch, since a wrongly guessed one costs several steps.
+    nodes, classes = np.empty(32, np.uint32), np.uint64(sums.shape[1])
+    for first in range(0, len(table), len(nodes)):
+        start, count = np.uint64(first), np.uint64(min(len(nodes), len(table) - first))
         for tree in range(len(counted)):
-            if counted[tree, row]:
-                node = tree
-                while lefts[node]:
-                    node = lefts[node] + (table[row, columns[node]] > thresholds[node])
-                for label in range(sums.shape[1]):
-                    sums[row, label] += shares[node, label]
+            nodes[:], moved = tree, True
+            while moved:
+                moved = False
+                for at in range(count):
+                    node = nodes[at]
+                    child = np.uint32(lefts[node] + (table[start + at, columns[node]] > thresholds[node]))
+                    nodes[at] = child
+                    moved |= child != node
+            for at in range(count):
+                if counted[tree, start + at]:
+                    leaf = nodes[at]
+                    for label in range(classes):
+                        sums[start + at, label] += shares[leaf, label]
