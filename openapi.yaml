@@ -1913,7 +1913,7 @@ paths:
       operationId: delete_acceptance
       tags:
       - Finishing
-      summary: Delete an acceptance. Its audit's labels stay, and can then be learnt from.
+      summary: Delete an acceptance. Its audit's labels stay.
       parameters:
       - in: path
         name: id
@@ -1962,7 +1962,8 @@ paths:
         required: false
       - in: query
         name: acceptance
-        description: Mark the predictions that this acceptance has accepted
+        description: Mark the predictions that this acceptance has accepted. By default the latest that accepts
+          any
         schema:
           type:
           - string
@@ -1971,7 +1972,7 @@ paths:
         required: false
       - in: query
         name: run
-        description: Whose predictions to give. By default the latest run of this version of the graph
+        description: Whose predictions to give. By default the acceptance's run, or else the latest
         schema:
           type:
           - string
@@ -6648,7 +6649,7 @@ components:
           type:
           - integer
           - 'null'
-          description: Nodes for people to label. By default 300 at 5%, and more for less
+          description: Nodes for people to label. By default 300 at 5%, and more for less or for a large data set
           minimum: 1
           maximum: 10000
         seed:
@@ -6666,6 +6667,22 @@ components:
       required:
       - max_error
       - run_id
+      additionalProperties: false
+    ClassErrors:
+      type: object
+      properties:
+        name:
+          type: string
+        audited:
+          type: integer
+          description: Audit nodes that people gave this class
+        missed:
+          type: integer
+          description: Those of them whose prediction lacks it
+      required:
+      - audited
+      - missed
+      - name
       additionalProperties: false
     Reopening:
       type: object
@@ -6739,7 +6756,7 @@ components:
           description: The size that the target needs if the audit finds no error
         forecast:
           type: integer
-          description: How many should pass, if the run's confidence is about right. No promise
+          description: How many should pass. No promise
         forecast_range:
           type: array
           description: Its 10th and 90th percentiles
@@ -6754,7 +6771,7 @@ components:
           type:
           - integer
           - 'null'
-          description: Audit nodes on which any person has contradicted the run
+          description: Audit nodes that count against the run
         accepted:
           type:
           - integer
@@ -6778,6 +6795,22 @@ components:
           type:
           - string
           - 'null'
+        contradicted:
+          type: integer
+          description: Predictions that passed, and that people have since settled otherwise
+        withdrawn:
+          type: boolean
+          description: Whether those are more than the audit allowed for. Nothing is then accepted
+        classes:
+          type: array
+          description: Once it is decided. The most missed is first
+          items:
+            $ref: '#/components/schemas/ClassErrors'
+        missed_classes:
+          type: array
+          description: Those that are mostly missed. Nothing is then accepted
+          items:
+            type: string
         reopened:
           type: array
           description: What changed after the first decision
@@ -6787,7 +6820,9 @@ components:
       - accepted
       - audit_open
       - audit_size
+      - classes
       - confidence
+      - contradicted
       - created_at
       - decided_at
       - error_bound
@@ -6797,6 +6832,7 @@ components:
       - graph_id
       - id
       - max_error
+      - missed_classes
       - promise
       - recommendation_id
       - remaining
@@ -6810,6 +6846,7 @@ components:
       - unlabelled
       - warning_codes
       - warnings
+      - withdrawn
       additionalProperties: false
     AcceptancePage:
       type: object

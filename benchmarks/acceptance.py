@@ -43,7 +43,7 @@ def simulate(
     before, accepted, broken = np.r_[0, np.cumsum(wrong)], 0, 0
     for _ in range(AUDITS):
         audit = plan.draw(rng)
-        share = risk.decide(plan, target, total, audit, wrong[audit]).share
+        share = risk.decide(plan, target, audit, wrong[audit]).share
         rest, errors = share - np.sum(audit < share), before[share] - wrong[audit[audit < share]].sum()
         broken += errors > target.max_error * (rest if target.scope == "accepted" else total)
         accepted += rest

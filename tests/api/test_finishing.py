@@ -34,10 +34,9 @@ def answer(api, graph, nodes, **row):
     return api.label(graph, {node: TRUTH[node] for node in nodes}, **row)
 
 
-@pytest.mark.parametrize(("scope", "noise"), [("accepted", 0.25), ("dataset", 0.35)])
-def test_from_a_run_to_a_finished_data_set(any_api, scope, noise):
-    """Among the accepted, so small an audit passes only if it meets no error. So that run has fewer."""
-    api, (graph, run) = any_api, project(any_api, noise)
+@pytest.mark.parametrize("scope", ["accepted", "dataset"])
+def test_from_a_run_to_a_finished_data_set(any_api, scope):
+    api, (graph, run) = any_api, project(any_api)
     dry = api.ok(
         "POST /acceptances",
         json={"run_id": run, "max_error": 0.03, "audit_size": 120, "scope": scope, "dry_run": True},
@@ -80,7 +79,7 @@ def test_from_a_run_to_a_finished_data_set(any_api, scope, noise):
     assert api.ok(f"GET /graphs/{graph}/progress")["advice"]["action"] == "finish"
 
 
-def test_skips_and_models_hold_the_decision_and_second_looks_cannot_improve_it(api):
+def test_skips_and_models_hold_the_decision_and_rulings_cannot_improve_it(api):
     graph, run = project(api, noise=0.2)
     at, (skipped, modelled, disputed, corrected, *others), _ = accept(api, run)
     answer(api, graph, [*others, disputed, corrected])
@@ -93,16 +92,17 @@ def test_skips_and_models_hold_the_decision_and_second_looks_cannot_improve_it(a
         True,
     )
     answer(api, graph, [modelled])
-    api.label(graph, {disputed: "x"}, annotator="bo")
+    api.label(graph, {disputed: "x"}, annotator="bo")  # The first answer agreed, and decides.
     api.ok(f"POST /graphs/{graph}/labels", json={"labels": [{"node": skipped, "status": "unlabelable"}]})
     first = api.ok(f"GET {at}")
-    assert (first["state"], first["errors"], first["reopened"]) == ("decided", 2, [])
+    assert (first["state"], first["errors"], first["reopened"]) == ("decided", 1, [])
 
     api.label(graph, {corrected: "x"})
-    answer(api, graph, [corrected, disputed], final=True)
+    answer(api, graph, [corrected, disputed], final=True, annotator="lead")
+    assert api.ok(f"GET {at}")["errors"] == 2
     api.ok(f"POST /graphs/{graph}/classes/merge", json={"from": ["x", "a"], "to": "b"})
     later = api.ok(f"GET {at}")
-    assert (later["errors"], "reopened" in later["promise"]) == (3, True)
+    assert (later["errors"], "reopened" in later["promise"]) == (1 + (TRUTH[corrected] == "c"), True)
     assert corrected in later["reopened"][0]["reason"] and "became 'b'" in later["reopened"][-1]["reason"]
     assert {row["label"] for row in api.items(f"/graphs/{graph}/dataset", acceptance=later["id"])} == {
         "b",
@@ -164,7 +164,7 @@ def test_what_cannot_be_accepted_says_why(api):
     api.ok(f"PATCH /graphs/{graph}", json={"edges": [[0, 1]]})
     assert "version 1" in api.refused(409, "POST /acceptances", json={"run_id": run, "max_error": 0.05})
     assert "version 1" in api.refused(409, f"GET /graphs/{graph}/dataset?run={run}")
-    assert {row["source"] for row in api.items(f"/graphs/{graph}/dataset")} == {"vote", None}
+    assert {row["source"] for row in api.items(f"/graphs/{graph}/dataset")} == {"vote", "predicted"}
 
 
 def test_every_format_gives_ids_and_texts_back_exactly(api):

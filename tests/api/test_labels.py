@@ -235,13 +235,12 @@ def test_a_name_that_is_not_filled_down_is_a_bad_row(api):
     assert api.ok(at, files=files, data={"annotator": "cy"})["added"] == 3
 
 
-def test_an_audit_tells_of_picks_that_are_out_for_training(api):
+def test_an_audit_leaves_the_picks_that_are_out_for_training(api):
     graph = api.upload(path(3))
     [pick] = api.picks(graph, k=1)
     audit = {"graph_id": graph, "k": 3, "strategy": "random", "audit": True}
-    assert f"also picked {pick!r}" in api.ok("POST /recommend", json=audit)["warnings"][-1]
-    api.label(graph, {pick: "a"})
-    assert "also picked" not in " ".join(api.ok("POST /recommend", json=audit)["warnings"])
+    api.picks(graph, k=3)  # A ranking of all nodes is no round.
+    assert {one["id"] for one in api.ok("POST /recommend", json=audit)["nodes"]} == {"0", "1", "2"} - {pick}
 
 
 def test_exported_audit_labels_come_back_unchanged_and_end_with_their_audit(api):

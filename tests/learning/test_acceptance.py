@@ -32,7 +32,7 @@ def broken_promises(decide, target, doubts, wrong, size):
     before, broken, accepted = np.r_[0, np.cumsum(wrong)], 0, 0
     for _ in range(AUDITS):
         audit = plan.draw(rng)
-        share = decide(plan, target, len(wrong), audit, wrong[audit]).share
+        share = decide(plan, target, audit, wrong[audit]).share
         rest, errors = share - np.sum(audit < share), before[share] - wrong[audit[audit < share]].sum()
         broken += errors > target.max_error * (rest if target.scope == "accepted" else len(wrong))
         accepted += rest
@@ -45,7 +45,7 @@ def test_the_promise_holds_in_the_worst_cases(case, scope):
     assert broken_promises(risk.decide, Target(0.05, scope), *case[1:])[0] <= MOST_BROKEN
 
 
-def best_passing_share(plan, target, total, audit, is_wrong):
+def best_passing_share(plan, target, audit, is_wrong):
     ends = np.append(np.sort(audit[is_wrong]), plan.frame)
     chance = stats.binom.cdf(np.arange(len(ends)), np.searchsorted(np.sort(audit), ends), target.max_error)
     return Decision(int(ends[chance <= 1 - target.confidence].max(initial=0)), 0)
@@ -64,8 +64,23 @@ def test_a_focused_audit_accepts_more_than_a_uniform_one_and_about_what_was_fore
     assert accepted > 1.5 * broken_promises(risk.decide, target, doubts / 1000, wrong, 300)[1]
 
 
+@pytest.mark.parametrize("stated", [lambda p: p / 20, np.square, np.sqrt], ids=["sure", "steep", "modest"])
+def test_labels_that_the_run_has_not_seen_correct_its_confidence(stated):
+    rates = np.r_[np.linspace(0.002, 0.04, 3000), np.linspace(0.04, 0.6, 3000)]
+    wrong, target, rng = (
+        np.diff(np.cumsum(np.r_[0, rates]).round()) > 0,
+        Target(0.05),
+        np.random.default_rng(0),
+    )
+    plan = risk.plan(
+        target, stated(rates), 6000, 300, risk.Tested(stated(rates[::30]), rng.random(200) < rates[::30])
+    )
+    shares = [risk.decide(plan, target, audit := plan.draw(rng), wrong[audit]).share for _ in range(200)]
+    assert np.percentile(shares, 25) > 1200
+
+
 def test_the_risk_is_exact():
-    plan = Plan(14, 14, 6, counts=[0, 2, 3], bounds=[2, 4, 5])
+    plan = Plan(14, 14, 14, 6, counts=[0, 2, 3], bounds=[2, 4, 5])
     audits = [np.array(audit) for audit in combinations(range(14), 6)]
     fails = [
         any(np.sum(audit <= r + k) <= k for k, r in zip(plan.counts, plan.bounds, strict=True))

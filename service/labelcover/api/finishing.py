@@ -39,7 +39,9 @@ class Accepting(inputs.Schema):
         "The chance that the promise holds (default 0.95)", minimum=0.5, exclusiveMaximum=1
     )
     audit_size = inputs.Whole(
-        "Nodes for people to label. By default 300 at 5%, and more for less", 1, LARGEST_AUDIT
+        "Nodes for people to label. By default 300 at 5%, and more for less or for a large data set",
+        1,
+        LARGEST_AUDIT,
     )
     seed = inputs.Whole("Drives the draw (default 0)", 0, LARGEST_SEED)
     dry_run = inputs.Flag("Only forecast: draw no audit, and store nothing")
@@ -48,6 +50,12 @@ class Accepting(inputs.Schema):
 class Reopening(outputs.Schema):
     at = outputs.time()
     reason = outputs.text()
+
+
+class ClassErrorsSchema(outputs.Schema):
+    name = outputs.text()
+    audited = outputs.whole("Audit nodes that people gave this class")
+    missed = outputs.whole("Those of them whose prediction lacks it")
 
 
 class AcceptanceSchema(outputs.Warned):
@@ -65,21 +73,27 @@ class AcceptanceSchema(outputs.Warned):
     audit_size = outputs.whole()
     audit_open = outputs.whole("Audit nodes that no person has answered")
     smallest_audit = outputs.whole("The size that the target needs if the audit finds no error")
-    forecast = outputs.whole("How many should pass, if the run's confidence is about right. No promise")
+    forecast = outputs.whole("How many should pass. No promise")
     forecast_range = outputs.list_of(outputs.whole(), "Its 10th and 90th percentiles")
     decided_at = outputs.time(null=True)
-    errors = outputs.whole("Audit nodes on which any person has contradicted the run", null=True)
+    errors = outputs.whole("Audit nodes that count against the run", null=True)
     accepted = outputs.whole(null=True)
     threshold = outputs.number("The lowest confidence among the accepted", null=True)
     remaining = outputs.whole("Nodes that are neither accepted nor settled by people", null=True)
     error_bound = outputs.number("The share that the audit bounds the errors by", null=True)
     promise = outputs.text(null=True)
+    contradicted = outputs.whole("Predictions that passed, and that people have since settled otherwise")
+    withdrawn = outputs.flag("Whether those are more than the audit allowed for. Nothing is then accepted")
+    classes = outputs.list_of(ClassErrorsSchema, "Once it is decided. The most missed is first")
+    missed_classes = outputs.list_of(outputs.text(), "Those that are mostly missed. Nothing is then accepted")
     reopened = outputs.list_of(Reopening, "What changed after the first decision")
 
 
 class DatasetQuery(NodePageQuery):
-    acceptance = inputs.Text("Mark the predictions that this acceptance has accepted")
-    run = inputs.Text("Whose predictions to give. By default the latest run of this version of the graph")
+    acceptance = inputs.Text(
+        "Mark the predictions that this acceptance has accepted. By default the latest that accepts any"
+    )
+    run = inputs.Text("Whose predictions to give. By default the acceptance's run, or else the latest")
     format = inputs.Choice("All but `json` give the whole in one file", ("json", *_MEDIA))
 
 
@@ -167,7 +181,7 @@ def get_acceptance(work: UnitOfWork, id: str) -> dict[str, Any]:
 
 @routes("DELETE /acceptances/{id}", {204: None})
 def delete_acceptance(work: UnitOfWork, id: str) -> None:
-    """Delete an acceptance. Its audit's labels stay, and can then be learnt from."""
+    """Delete an acceptance. Its audit's labels stay."""
     graph_id = work.get(AcceptanceRow, id).graph_id
     serving.refuse_to_lose(work, graph_id, id)
     acceptances.delete(work, id)

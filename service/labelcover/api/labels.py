@@ -312,11 +312,11 @@ def list_history(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict[str, 
                 outputs.iso_time(one.at),
                 *one[1:5],
                 *(sets.cell(label, multi_label) for label in one[5:7]),
-                *one[7:-1],
+                *one[7:9],
             ]
             for one in events
         )
-        return download(write_csv(Event._fields[:-1], rows), f"history-{id}.csv")
+        return download(write_csv(Event._fields[:9], rows), f"history-{id}.csv")
     items = [
         one._asdict() | _both(one.previous, one.label, multi_label)
         for one in islice(events, query["limit"] + 1)

@@ -21,6 +21,8 @@ class Event(NamedTuple):
     """The label that the vote had before."""
     final: bool
     source: Source
+    blind: bool = True
+    """False where the vote itself tells that its author may have seen a prediction."""
     id: int = 0
 
 
@@ -37,5 +39,5 @@ def events(before: list[Vote], after: list[Vote], at: float, change: Action) -> 
         # A ruling that is given again is news, since the last one counts.
         if not was or not vote.says_as(was) or (vote.is_ruling and vote.updated_at != was.updated_at):
             action, previous = (change, was.label) if was else ("vote", None)
-            said = vote.status, vote.label, previous, bool(vote.final), vote.source
+            said = vote.status, vote.label, previous, bool(vote.final), vote.source, vote.blind
             yield Event(at, vote.node, vote.annotator, action, *said)

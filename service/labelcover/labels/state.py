@@ -30,7 +30,7 @@ class LabelState:
     reserved: np.ndarray = field(default_factory=_no_nodes)
     """Picks that someone holds."""
     audited: np.ndarray = field(default_factory=_no_nodes)
-    """Audit picks, labelled or not."""
+    """Audit picks. Those of an acceptance leave it once they are labelled, and are learnt from."""
     skipped: np.ndarray = field(default_factory=_no_nodes)
     """Those that have only skips, whoever's."""
 

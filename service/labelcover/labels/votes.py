@@ -44,6 +44,8 @@ class Vote(NamedTuple):
     """The version of the graph that its author saw, where a file tells."""
     unsigned: bool = False
     """Whether its sender named no annotator for it."""
+    blind: bool = True
+    """False where Label Studio may have shown its author a prediction. Only the history keeps it."""
 
     @property
     def is_ruling(self) -> bool:

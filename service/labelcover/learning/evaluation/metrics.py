@@ -71,11 +71,13 @@ def held_out(
     truth: list[str],
     trained: list[str],
     multi_label: bool = False,
+    unsettled: int = 0,
 ) -> Metrics:
     """Score the held-out nodes' `probabilities` against their true labels. `trained` are the other labels.
 
     The baseline always answers the commonest training label. Where several are as common, it is the best of
-    them, so that a tie never flatters the model.
+    them, so that a tie never flatters the model. `unsettled` counts the held-out nodes that people skipped or
+    disagree on. Each may be right or wrong, and the accuracy's interval allows for both.
     """
     metrics: dict[str, Any] = dict.fromkeys(Metrics.__annotations__)
     if not truth:
@@ -93,18 +95,27 @@ def held_out(
         f"Measured on {len(truth):,} held-out labels, with 95% intervals. It holds for all items only if "
         "those were drawn at random, as an audit's are."
     ]
+    drawn = len(truth) + unsettled
+    interval = [wilson(right, drawn)[0], wilson(right + unsettled, drawn)[1]]
+    if unsettled:
+        notes.append(
+            f"People skipped or disagree on {unsettled:,} more. With those, the accuracy is between "
+            f"{right / drawn:.1%} and {(right + unsettled) / drawn:.1%}, and its interval allows for that."
+        )
     if multi_label:
         notes.append("An item counts as right only if all its classes are.")
     if len(truth) < FEW:
         notes.append(f"Fewer than {FEW} labels say little: hold out more to narrow the interval.")
     if count := sum(size for label, size in sizes.items() if unseen.intersection(sets.split(label))):
         notes.append(f"Classes that training never saw, and so cannot predict, hold {count:,} of them.")
-    if wilson(right, len(truth))[0] <= baseline:
+    if interval[0] <= baseline:
         notes.append("The model is not clearly better than always answering the commonest class.")
 
     true, given = members(truth, names), members(predicted, names)
     weights = _bootstrap_weights(len(truth))
-    metrics.update(_score(right, len(truth)), majority_baseline=baseline, note=" ".join(notes))
+    metrics.update(
+        _score(right, len(truth)), interval=interval, majority_baseline=baseline, note=" ".join(notes)
+    )
     metrics |= _by_class(true, given, names, weights)
     if not multi_label and len(met := np.flatnonzero(true.sum(axis=0) + given.sum(axis=0))) <= MOST_CONFUSED:
         counts = (true[:, met].T @ given[:, met]).toarray().astype(int).tolist()

@@ -1,12 +1,13 @@
 """Which nodes are held or audited, and setting aside the picks of a recommendation."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import sqlalchemy as sa
 
 from labelcover.project.assignments.tables import AssignmentRow, Kind, Purpose
+from labelcover.runtime.storage.statements import among
 from labelcover.runtime.storage.store import UnitOfWork
 
 AUDITS: tuple[Purpose, ...] = ("audit", "acceptance")
@@ -49,9 +50,20 @@ def audited(work: UnitOfWork, graph_id: str) -> set[str]:
     return nodes(work, is_audit(graph_id))
 
 
-def drawn_by_acceptances(work: UnitOfWork, graph_id: str) -> set[str]:
-    """Those that no plain audit has drawn too."""
-    return nodes(work, is_a(graph_id, "pick", "acceptance")) - nodes(work, is_a(graph_id, "pick", "audit"))
+def held_out(work: UnitOfWork, graph_id: str) -> set[str]:
+    """The picks of plain audits. An acceptance judges frozen predictions, so runs may learn from its own."""
+    return nodes(work, is_a(graph_id, "pick", "audit"))
+
+
+def predictions_shown(
+    work: UnitOfWork, graph_id: str, some: Collection[str] | None = None
+) -> dict[tuple[str, str | None], float]:
+    """When each node first came with a suggestion, and to whom. A review's picks tell anyone (None)."""
+    row = AssignmentRow
+    tells = (is_a(graph_id, "lease") & row.label.is_not(None)) | is_a(graph_id, "pick", "review")
+    first = sa.select(row.node, row.holder, sa.func.min(row.created_at)).group_by(row.node, row.holder)
+    rows = work.session.execute(first.where(tells, *([] if some is None else [among(row.node, some)])))
+    return {(node, holder): at for node, holder, at in rows}
 
 
 def narrowly_audited(work: UnitOfWork, graph_id: str) -> dict[str, str]:

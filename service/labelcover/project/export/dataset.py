@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +18,7 @@ from labelcover.labels.node_labels import NodeLabels
 from labelcover.learning.answers import Answers
 from labelcover.project.finish import verdicts
 from labelcover.project.finish.tables import AcceptanceRow
+from labelcover.project.finish.verdicts import Verdict
 from labelcover.project.items import graphs
 from labelcover.project.items.tables import GraphRow
 from labelcover.project.runs import predictions
@@ -30,30 +31,40 @@ from labelcover.runtime.storage.store import UnitOfWork
 SOURCES = ("vote", "accepted", "predicted")
 _BYTES_AT_ONCE = 1 << 22
 
-Predict = Callable[[np.ndarray], Answers]
-"""Gives a run's answers for some nodes, so that a page costs only its own rows."""
+
+class Predictor(NamedTuple):
+    places: np.ndarray
+    """Each node's place among a run's predictions, or -1."""
+    predict: Callable[[np.ndarray], Answers]
+    """Gives its answers for some places, so that a page costs only its own rows."""
 
 
 def read(work: UnitOfWork, graph_id: str, acceptance: str | None, run_id: str | None) -> "Dataset":
-    """By default the predictions are those of the latest run, if that is of this version of the graph."""
+    """By default the predictions are those of the acceptance in force, and of the latest run for the rest."""
     row, classes = work.get(GraphRow, graph_id), rules.class_list(work, graph_id)
     if acceptance:
         accepting = _own(work.get(AcceptanceRow, acceptance), graph_id, "acceptance")
         if run_id not in (None, accepting.run_id):
             raise BadInput("acceptance_has_its_run", run=accepting.run_id)
-        found = verdicts.require_decided(verdicts.verdict(work, accepting))
-        several = classes.multi_label or _has_several(found.answers.labels)
-        return Dataset(found.graph, found.known, partial(_of_some, found.answers), found.accepted, several)
+        found: Verdict | None = verdicts.require_decided(verdicts.verdict(work, accepting))
+    else:
+        found = None if run_id else verdicts.in_force(work, graph_id)
     run = (
         _own(work.get(RunRow, run_id), graph_id, "run") if run_id else predictions.latest_run(work, graph_id)
     )
-    graph, predict, several = graphs.load(work, row.blob), None, classes.multi_label
-    if run and (run_id or run.graph_version == row.version):
+    if run and run_id and not acceptance:
         predictions.require_current(work, run)
+    graph, predictors, several = graphs.load(work, row.blob), [], classes.multi_label
+    if found and found.shown["accepted"]:
+        predictors.append(Predictor(found.places, partial(_of_some, found.answers)))
+        several = several or _has_several(found.answers.labels)
+    if run and not (predictors and predictors[0].places.min() >= 0):
         predict = partial(predictions.Predictions(work, run).answers, classes)
+        predictors.append(Predictor(predictions.places(work, run, graph), predict))
         # A run from before `multi_label` was switched off may still predict several classes.
         several = several or (run.multi_label and _has_several(predict().labels))
-    return Dataset(graph, node_labels(work, graph_id, graph), predict, None, several)
+    known = found.known if found else node_labels(work, graph_id, graph)
+    return Dataset(graph, known, predictors, found.accepted if found else None, several)
 
 
 def _has_several(labels: Iterable[str | None]) -> bool:
@@ -77,22 +88,29 @@ class Dataset:
         self,
         graph: Graph,
         known: NodeLabels,
-        predict: Predict | None,
+        predictors: list[Predictor],
         accepted: np.ndarray | None,
         multi_label: bool,
     ) -> None:
         self.graph, self.order = graph, graph.upload_order[known.in_data_set[graph.upload_order]]
-        self.labels, self.codes, self.predict = (
+        self.labels, self.codes, self.predictors = (
             [one and one.best for one in known.kinds],
             known.which,
-            predict,
+            predictors,
         )
         self.multi_label = multi_label or _has_several(self.labels)
         has_label = known.having(lambda one: one.best is not None)
         is_settled = known.having(lambda one: one.is_settled)
         accepted = np.zeros(graph.n, bool) if accepted is None else accepted
-        self.predicted = (accepted | ~(has_label | is_settled)) & bool(predict)
-        cases = [is_settled & has_label, accepted, self.predicted | has_label]  # A guess is a prediction.
+        is_open = accepted | ~(has_label | known.having(lambda one: one.is_answered))  # A conflict has none.
+        self.predictor = np.full(graph.n, -1, np.int8)
+        for number, one in reversed([*enumerate(predictors)]):
+            self.predictor[is_open & (one.places >= 0)] = number
+        cases = [
+            is_settled & has_label,
+            accepted,
+            (self.predictor >= 0) | has_label,
+        ]  # A guess is a prediction.
         self.sources = np.select(cases, list(range(len(SOURCES))), len(SOURCES))
 
     def _parts(self, start: int, end: int, most: int) -> Iterator[np.ndarray]:
@@ -105,9 +123,11 @@ class Dataset:
     def _columns(self, nodes: np.ndarray) -> tuple[list[Any], ...]:
         labels = [self.labels[code] for code in self.codes[nodes].tolist()]
         confidence: list[float | None] = [None] * len(nodes)
-        if self.predict and len(places := np.flatnonzero(self.predicted[nodes])):
-            found = self.predict(nodes[places])
-            for at, code, sure in zip(places, found.codes.tolist(), found.confidence.tolist(), strict=True):
+        for number, one in enumerate(self.predictors):
+            if not len(rows := np.flatnonzero(self.predictor[nodes] == number)):
+                continue
+            found = one.predict(one.places[nodes[rows]])
+            for at, code, sure in zip(rows, found.codes.tolist(), found.confidence.tolist(), strict=True):
                 labels[at], confidence[at] = found.labels[code], sure
         sources = (*SOURCES, None)
         return (

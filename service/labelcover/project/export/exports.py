@@ -7,6 +7,7 @@ from typing import Any
 from labelcover.ingest.formats.tables.export import write_csv
 from labelcover.ingest.formats.votes.headings import PICK_COLUMNS, export_names
 from labelcover.ingest.formats.votes.label_config import Choices
+from labelcover.ingest.formats.votes.label_studio import AUDIT_COLUMN
 from labelcover.project.items import graph_file, graphs
 from labelcover.project.items.tables import GraphRow
 from labelcover.project.label_studio import label_studio
@@ -49,6 +50,7 @@ def as_tasks(
         if ranked:
             guess = label_studio.with_score(guess, version, rank / len(ids))
         task = {"node_id": node, **cells, "text": str(text or node), "rank": rank}
+        task |= {AUDIT_COLUMN: row.id} if row.audit else {}
         tasks.append(
             {"data": task, "meta": {"recommendation_id": row.id}, "predictions": [guess] * bool(guess)}
         )

@@ -69,6 +69,10 @@ class LabelFile:
             places = zip(ids, graph.find(ids).tolist(), strict=True)
             now = {node: known.kinds[known.which[at]] for node, at in places if at >= 0}
             given = _likeliest_run(self.work, row.id, classes, predicted)
+            # The rows that came after an acceptance have a later run's predictions.
+            added = [v for v in predicted if not (v.node in given and given[v.node].is_as_sure(v))]
+            later = _likeliest_run(self.work, row.id, classes, added)
+            given |= {v.node: later[v.node] for v in added if v.node in later and later[v.node].is_as_sure(v)}
             answered += self._corrected(predicted, given, now, submission)
             if nodes := [vote.node for vote in answered if vote.outdated]:
                 submission.warnings.append(Message("dataset_rows_outdated", nodes=nodes))

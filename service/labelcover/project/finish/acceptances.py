@@ -9,12 +9,12 @@ import pyarrow as pa
 import sqlalchemy as sa
 
 from labelcover.labels.classes import ClassList
+from labelcover.labels.node_labels import NodeLabels
 from labelcover.learning.answers import answers
 from labelcover.project.assignments import assignments
-from labelcover.project.assignments.tables import AssignmentRow
 from labelcover.project.finish import risk
 from labelcover.project.finish.risk import LARGEST_AUDIT, Plan, Target
-from labelcover.project.finish.tables import AcceptanceRow
+from labelcover.project.finish.tables import FILE, AcceptanceRow
 from labelcover.project.items import graph_file, graphs, locks
 from labelcover.project.items.tables import GraphRow
 from labelcover.project.picks import recommendations
@@ -26,15 +26,14 @@ from labelcover.project.votes.known import node_labels
 from labelcover.runtime.errors import BadInput, Conflict
 from labelcover.runtime.storage import arrays
 from labelcover.runtime.storage.base import new_id
-from labelcover.runtime.storage.statements import among
 from labelcover.runtime.storage.store import UnitOfWork
 from labelcover.selection.request import Request
 from labelcover.selection.result import Result
 from labelcover.selection.select import scored
 
-FILE = "ranking.arrow"
 USUAL_ERRORS = 15
-"""By default, an audit is as large as would meet this many errors at `max_error`: 300 at 5%."""
+"""By default, an audit is at least as large as would meet this many errors at `max_error`: 300 at 5%."""
+MOST_TESTED = 2000
 
 
 def create(
@@ -51,11 +50,12 @@ def create(
         raise Conflict("multi_label_switched_since_run")
     known = node_labels(work, graph.id, stored.graph)
     # No two audits share a node, or one audit could be tried against several runs or targets. Nor does one
-    # take a node that somebody holds, since they may have been shown a suggestion.
+    # take a node that is out for labelling, or that someone has seen with a suggestion.
     is_open = known.subjects & ~known.having(lambda one: one.is_answered)
-    is_open[
-        stored.graph.find(list(assignments.audited(work, graph.id) | assignments.leased(work, graph.id)))
-    ] = False
+    taken = assignments.nodes(work, assignments.is_audit(graph.id) | assignments.is_held(graph.id))
+    taken |= {node for node, _ in assignments.predictions_shown(work, graph.id)}
+    is_open[stored.graph.find([*taken])] = False
+    is_open[recommendations.pending(work, graph.id, stored.graph)] = False
     total = known.total
     size = _audit_size(target, size, int(is_open.sum()), total)
 
@@ -70,6 +70,7 @@ def create(
         run.created_at,
         classes,
         is_open,
+        _tested(stored, known, classes),
         target,
         total,
         size,
@@ -79,15 +80,24 @@ def create(
         return row
     row.blob = work.put(_folder(row), {FILE: file})
     locks.lock_assignments(work, graph.id)
-    given_meanwhile = sa.update(AssignmentRow).where(
-        AssignmentRow.graph_id == graph.id, among(AssignmentRow.node, audit.ids)
-    )
-    work.session.connection().execute(given_meanwhile.values(label=None))
     request = Request(k=size, strategy="random", seed=seed, audit=True, narrowed=True)
     picks = RecommendationRow(request=request, audit=True)
     recommendations.finish(work, picks, graph, audit, "acceptance")
     row.recommendation_id, graph.tries = picks.id, graph.tries + 1
+    graph.risk += 1 - target.confidence
     return work.add(row)
+
+
+def _tested(stored: predictions.Predictions, known: NodeLabels, classes: ClassList) -> risk.Tested:
+    """Compare a run with the labels that it did not learn from, such as those of an earlier audit."""
+    is_new = known.having(lambda one: one.label is not None)
+    is_new[stored.graph.find([row["node"] for row in stored.run.labels if not row["holdout"]])] = False
+    if not is_new.any():
+        return risk.UNTESTED
+    nodes = np.flatnonzero(is_new)[:: int(is_new.sum()) // MOST_TESTED + 1]
+    said = stored.answers(classes, nodes)
+    predicted = np.array(said.labels, object)[said.codes]
+    return risk.Tested(1 - said.confidence, predicted != np.array(known.labels(nodes), object))
 
 
 def _check(target: Target) -> None:
@@ -101,7 +111,9 @@ def _audit_size(target: Target, size: int | None, population: int, total: int) -
     least = risk.smallest_audit(target, population, total)
     if least is None:
         raise BadInput("no_audit_can_show", most=LARGEST_AUDIT, unlabelled=population)
-    size = size or max(least, math.ceil(min(USUAL_ERRORS / target.max_error, population // 2, LARGEST_AUDIT)))
+    # An audit of n leaves a margin of some population / sqrt(n) nodes to people. This minimises the sum.
+    usual = max(USUAL_ERRORS / target.max_error, (population / 2) ** (2 / 3))
+    size = size or max(least, math.ceil(min(usual, population // 2, LARGEST_AUDIT)))
     if size < least:
         raise BadInput("audit_too_small", size=size, least=least)
     if size >= population:
@@ -117,6 +129,7 @@ def _freeze(
     trained_at: float,
     classes: ClassList,
     is_open: np.ndarray,
+    tested: risk.Tested,
     target: Target,
     total: int,
     size: int,
@@ -128,7 +141,7 @@ def _freeze(
     rng = np.random.default_rng(seeds)
     nodes = rng.permutation(np.flatnonzero(is_open))
     ranking = nodes[np.argsort(-found.confidence[nodes], kind="stable")]
-    plan = risk.plan(target, 1 - found.confidence[ranking], total, size)
+    plan = risk.plan(target, 1 - found.confidence[ranking], total, size, tested)
     audit = plan.draw(rng)
     frozen = {"labels": pa.array(found.labels), "codes": found.codes, "confidence": found.confidence}
     arrays.write_arrays(file, {"ranking": ranking.astype(np.int32), "audit": audit, **frozen})
@@ -144,14 +157,15 @@ def refuse_to_lose(work: UnitOfWork, row: RunRow | RecommendationRow) -> None:
 
 
 def delete(work: UnitOfWork, id: str) -> None:
-    """Its audit's labels stay, and are no longer held out. Once one has come, it still counts as a try."""
+    """Its audit's labels stay. Once one has come, it still counts as a try."""
     work.lock(f"accept {work.get(AcceptanceRow, id).graph_id}")
     work.session.expire_all()
     row = work.get(AcceptanceRow, id)
     audit = work.get(RecommendationRow, row.recommendation_id)
     assert audit.result
     if not history.of_nodes(work, row.graph_id, audit.result.ids, row.after_event):
-        work.get(GraphRow, row.graph_id).tries -= 1
+        graph = work.get(GraphRow, row.graph_id)
+        graph.tries, graph.risk = graph.tries - 1, graph.risk - (1 - row.target.confidence)
     work.session.delete(row)
     work.session.flush()
     work.session.delete(audit)

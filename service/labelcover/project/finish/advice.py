@@ -1,5 +1,6 @@
 """Whether to go on labelling."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, TypedDict, get_args
 
@@ -10,6 +11,8 @@ ACTIONS: tuple[Action, ...] = get_args(Action)
 STABLE = 0.03
 """The share of predictions that may change between runs, for them to count as stable."""
 UNSEEN = 0.03
+PASSING = 0.75
+"""The part of the allowed errors that a run may expect, for an audit to accept nearly all."""
 MORE_LABELS = 1.1
 """Stability says something only between runs of which one has this many times the labels."""
 
@@ -34,10 +37,18 @@ class Standing:
     trainable: int
     changed: float | None
     """Between the last two runs."""
-    audit_open: int | None = None
+    expected_errors: float
+    """The sum of the latest run's doubts over the nodes that are left."""
+    allowed_errors: float
+    audit_open: int = 0
     """Of the latest acceptance."""
-    accepted: int | None = None
-    remaining: int | None = None
+    has_failed: bool = False
+    """Whether that is of the latest run, and accepts nothing."""
+    missed: Sequence[str] = ()
+    """The classes for which it does so."""
+    accepted: int = 0
+    """By the acceptance in force, unless so many rows have come since that another would be cheaper."""
+    remaining: int = 0
 
 
 def advise(now: Standing) -> Advice:
@@ -56,6 +67,14 @@ def advise(now: Standing) -> Advice:
     if now.accepted:
         rest = f"Label the other {now.remaining:,} nodes, and download" if now.remaining else "Download"
         return say("finish", f"{now.accepted:,} predictions are accepted. {rest} the data set.")
+    if now.missed:
+        return say(
+            "find_classes",
+            f"The audit shows that most of {quoted(now.missed)} is missed. Have the queue find each, and "
+            "train again.",
+        )
+    if now.has_failed:
+        return say("go_on", "Nothing of the latest run is accepted. Train again, to learn from its audit.")
     if now.missing and now.labelled >= 3 * (now.classes + len(now.missing)):
         return say(
             "find_classes",
@@ -76,6 +95,13 @@ def advise(now: Standing) -> Advice:
     if now.changed > STABLE:
         return say(
             "go_on", f"The last labels changed {now.changed:.0%} of the predictions, so more may still help."
+        )
+    if now.expected_errors > PASSING * now.allowed_errors:
+        return say(
+            "go_on",
+            f"The run expects {now.expected_errors:,.0f} errors, and the data set may have "
+            f"{now.allowed_errors:,.0f}. People would have to label the doubtful nodes after an audit too. "
+            "Label them now and train again, so that the model learns from them.",
         )
     return say(
         "audit",

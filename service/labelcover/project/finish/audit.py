@@ -1,16 +1,24 @@
-"""What an acceptance's audit has found, from the history of its votes.
+"""What people have found in an acceptance's frozen predictions, by the rule of `labels/judging.py`."""
 
-A node is an error if any person has ever answered other than its prediction. So a dispute counts as an
-error, and a second look at only the labels that the model contradicts cannot improve the result.
-"""
-
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+import math
+from collections.abc import Collection
+from operator import attrgetter, itemgetter
 from typing import TypedDict
 
-from labelcover.labels.classes import ClassList
+import numpy as np
+
+from labelcover.labels import judging
 from labelcover.labels.history import Event
+from labelcover.labels.judging import Judgement
+from labelcover.learning.answers import Answers
 from labelcover.messages import quoted
+from labelcover.project.assignments import assignments
+from labelcover.project.finish.tables import FILE, AcceptanceRow
+from labelcover.project.items import graphs
+from labelcover.project.runs.tables import RunRow
+from labelcover.project.votes import history, labels, outdating, rules
+from labelcover.runtime.storage import arrays
+from labelcover.runtime.storage.store import UnitOfWork
 
 
 class Reopening(TypedDict):
@@ -18,44 +26,102 @@ class Reopening(TypedDict):
     reason: str
 
 
-@dataclass
-class Findings:
-    wrong: set[str] = field(default_factory=set)
-    decided_at: float | None = None
-    """When the last node got its first answer."""
-    wrong_then: set[str] = field(default_factory=set)
-    reopened: list[Reopening] = field(default_factory=list)
+class Audit:
+    """Its nodes are places in the run's version of the graph, and its labels have their present names."""
 
-
-def replay(
-    predicted: Mapping[str, str], events: Iterable[Event], classes: ClassList, since: float
-) -> Findings:
-    """`predicted` is each audit node's label, under the names of the time `since`."""
-    found, waiting = Findings(), set(predicted)
-    for event in events:
-        if event.source == "model" or event.action == "merge":
-            continue
-        answers = event.status in ("labelled", "unlabelable")
-        is_news = (
-            answers
-            and event.node not in found.wrong
-            and event.label != classes.since(predicted[event.node], since, event.at)
+    def __init__(self, work: UnitOfWork, row: AcceptanceRow) -> None:
+        self.work, self.row, self.run = work, row, work.get(RunRow, row.run_id)
+        self.classes, self.graph = (
+            rules.class_list(work, row.graph_id),
+            graphs.load(work, self.run.graph_blob),
         )
-        if is_news:
-            found.wrong.add(event.node)
-        if found.decided_at and (is_news or (event.action != "vote" and event.label != event.previous)):
-            reason = (
-                f"The audit node {quoted([event.node])} got a {event.action} from "
-                f"{quoted([event.annotator])}."
+        frozen = arrays.read_arrays(work.blobs.path(f"{row.blob}/{FILE}"))
+        names = [self.classes.since(name, row.created_at) for name in frozen["labels"].to_pylist()]
+        self.answers = Answers(names, frozen["codes"], frozen["confidence"])
+        self.ranking, self.ranks = frozen["ranking"], frozen["audit"]
+        self.predicted = self.predictions(self.ranking[self.ranks])
+        # Before the history, which then has every vote behind these.
+        self.said = labels.consensus(work, row.graph_id, [*self.predicted])
+        self.events = self.histories([*self.predicted])
+        self.open = [id for id in self.predicted if id not in self.said or not self.said[id].is_answered]
+
+    def predictions(self, nodes: np.ndarray) -> dict[str, str]:
+        codes = self.answers.codes[nodes].tolist()
+        return {
+            id: self.answers.labels[code] for id, code in zip(self.graph.names(nodes), codes, strict=True)
+        }
+
+    def histories(self, ids: Collection[str]) -> dict[str, list[Event]]:
+        """People's events since the draw. One that follows a suggestion, or another text, is no evidence."""
+        work, graph_id = self.work, self.row.graph_id
+        shown = assignments.predictions_shown(work, graph_id, ids)
+        replaced = outdating.replaced_since(work, graph_id, self.run.graph_version)
+        found: dict[str, list[Event]] = {id: [] for id in ids}
+        for event in history.of_nodes(work, graph_id, ids, self.row.after_event):
+            since = [shown.get((event.node, person), math.inf) for person in (event.annotator, None)]
+            is_blind = event.blind and event.at < min(*since, replaced.get(event.node, math.inf))
+            if event.source == "person" and event.action != "merge":
+                found[event.node].append(event._replace(blind=is_blind))
+        return found
+
+    def judge(self, prediction: str, events: list[Event], team: Collection[str] | None = None) -> Judgement:
+        return judging.judge(prediction, judging.answers(events, self.classes), team)
+
+    def errors(self) -> np.ndarray:
+        """Whether each counts against the run: all that the rule has not found right, or people overrule.
+
+        So the rule's errors are among these whenever anyone looks, whichever second opinions are still out.
+        """
+        return np.array(
+            [
+                self.judge(label, self.events[id]) != "right" or self.said[id].label not in (None, label)
+                for id, label in self.predicted.items()
+            ]
+        )
+
+    def waiting(self) -> tuple[list[str], list[str]]:
+        """The answered nodes that need someone else: for a first blind answer, and for a second opinion."""
+        unseen: list[str] = []
+        disputed: list[str] = []
+        for id, said in self.said.items():
+            answers = judging.answers(self.events[id], self.classes)
+            is_overruled = said.final and said.label != self.predicted[id]
+            if (
+                said.is_answered
+                and not is_overruled
+                and judging.judge(self.predicted[id], answers) == "waiting"
+            ):
+                (disputed if judging.blind_answers(answers) else unseen).append(id)
+        return unseen, disputed
+
+    def decided_at(self) -> float | None:
+        """When the last node got its first answer."""
+        firsts = [
+            next((event.at for event in events if event.status in ("labelled", "unlabelable")), math.inf)
+            for events in self.events.values()
+        ]
+        return max(firsts) if max(firsts) < math.inf else None
+
+    def reopened(self) -> list[Reopening]:
+        """What has changed since then."""
+        decided, changes = self.decided_at() or math.inf, []
+        for id, events in self.events.items():
+            for at, event in enumerate(events):
+                if event.at > decided:
+                    was, now = (
+                        self.judge(self.predicted[id], events[:end]) == "right" for end in (at, at + 1)
+                    )
+                    if was != now or (event.action != "vote" and event.label != event.previous):
+                        changes.append(event)
+        reasons = [
+            (
+                one.at,
+                f"The audit node {quoted([one.node])} got a {one.action} from {quoted([one.annotator])}.",
             )
-            found.reopened.append({"at": event.at, "reason": reason})
-        waiting -= {event.node} if answers else set()
-        if not waiting and not found.decided_at:
-            found.decided_at, found.wrong_then = event.at, set(found.wrong)
-    found.reopened += [
-        {"at": merge["at"], "reason": f"{quoted(merge['names'])} became {quoted([merge['to']])}."}
-        for merge in classes.merges
-        if found.decided_at and merge["at"] > found.decided_at
-    ]
-    found.reopened.sort(key=lambda one: one["at"])
-    return found
+            for one in sorted(changes, key=attrgetter("id"))
+        ] + [
+            (merge["at"], f"{quoted(merge['names'])} became {quoted([merge['to']])}.")
+            for merge in self.classes.merges
+            if merge["at"] > decided
+        ]
+        return [Reopening(at=at, reason=reason) for at, reason in sorted(reasons, key=itemgetter(0))]

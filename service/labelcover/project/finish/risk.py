@@ -17,7 +17,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -29,13 +29,9 @@ MOST_BOUNDS = 10
 SPANS = (1.0, 0.6, 0.3, 0.0)
 """The lowest count with a bound of its own, as a part of the highest. Fewer bounds are each tighter."""
 FRAMES = 40
-BOLDNESS = 0.85, 0.25
-"""The true log odds of an error over the model's: the median of that factor, and the spread of its logarithm.
-Runs are mostly a little too sure, and the more so the surer they are. A few are far too modest, so the
-tails are heavy: a forecast in which no audit passes could not tell a good frame from a hopeless one."""
-SURE_ERRORS = 0.005
-"""The share of errors that the forecast expects even among the surest predictions."""
-FORECASTS = 400
+POWERS = (1.0, 0.5, 0.25, 2.0)
+"""The chance of an error may grow as any of these powers of the run's doubt."""
+STEPS = 150
 
 
 @dataclass(frozen=True)
@@ -50,9 +46,21 @@ class Target:
         return np.where(self.scope == "accepted", accepted, total) * rate.numerator // rate.denominator
 
 
+class Tested(NamedTuple):
+    """How a run has done on labels that it did not learn from."""
+
+    doubts: np.ndarray
+    is_wrong: np.ndarray
+
+
+UNTESTED = Tested(np.empty(0), np.empty(0, bool))
+
+
 @dataclass(frozen=True)
 class Plan:
     population: int
+    total: int
+    """The items of the whole data set at the draw."""
     frame: int
     size: int
     counts: Sequence[int]
@@ -75,13 +83,13 @@ class Decision:
     most_errors: int
 
 
-def decide(plan: Plan, target: Target, total: int, audit: np.ndarray, is_wrong: np.ndarray) -> Decision:
+def decide(plan: Plan, target: Target, audit: np.ndarray, is_wrong: np.ndarray) -> Decision:
     """The largest share that meets the target. It can only end before an audited error, or with the frame."""
     ends = np.append(np.sort(audit[is_wrong]), plan.frame)
     rest = ends - np.searchsorted(np.sort(audit), ends)
     bounds = np.append(plan.bounds, plan.frame)[np.searchsorted(plan.counts, np.arange(len(ends)))]
     errors = np.minimum(bounds, rest).astype(np.int64)
-    passing = np.flatnonzero((errors <= target.allowed(rest, total)) & (rest > 0))
+    passing = np.flatnonzero((errors <= target.allowed(rest, plan.total)) & (rest > 0))
     return Decision(int(ends[passing[-1]]), int(errors[passing[-1]])) if len(passing) else Decision(0, 0)
 
 
@@ -96,9 +104,9 @@ def smallest_audit(target: Target, population: int, total: int) -> int | None:
     return None
 
 
-def plan(target: Target, doubts: np.ndarray, total: int, size: int) -> Plan:
+def plan(target: Target, doubts: np.ndarray, total: int, size: int, tested: Tested = UNTESTED) -> Plan:
     """The frame and bounds that should accept the most. `doubts` are the ranked chances of being wrong."""
-    population, forecast = len(doubts), _Forecast(doubts, size)
+    population, forecast = len(doubts), _Forecast(target, doubts, total, size, tested)
     frames = np.unique(np.linspace(size + 1, population, FRAMES).astype(int))
     options = []
     for span in SPANS if target.scope == "accepted" else SPANS[:1]:
@@ -106,12 +114,12 @@ def plan(target: Target, doubts: np.ndarray, total: int, size: int) -> Plan:
         options += [
             (_bounded(target, population, int(frame), total, size, span, level), span) for frame in frames
         ]
-    best, span = max(
-        options, key=lambda option: (forecast.accepted(option[0], target, total).mean(), option[0].frame)
-    )
+    # The logarithm prefers a sure part to a gamble for all, which may accept nothing.
+    worth = [np.log1p(forecast.accepted(option) / size).mean() for option, _ in options]
+    best, span = options[max(range(len(options)), key=lambda at: (worth[at], options[at][0].frame))]
     level = _level(target, best.frame, total, size, span)
     chosen = _bounded(target, population, best.frame, total, size, span, level)
-    spread = np.percentile(forecast.accepted(chosen, target, total), [10, 50, 90])
+    spread = np.percentile(forecast.accepted(chosen), [10, 50, 90])
     return replace(
         chosen, forecast=spread.astype(int).tolist(), smallest=smallest_audit(target, population, total)
     )
@@ -143,7 +151,7 @@ def _bounded(
     counts = sorted({*np.linspace(span * highest, highest, MOST_BOUNDS).round().astype(int).tolist()} - {-1})
     counts = counts if highest >= 0 else []
     bounds = [bisect_left(range(cap), True, key=lambda bound: holds(count, bound)) for count in counts[:-1]]
-    return Plan(population, frame, size, counts, [*bounds, cap][: len(counts)])
+    return Plan(population, total, frame, size, counts, [*bounds, cap][: len(counts)])
 
 
 def _log_choose(n: np.ndarray | int, k: np.ndarray | int) -> np.ndarray:
@@ -185,23 +193,38 @@ def risk(plan: Plan) -> float:
 
 
 class _Forecast:
-    """Audits as they would go if the model's confidence were about right."""
+    """Audits as they might go, if the chance of an error is some factor times some power of the doubt.
 
-    def __init__(self, doubts: np.ndarray, size: int) -> None:
-        rng = np.random.default_rng(0)
-        self.shares = np.linspace(0, len(doubts), 201)
-        odds = special.logit(np.clip(doubts[self.shares[:-1].astype(int)], 1e-9, 1 - 1e-9))
-        factors = BOLDNESS[0] * np.exp(BOLDNESS[1] * rng.standard_t(3, (FORECASTS, 1)))
-        rates = special.expit(odds * factors)
-        rates = np.maximum(rates, rng.exponential(SURE_ERRORS, (FORECASTS, 1)))
-        self.errors = np.pad(np.cumsum(rates * self.shares[1], axis=1), ((0, 0), (1, 0)))
+    A third take the doubts at their word. In the others, the share that has half the errors allowed ends at
+    any rank with the same chance. Labels that the run did not learn from weigh each by its likelihood.
+    """
+
+    def __init__(self, target: Target, doubts: np.ndarray, total: int, size: int, tested: Tested) -> None:
+        rng, self.target = np.random.default_rng(0), target
+        self.shares = np.linspace(0, len(doubts), STEPS + 1)
+        ends, step = self.shares[1:], self.shares[1]
+        stated = np.maximum(doubts[(ends - step / 2).astype(int)], 1e-6)
+        allowed = target.max_error * (ends if target.scope == "accepted" else total)
+        fitting = [allowed / 2 / np.cumsum(stated**power * step) for power in POWERS]
+        trusting = np.ones(STEPS * len(POWERS) // 2)
+        factors, powers = np.concatenate([trusting, *fitting]), np.r_[trusting, np.repeat(POWERS, STEPS)]
+
+        def chances(some: np.ndarray) -> np.ndarray:
+            return np.clip(factors[:, None] * np.maximum(some, 1e-6) ** powers[:, None], 1e-6, 0.9)
+
+        seen = chances(tested.doubts)
+        weights = special.softmax(np.log(np.where(tested.is_wrong, seen, 1 - seen)).sum(axis=1))
+        evenly = (np.arange(len(weights)) + 0.5) / len(weights)
+        rates = chances(stated)[np.searchsorted(np.cumsum(weights), evenly)]
+        self.errors = np.pad(np.cumsum(rates * step, axis=1), ((0, 0), (1, 0)))
         """(audits, shares): the errors in each share."""
-        self.arrivals = np.cumsum(rng.exponential(size=(FORECASTS, size + 1)), axis=1)
+        self.arrivals = np.cumsum(rng.exponential(size=(len(rates), size + 1)), axis=1)
         """(audits, counts): how many errors each audit was due to meet by the time that it met its next."""
 
-    def accepted(self, plan: Plan, target: Target, total: int) -> np.ndarray:
+    def accepted(self, plan: Plan) -> np.ndarray:
         counts, sampled = np.array(plan.counts, int), plan.size / plan.frame
-        reach = (self.errors[:, None, 1:] * sampled < self.arrivals[:, counts, None]).sum(axis=2)
+        due = self.arrivals[:, counts] / sampled
+        reach = (self.errors[:, None, 1:] < due[:, :, None]).sum(axis=2)
         rest = (np.minimum(self.shares[reach], plan.frame) * (1 - sampled)).round().astype(np.int64)
-        passes = np.array(plan.bounds, int) <= target.allowed(rest, total)
+        passes = np.array(plan.bounds, int) <= self.target.allowed(rest, plan.total)
         return (rest * passes).max(axis=1, initial=0)

@@ -30,6 +30,8 @@ from labelcover.selection.registry import STRATEGIES
 
 MOST_RUNS = 50
 FEWEST_RANDOM = 20
+USUAL_MAX_ERROR = 0.05
+"""What the advice aims at, until an acceptance has set a target."""
 
 
 class _Stored(NamedTuple):
@@ -51,27 +53,19 @@ def progress(work: UnitOfWork, graph_id: str) -> dict[str, Any]:
     counts.update(stored.by_class((one.label, size) for one, size in sizes.items()))
     unseen, runs = _unseen(work, graph_id, counts), _runs(work, graph_id, classes)
     changed_at = history.last_change(work, graph_id)
-    for run in runs:
-        run["stale"] = run["created_at"] < changed_at or run["graph_version"] != graph.version
-    current = [run for run in runs if run["graph_version"] == graph.version]
-    audited = labels.consensus(work, graph_id, assignments.audited(work, graph_id)).values()
-    latest = work.session.scalar(
-        work.select(AcceptanceRow).filter_by(graph_id=graph_id).order_by(AcceptanceRow.id.desc()).limit(1)
-    )
-    shown = (
-        verdicts.verdict(work, latest).shown
-        if latest and latest.run_id in [run["id"] for run in current]
-        else {}
-    )
+    for one in runs:
+        one["stale"] = one["created_at"] < changed_at or one["graph_version"] != graph.version
+    current = [one for one in runs if one["graph_version"] == graph.version]
+    audited = labels.consensus(work, graph_id, assignments.held_out(work, graph_id)).values()
     trainable = sum(n for one, n in sizes.items() if one.best is not None and not one.holdout)
-    nodes, left = graph.nodes, graph.nodes - sum(size for one, size in sizes.items() if one.is_answered)
-    if len(graph.recipe.described) == 1:  # The other kind counts only where it has votes.
-        known = node_labels(work, graph_id, graphs.load(work, graph.blob))
-        nodes = int((known.subjects | known.having(lambda _: True)).sum())
-        left = int((known.subjects & ~known.having(lambda one: one.is_answered)).sum())
+    known = node_labels(work, graph_id, graphs.load(work, graph.blob))
+    nodes = int((known.subjects | known.having(lambda _: True)).sum())  # The other kind counts with votes.
+    is_left = known.subjects & ~known.having(lambda one: one.is_answered)
+    run = work.get(RunRow, current[-1]["id"]) if current else None
+    latest = next(verdicts.newest_first(work, graph_id), None)
     standing = Standing(
         labelled=statuses["labelled"],
-        left=left,
+        left=int(is_left.sum()),
         classes=len(+counts),
         conflicts=statuses["conflict"],
         missing=[name for name, count in counts.items() if not count],
@@ -79,7 +73,9 @@ def progress(work: UnitOfWork, graph_id: str) -> dict[str, Any]:
         run_labels=[run["labels"] for run in current],
         trainable=trainable - sum(one.best is not None and not one.holdout for one in audited),
         changed=current[-1]["changed"] if len(current) > 1 else None,
-        **{name: shown.get(name) for name in ("audit_open", "accepted", "remaining")},
+        expected_errors=work.compute(_expected_errors, _stored(work, run), is_left) if run else 0.0,
+        allowed_errors=(latest.target.max_error if latest else USUAL_MAX_ERROR) * known.total,
+        **(_of_acceptances(work, latest, run) if latest else {}),
     )
     return {
         "nodes": nodes,
@@ -89,6 +85,27 @@ def progress(work: UnitOfWork, graph_id: str) -> dict[str, Any]:
         "unseen": unseen,
         "advice": advise(standing),
     }
+
+
+def _of_acceptances(work: UnitOfWork, latest: AcceptanceRow, run: RunRow | None) -> dict[str, Any]:
+    newest = verdicts.verdict(work, latest)
+    facts = {"audit_open": newest.shown["audit_open"]}
+    if newest.shown["accepted"] == 0 and run and run.id == latest.run_id:
+        facts |= {"has_failed": True, "missed": newest.shown["missed_classes"]}
+    found = newest if newest.shown["accepted"] else verdicts.in_force(work, latest.graph_id)
+    if found and (found.places[verdicts.remainder(found)] < 0).sum() <= found.shown["audit_size"]:
+        facts |= {name: found.shown[name] for name in ("accepted", "remaining")}
+    return facts
+
+
+def _stored(work: UnitOfWork, run: RunRow) -> _Stored:
+    files = predictions.path(work, run), graphs.path(work, run.graph_blob)
+    return _Stored(*files, run.classes, run.multi_label, run.created_at)
+
+
+def _expected_errors(run: _Stored, is_left: np.ndarray) -> float:
+    found = answers(arrays.read_arrays(run.predictions)["probabilities"], run.classes, run.multi_label)
+    return float((1 - found.confidence[is_left]).sum())
 
 
 def _unseen(work: UnitOfWork, graph_id: str, counts: Counter[str]) -> dict[str, Any]:
@@ -125,16 +142,7 @@ def _runs(work: UnitOfWork, graph_id: str, classes: ClassList) -> list[dict[str,
     )
     latest = finished.add_columns(sa.func.json_array_length(RunRow.labels)).order_by(RunRow.id.desc())
     rows = work.session.execute(latest.limit(MOST_RUNS + 1)).all()[::-1]
-    files = [
-        _Stored(
-            predictions.path(work, run),
-            graphs.path(work, run.graph_blob),
-            run.classes,
-            run.multi_label,
-            run.created_at,
-        )
-        for run, _ in rows
-    ]
+    files = [_stored(work, run) for run, _ in rows]
     changes = [None, *work.compute(_changes, files, classes)] if len(rows) > 1 else [None]
     return [
         {

@@ -5,6 +5,8 @@ from sqlalchemy.orm import Mapped, mapped_column
 from labelcover.project.finish.risk import Plan, Target
 from labelcover.runtime.storage.base import Resource, Stored, part_of
 
+FILE = "ranking.arrow"
+
 
 class AcceptanceRow(Resource):
     """All that was fixed before its audit was drawn. The decision follows from this and the votes."""

@@ -1,6 +1,6 @@
 """Where an acceptance stands. It is worked out from the votes on each reading, so it is never out of date."""
 
-import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,16 +10,16 @@ from labelcover.graph.core import Graph
 from labelcover.labels.node_labels import NodeLabels
 from labelcover.learning.answers import Answers
 from labelcover.messages import Message
-from labelcover.project.finish import acceptances, audit, risk
-from labelcover.project.finish.risk import Target
+from labelcover.project.annotators import roster
+from labelcover.project.finish import classes, promise, risk
+from labelcover.project.finish.audit import Audit
 from labelcover.project.finish.tables import AcceptanceRow
 from labelcover.project.items import graphs
 from labelcover.project.items.tables import GraphRow
-from labelcover.project.runs.tables import RunRow
-from labelcover.project.votes import history, rules
+from labelcover.project.runs import predictions
+from labelcover.project.votes import stored
 from labelcover.project.votes.known import node_labels
 from labelcover.runtime.errors import Conflict
-from labelcover.runtime.storage import arrays
 from labelcover.runtime.storage.store import UnitOfWork
 
 MOST_REOPENINGS = 100
@@ -30,9 +30,12 @@ class Verdict:
     shown: dict[str, Any]
     """What the API gives."""
     graph: Graph
+    """Its present version."""
     known: NodeLabels
     answers: Answers
     """The frozen predictions, under the names that the classes have now."""
+    places: np.ndarray
+    """Each node's place among them, or -1."""
     accepted: np.ndarray | None
     """A mask. None while the audit is open."""
 
@@ -55,102 +58,123 @@ def planned(row: AcceptanceRow) -> dict[str, Any]:
         "unlabelled": plan.population,
         "forecast": plan.forecast[1],
         "forecast_range": plan.forecast[::2],
+        "contradicted": 0,
+        "withdrawn": False,
+        "classes": [],
+        "missed_classes": [],
         "reopened": [],
         "warnings": [],
     }
 
 
 def verdict(work: UnitOfWork, row: AcceptanceRow) -> Verdict:
-    run = work.get(RunRow, row.run_id)
-    owner = work.get(GraphRow, row.graph_id)
-    classes = rules.class_list(work, row.graph_id)
-    graph = graphs.load(work, run.graph_blob)
-    frozen = arrays.read_arrays(work.blobs.path(f"{row.blob}/{acceptances.FILE}"))
-    ranking, ranks, names = frozen["ranking"], frozen["audit"], frozen["labels"].to_pylist()
-    ids = graph.names(ranking[ranks])
-    # Before the history, which then has every vote behind these.
-    known = node_labels(work, row.graph_id, graph)
-    predicted = {id: names[code] for id, code in zip(ids, frozen["codes"][ranking[ranks]], strict=True)}
-    found = audit.replay(
-        predicted, history.of_nodes(work, row.graph_id, ids, row.after_event), classes, row.created_at
-    )
-    answered, settled = known.having(lambda one: one.is_answered), known.having(lambda one: one.is_settled)
-    waiting = ranking[ranks][~answered[ranking[ranks]]]
+    owner, audit = work.get(GraphRow, row.graph_id), Audit(work, row)
+    graph = graphs.load(work, owner.blob)
+    known, places = node_labels(work, row.graph_id, graph), predictions.places(work, audit.run, graph)
     shown: dict[str, Any] = planned(row) | {
-        "audit_open": len(waiting),
-        "reopened": found.reopened[-MOST_REOPENINGS:],
+        "audit_open": len(audit.open),
+        "reopened": audit.reopened()[-MOST_REOPENINGS:],
     }
-    answers = Answers(
-        [classes.since(name, row.created_at) for name in names], frozen["codes"], frozen["confidence"]
-    )
-    if owner.version != run.graph_version:
-        shown["warnings"].append(
-            Message("acceptance_of_old_version", version=run.graph_version, latest=owner.version)
+    shown["warnings"] = _warnings(audit, owner)
+    if audit.open:
+        return Verdict(shown, graph, known, audit.answers, places, None)
+
+    is_wrong = audit.errors()
+    decision = risk.decide(row.plan, row.target, audit.ranks, is_wrong)
+    in_share = np.zeros(audit.graph.n, bool)
+    in_share[audit.ranking[: decision.share]] = True
+    in_share[audit.ranking[audit.ranks]] = False
+    share = in_share[places] & (places >= 0)
+    contradicted = _contradicted(audit, known, places, share)
+    shown |= {"state": "decided", "decided_at": audit.decided_at(), "errors": int(is_wrong.sum())}
+    shown |= {"contradicted": len(contradicted), "withdrawn": len(contradicted) > decision.most_errors}
+    shown |= _by_class(audit, decision.share)
+
+    accepted = share & ~known.having(lambda one: one.is_answered)  # A person's answer takes its place.
+    accepted &= not (shown["withdrawn"] or shown["missed_classes"])
+    count = int(accepted.sum())
+    errors = min(decision.most_errors - _confirmed(audit, contradicted), count) if count else 0
+    shown |= {
+        "accepted": count,
+        "remaining": int((known.in_data_set & ~known.having(lambda one: one.is_settled) & ~accepted).sum()),
+        "error_bound": errors / max(count if row.target.scope == "accepted" else row.plan.total, 1),
+        "threshold": float(audit.answers.confidence[places[accepted]].min()) if count else None,
+    }
+    if shown["withdrawn"]:
+        shown["warnings"].append(Message("promise_withdrawn", nodes=len(contradicted)))
+    if shown["error_bound"] > row.target.max_error:
+        shown["warnings"].append(Message("promise_weakened", nodes=int(in_share.sum()) - count))
+    shown["promise"] = promise.sentence(row, owner, shown, decision.most_errors)
+    return Verdict(shown, graph, known, audit.answers, places, accepted)
+
+
+def _warnings(audit: Audit, owner: GraphRow) -> list[Message]:
+    warnings, (unseen, disputed) = [], audit.waiting()
+    if owner.version != audit.run.graph_version:
+        warnings.append(
+            Message("acceptance_of_old_version", version=audit.run.graph_version, latest=owner.version)
         )
-    if len(waiting):
-        if skipped := int(known.having(lambda one: one.status == "skipped")[waiting].sum()):
-            shown["warnings"].append(Message("audit_nodes_skipped", nodes=skipped))
-        return Verdict(shown, graph, known, answers, None)
-
-    total = known.total
-
-    def decided(wrong: set[str]) -> tuple[np.ndarray, int]:
-        decision = risk.decide(row.plan, row.target, total, ranks, np.array([id in wrong for id in ids]))
-        return np.delete(ranking[: decision.share], ranks[ranks < decision.share]), decision.most_errors
-
-    share, most_errors = decided(found.wrong)
-    nodes = share[~answered[share]]  # Labels that have come since take the place of their predictions.
-    bound = min(most_errors, len(nodes)) / max(len(nodes) if row.target.scope == "accepted" else total, 1)
-    accepted = np.zeros(graph.n, bool)
-    accepted[nodes] = True
-    remaining = int((known.in_data_set & ~settled & ~accepted).sum())
-    shown |= {"state": "decided", "accepted": len(nodes), "remaining": remaining}
-    shown |= {"errors": len(found.wrong), "error_bound": bound, "decided_at": found.decided_at}
-    shown["threshold"] = float(answers.confidence[nodes[-1]]) if len(nodes) else None
-    if bound > row.target.max_error:
-        shown["warnings"].append(Message("promise_weakened", nodes=len(share) - len(nodes)))
-    shown["promise"] = _promise(row.target, shown, total, owner.tries)
-    if found.reopened:
-        first = len(decided(found.wrong_then)[0])
-        shown["promise"] += f" It had first accepted {first:,}, and was reopened by later changes."
-    return Verdict(shown, graph, known, answers, accepted)
+    if skipped := sum(one.status == "skipped" for one in audit.said.values()):
+        warnings.append(Message("audit_nodes_skipped", nodes=skipped))
+    if unseen:
+        warnings.append(Message("audit_nodes_not_blind", nodes=len(unseen)))
+    team = _team(audit) if disputed else []
+    if waiting := sum(
+        audit.judge(audit.predicted[id], audit.events[id], team) == "waiting" for id in disputed
+    ):
+        warnings.append(Message("audit_nodes_disputed", nodes=waiting))
+    return warnings
 
 
-def _percent(share: float) -> str:
-    return f"{math.ceil(round(share * 10_000, 6)) / 100:g}%"
+def _team(audit: Audit) -> list[str]:
+    return [name for name, kind in roster.kinds(audit.work, audit.row.graph_id).items() if kind == "person"]
 
 
-def _promise(target: Target, shown: dict[str, Any], total: int, tries: int) -> str:
-    sure, rate = f"{100 * target.confidence:g}%", _percent(max(target.max_error, shown["error_bound"]))
-    if not shown["accepted"]:
-        return (
-            f"Nothing is accepted: the audit found {shown['errors']:,} errors in {shown['audit_size']:,} "
-            f"labels, too many to show {rate} with {sure} confidence. It would help to label more and train "
-            "again, to review the labels, to audit more, or to allow more errors."
-        )
-    claim = (
-        f"at most {rate} of them are wrong"
-        if target.scope == "accepted"
-        else f"at most {rate} of the whole data set's {total:,} labels are wrong once people have labelled "
-        f"the other {shown['remaining']:,}, counting people's own labels as right"
-    )
-    others = (
-        f"; this is one of {tries:,} tries on this graph, and the chance that any of them is broken is up to "
-        f"{_percent(min(1, tries * (1 - target.confidence)))}"
-    )
-    return (
-        f"{shown['accepted']:,} predictions are accepted, and with {sure} confidence {claim}, measured "
-        f"against the people who labelled the audit of {shown['audit_size']:,}{others * (tries > 1)}."
-    )
+def _contradicted(audit: Audit, known: NodeLabels, places: np.ndarray, share: np.ndarray) -> np.ndarray:
+    """The predictions of the share that people have since settled otherwise, as places in the run."""
+    nodes = np.flatnonzero(share & known.having(lambda one: one.is_settled))
+    said = np.array([one and one.label for one in known.kinds], object)[known.which[nodes]]
+    predicted = np.array(audit.answers.labels, object)[audit.answers.codes[places[nodes]]]
+    return places[nodes[said != predicted]]
+
+
+def _confirmed(audit: Audit, nodes: np.ndarray) -> int:
+    """Count those that are wrong by the audit's own rule. Only they are sure to be among what it bounds."""
+    if not len(nodes):
+        return 0
+    predicted, team = audit.predictions(nodes), _team(audit)
+    events = audit.histories([*predicted])
+    return sum(audit.judge(label, events[id], team) == "wrong" for id, label in predicted.items())
+
+
+def _by_class(audit: Audit, share: int) -> dict[str, Any]:
+    pairs = [(audit.said[id].label, label) for id, label in audit.predicted.items()]
+    within = [pair for pair, rank in zip(pairs, audit.ranks, strict=True) if rank < share]
+    sizes = np.bincount(audit.answers.codes[audit.graph.subjects]).tolist()
+    predicted = stored.by_class(zip(audit.answers.labels, sizes, strict=False))
+    missed = classes.mostly_missed(classes.errors(within), share / max(len(within), 1), predicted)
+    return {"classes": classes.errors(pairs), "missed_classes": missed}
+
+
+def newest_first(work: UnitOfWork, graph_id: str) -> Iterator[AcceptanceRow]:
+    rows = work.select(AcceptanceRow).filter_by(graph_id=graph_id).order_by(AcceptanceRow.id.desc())
+    return iter(work.session.scalars(rows).all())
+
+
+def in_force(work: UnitOfWork, graph_id: str) -> Verdict | None:
+    """The latest acceptance that accepts any prediction."""
+    found = (verdict(work, row) for row in newest_first(work, graph_id))
+    return next((one for one in found if one.shown["accepted"]), None)
 
 
 def remainder(found: Verdict) -> np.ndarray:
-    """The nodes that are neither accepted nor answered, the least sure first."""
+    """The nodes that are neither accepted nor answered: those without a prediction, then the least sure."""
     assert found.accepted is not None
     nodes = np.flatnonzero(
         found.known.subjects & ~found.accepted & ~found.known.having(lambda one: one.is_answered)
     )
-    return nodes[np.argsort(found.answers.confidence[nodes], kind="stable")]
+    places = found.places[nodes]
+    return nodes[np.argsort(found.answers.confidence[places] * (places >= 0), kind="stable")]
 
 
 def require_decided(found: Verdict) -> Verdict:

@@ -26,6 +26,8 @@ class GraphRow(Resource):
     warnings: Mapped[list[Message]]
     tries: Mapped[int] = mapped_column(server_default="0")
     """Its acceptances, with those that were deleted after their audit had begun."""
+    risk: Mapped[float] = mapped_column(server_default="0")
+    """The sum of those tries' chances of a broken promise."""
     outdated: Mapped[bool] = mapped_column(server_default=false())
     """Whether `upkeep.upgrade` has yet to bring what it stores up to this release."""
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import sqlalchemy as sa
 
+from labelcover.graph.core import Graph
 from labelcover.ingest.upload import GraphInput, read_graph
 from labelcover.labels.classes import ClassList
 from labelcover.labels.state import LabelState
@@ -111,17 +112,18 @@ def compute(
     progress = part(progress, 0.5, 1) if learns else progress
 
     def state() -> LabelState:
-        return replace(
-            known.state(work, graph.id, graph_file.read_graph(file), classes, request.annotator),
-            name_vectors=vectors,
-        )
+        loaded = graph_file.read_graph(file)
+        found = known.state(work, graph.id, loaded, classes, request.annotator)
+        if request.audit:
+            found = replace(found, reserved=np.union1d(found.reserved, pending(work, graph.id, loaded)))
+        return replace(found, name_vectors=vectors)
 
     def pick() -> Result:
         asked = file, request, state(), embedding
         make = partial(work.compute, _select_stored, *asked, progress)
         if learns:  # Callers who waited for one embedding often go on to ask the same of it.
             return _picking.call(pickle.dumps(asked), make, work.check)
-        return _with_audit_notes(work, graph.id, request, make())
+        return _with_audit_notes(request, make())
 
     def is_free(result: Result) -> bool:
         return not np.isin(result.picks, taken(request, state())).any()
@@ -141,21 +143,28 @@ def compute(
     return result if is_free(result) else pick()
 
 
-def _with_audit_notes(work: UnitOfWork, graph_id: str, request: Request, result: Result) -> Result:
+def _with_audit_notes(request: Request, result: Result) -> Result:
     if request.audit and request.restricts:
         result.warnings.append(Message("audit_narrowed"))
     if request.audit and request.targets is not None:
         result.warnings.append(Message("audit_ignores_targets"))
-    if request.audit and (again := _recent(work, graph_id) & {*result.ids}):
-        result.warnings.append(Message("audit_took_recent_picks", nodes=sorted(again)))
     return result
 
 
-def _recent(work: UnitOfWork, graph_id: str) -> set[str]:
-    """The picks of the last few recommendations for training, which annotators may still be working on."""
+def pending(work: UnitOfWork, graph_id: str, graph: Graph) -> np.ndarray:
+    """The unanswered picks of the last few rounds, which no audit may take.
+
+    Picks that would leave less than half of the unanswered nodes are a ranking of them, and no round.
+    """
+    is_open = graph.subjects & ~known.node_labels(work, graph_id, graph).having(lambda one: one.is_answered)
     results = sa.select(RecommendationRow.result).filter_by(graph_id=graph_id, audit=False)
-    latest = work.session.scalars(results.order_by(RecommendationRow.id.desc()).limit(RECENT))
-    return {node for result in latest if result for node in result.ids}
+    found = np.empty(0, np.int64)
+    for result in work.session.scalars(results.order_by(RecommendationRow.id.desc()).limit(RECENT)):
+        picks = graph.find(result.ids if result else [])
+        more = np.union1d(found, picks[(picks >= 0) & is_open[picks]])
+        if 2 * len(more) <= is_open.sum():
+            found = more
+    return found
 
 
 def finish(

@@ -10,6 +10,8 @@ import sqlalchemy as sa
 from sqlalchemy.orm import aliased
 
 from labelcover.labels.consensus import ANSWERED, SETTLED
+from labelcover.labels.judging import TO_OVERTURN
+from labelcover.project.annotators.tables import AnnotatorRow
 from labelcover.project.assignments import assignments, leases
 from labelcover.project.assignments.tables import AssignmentRow, Purpose
 from labelcover.project.queue.tables import QueueRow
@@ -61,18 +63,25 @@ def _statement() -> sa.CompoundSelect:
         is_audit = has(
             other, table.node, other.purpose.in_(assignments.AUDITS), other.recommendation_id.is_not(None)
         )
-        conditions = ~has(other, table.node, *is_held), ~is_voted, *([] if name == "audit" else [~is_audit])
+        is_for_audit = table is row and name in ("audit", "conflict")
+        conditions = ~has(other, table.node, *is_held), ~is_voted, *([] if is_for_audit else [~is_audit])
         return source(name, table, order, *which, *conditions).limit(most)
 
-    def prepared(purpose: Purpose, overtaken: Any) -> sa.Select:
+    def prepared(purpose: Purpose, overtaken: Any, *which: Any) -> sa.Select:
         is_waiting = assignments.is_a(graph, "prepared", purpose), ~has(LabelRow, row.node, overtaken)
-        return free(purpose, row, row.id, *is_waiting)
+        return free(purpose, row, row.id, *is_waiting, *which)
 
     is_settled = has(LabelRow, row.node, LabelRow.status.in_(SETTLED))
+    colleagues = sa.select(sa.func.count()).where(
+        AnnotatorRow.graph_id == graph, AnnotatorRow.kind == "person", AnnotatorRow.name != person
+    )
     sources = (
         source("held", row, row.id, leases.is_open(graph, person, tab, now)),
         free("audit", row, sa.func.random(), assignments.is_audit(graph), ~is_settled),
         free("conflict", LabelRow, LabelRow.node, LabelRow.graph_id == graph, LabelRow.status == "conflict"),
+        # What an acceptance's rule waits for. A smaller team could not overturn a first answer.
+        prepared("audit", LabelRow.revision > after),
+        prepared("conflict", LabelRow.revision > after, colleagues.scalar_subquery() >= TO_OVERTURN),
         prepared("label", LabelRow.status.in_(ANSWERED)),
         prepared("overlap", LabelRow.revision > after),
         prepared("review", LabelRow.revision > after),

@@ -20,6 +20,7 @@ from labelcover.messages import Message
 from labelcover.project.assignments import assignments
 from labelcover.project.assignments.tables import AssignmentRow
 from labelcover.project.finish import verdicts
+from labelcover.project.finish.audit import Audit
 from labelcover.project.finish.tables import AcceptanceRow
 from labelcover.project.items import embeddings, graph_file, graphs, locks
 from labelcover.project.items.tables import GraphRow
@@ -60,7 +61,7 @@ def queue_of(work: UnitOfWork, graph_id: str) -> QueueRow:
 
 
 def remainder(work: UnitOfWork, graph_id: str, settings: QueueSettings) -> list[str] | None:
-    """What the queue's acceptance leaves over, if it serves one."""
+    """What the queue's acceptance leaves over. If it accepts nothing, the one in force takes its place."""
     if settings.acceptance is None:
         return None
     row = work.get(AcceptanceRow, settings.acceptance)
@@ -69,7 +70,8 @@ def remainder(work: UnitOfWork, graph_id: str, settings: QueueSettings) -> list[
     found = verdicts.verdict(work, row)
     if found.accepted is None:
         return []  # The queue serves its audit, and then goes on.
-    return found.graph.names(verdicts.remainder(found))
+    serving = found if found.shown["accepted"] else verdicts.in_force(work, graph_id)
+    return serving.graph.names(verdicts.remainder(serving)) if serving else None
 
 
 def basis(settings: QueueSettings, classes: ClassList) -> str:
@@ -110,6 +112,9 @@ def _prepare(graph_id: str, work: UnitOfWork) -> None:
         picks |= _second_opinions(
             work, graph_id, file, embedding, state, settings, len(first) if has_all else None
         )
+
+    if latest := next(verdicts.newest_first(work, graph_id), None):
+        picks["audit"], picks["conflict"] = ([*map(Pick, some)] for some in Audit(work, latest).waiting())
 
     locks.lock_assignments(work, graph_id)
     queue = queue_of(work, graph_id)

@@ -7,6 +7,7 @@ from typing import NotRequired, TypedDict
 
 import numpy as np
 
+from labelcover.graph.core import Graph
 from labelcover.graph.search import UNREACHABLE
 from labelcover.ingest.formats.tables.export import write_csv
 from labelcover.labels import sets
@@ -17,6 +18,7 @@ from labelcover.messages.hints import suggestion
 from labelcover.project.items import graphs
 from labelcover.project.items.tables import GraphRow
 from labelcover.project.runs.tables import RunRow
+from labelcover.project.votes import outdating
 from labelcover.runtime.errors import BadInput, Conflict
 from labelcover.runtime.storage import arrays
 from labelcover.runtime.storage.base import UNFINISHED
@@ -51,6 +53,15 @@ def require_current(work: UnitOfWork, run: RunRow) -> None:
     require_succeeded(run, "run")
     if (version := work.get(GraphRow, run.graph_id).version) != run.graph_version:
         raise Conflict("run_outdated", trained_on=run.graph_version, version=version)
+
+
+def places(work: UnitOfWork, run: RunRow, graph: Graph) -> np.ndarray:
+    """Each node's place among a run's predictions, or -1 if it was added or its text replaced since."""
+    then = graphs.load(work, run.graph_blob)
+    found = np.arange(graph.n) if then.n == graph.n else then.find(graph.ids.to_pylist())
+    replaced = graph.find([*outdating.replaced_since(work, run.graph_id, run.graph_version)])
+    found[replaced[replaced >= 0]] = -1
+    return found
 
 
 def path(work: UnitOfWork, run: RunRow, file: str = FILE) -> Path:

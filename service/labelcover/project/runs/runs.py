@@ -71,15 +71,14 @@ def _used_labels(
     work: UnitOfWork, graph_id: str, graph: Graph, found: NodeLabels, multi_label: bool
 ) -> tuple[list[UsedLabel], list[Message]]:
     """Those to learn from and those to measure by. Where no person has answered, models' guesses stand in."""
-    audited = graph.find([*assignments.audited(work, graph_id)])
+    audited = graph.find([*assignments.held_out(work, graph_id)])
     training, held = found.split(audited)
     guessed = np.flatnonzero(found.having(lambda one: one.guess is not None))
-    is_unfair = np.isin(held, graph.find([*assignments.drawn_by_acceptances(work, graph_id)]))
     used: list[UsedLabel] = []
     for nodes, holdout in (
         (training, False),
         (guessed[~found.held_out(guessed, audited)], False),
-        (held[~is_unfair], True),
+        (held, True),
     ):
         for node, label in zip(graph.names(nodes), found.labels(nodes), strict=True):
             used.append({"node": node, "label": label, "holdout": holdout})
@@ -87,8 +86,6 @@ def _used_labels(
                 used[-1] |= {"label": ", ".join(sets.split(label)), "labels": sets.split(label)}
     tied = graph.names(np.flatnonzero(found.having(lambda one: one.status == "conflict")))
     warnings = [Message("ties_left_out", nodes=tied)] if tied else []
-    if is_unfair.any():
-        warnings.append(Message("acceptance_labels_left_out", labels=is_unfair.sum()))
     return sorted(used, key=itemgetter("node")), warnings
 
 

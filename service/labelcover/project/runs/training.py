@@ -18,7 +18,7 @@ from labelcover.project.items.tables import GraphRow
 from labelcover.project.runs import predictions
 from labelcover.project.runs.runs import PORTABLE, WEIGHTS, folder
 from labelcover.project.runs.tables import RunRow
-from labelcover.project.votes import class_vectors
+from labelcover.project.votes import class_vectors, labels
 from labelcover.runtime.errors import Conflict
 from labelcover.runtime.jobs import durable
 from labelcover.runtime.progress import Progress, part
@@ -71,7 +71,12 @@ def run_job(work: UnitOfWork, job: JobRow, progress: Progress) -> None:
     data = _training_set(work, run, graph, given, part(progress, 0.0, 0.15))
     trained, hops = train(data, run.config, part(progress, 0.05, 0.95)), distances(graph, given.nodes)
     measured = metrics.held_out(
-        trained.probabilities[held.nodes], run.classes, held.labels, given.labels, run.multi_label
+        trained.probabilities[held.nodes],
+        run.classes,
+        held.labels,
+        given.labels,
+        run.multi_label,
+        _unsettled(work, run),
     )
     caveats = _about_narrow_audits(work, run)
     measured["note"] = " ".join([*caveats, measured["note"]])
@@ -117,6 +122,13 @@ def _likeliest(given: _Labels, run: RunRow, rows: np.ndarray) -> tuple[np.ndarra
     has = metrics.members(known, run.classes).toarray()
     some = has.any(axis=1)
     return given.nodes[some], (has * (1 + rows[given.nodes])).argmax(axis=1)[some]
+
+
+def _unsettled(work: UnitOfWork, run: RunRow) -> int:
+    """Count the audit's nodes that people have skipped or disagree on. They tend to be the hard ones."""
+    lacking = assignments.held_out(work, run.graph_id) - {row["node"] for row in run.labels}
+    found = labels.consensus(work, run.graph_id, lacking).values()
+    return sum(one.status in ("skipped", "conflict") for one in found)
 
 
 def _about_narrow_audits(work: UnitOfWork, run: RunRow) -> list[Message]:

@@ -77,13 +77,16 @@ def _nodes(*which: sa.ColumnElement[bool]) -> sa.ScalarSelect:
     return sa.select(gathered(AssignmentRow.node)).where(*which).scalar_subquery()
 
 
+_is_labelled = sa.exists().where(
+    LabelRow.graph_id == _graph, LabelRow.node == AssignmentRow.node, LabelRow.status == "labelled"
+)
 _ASSIGNED = sa.select(
     stored.nodes_of(_graph, _person)
     .where(~VoteRow.outdated)
     .with_only_columns(gathered(VoteRow.node))
     .scalar_subquery(),
     _nodes(assignments.is_held(_graph, _now)),
-    _nodes(assignments.is_audit(_graph)),
+    _nodes(assignments.is_audit(_graph), (AssignmentRow.purpose == "audit") | ~_is_labelled),
 )
 
 

@@ -40,7 +40,7 @@ def labels(work: UnitOfWork, graph_id: str, which: Filter, at_once: int = NODES_
         chosen = chosen.where(LabelRow.status == which.status)
     if which.label is not None:
         chosen = chosen.where(stored.has_class(LabelRow.label, which.label))
-    audited, choose = assignments.audited(work, graph_id), rules.of(work, graph_id).choose
+    audited, choose = assignments.held_out(work, graph_id), rules.of(work, graph_id).choose
     for node, votes in _with_votes(work, graph_id, chosen, which.after, at_once):
         found = decide(votes, choose)
         if which.passes(found):  # Votes may have come since the nodes were read.

@@ -45,6 +45,12 @@ def replaced(work: UnitOfWork, graph_id: str, nodes: Collection[str] | None = No
     }
 
 
+def replaced_since(work: UnitOfWork, graph_id: str, version: int) -> dict[str, float]:
+    """When each node's text was last replaced, for those that have another than in this version."""
+    chosen = sa.select(ReplacementRow.node, ReplacementRow.at).filter_by(graph_id=graph_id)
+    return dict(work.session.execute(chosen.where(ReplacementRow.version > version)).all())
+
+
 def marked(
     work: UnitOfWork, graph_id: str, votes: list[Vote], given_at: Mapping[tuple[str, str], float]
 ) -> list[Vote]:

@@ -1,6 +1,6 @@
 """The tables of a graph's classes, votes, labels and history."""
 
-from sqlalchemy import BigInteger, Index, Integer, false
+from sqlalchemy import BigInteger, Index, Integer, false, true
 from sqlalchemy.orm import Mapped, mapped_column
 
 from labelcover.labels.classes import ClassList
@@ -91,6 +91,7 @@ class EventRow(Base):
     previous: Mapped[str | None]
     final: Mapped[bool]
     source: Mapped[Source]
+    blind: Mapped[bool] = mapped_column(server_default=true())
 
 
 class ReplacementRow(PartOfGraph):

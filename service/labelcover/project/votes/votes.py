@@ -129,7 +129,7 @@ def store(work: UnitOfWork, graph_id: str, read: Read, sender: Sender) -> Receip
     if not sender.partial:
         submission.refuse_bad_rows(Message("mend_or_partial"))
     if submission.is_our_export:
-        votes = _own_holdouts(votes, before, assignments.audited(work, graph_id))
+        votes = _own_holdouts(votes, before, assignments.held_out(work, graph_id))
     plan = replacing.plan(votes, before, submission.is_file)
     warnings = [
         *submission.warnings,

@@ -17,6 +17,8 @@ OWN_COLUMNS = frozenset(
 """What its JSON-MIN and CSV exports add to a task's data."""
 TASK_COLUMNS = ("node_id", "text", "rank")
 """What every task of ours has."""
+AUDIT_COLUMN = "blind_audit"
+"""It marks the tasks of an audit's export, which never get a prediction with a choice."""
 _REVIEW_COLUMNS = ("reviews", "last_action", "ground_truth")
 
 
@@ -83,7 +85,7 @@ def add_annotation(
         vote = _empty_vote(
             place, part(task, "data", dict), number(task, "id"), annotation, "completed_by", "id"
         )
-        vote = vote._replace(project_id=_project(task))
+        vote = vote._replace(project_id=_project(task), blind=_is_blind(task, annotation))
         # A person who accepts a prediction leaves a lead time. The bulk action that copies them does not.
         guess |= bool(annotation.get("parent_prediction")) and annotation.get("lead_time") is None
         results = _results(annotation)
@@ -95,11 +97,18 @@ def add_annotation(
             _add_choices(submission, _reviewed(vote, annotation), results, tags)
 
 
+def _is_blind(task: dict[str, Any], annotation: dict[str, Any]) -> bool:
+    """Label Studio keeps the predictions that it has fetched, and shows them even after an audit's draw."""
+    if isinstance(shown := annotation.get("prediction"), dict) and "result" in shown:
+        return not shown["result"]
+    return not annotation.get("parent_prediction") or bool(task["data"].get(AUDIT_COLUMN))
+
+
 def read_flat(
     rows: Sequence[tuple[str, Any]], tags: Tags, shown: Collection[str], multi_label: bool = False
 ) -> Submission:
     """Read the JSON-MIN or the CSV export: a row for each annotation, with a column for each tag."""
-    data = {*OWN_COLUMNS, *TASK_COLUMNS, *_REVIEW_COLUMNS, *shown} - {tags.named}
+    data = {*OWN_COLUMNS, *TASK_COLUMNS, AUDIT_COLUMN, *_REVIEW_COLUMNS, *shown} - {tags.named}
     results = {}
     for place, row in rows:
         cells = row.items() if isinstance(row, dict) else ()
@@ -115,6 +124,7 @@ def read_flat(
             task_id = number(row, "id")
             if row.get("annotation_id") not in (None, ""):
                 vote = _empty_vote(place, row, task_id, row, "annotator", "annotation_id")
+                vote = vote._replace(blind=bool(row.get(AUDIT_COLUMN)))  # A row tells of no prediction.
                 paths_in_cell(row.get(tag))  # It refuses a damaged cell.
                 if row.get("lead_time", 0) in (None, ""):
                     raise BadInput("annotation_may_be_copied")
