@@ -1800,6 +1800,79 @@ paths:
           $ref: '#/components/responses/Problem'
         '503':
           $ref: '#/components/responses/Problem'
+  /graphs/{id}/finish:
+    put:
+      operationId: set_finish
+      tags:
+      - Finishing
+      summary: Say how many errors the data set may have.
+      description: 'The service then picks, trains, checks and stops by itself, and `next` serves what that needs.
+        A field
+
+        that is left out takes its default. The labels and the evidence so far count towards any new target.'
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/GoalInput'
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Finish'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+    get:
+      operationId: get_finish
+      tags:
+      - Finishing
+      summary: Get a finish's state, the labels that it still needs, and once it is done, its promise.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Finish'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+    delete:
+      operationId: delete_finish
+      tags:
+      - Finishing
+      summary: Stop finishing, and give the queue back to its strategy. A later PUT goes on from the same evidence.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      responses:
+        '204':
+          description: No Content
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
   /acceptances:
     post:
       operationId: create_acceptance
@@ -1962,8 +2035,7 @@ paths:
         required: false
       - in: query
         name: acceptance
-        description: Mark the predictions that this acceptance has accepted. By default the latest that accepts
-          any
+        description: Mark what this acceptance has accepted. By default a finish that is done, or the latest acceptance
         schema:
           type:
           - string
@@ -1972,7 +2044,7 @@ paths:
         required: false
       - in: query
         name: run
-        description: Whose predictions to give. By default the acceptance's run, or else the latest
+        description: Whose predictions to give. By default the finish's or the acceptance's, or the latest
         schema:
           type:
           - string
@@ -4186,6 +4258,7 @@ components:
           - pagerank
           - centrality
           - clustering
+          - finish
           - null
           description: How to pick (default `cover`)
         labelled:
@@ -4394,6 +4467,7 @@ components:
           - pagerank
           - centrality
           - clustering
+          - finish
           - null
           description: How to pick (default `cover`)
         labelled:
@@ -5459,7 +5533,7 @@ components:
           additionalProperties: {}
         reason:
           type: string
-          description: '`conflict`, `review`, `remainder`, a model''s `guess`, or the queue''s strategy'
+          description: '`conflict`, `review`, `remainder`, `finish`, a model''s `guess`, or the queue''s strategy'
         suggestion:
           anyOf:
           - $ref: '#/components/schemas/Suggestion'
@@ -5538,6 +5612,9 @@ components:
           - 'null'
         label_studio_score:
           type: string
+        finishing:
+          type: boolean
+          description: Whether it serves the graph's finish, in place of `strategy` or `acceptance`
         leases:
           type: array
           description: Who holds what
@@ -5546,6 +5623,7 @@ components:
       required:
       - acceptance
       - class
+      - finishing
       - label_studio_score
       - lease
       - leases
@@ -5615,6 +5693,8 @@ components:
           - order
           - null
           description: '`order` makes Label Studio''s backend score tasks by their place here'
+        finishing:
+          description: Ignored, so that what GET gives can be sent back
         leases:
           description: Ignored, so that what GET gives can be sent back
         warnings:
@@ -6617,6 +6697,185 @@ components:
       - warning_codes
       - warnings
       additionalProperties: false
+    GoalInput:
+      type: object
+      properties:
+        max_error:
+          type:
+          - number
+          - 'null'
+          description: The share that may be wrong (default 0.05)
+          exclusiveMinimum: 0
+          exclusiveMaximum: 1
+        confidence:
+          type:
+          - number
+          - 'null'
+          description: The chance that the promise holds (default 0.95)
+          minimum: 0.5
+          exclusiveMaximum: 1
+        scope:
+          type:
+          - string
+          - 'null'
+          enum:
+          - accepted
+          - dataset
+          - null
+          description: A share of the whole `dataset`, the default, or of the `accepted` predictions
+        min_recall:
+          description: For some classes, the least share of their nodes that must be labelled as that class
+          type:
+          - object
+          - 'null'
+          additionalProperties:
+            type: number
+            exclusiveMinimum: 0
+            exclusiveMaximum: 1
+          maxProperties: 100
+        seed:
+          type:
+          - integer
+          - 'null'
+          description: Drives the picks and the draws (default 0)
+          minimum: 0
+          maximum: 9223372036854775807
+      additionalProperties: false
+    Forecast:
+      type: object
+      properties:
+        low:
+          type: integer
+        likely:
+          type: integer
+        high:
+          type: integer
+      required:
+      - high
+      - likely
+      - low
+      additionalProperties: false
+    FinishClass:
+      type: object
+      properties:
+        name:
+          type: string
+        labelled:
+          type: integer
+          description: Nodes that people have given this class
+        predicted:
+          type: integer
+          description: Other nodes that are predicted to have it
+        checked:
+          type: integer
+          description: Drawn nodes that have it
+        missed:
+          type: integer
+          description: Those of them whose prediction lacks it
+        missed_estimate:
+          type: integer
+          description: The nodes that those stand for. No promise
+        min_recall:
+          type:
+          - number
+          - 'null'
+          description: As asked
+      required:
+      - checked
+      - labelled
+      - min_recall
+      - missed
+      - missed_estimate
+      - name
+      - predicted
+      additionalProperties: false
+    Finish:
+      type: object
+      properties:
+        warnings:
+          type: array
+          description: What else to know, or to check
+          items:
+            type: string
+        warning_codes:
+          type: array
+          readOnly: true
+          description: The code and the values of each of `warnings`
+          items:
+            $ref: '#/components/schemas/Code'
+        max_error:
+          type: number
+        confidence:
+          type: number
+        scope:
+          type: string
+          enum:
+          - accepted
+          - dataset
+        min_recall:
+          type: object
+          additionalProperties:
+            type: number
+        seed:
+          type: integer
+        state:
+          type: string
+          enum:
+          - learning
+          - checking
+          - done
+        total:
+          type: integer
+          description: The labels that the data set will have
+        labelled:
+          type: integer
+          description: Nodes that people have answered
+        forecast:
+          description: The nodes that people will still have to label. No promise
+          $ref: '#/components/schemas/Forecast'
+        checked:
+          type: integer
+          description: Drawn nodes that have a blind answer
+        tries:
+          type: integer
+          description: One more each time that the evidence is given up for new predictions
+        accepted:
+          type: integer
+          description: Predictions that the promise covers. There are none until it is done
+        error_bound:
+          type:
+          - number
+          - 'null'
+          description: 'Once it is done: the share that the errors are bounded by'
+        promise:
+          type:
+          - string
+          - 'null'
+          description: Once it is done
+        classes:
+          type: array
+          description: The most missed is first
+          items:
+            $ref: '#/components/schemas/FinishClass'
+      required:
+      - accepted
+      - checked
+      - classes
+      - confidence
+      - error_bound
+      - forecast
+      - labelled
+      - max_error
+      - min_recall
+      - promise
+      - scope
+      - seed
+      - state
+      - total
+      - tries
+      - warning_codes
+      - warnings
+      additionalProperties: false
     Accepting:
       type: object
       properties:
@@ -7022,11 +7281,17 @@ components:
             $ref: '#/components/schemas/RunProgress'
         unseen:
           $ref: '#/components/schemas/Unseen'
+        finish:
+          description: As GET /graphs/{id}/finish gives it
+          anyOf:
+          - $ref: '#/components/schemas/Finish'
+          - type: 'null'
         advice:
           $ref: '#/components/schemas/Advice'
       required:
       - advice
       - classes
+      - finish
       - nodes
       - runs
       - statuses
@@ -7089,6 +7354,7 @@ components:
           - pagerank
           - centrality
           - clustering
+          - finish
           - null
           description: How to pick (default `cover`)
         labelled:

@@ -19,8 +19,8 @@ from sklearn.preprocessing import normalize
 from benchmarks import projects
 from benchmarks.datasets import load
 from benchmarks.measure import megabytes, print_row, timed
-from labelcover.project.finish import risk
-from labelcover.project.finish.risk import Target
+from labelcover.project.acceptances import risk
+from labelcover.project.acceptances.risk import Target
 from tests.harness import Server
 
 LABELS = {"cora": 140, "photo": 80, "coauthor": 150, "facebook": 100, "banking77": 300}

@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from labelcover.library import Model, Predictions, Recommendation, recommend, train
+    from labelcover.library import Finish, Finished, Model, Predictions, Recommendation, recommend, train
 
-__all__ = ["Model", "Predictions", "Recommendation", "recommend", "train"]
+__all__ = ["Finish", "Finished", "Model", "Predictions", "Recommendation", "recommend", "train"]
 
 
 def __getattr__(name: str) -> Any:

@@ -5,8 +5,8 @@ import io
 import numpy as np
 import pytest
 
-from labelcover.project.finish import acceptances
-from labelcover.project.finish.risk import Target
+from labelcover.project.acceptances import acceptances
+from labelcover.project.acceptances.risk import Target
 from tests.api.test_finishing import TRUTH, N, accept, answer, project
 from tests.samples import csv_rows
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from labelcover.project.finish import risk
-from labelcover.project.finish.risk import Decision, Plan, Target
+from labelcover.project.acceptances import risk
+from labelcover.project.acceptances.risk import Decision, Plan, Target
 
 AUDITS = 1000
 MOST_BROKEN = 73

@@ -2,23 +2,24 @@
 
 from typing import Any, get_args
 
-from flask import Response
+from flask import Response, g
 
 from labelcover.api import inputs, outputs
 from labelcover.api.common import GraphPageQuery, NodePageQuery, download, node_page, page_of, row_page
-from labelcover.api.routing import Heavy, Reply, Routes
+from labelcover.api.finishes import COMPUTING, FinishSchema
+from labelcover.api.routing import Reply, Routes
 from labelcover.api.runs import MetricsSchema
+from labelcover.project.acceptances import acceptances, verdicts
+from labelcover.project.acceptances.risk import LARGEST_AUDIT, Scope, Target
+from labelcover.project.acceptances.tables import AcceptanceRow
 from labelcover.project.export import dataset
-from labelcover.project.finish import acceptances, advice, standing, verdicts
-from labelcover.project.finish.risk import LARGEST_AUDIT, Scope, Target
-from labelcover.project.finish.tables import AcceptanceRow
-from labelcover.project.queue import serving
+from labelcover.project.progress import advice, standing
+from labelcover.project.queue import goals, serving
 from labelcover.runtime.storage.store import UnitOfWork
 from labelcover.selection.request import LARGEST_SEED
 
 routes = Routes("Finishing")
 
-_COMPUTING = Heavy("request_seconds", "Raise that limit.")
 _MEDIA = {
     "csv": "text/csv",
     "jsonl": "application/jsonl",
@@ -91,9 +92,9 @@ class AcceptanceSchema(outputs.Warned):
 
 class DatasetQuery(NodePageQuery):
     acceptance = inputs.Text(
-        "Mark the predictions that this acceptance has accepted. By default the latest that accepts any"
+        "Mark what this acceptance has accepted. By default a finish that is done, or the latest acceptance"
     )
-    run = inputs.Text("Whose predictions to give. By default the acceptance's run, or else the latest")
+    run = inputs.Text("Whose predictions to give. By default the finish's or the acceptance's, or the latest")
     format = inputs.Choice("All but `json` give the whole in one file", ("json", *_MEDIA))
 
 
@@ -141,6 +142,7 @@ class ProgressSchema(outputs.Schema):
     classes = outputs.ready_list(ClassCount)
     runs = outputs.list_of(RunProgress, f"The last {standing.MOST_RUNS}, oldest first")
     unseen = outputs.nested(Unseen)
+    finish = outputs.nested(FinishSchema, "As GET /graphs/{id}/finish gives it", null=True)
     advice = outputs.nested(AdviceSchema)
 
 
@@ -148,7 +150,7 @@ class ProgressSchema(outputs.Schema):
     "POST /acceptances",
     {201: AcceptanceSchema(), 200: AcceptanceSchema()},
     json=Accepting(),
-    heavy=_COMPUTING,
+    heavy=COMPUTING,
     creates=True,
 )
 def create_acceptance(work: UnitOfWork, body: dict[str, Any]) -> Reply:
@@ -196,13 +198,16 @@ def delete_acceptance(work: UnitOfWork, id: str) -> None:
 )
 def get_dataset(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict[str, Any] | Response:
     """Get every node with its best label, in the order of the upload. A person's label always wins."""
-    found = dataset.read(work, id, query.get("acceptance"), query.get("run"))
+    found = dataset.read(
+        work, id, query.get("acceptance"), query.get("run"), goals.planned_finish(work, id, g.waits)
+    )
     if (kind := query.get("format", "json")) == "json":
         return node_page(found.rows, len(found.order), query)
     return download(getattr(found, kind)(), f"dataset-{id}.{kind}", _MEDIA[kind])
 
 
-@routes("GET /graphs/{id}/progress", {200: ProgressSchema()}, heavy=_COMPUTING)
+@routes("GET /graphs/{id}/progress", {200: ProgressSchema()}, heavy=COMPUTING)
 def get_progress(work: UnitOfWork, id: str) -> dict[str, Any]:
     """Get how far the labelling has come, and advice on whether to go on."""
-    return standing.progress(work, id)
+    finish = goals.planned_finish(work, id, g.waits)
+    return standing.progress(work, id, finish.shown() if finish else None)

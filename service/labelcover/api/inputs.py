@@ -176,6 +176,22 @@ class List(fields.List):
         return super()._deserialize(value, *args, **kwargs)
 
 
+class Shares(fields.Raw):
+    """A few names, each with a number. Whatever uses the numbers checks them."""
+
+    def __init__(self, description: str, most: int) -> None:
+        share = {"type": "number", "exclusiveMinimum": 0, "exclusiveMaximum": 1}
+        super().__init__(**_about(description, type="object", additionalProperties=share, maxProperties=most))
+
+    def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> dict[str, Any]:
+        if not isinstance(value, dict):
+            raise _invalid(lambda at: Message("field_not_object", field=at))
+        most, count = self.metadata["maxProperties"], len(value)
+        if count > most:
+            raise _invalid(lambda at: Message("field_list_length", field=at, least=0, most=most, count=count))
+        return {Name("")._deserialize(name): share for name, share in value.items()}
+
+
 class Ignored(fields.Raw):
     def __init__(self) -> None:
         super().__init__(**_about("Ignored, so that what GET gives can be sent back"))

@@ -11,8 +11,8 @@ from labelcover.api.label_studio import Tags
 from labelcover.api.routing import Heavy, Reply, Routes
 from labelcover.api.streaming import LongList, json_response
 from labelcover.ingest.formats.votes.label_config import Choices
+from labelcover.project.acceptances import acceptances
 from labelcover.project.export import exports
-from labelcover.project.finish import acceptances
 from labelcover.project.picks import recommendations
 from labelcover.project.picks.tables import RecommendationRow
 from labelcover.project.queue.settings import SCORES
@@ -20,7 +20,7 @@ from labelcover.reports.drawing import Drawing
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.jobs import durable
 from labelcover.runtime.storage.store import UnitOfWork
-from labelcover.selection.registry import DEFAULT_STRATEGY, STRATEGIES
+from labelcover.selection.registry import DEFAULT_STRATEGY, FINISH, STRATEGIES
 from labelcover.selection.request import ENGINES, LARGEST, LARGEST_SEED, Request
 
 routes = Routes("Recommendations")
@@ -36,7 +36,7 @@ class RequestFields(WeighingFields):
         "The fraction of the targets to cover, with a minimal set", exclusiveMinimum=0, maximum=1
     )
     r = inputs.Whole("The radius in hops (default 2)", 0, LARGEST)
-    strategy = inputs.Choice(f"How to pick (default `{DEFAULT_STRATEGY}`)", list(STRATEGIES))
+    strategy = inputs.Choice(f"How to pick (default `{DEFAULT_STRATEGY}`)", [*STRATEGIES, FINISH.name])
     labelled = inputs.NodeIds(
         "Already labelled: their balls count as covered. The graph's stored labels are added"
     )
@@ -182,7 +182,7 @@ def recommend(work: UnitOfWork, body: dict[str, Any]) -> Reply:
         raise BadInput("reading_option_with_stored_graph", field=shaping[0])
     if (stored is None) == (sent is None):
         raise BadInput("not_one_graph")
-    graph, checked = sent or stored, Request(**asked).checked()
+    graph, checked = sent or stored, Request(**asked).checked(may_finish=True)
     if common.prefers_async():
         row = recommendations.submit(work, graph, checked)
         return Reply(

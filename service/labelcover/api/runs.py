@@ -9,7 +9,7 @@ from labelcover.api import common, inputs, outputs
 from labelcover.api.labels import VOTE
 from labelcover.api.routing import Heavy, Reply, Routes
 from labelcover.learning.config import CHOICES, RANGES, resolve
-from labelcover.project.finish import acceptances
+from labelcover.project.acceptances import acceptances
 from labelcover.project.items.nodes import with_data
 from labelcover.project.runs import predictions, runs, unseen
 from labelcover.project.runs.tables import RunRow

@@ -11,6 +11,7 @@ from apispec.ext.marshmallow import MarshmallowPlugin
 from labelcover.api import (
     batches,
     classes,
+    finishes,
     finishing,
     graphs,
     label_studio,
@@ -38,6 +39,7 @@ RESOURCES = [
         labels,
         team,
         runs,
+        finishes,
         finishing,
         batches,
         label_studio,

@@ -13,7 +13,7 @@ from labelcover.project.annotators.tables import InvitationRow
 from labelcover.project.assignments import leases
 from labelcover.project.items.tables import GraphRow
 from labelcover.project.queue import serving
-from labelcover.project.queue.settings import SCORES
+from labelcover.project.queue.settings import DEPTH, SCORES
 from labelcover.project.votes import team
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.storage.store import UnitOfWork
@@ -24,7 +24,7 @@ routes = Routes("Team")
 
 class Asking(inputs.Schema):
     annotator = inputs.Name("Who asks. An invitation says it itself")
-    k = inputs.Whole("How many items to hold", 1, serving.MOST_AT_ONCE, load_default=1)
+    k = inputs.Whole("How many items to hold", 1, DEPTH, load_default=1)
     tab = inputs.Text("Any name for one of the person's windows. Each window then has items of its own", 100)
 
 
@@ -37,7 +37,9 @@ class Suggestion(outputs.Schema):
 class QueueItem(outputs.Schema):
     node = outputs.text()
     data = outputs.mapping("Its row of the node table")
-    reason = outputs.text("`conflict`, `review`, `remainder`, a model's `guess`, or the queue's strategy")
+    reason = outputs.text(
+        "`conflict`, `review`, `remainder`, `finish`, a model's `guess`, or the queue's strategy"
+    )
     suggestion = outputs.nested(Suggestion, null=True)
     until = outputs.time("When the lease ends")
 
@@ -59,6 +61,7 @@ class QueueInput(inputs.Schema):
     label_studio_score = inputs.Choice(
         "`order` makes Label Studio's backend score tasks by their place here", SCORES
     )
+    finishing = inputs.Ignored()
     leases = inputs.Ignored()
     warnings = inputs.Ignored()
     warning_codes = inputs.Ignored()
@@ -78,6 +81,7 @@ class QueueSchema(outputs.Warned):
     lease = outputs.number()
     acceptance = outputs.text(null=True)
     label_studio_score = outputs.text()
+    finishing = outputs.flag("Whether it serves the graph's finish, in place of `strategy` or `acceptance`")
     leases = outputs.list_of(LeaseSchema, "Who holds what")
 
 
@@ -138,9 +142,8 @@ def next_items(work: UnitOfWork, id: str, body: dict[str, Any]) -> dict[str, Any
     """
     if (annotator := access.annotator(body.get("annotator"))) is None:
         raise BadInput("next_needs_annotator")
-    items = serving.next_items(work, id, annotator, body["k"], body.get("tab", ""), g.waits)
-    note = "Nothing more is left for you: every other node is labelled, held by someone, or has your vote."
-    return {"items": items, "note": note if len(items) < body["k"] else None}
+    items, note = serving.next_items(work, id, annotator, body["k"], body.get("tab", ""), g.waits)
+    return {"items": items, "note": note}
 
 
 @routes("GET /graphs/{id}/queue", {200: QueueSchema()})

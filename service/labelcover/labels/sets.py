@@ -5,6 +5,7 @@ predictions are stored, grouped and compared in one way, whether or not a node m
 """
 
 import json
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -19,6 +20,14 @@ def join(names: Iterable[str]) -> str:
 
 def split(label: str | None) -> list[str]:
     return label.split(SEPARATOR) if label else []
+
+
+def by_class(labels: Iterable[tuple[str | None, int]]) -> Counter[str]:
+    """From counts of labels, which may each have several classes, to counts of classes."""
+    found: Counter[str] = Counter()
+    for label, count in labels:
+        found.update(dict.fromkeys(split(label), count))
+    return found
 
 
 def shown(label: str | None, multi_label: bool, name: str = "label") -> dict[str, Any]:

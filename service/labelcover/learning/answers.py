@@ -19,6 +19,9 @@ class Answers:
     confidence: np.ndarray
     """The chance that its whole label is right, to six decimals."""
 
+    def of(self, nodes: np.ndarray) -> "Answers":
+        return Answers(self.labels, self.codes[nodes], self.confidence[nodes])
+
     def having(self, name: str) -> np.ndarray:
         return np.array([name in sets.split(label) for label in self.labels], bool)[self.codes]
 

@@ -1,6 +1,7 @@
-"""`labelcover.recommend` and `labelcover.train`, for data that is already in Python."""
+"""`labelcover.recommend`, `labelcover.train` and `labelcover.Finish`, for data that is already in Python."""
 
+from labelcover.library.finishing import Finish, Finished
 from labelcover.library.picking import Recommendation, recommend
 from labelcover.library.training import Model, Predictions, train
 
-__all__ = ["Model", "Predictions", "Recommendation", "recommend", "train"]
+__all__ = ["Finish", "Finished", "Model", "Predictions", "Recommendation", "recommend", "train"]

@@ -15,7 +15,7 @@ from labelcover.ingest.texts import with_names
 from labelcover.labels import sets
 from labelcover.labels.classes import MOST_CLASSES, Class
 from labelcover.labels.consensus import Consensus
-from labelcover.labels.node_labels import NodeLabels
+from labelcover.labels.node_labels import Groups, NodeLabels
 from labelcover.labels.state import LabelState
 from labelcover.library.graphs import is_data, is_frame, plain
 from labelcover.library.reading import Given
@@ -46,7 +46,10 @@ def state_of(
     given: Given, labels: Any, classes: Any, wanted: str | None
 ) -> tuple[LabelState, dict[str, Any]]:
     """Also gives what the caller knows each class as."""
-    state, own = (LabelState(), {}) if labels is None else _labelled(given, labels)
+    state, own = LabelState(), dict[str, Any]()
+    if labels is not None:
+        groups, own, multi_label = read_labels(given, labels)
+        state = LabelState.of(given.graph, NodeLabels.of(given.graph, groups), multi_label=multi_label)
     described = classes if isinstance(classes, Mapping) else dict.fromkeys(listed("classes", classes), "")
     if described or given.recipe.encoder:
         items = [Class(name=str(name), description=text) for name, text in described.items()]
@@ -54,7 +57,8 @@ def state_of(
     return state, {str(name): name for name in described} | own
 
 
-def _labelled(given: Given, labels: Any) -> tuple[LabelState, dict[str, Any]]:
+def read_labels(given: Given, labels: Any) -> tuple[Groups, dict[str, Any], bool]:
+    """Give the ids with each label, what the caller knows each class as, and whether a node has several."""
     if isinstance(labels, str):
         cells = given.attribute("labels", labels)
         if is_data(given.source) and cells and isinstance(cells[0], list):
@@ -77,7 +81,7 @@ def _labelled(given: Given, labels: Any) -> tuple[LabelState, dict[str, Any]]:
         own.update(names)
     if len(own) > MOST_CLASSES:
         raise BadInput("labels_have_too_many_classes", count=len(own), most=MOST_CLASSES)
-    return LabelState.of(given.graph, NodeLabels.of(given.graph, groups), multi_label=multi_label), own
+    return groups, own, multi_label
 
 
 def _ticked(rows: list[list[Any]], classes: Iterable[Any]) -> list[list[Any]]:

@@ -13,6 +13,7 @@ from labelcover.graph.core import Graph
 from labelcover.graph.search import UNREACHABLE, distances
 from labelcover.labels.state import LabelState
 from labelcover.learning.items import Nodes
+from labelcover.learning.stack import Stack
 from labelcover.messages import Message
 from labelcover.selection.limits import Limits
 
@@ -36,6 +37,8 @@ class Problem:
     importance: np.ndarray | None = None
     """What each target counts for, in int64 units, unless each counts for 1. So do gains and coverage."""
     limits: Limits = field(default_factory=Limits)
+    stack: Stack | None = None
+    """The model of `labels`, from a caller who has fitted it already."""
 
     @cached_property
     def among(self) -> Nodes:

@@ -47,4 +47,6 @@ _TABLE = [
     Strategy("clustering", "Draw in proportion to the clustering coefficient", "baselines:by_clustering"),
 ]
 STRATEGIES = {strategy.name: strategy for strategy in _TABLE}
+FINISH = Strategy("finish", "Serve a stored graph's finish", "", needs_embedding=True)
+"""It is no entry of the table, since its picks come from what the service keeps of that finish."""
 DEFAULT_STRATEGY = "cover"

@@ -6,7 +6,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from labelcover.runtime.errors import BadInput
-from labelcover.selection.registry import DEFAULT_STRATEGY, STRATEGIES
+from labelcover.selection.registry import DEFAULT_STRATEGY, FINISH, STRATEGIES, Strategy
 
 ENGINES = ("auto", "igraph", "compiled", "sampled")
 NODE_LISTS = ("labelled", "exclude", "candidates", "targets")
@@ -54,6 +54,10 @@ class Request:
         return self.k
 
     @property
+    def method(self) -> Strategy:
+        return FINISH if self.strategy == FINISH.name else STRATEGIES[self.strategy]
+
+    @property
     def restricts(self) -> bool:
         """Whether its lists of nodes narrow what may be picked."""
         return bool(self.narrowed or self.candidates is not None or self.exclude or self.labelled)
@@ -72,7 +76,7 @@ class Request:
         """What is kept once it is answered. A list may name a million nodes, and no answer shows it."""
         return replace(self, labelled=(), exclude=(), candidates=None, targets=None, narrowed=self.restricts)
 
-    def checked(self) -> "Request":
+    def checked(self, may_finish: bool = False) -> "Request":
         self._check_costs()
         if self.budget is None and self.k is None and self.g is None:
             raise BadInput("neither_k_nor_g")
@@ -82,7 +86,7 @@ class Request:
             _check_whole("k", self.k, 1, LARGEST)
         _check_whole("r", self.r, 0, LARGEST)
         _check_whole("seed", self.seed, 0, LARGEST_SEED)
-        _check_choice("strategy", self.strategy, STRATEGIES)
+        _check_choice("strategy", self.strategy, [*STRATEGIES, *[FINISH.name] * may_finish])
         _check_choice("engine", self.engine, ENGINES)
         if self.g is not None:
             _check_fraction(self.g)
@@ -109,7 +113,9 @@ class Request:
             raise BadInput("bad_budget", budget=self.budget)
 
     def _check_strategy(self) -> None:
-        name, strategy = self.strategy, STRATEGIES[self.strategy]
+        name, strategy = self.strategy, self.method
+        if strategy is FINISH and (lists := [field for field in NODE_LISTS if getattr(self, field)]):
+            raise BadInput("finish_takes_no_lists", field=lists[0])
         if self.weighing:
             field = next(iter(self.weighing))
             if not strategy.weighs:

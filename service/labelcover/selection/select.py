@@ -14,7 +14,6 @@ from labelcover.selection.cover import bounds, coverage, weighted_bounds
 from labelcover.selection.cover.greedy import gains_in_turn
 from labelcover.selection.limits import Limits
 from labelcover.selection.problem import Problem, Selection
-from labelcover.selection.registry import STRATEGIES
 from labelcover.selection.request import LARGEST_SEED, Request
 from labelcover.selection.result import Result, Stopped
 from labelcover.selection.wasted import skipped_again
@@ -33,7 +32,7 @@ def select(
     """`embedding` spares a strategy that needs one a call of `embed(graph)`."""
     plain = _pose(graph, request, labels or LabelState())
     weighed = weigh(plain, request)  # Before an embedding is made, since it may refuse.
-    if embedding is None and STRATEGIES[request.strategy].needs_embedding:
+    if embedding is None and request.method.needs_embedding:
         embedding = embed(graph)
     problem = replace(weighed.problem, embedding=embedding, limits=limits or Limits())
     request = weighed.request
@@ -50,7 +49,7 @@ def select(
             )
     elif not weighed.costs and (most := int(np.count_nonzero(problem.eligible))) < request.count:
         stopped = "exhausted"
-        if STRATEGIES[request.strategy].revisits:
+        if request.method.revisits:
             warnings.append(Message("too_few_labels_to_review", k=request.k, count=most))
         else:
             warnings.append(Message("too_few_nodes_to_pick", k=request.k, count=most))
@@ -88,13 +87,13 @@ def _result(
 
 def taken(request: Request, labels: LabelState) -> np.ndarray:
     """The nodes that the state of the labelling keeps from this request."""
-    if STRATEGIES[request.strategy].revisits:
+    if request.method.revisits:
         return np.concatenate([labels.final, labels.voted, labels.reserved])
     return labels.unavailable(request.audit)
 
 
 def _pose(graph: Graph, request: Request, labels: LabelState) -> Problem:
-    revisits = STRATEGIES[request.strategy].revisits
+    revisits = request.method.revisits
 
     def mask(name: str) -> np.ndarray:
         ids = getattr(request, name)
@@ -122,7 +121,7 @@ def _pose(graph: Graph, request: Request, labels: LabelState) -> Problem:
 def _pick(problem: Problem, request: Request, progress: Progress) -> Selection:
     if request.g is None and not problem.eligible.any():
         return Selection(np.empty(0, np.int64))
-    pick, awaited = STRATEGIES[request.strategy].pick, problem.labels.awaited
+    pick, awaited = request.method.pick, problem.labels.awaited
     if request.g is not None or request.optimize or not len(awaited):
         return pick(problem, request, progress)
     # Picks keep away from the labels that are about to come. Those cover nothing yet, so count again.
@@ -141,7 +140,7 @@ def _count(problem: Problem, request: Request, picks: np.ndarray) -> tuple[np.nd
     return gains, bounds.most_covered(len(picks), gains, state, problem.eligible, greedy=False)
 
 
-def scored(graph: Graph, picks: np.ndarray) -> Result:
-    """The result of picks that were drawn elsewhere, as an acceptance's audit is."""
-    request = Request(k=len(picks))
+def scored(graph: Graph, picks: np.ndarray, request: Request | None = None) -> Result:
+    """The result of picks that were drawn elsewhere, as those of an audit or a finish are."""
+    request = replace(request or Request(), k=len(picks))
     return _result(_pose(graph, request, LabelState()), request, Selection(picks), "budget", [])

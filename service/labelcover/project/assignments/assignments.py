@@ -46,6 +46,12 @@ def leased(work: UnitOfWork, graph_id: str) -> set[str]:
     return nodes(work, is_held(graph_id), AssignmentRow.recommendation_id.is_(None))
 
 
+def people_served(work: UnitOfWork, graph_id: str, since: float = 0) -> int:
+    """Count those whom the queue has given a node since then."""
+    leases = is_a(graph_id, "lease"), AssignmentRow.reason.is_not(None), AssignmentRow.created_at > since
+    return work.session.scalar(sa.select(sa.func.count(AssignmentRow.holder.distinct())).where(*leases)) or 0
+
+
 def audited(work: UnitOfWork, graph_id: str) -> set[str]:
     return nodes(work, is_audit(graph_id))
 

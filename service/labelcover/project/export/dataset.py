@@ -16,9 +16,10 @@ from labelcover.ingest.formats.tables.streams import write_json_lines, write_par
 from labelcover.labels import sets
 from labelcover.labels.node_labels import NodeLabels
 from labelcover.learning.answers import Answers
-from labelcover.project.finish import verdicts
-from labelcover.project.finish.tables import AcceptanceRow
-from labelcover.project.finish.verdicts import Verdict
+from labelcover.project.acceptances import verdicts
+from labelcover.project.acceptances.tables import AcceptanceRow
+from labelcover.project.acceptances.verdicts import Verdict
+from labelcover.project.finish.finishes import Finish
 from labelcover.project.items import graphs
 from labelcover.project.items.tables import GraphRow
 from labelcover.project.runs import predictions
@@ -34,45 +35,50 @@ _BYTES_AT_ONCE = 1 << 22
 
 class Predictor(NamedTuple):
     places: np.ndarray
-    """Each node's place among a run's predictions, or -1."""
+    """Each node's place among some predictions, or -1."""
     predict: Callable[[np.ndarray], Answers]
-    """Gives its answers for some places, so that a page costs only its own rows."""
+    """Gives the answers for some places, so that a page costs only its own rows."""
 
 
-def read(work: UnitOfWork, graph_id: str, acceptance: str | None, run_id: str | None) -> "Dataset":
-    """By default the predictions are those of the acceptance in force, and of the latest run for the rest."""
+def read(
+    work: UnitOfWork, graph_id: str, acceptance: str | None, run_id: str | None, finish: Finish | None = None
+) -> "Dataset":
+    """Unless one is named, each node's prediction comes from the first of these that has one: a finish that
+    is done, the acceptance in force, any other finish, and the latest run."""
     row, classes = work.get(GraphRow, graph_id), rules.class_list(work, graph_id)
+    finish = None if acceptance or run_id else finish
+    is_done = finish and finish.status.state == "done"
     if acceptance:
         accepting = _own(work.get(AcceptanceRow, acceptance), graph_id, "acceptance")
         if run_id not in (None, accepting.run_id):
             raise BadInput("acceptance_has_its_run", run=accepting.run_id)
         found: Verdict | None = verdicts.require_decided(verdicts.verdict(work, accepting))
     else:
-        found = None if run_id else verdicts.in_force(work, graph_id)
+        found = None if run_id or is_done else verdicts.in_force(work, graph_id)
     run = (
         _own(work.get(RunRow, run_id), graph_id, "run") if run_id else predictions.latest_run(work, graph_id)
     )
     if run and run_id and not acceptance:
         predictions.require_current(work, run)
-    graph, predictors, several = graphs.load(work, row.blob), [], classes.multi_label
-    if found and found.shown["accepted"]:
-        predictors.append(Predictor(found.places, partial(_of_some, found.answers)))
-        several = several or _has_several(found.answers.labels)
-    if run and not (predictors and predictors[0].places.min() >= 0):
+    graph = graphs.load(work, row.blob)
+    known = found.known if found else finish.status.known if finish else node_labels(work, graph_id, graph)
+    frozen = [(found.places, found.answers)] if found and found.shown["accepted"] else []
+    frozen += [finish.predictions] if finish else []
+    predictors = [Predictor(places, answers.of) for places, answers in frozen]
+    several = classes.multi_label or any(
+        _has_several(answers.labels) for at, answers in frozen if at.max() >= 0
+    )
+    if run and not any(one.places.min() >= 0 for one in predictors):
         predict = partial(predictions.Predictions(work, run).answers, classes)
         predictors.append(Predictor(predictions.places(work, run, graph), predict))
         # A run from before `multi_label` was switched off may still predict several classes.
         several = several or (run.multi_label and _has_several(predict().labels))
-    known = found.known if found else node_labels(work, graph_id, graph)
-    return Dataset(graph, known, predictors, found.accepted if found else None, several)
+    accepted = finish.status.is_open if finish and is_done else found.accepted if found else None
+    return Dataset(graph, known, predictors, accepted, several)
 
 
 def _has_several(labels: Iterable[str | None]) -> bool:
     return any(label == "" or sets.SEPARATOR in (label or "") for label in labels)
-
-
-def _of_some(answers: Answers, nodes: np.ndarray) -> Answers:
-    return Answers(answers.labels, answers.codes[nodes], answers.confidence[nodes])
 
 
 def _own(row: Any, graph_id: str, what: str) -> Any:

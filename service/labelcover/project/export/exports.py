@@ -16,6 +16,7 @@ from labelcover.project.runs import predictions
 from labelcover.reports.drawing import Drawing, draw
 from labelcover.runtime.errors import Conflict
 from labelcover.runtime.storage.store import UnitOfWork
+from labelcover.selection.registry import FINISH
 from labelcover.selection.result import Pick, Result
 
 
@@ -50,7 +51,7 @@ def as_tasks(
         if ranked:
             guess = label_studio.with_score(guess, version, rank / len(ids))
         task = {"node_id": node, **cells, "text": str(text or node), "rank": rank}
-        task |= {AUDIT_COLUMN: row.id} if row.audit else {}
+        task |= {AUDIT_COLUMN: row.id} if row.audit or row.request.method is FINISH else {}
         tasks.append(
             {"data": task, "meta": {"recommendation_id": row.id}, "predictions": [guess] * bool(guess)}
         )

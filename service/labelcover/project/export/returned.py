@@ -1,19 +1,23 @@
 """Files of labels as their project reads them. Our data set, sent back, is compared with what it gave."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from labelcover.graph.core import Graph
 from labelcover.ingest.formats.source import Source
 from labelcover.ingest.formats.votes.submission import Submission
 from labelcover.labels import sets
 from labelcover.labels.classes import ClassList
 from labelcover.labels.consensus import Consensus
 from labelcover.labels.votes import ANONYMOUS, Vote
+from labelcover.learning.answers import Answers
 from labelcover.messages import Message
 from labelcover.project.annotators import roster
+from labelcover.project.finish import finishes
 from labelcover.project.items import graphs
 from labelcover.project.items.tables import GraphRow
 from labelcover.project.runs.predictions import Predictions
@@ -135,26 +139,35 @@ def _differs(row: Vote, ours: str | None) -> Message:
 def _likeliest_run(
     work: UnitOfWork, graph_id: str, classes: ClassList, rows: list[Vote]
 ) -> dict[str, _Given]:
-    """Give the predictions of the run that agrees best with these rows, in labels and in confidences."""
+    """Give the predictions of the run or finish that agrees best with these rows, confidences included."""
+    if not rows:
+        return {}
     finished = work.select(RunRow).where(
         RunRow.graph_id == graph_id, RunRow.job.has(JobRow.status == "succeeded")
     )
-    runs = work.session.scalars(finished.order_by(RunRow.id.desc()).limit(_MOST_RUNS)).all() if rows else []
+    runs = (
+        Predictions(work, run)
+        for run in work.session.scalars(finished.order_by(RunRow.id.desc()).limit(_MOST_RUNS)).all()
+    )
+    sources = [partial(_given, one.graph, partial(one.answers, classes)) for one in runs]
+    if row := finishes.row_of(work, graph_id):
+        finish = finishes.read(work, graph_id, row, row.goal)
+        places, answers = finish.predictions
+        sources += [partial(_given, finish.graph, answers.of)] * bool(places.max() >= 0)
     sample = rows[:: len(rows) // _SAMPLE + 1]
 
-    def agreement(run: RunRow) -> int:
-        given = _given(work, run, classes, sample)
+    def agreement(source: Callable[[list[Vote]], dict[str, _Given]]) -> int:
+        given = source(sample)
         pairs = ((row, given[row.node]) for row in sample if row.node in given)
         return sum(one.is_as_sure(row) + (one.label == row.label) for row, one in pairs)
 
-    return _given(work, max(runs, key=agreement), classes, rows) if runs else {}
+    return max(sources, key=agreement)(rows) if sources else {}
 
 
-def _given(work: UnitOfWork, run: RunRow, classes: ClassList, rows: list[Vote]) -> dict[str, _Given]:
-    predictions = Predictions(work, run)
-    found = predictions.graph.find([row.node for row in rows])
+def _given(graph: Graph, predict: Callable[[np.ndarray], Answers], rows: list[Vote]) -> dict[str, _Given]:
+    found = graph.find([row.node for row in rows])
     if not len(nodes := np.unique(found[found >= 0])):
         return {}
-    said = predictions.answers(classes, nodes)
-    each = zip(predictions.graph.names(nodes), said.codes.tolist(), said.confidence.tolist(), strict=True)
+    said = predict(nodes)
+    each = zip(graph.names(nodes), said.codes.tolist(), said.confidence.tolist(), strict=True)
     return {node: _Given(said.labels[code], confidence) for node, code, confidence in each}

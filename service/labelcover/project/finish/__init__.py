@@ -1,1 +1,1 @@
-"""Finishing a project: its progress, and accepting predictions with a guarantee."""
+"""A graph's finish: storing the plans of `selection/finish`, and holding them against the votes."""

@@ -1,23 +1,32 @@
-"""The table of acceptances."""
+"""The table of finishes."""
 
+from sqlalchemy import JSON
 from sqlalchemy.orm import Mapped, mapped_column
 
-from labelcover.project.finish.risk import Plan, Target
-from labelcover.runtime.storage.base import Resource, Stored, part_of
+from labelcover.messages import Message
+from labelcover.runtime.storage.base import PartOfGraph, Stored
+from labelcover.selection.finish.goal import Goal
 
-FILE = "ranking.arrow"
+LEDGER = "ledger.arrow"
 
 
-class AcceptanceRow(Resource):
-    """All that was fixed before its audit was drawn. The decision follows from this and the votes."""
+class FinishRow(PartOfGraph):
+    """A graph's finish, as it was last planned. Where it stands follows from this and the votes."""
 
-    __tablename__ = "acceptances"
-    graph_id: Mapped[str] = part_of("graphs", index=True)
-    run_id: Mapped[str] = part_of("runs", index=True)
-    recommendation_id: Mapped[str] = part_of("recommendations", index=True)
-    target: Mapped[Target] = mapped_column(Stored(Target))
-    plan: Mapped[Plan] = mapped_column(Stored(Plan))
-    seed: Mapped[int]
+    __tablename__ = "finishes"
+    goal: Mapped[Goal] = mapped_column(Stored(Goal))
+    is_set: Mapped[bool]
+    """One that is deleted keeps its evidence, or deleting it would give a new try for nothing."""
     blob: Mapped[str]
-    """The folder of its ranking."""
-    after_event: Mapped[int]
+    """The folder of its ledger."""
+    previous_blob: Mapped[str | None]
+    """It is kept for those who have just read the row."""
+    planned_at: Mapped[float]
+    planned_from: Mapped[str]
+    """Stands for the goal and the class list."""
+    graph_version: Mapped[int]
+    answered: Mapped[int]
+    """With `asked`: the nodes that people had answered then, and those that it wanted."""
+    asked: Mapped[int]
+    forecast: Mapped[list[int]] = mapped_column(JSON)
+    warnings: Mapped[list[Message]]

@@ -21,6 +21,7 @@ from labelcover.labels.classes import ClassList
 from labelcover.learning.config import Config, resolve
 from labelcover.project.assignments import assignments
 from labelcover.project.assignments.tables import AssignmentRow
+from labelcover.project.finish import finishes
 from labelcover.project.items import graphs
 from labelcover.project.items.tables import GraphRow
 from labelcover.project.queue.tables import QueueRow
@@ -46,7 +47,9 @@ def _version(run: RunRow | None) -> str:
 def predict(work: UnitOfWork, graph_id: str, ids: list[str], choices: Choices) -> list[dict[str, Any] | None]:
     """The latest run's prediction for each node, where it has one that an annotator may see."""
     run = latest_run(work, work.get(GraphRow, graph_id).id)
-    if run is None:
+    finish = run and finishes.current(work, graph_id)
+    # Label Studio keeps a prediction, and a finish may draw any node later, for a blind answer.
+    if run is None or (finish and finish.status.state != "done"):
         return [None] * len(ids)
     stored = Predictions(work, run)
     found, classes = stored.graph.find(ids), rules.class_list(work, graph_id)

@@ -16,6 +16,7 @@ from labelcover.labels.state import LabelState
 from labelcover.messages import Message
 from labelcover.project.assignments import assignments
 from labelcover.project.assignments.tables import Purpose
+from labelcover.project.finish import plans
 from labelcover.project.items import embeddings, graph_file, graphs, locks
 from labelcover.project.items.tables import GraphRow
 from labelcover.project.picks.tables import RecommendationRow
@@ -29,10 +30,10 @@ from labelcover.runtime.storage.store import UnitOfWork
 from labelcover.runtime.storage.tables import JobRow
 from labelcover.runtime.waiting import SingleFlight
 from labelcover.selection.amounts import require_column
-from labelcover.selection.registry import STRATEGIES
+from labelcover.selection.registry import FINISH
 from labelcover.selection.request import NODE_LISTS, Request
-from labelcover.selection.result import Result
-from labelcover.selection.select import select, taken
+from labelcover.selection.result import Result, Stopped
+from labelcover.selection.select import scored, select, taken
 
 TRIES_WITHOUT_LOCK = 3
 RECENT = 20
@@ -81,7 +82,9 @@ def submit(work: UnitOfWork, graph: str | GraphInput, request: Request) -> Recom
 
 
 def _check(graph: str | GraphInput, request: Request) -> None:
-    if not isinstance(graph, str) and (request.reserve or request.audit or request.annotator):
+    if not isinstance(graph, str) and (
+        request.reserve or request.audit or request.annotator or request.method is FINISH
+    ):
         raise BadInput("needs_stored_graph")
 
 
@@ -103,7 +106,9 @@ def compute(
     work: UnitOfWork, graph: GraphRow, request: Request, progress: Progress = silent, slow: bool = False
 ) -> Result:
     """Pick, and write no row yet. Picks that are to be reserved stay free until the work is committed."""
-    learns, file = STRATEGIES[request.strategy].needs_embedding, graphs.path(work, graph.blob)
+    if request.method is FINISH:
+        return _of_finish(work, graph.id, request)
+    learns, file = request.method.needs_embedding, graphs.path(work, graph.blob)
     embedding = embeddings.path(work, graph.blob, part(progress, 0, 0.5)) if learns else None
     # A batch's graph has no row yet, and so no classes.
     classes = rules.class_list(work, graph.id) if graph in work.session else ClassList()
@@ -143,6 +148,23 @@ def compute(
     return result if is_free(result) else pick()
 
 
+def _of_finish(work: UnitOfWork, graph_id: str, request: Request) -> Result:
+    """Unlike other picks, these rest on a plan, which is stored with them."""
+    found, nodes = plans.batch(work, graph_id, request.count, request.annotator)
+    result = work.compute(_scored, graphs.path(work, found.owner.blob), nodes, request)
+    locks.lock_assignments(work, graph_id)
+    if request.reserve and (leased := assignments.leased(work, graph_id)).intersection(result.ids):
+        free = np.array([id not in leased for id in result.ids])  # The queue has gone on meanwhile.
+        result = scored(found.graph, nodes[free], request)
+    plans.store(work, found)
+    stopped: Stopped = "target" if found.status.state == "done" else "budget" if result.ids else "exhausted"
+    return replace(result, stopped=stopped, warnings=found.shown()["warnings"])
+
+
+def _scored(file: Path, nodes: np.ndarray, request: Request) -> Result:
+    return scored(graph_file.read_graph(file), nodes, request)
+
+
 def _with_audit_notes(request: Request, result: Result) -> Result:
     if request.audit and request.restricts:
         result.warnings.append(Message("audit_narrowed"))
@@ -175,9 +197,7 @@ def finish(
     row.graph_id, row.graph_version, row.result = graph.id, graph.version, result
     row.request = request.without_lists()
     row.reserved_until = time.time() + request.reserve if request.reserve else None
-    purpose = purpose or (
-        "audit" if row.audit else "review" if STRATEGIES[request.strategy].revisits else None
-    )
+    purpose = purpose or ("audit" if row.audit else "review" if request.method.revisits else None)
     shared = {"recommendation_id": work.add(row).id, "holder": request.annotator, "until": row.reserved_until}
     if purpose or row.reserved_until:
         picks = ({"node": node, "purpose": purpose or "label"} for node in result.ids)

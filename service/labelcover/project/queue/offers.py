@@ -22,6 +22,8 @@ from labelcover.runtime.storage.store import UnitOfWork
 
 BLIND_SHARE = 0.25
 """Of ordinary items, those without a suggestion. Audit and overlap items have none, and must blend in."""
+FINISH_OVERLAP = 0.25
+"""The share of second votes, for as long as a finish asks for some to measure the team's agreement."""
 
 
 class Item(NamedTuple):
@@ -79,7 +81,7 @@ def _statement() -> sa.CompoundSelect:
         source("held", row, row.id, leases.is_open(graph, person, tab, now)),
         free("audit", row, sa.func.random(), assignments.is_audit(graph), ~is_settled),
         free("conflict", LabelRow, LabelRow.node, LabelRow.graph_id == graph, LabelRow.status == "conflict"),
-        # What an acceptance's rule waits for. A smaller team could not overturn a first answer.
+        # What the rule of a finish or an acceptance waits for. A smaller team could overturn no answer.
         prepared("audit", LabelRow.revision > after),
         prepared("conflict", LabelRow.revision > after, colleagues.scalar_subquery() >= TO_OVERTURN),
         prepared("label", LabelRow.status.in_(ANSWERED)),
@@ -107,15 +109,16 @@ def read(
 def choose(queue: QueueRow, sources: dict[str, list[Item]], count: int, until: float) -> list[Item]:
     """Open audits and conflicts, and then prepared picks of each purpose in their shares."""
     settings = queue.settings
-    ordinary = "remainder" if settings.acceptance else settings.strategy
 
     def offered(purpose: Purpose) -> Iterator[Item]:
-        reason = "review" if purpose == "review" else ordinary
+        reason = "review" if purpose == "review" else settings.reason
         for one in sources[purpose]:
             suggestion = (one.label, one.confidence) if random.random() >= BLIND_SHARE else (None, None)
             yield Item(one.node, purpose, one.reason or reason, *suggestion, until)
 
     shares: dict[Purpose, float] = {"overlap": settings.overlap, "review": settings.review}
+    if settings.finishing and not settings.overlap:
+        shares["overlap"] = FINISH_OVERLAP * (1 - settings.review)
     shares["label"] = 1 - sum(shares.values())
     urgent, streams = (
         chain(offered("audit"), offered("conflict")),

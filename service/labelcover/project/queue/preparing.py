@@ -1,11 +1,9 @@
 """Preparing a queue's picks ahead, so that an annotator's request only has to read them."""
 
-import math
 import time
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import sqlalchemy as sa
@@ -17,41 +15,33 @@ from labelcover.learning import current
 from labelcover.learning.answers import answers
 from labelcover.learning.items import Nodes
 from labelcover.messages import Message
+from labelcover.project.acceptances import verdicts
+from labelcover.project.acceptances.audit import Audit
+from labelcover.project.acceptances.tables import AcceptanceRow
 from labelcover.project.assignments import assignments
 from labelcover.project.assignments.tables import AssignmentRow
-from labelcover.project.finish import verdicts
-from labelcover.project.finish.audit import Audit
-from labelcover.project.finish.tables import AcceptanceRow
+from labelcover.project.finish import finishes, plans
 from labelcover.project.items import embeddings, graph_file, graphs, locks
 from labelcover.project.items.tables import GraphRow
-from labelcover.project.queue.settings import QueueSettings
+from labelcover.project.queue import finishing
+from labelcover.project.queue.opinions import second_opinions
+from labelcover.project.queue.settings import DEPTH, RECENT_SECONDS, QueueSettings
+from labelcover.project.queue.stock import Pick, Stock
 from labelcover.project.queue.tables import QueueRow
 from labelcover.project.votes import class_vectors, history, known, labels, rules
-from labelcover.project.votes.tables import LabelRow, VoteRow
+from labelcover.project.votes.tables import LabelRow
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.storage.store import Task, UnitOfWork
-from labelcover.selection.registry import STRATEGIES
-from labelcover.selection.request import Request
 from labelcover.selection.select import select
 
-DEPTH = 100
-"""The most picks that one request may ask for. At least twice as many are prepared."""
 PER_PERSON = 6
-"""A busy team gets more, to last until the next are ready: for each lease, or for each recent voter."""
-RECENT_SECONDS = 60
+"""Twice `DEPTH` picks are prepared, and so many more for each lease, or for each recent voter."""
 DEEPEST = 2000
-REVIEW = next(one.name for one in STRATEGIES.values() if one.revisits)
 
 
-class Pick(NamedTuple):
-    node: str
-    label: str | None = None
-    """With `confidence`, the suggestion."""
-    confidence: float | None = None
-
-
-def task(graph_id: str) -> tuple[str, Task]:
-    return f"prepare {graph_id}", partial(_prepare, graph_id)
+def task(graph_id: str, is_wanted: bool = False) -> tuple[str, Task]:
+    """`is_wanted` says that somebody has found nothing to label."""
+    return plans.lock_name(graph_id), partial(_prepare, graph_id, is_wanted)
 
 
 def queue_of(work: UnitOfWork, graph_id: str) -> QueueRow:
@@ -79,27 +69,49 @@ def basis(settings: QueueSettings, classes: ClassList) -> str:
     return f"{settings!r} {classes.version}"
 
 
-def _prepare(graph_id: str, work: UnitOfWork) -> None:
+def _prepare(graph_id: str, is_wanted: bool, work: UnitOfWork) -> None:
     graph, rule, _ = rules.read(work, graph_id)
     queue, classes = queue_of(work, graph_id), rule.classes
     after = labels.revision(work, graph_id).latest  # Before the labels, so that those it lacks come after it.
-    source = basis(queue.settings, classes), graph.version, after
+    settings, source = queue.settings, (basis(queue.settings, classes), graph.version, after)
     is_fresh = source == (queue.prepared_from, queue.prepared_version, queue.prepared_after)
-    if is_fresh and (queue.has_all or _is_stocked(work, graph_id)):
+    if is_fresh and (queue.has_all or (not is_wanted if settings.finishing else _is_stocked(work, graph_id))):
         return
-    settings = replace(
-        queue.settings, wanted=queue.settings.wanted and classes.current(queue.settings.wanted)
-    )
-    embedding = embeddings.path(work, graph.blob) if settings.needs_embedding or after else None
-    file, leased = graphs.path(work, graph.blob), assignments.leased(work, graph_id)
+    if finish := finishes.current(work, graph_id):
+        state = known.state(work, graph_id, finish.graph, classes)
+        finish, stock = finishing.stock(work, finish, state, settings, is_wanted)
+    else:
+        stock = _of_strategy(work, graph, classes, settings, has_labels=bool(after))
+    if latest := next(verdicts.newest_first(work, graph_id), None):
+        for purpose, some in zip(("audit", "conflict"), Audit(work, latest).waiting(), strict=True):
+            stock.picks.setdefault(purpose, []).extend(map(Pick, some))
+
+    locks.lock_assignments(work, graph_id)
+    if finish:
+        finishing.store(work, finish)
+    queue = queue_of(work, graph_id)
+    queue.prepared_from, queue.prepared_version, queue.prepared_after = source
+    queue.has_all, queue.warnings, queue.may_end = stock.has_all, stock.warnings, stock.may_end
+    work.session.add(queue)
+    work.session.execute(sa.delete(AssignmentRow).where(assignments.is_a(graph_id, "prepared")))
+    for purpose, picks in stock.picks.items():
+        assignments.add(work, graph_id, "prepared", map(Pick._asdict, picks), purpose=purpose)
+
+
+def _of_strategy(
+    work: UnitOfWork, graph: GraphRow, classes: ClassList, settings: QueueSettings, has_labels: bool
+) -> Stock:
+    settings = replace(settings, wanted=settings.wanted and classes.current(settings.wanted))
+    embedding = embeddings.path(work, graph.blob) if settings.needs_embedding or has_labels else None
+    file, leased = graphs.path(work, graph.blob), assignments.leased(work, graph.id)
     loaded, vectors = (
         graph_file.read_graph(file),
         class_vectors.of_classes(work, graph, classes, settings.wanted),
     )
-    state = replace(known.state(work, graph_id, loaded, classes), name_vectors=vectors)
-    voters = history.people_since(work, graph_id, time.time() - RECENT_SECONDS)
+    state = replace(known.state(work, graph.id, loaded, classes), name_vectors=vectors)
+    voters = history.people_since(work, graph.id, time.time() - RECENT_SECONDS)
     depth = min(2 * DEPTH + PER_PERSON * max(len(leased), voters), DEEPEST) + len(state.skipped)
-    left_over = remainder(work, graph_id, settings)
+    left_over = remainder(work, graph.id, settings)
     first, has_all, warnings = work.compute(_first, file, embedding, state, settings, depth, left_over)
 
     # Nodes that somebody holds were not picked, and are to be served if they come free.
@@ -107,23 +119,8 @@ def _prepare(graph_id: str, work: UnitOfWork) -> None:
     waiting = [node for node in held if has_all or node in leased]
     if left_over is not None:
         waiting = [*set(waiting).intersection(left_over)]
-    picks = {"label": [*map(Pick, waiting), *first]}
-    if settings.overlap or settings.review:
-        picks |= _second_opinions(
-            work, graph_id, file, embedding, state, settings, len(first) if has_all else None
-        )
-
-    if latest := next(verdicts.newest_first(work, graph_id), None):
-        picks["audit"], picks["conflict"] = ([*map(Pick, some)] for some in Audit(work, latest).waiting())
-
-    locks.lock_assignments(work, graph_id)
-    queue = queue_of(work, graph_id)
-    queue.prepared_from, queue.prepared_version, queue.prepared_after = source
-    queue.has_all, queue.warnings = has_all, warnings
-    work.session.add(queue)
-    work.session.execute(sa.delete(AssignmentRow).where(assignments.is_a(graph_id, "prepared")))
-    for purpose, some in picks.items():
-        assignments.add(work, graph_id, "prepared", map(Pick._asdict, some), purpose=purpose)
+    seconds = second_opinions(work, graph, state, settings, len(first) if has_all else None)
+    return Stock({"label": [*map(Pick, waiting), *first]} | seconds, has_all, warnings)
 
 
 def _is_stocked(work: UnitOfWork, graph_id: str) -> bool:
@@ -162,37 +159,3 @@ def _first(
         columns = zip(picks, found.codes, found.confidence.tolist(), strict=True)
         picks = [Pick(one.node, found.labels[code], confidence) for one, code, confidence in columns]
     return picks, len(nodes) < depth, warnings
-
-
-def _doubted(file: Path, embedding: Path, state: LabelState, among: list[str], count: int) -> list[str]:
-    request = Request(k=min(count, len(among)), strategy=REVIEW, candidates=among)
-    return select(graph_file.read_graph(file), request, state, embeddings.read(embedding)).ids
-
-
-def _second_opinions(
-    work: UnitOfWork,
-    graph_id: str,
-    file: Path,
-    embedding: Path | None,
-    state: LabelState,
-    settings: QueueSettings,
-    left: int | None,
-) -> dict[str, list[Pick]]:
-    """For labels that rest on one person. `left` counts the last first picks."""
-    people = sa.select(VoteRow.node, sa.func.count()).filter_by(
-        graph_id=graph_id, status="labelled", outdated=False
-    )
-    votes = dict(work.session.execute(people.group_by(VoteRow.node)).all())
-    open_nodes = np.setdiff1d(state.nodes, np.concatenate([state.final, state.reserved]))
-    doubtful = [node for node in graph_file.read_graph(file).names(open_nodes) if votes.get(node, 0) < 2]
-    count, share = 2 * DEPTH, settings.overlap + settings.review
-    if left is not None and share < 1:  # After those, they go on only until they have had their share.
-        owed = math.ceil((len(state.nodes) + left) * share / (1 - share)) - (sum(votes.values()) - len(votes))
-        count = max(0, min(count, owed))
-    single = np.random.default_rng().permutation(
-        np.array([node for node in doubtful if node in votes], object)
-    )
-    chosen = {"overlap": list(single[: math.ceil(count * settings.overlap / share)])}
-    if (reviews := math.ceil(count * settings.review / share)) and doubtful and embedding:
-        chosen["review"] = work.compute(_doubted, file, embedding, state, doubtful, reviews)
-    return {kind: [Pick(node) for node in nodes] for kind, nodes in chosen.items()}

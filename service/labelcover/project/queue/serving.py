@@ -25,9 +25,12 @@ from labelcover.runtime.errors import Conflict
 from labelcover.runtime.storage.statements import gathered, parameters
 from labelcover.runtime.storage.store import UnitOfWork
 
-MOST_AT_ONCE = preparing.DEPTH
 RENEWED_AFTER = 0.1
 """Asking again renews leases once this share of their time has gone. A vote always renews them."""
+
+_NOTHING_LEFT = (
+    "Nothing more is left for you: every other node is labelled, held by someone, or has your vote."
+)
 
 [_person] = parameters("person")
 _WITH_QUEUE = (
@@ -74,12 +77,13 @@ def refresh_later(work: UnitOfWork, graph_id: str, has_queue: bool | None = None
 
 def next_items(
     work: UnitOfWork, graph_id: str, annotator: str, k: int, tab: str = "", waits: int = 0
-) -> list[dict[str, Any]]:
-    """`waits` counts the times that this request has already waited for picks to be prepared."""
+) -> tuple[list[dict[str, Any]], str | None]:
+    """Also says why there are fewer than `k`. `waits` counts the times that this request has waited."""
     locks.lock_assignments(work, graph_id)
     graph, rule, (queue, revision, kind) = rules.read(work, graph_id, _WITH_QUEUE, {"person": annotator})
     if kind == "model":
-        return _shown(work, graph, rule.classes, _for_model(work, graph, annotator, k, queue))
+        items = _for_model(work, graph, annotator, k, queue)
+        return _shown(work, graph, rule.classes, items), _NOTHING_LEFT if len(items) < k else None
     if queue is None or queue.prepared_from != preparing.basis(queue.settings, rule.classes):
         work.share(*preparing.task(graph_id))
     now, seconds = time.time(), queue.settings.lease
@@ -87,9 +91,13 @@ def next_items(
     held = sources["held"]
     new = offers.choose(queue, sources, max(0, k - len(held)), now + seconds)
     is_fresh = (queue.prepared_version, queue.prepared_after) == (graph.version, revision)
-    # With all nodes prepared, later changes add only a few. The second wait began after this request did.
-    if len(held) + len(new) < k and not (queue.has_all and (is_fresh or new or waits > 1)):
-        work.share(*preparing.task(graph_id))
+    count, is_current = len(held) + len(new), is_fresh or waits > 1  # A second wait began after this request.
+    if queue.settings.finishing:  # Its next items depend on the answers to these, so fewer than k will do.
+        must_wait = (not count and not queue.has_all) or (not is_current and (count < k or queue.may_end))
+    else:  # With all nodes prepared, later changes add only a few.
+        must_wait = count < k and not (queue.has_all and (is_current or bool(new)))
+    if must_wait:
+        work.share(*preparing.task(graph_id, is_wanted=not count))
     refresh_later(work, graph_id, not is_fresh)
 
     roster.enrol(work, graph_id, {} if kind else {annotator: "person"})
@@ -99,7 +107,16 @@ def next_items(
     assignments.add(
         work, graph_id, "lease", map(Item._asdict, new), holder=annotator, tab=tab, seconds=seconds
     )
-    return _shown(work, graph, rule.classes, [*held, *new][:k])
+    items = [*held, *new][:k]
+    return _shown(work, graph, rule.classes, items), _note(queue, len(items)) if len(items) < k else None
+
+
+def _note(queue: QueueRow, count: int) -> str:
+    if not queue.settings.finishing:
+        return _NOTHING_LEFT
+    if count:
+        return "The finish chooses any further items once these are answered."
+    return " ".join(["The finish needs nothing more from you.", *queue.warnings])
 
 
 def _for_model(work: UnitOfWork, graph: GraphRow, name: str, k: int, queue: QueueRow | None) -> list[Item]:

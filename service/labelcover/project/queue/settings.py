@@ -3,9 +3,13 @@
 from dataclasses import dataclass
 
 from labelcover.runtime.errors import BadInput
-from labelcover.selection.registry import STRATEGIES
+from labelcover.selection.registry import FINISH, STRATEGIES
 from labelcover.selection.request import LONGEST_RESERVATION, Request
 
+DEPTH = 100
+"""The most picks that one request may ask for."""
+RECENT_SECONDS = 60
+"""Whoever has been at work since then counts as one of the team."""
 SCORES = ("confidence", "order")
 """What the `score` of a prediction for Label Studio can be."""
 
@@ -21,6 +25,13 @@ class QueueSettings:
     acceptance: str | None = None
     """Serve what this acceptance leaves over, in place of the strategy's picks."""
     label_studio_score: str = SCORES[0]
+    finishing: bool = False
+    """Serve what the graph's finish needs, in place of either."""
+
+    @property
+    def reason(self) -> str:
+        """What its ordinary items are said to be served for."""
+        return FINISH.name if self.finishing else "remainder" if self.acceptance else self.strategy
 
     @property
     def needs_embedding(self) -> bool:

@@ -1,5 +1,6 @@
 """The table of queues."""
 
+from sqlalchemy import false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from labelcover.messages import Message
@@ -18,4 +19,6 @@ class QueueRow(PartOfGraph):
     """The revision of the labels that they know of."""
     has_all: Mapped[bool] = mapped_column(default=False)
     """Whether they were all that could be picked."""
+    may_end: Mapped[bool] = mapped_column(server_default=false())
+    """Whether the next few answers may complete a finish, after which the picks are not to be served."""
     warnings: Mapped[list[Message]] = mapped_column(default=list)

@@ -8,9 +8,10 @@ from typing import NamedTuple
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
+from labelcover.project.acceptances import acceptances
+from labelcover.project.acceptances.tables import AcceptanceRow
 from labelcover.project.batches.tables import BatchItemRow
-from labelcover.project.finish import acceptances
-from labelcover.project.finish.tables import AcceptanceRow
+from labelcover.project.finish.tables import LEDGER, FinishRow
 from labelcover.project.items import graphs
 from labelcover.project.items.tables import GraphRow, UploadRow
 from labelcover.project.picks.tables import RecommendationRow
@@ -119,6 +120,8 @@ def needed_blobs(session: Session) -> dict[str, str]:
         needed[f"{blob}/{graphs.FILE}"] = f"Graph {id}"
     for id, blob in session.execute(sa.select(AcceptanceRow.id, AcceptanceRow.blob)):
         needed[f"{blob}/{acceptances.FILE}"] = f"Acceptance {id}"
+    for id, *blobs in session.execute(sa.select(FinishRow.graph_id, FinishRow.blob, FinishRow.previous_blob)):
+        needed |= {f"{blob}/{LEDGER}": f"The finish of the graph {id}" for blob in blobs if blob}
     return needed
 
 

@@ -23,9 +23,9 @@ def describe(work: UnitOfWork, graph_id: str, annotator: str | None = None) -> d
     """
     classes = rules.class_list(work, graph_id)
     if annotator is None:
-        counts = stored.by_class((one.label, size) for one, size in labels.sizes(work, graph_id).items())
+        counts = sets.by_class((one.label, size) for one, size in labels.sizes(work, graph_id).items())
     else:
-        counts = stored.by_class(
+        counts = sets.by_class(
             (vote.label, 1)
             for vote in stored.where(work, graph_id, lambda table: table.annotator == annotator)
             if not vote.is_ruling

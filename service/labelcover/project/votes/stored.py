@@ -91,16 +91,8 @@ def counts(work: UnitOfWork, graph_id: str, *columns: str, **matching: str) -> C
     return found
 
 
-def by_class(labels: Iterable[tuple[str | None, int]]) -> Counter[str]:
-    """From counts of labels, which may each have several classes, to counts of classes."""
-    found: Counter[str] = Counter()
-    for label, count in labels:
-        found.update(dict.fromkeys(sets.split(label), count))
-    return found
-
-
 def class_counts(work: UnitOfWork, graph_id: str) -> Counter[str]:
-    return by_class((label, count) for [label], count in counts(work, graph_id, "label").items())
+    return sets.by_class((label, count) for [label], count in counts(work, graph_id, "label").items())
 
 
 def write(work: UnitOfWork, graph_id: str, written: list[Vote], deleted: list[Vote]) -> None:

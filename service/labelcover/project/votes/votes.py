@@ -12,7 +12,7 @@ from labelcover.ingest.formats.source import Source
 from labelcover.ingest.formats.votes import files
 from labelcover.ingest.formats.votes.rows import read_rows
 from labelcover.ingest.formats.votes.submission import Submission
-from labelcover.labels import spelling
+from labelcover.labels import sets, spelling
 from labelcover.labels.classes import ClassList
 from labelcover.labels.votes import SOURCES, VOTE_STATUSES, Vote
 from labelcover.messages import Message
@@ -153,7 +153,7 @@ def _about_new_names(work: UnitOfWork, graph_id: str, votes: list[Vote]) -> list
     """A slip shows when a name is first used, so only then are all the names read."""
     counts = stored.counts(work, graph_id, "label", "annotator")
     counts.update((vote.label, vote.annotator) for vote in votes)
-    classes = stored.by_class((label, count) for (label, _), count in counts.items())
+    classes = sets.by_class((label, count) for (label, _), count in counts.items())
     return spelling.of_classes(classes) + spelling.of_annotators({annotator for _, annotator in counts})
 
 

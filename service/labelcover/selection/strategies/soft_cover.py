@@ -47,8 +47,8 @@ def pick(problem: Problem, request: Request, progress: Progress) -> Selection:
     labelled = rng.permutation(problem.labelled).astype(np.int64)
     exact = max(len(eligible), len(targets)) <= limits.pool and len(labelled) <= limits.tracked
 
-    model = current.fit(problem.among, current.thinned(problem.labels))[1]
-    stack, appeal = model and model.stack, np.ones(len(eligible))
+    model = None if problem.stack else current.fit(problem.among, current.thinned(problem.labels))[1]
+    stack, appeal = model.stack if model else problem.stack, np.ones(len(eligible))
     if stack:
         screened = min(int(np.count_nonzero(tiers == 0)), limits.screened)
         appeal[:screened] = _closeness(problem, stack, eligible[:screened])

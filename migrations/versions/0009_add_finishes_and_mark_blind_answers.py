@@ -1,4 +1,4 @@
-"""Mark blind answers, freeze each acceptance's total, and sum the risks of a graph's tries"""
+"""Add finishes, mark blind answers, freeze each acceptance's total, and sum the risks of a graph's tries"""
 
 import math
 
@@ -16,6 +16,27 @@ _LABELLED_BEFORE = sa.text(
 
 
 def upgrade() -> None:
+    op.create_table(
+        "finishes",
+        sa.Column("graph_id", sa.Text(), nullable=False),
+        sa.Column("goal", sa.JSON(), nullable=False),
+        sa.Column("is_set", sa.Boolean(), nullable=False),
+        sa.Column("blob", sa.Text(), nullable=False),
+        sa.Column("previous_blob", sa.Text(), nullable=True),
+        sa.Column("planned_at", sa.Double(), nullable=False),
+        sa.Column("planned_from", sa.Text(), nullable=False),
+        sa.Column("graph_version", sa.BigInteger(), nullable=False),
+        sa.Column("answered", sa.BigInteger(), nullable=False),
+        sa.Column("asked", sa.BigInteger(), nullable=False),
+        sa.Column("forecast", sa.JSON(), nullable=False),
+        sa.Column("warnings", sa.JSON(), nullable=False),
+        sa.Column("workspace", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["graph_id"], ["graphs.id"], name="fk_finishes_graph_id", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("graph_id", name="pk_finishes"),
+    )
+    op.add_column(
+        "label_queues", sa.Column("may_end", sa.Boolean(), server_default=sa.false(), nullable=False)
+    )
     op.add_column("history", sa.Column("blind", sa.Boolean(), server_default=sa.true(), nullable=False))
     op.add_column("graphs", sa.Column("risk", sa.Double(), server_default="0", nullable=False))
     # The confidence of a deleted try was not kept, so it is taken for the default.

@@ -11,10 +11,10 @@ import sqlalchemy as sa
 from labelcover.labels.classes import ClassList
 from labelcover.labels.node_labels import NodeLabels
 from labelcover.learning.answers import answers
+from labelcover.project.acceptances import risk
+from labelcover.project.acceptances.risk import LARGEST_AUDIT, Plan, Target
+from labelcover.project.acceptances.tables import FILE, AcceptanceRow
 from labelcover.project.assignments import assignments
-from labelcover.project.finish import risk
-from labelcover.project.finish.risk import LARGEST_AUDIT, Plan, Target
-from labelcover.project.finish.tables import FILE, AcceptanceRow
 from labelcover.project.items import graph_file, graphs, locks
 from labelcover.project.items.tables import GraphRow
 from labelcover.project.picks import recommendations
@@ -27,6 +27,7 @@ from labelcover.runtime.errors import BadInput, Conflict
 from labelcover.runtime.storage import arrays
 from labelcover.runtime.storage.base import new_id
 from labelcover.runtime.storage.store import UnitOfWork
+from labelcover.selection.finish.goal import Goal
 from labelcover.selection.request import Request
 from labelcover.selection.result import Result
 from labelcover.selection.select import scored
@@ -40,7 +41,7 @@ def create(
     work: UnitOfWork, run_id: str, target: Target, size: int | None, seed: int, dry_run: bool = False
 ) -> AcceptanceRow:
     """A dry run gives a row that has its plan alone, and is not stored."""
-    _check(target)
+    Goal(**vars(target)).checked()
     run = work.get(RunRow, run_id)
     work.lock(f"accept {run.graph_id}")
     predictions.require_current(work, run)
@@ -98,13 +99,6 @@ def _tested(stored: predictions.Predictions, known: NodeLabels, classes: ClassLi
     said = stored.answers(classes, nodes)
     predicted = np.array(said.labels, object)[said.codes]
     return risk.Tested(1 - said.confidence, predicted != np.array(known.labels(nodes), object))
-
-
-def _check(target: Target) -> None:
-    if not 0 < target.max_error < 1:
-        raise BadInput("bad_max_error", value=target.max_error)
-    if not 0.5 <= target.confidence < 1:
-        raise BadInput("bad_confidence", value=target.confidence)
 
 
 def _audit_size(target: Target, size: int | None, population: int, total: int) -> int:

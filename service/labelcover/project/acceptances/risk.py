@@ -17,12 +17,13 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
-Scope = Literal["accepted", "dataset"]
+from labelcover.selection.finish.goal import Scope
+
 LARGEST_AUDIT = 10_000
 MOST_BOUNDS = 10
 """Counts of errors that get a bound of their own. Each other count takes the next higher one's."""

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 
 from labelcover.graph.core import Graph
+from labelcover.labels import sets
 from labelcover.labels.node_labels import NodeLabels
 from labelcover.learning.answers import Answers
 from labelcover.messages import Message
+from labelcover.project.acceptances import classes, promise, risk
+from labelcover.project.acceptances.audit import Audit
+from labelcover.project.acceptances.tables import AcceptanceRow
 from labelcover.project.annotators import roster
-from labelcover.project.finish import classes, promise, risk
-from labelcover.project.finish.audit import Audit
-from labelcover.project.finish.tables import AcceptanceRow
 from labelcover.project.items import graphs
 from labelcover.project.items.tables import GraphRow
 from labelcover.project.runs import predictions
-from labelcover.project.votes import stored
 from labelcover.project.votes.known import node_labels
 from labelcover.runtime.errors import Conflict
 from labelcover.runtime.storage.store import UnitOfWork
@@ -151,7 +151,7 @@ def _by_class(audit: Audit, share: int) -> dict[str, Any]:
     pairs = [(audit.said[id].label, label) for id, label in audit.predicted.items()]
     within = [pair for pair, rank in zip(pairs, audit.ranks, strict=True) if rank < share]
     sizes = np.bincount(audit.answers.codes[audit.graph.subjects]).tolist()
-    predicted = stored.by_class(zip(audit.answers.labels, sizes, strict=False))
+    predicted = sets.by_class(zip(audit.answers.labels, sizes, strict=False))
     missed = classes.mostly_missed(classes.errors(within), share / max(len(within), 1), predicted)
     return {"classes": classes.errors(pairs), "missed_classes": missed}
 

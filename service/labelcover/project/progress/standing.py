@@ -12,16 +12,16 @@ from labelcover.labels import sets
 from labelcover.labels.classes import ClassList
 from labelcover.labels.consensus import LABEL_STATUSES
 from labelcover.learning.answers import answers
+from labelcover.project.acceptances import verdicts
+from labelcover.project.acceptances.tables import AcceptanceRow
 from labelcover.project.assignments import assignments
-from labelcover.project.finish import verdicts
-from labelcover.project.finish.advice import Standing, advise
-from labelcover.project.finish.tables import AcceptanceRow
 from labelcover.project.items import graph_file, graphs
 from labelcover.project.items.tables import GraphRow
 from labelcover.project.picks.tables import RecommendationRow
+from labelcover.project.progress.advice import Standing, advise
 from labelcover.project.runs import predictions
 from labelcover.project.runs.tables import RunRow
-from labelcover.project.votes import history, labels, rules, stored
+from labelcover.project.votes import history, labels, rules
 from labelcover.project.votes.known import node_labels
 from labelcover.runtime.storage import arrays
 from labelcover.runtime.storage.store import UnitOfWork
@@ -42,7 +42,7 @@ class _Stored(NamedTuple):
     created_at: float
 
 
-def progress(work: UnitOfWork, graph_id: str) -> dict[str, Any]:
+def progress(work: UnitOfWork, graph_id: str, finish: dict[str, Any] | None) -> dict[str, Any]:
     graph = work.get(GraphRow, graph_id)
     classes = rules.class_list(work, graph_id)
     sizes = labels.sizes(work, graph_id)
@@ -50,7 +50,7 @@ def progress(work: UnitOfWork, graph_id: str) -> dict[str, Any]:
         status: sum(n for one, n in sizes.items() if one.status == status) for status in LABEL_STATUSES
     }
     counts = Counter(dict.fromkeys(classes.names, 0))
-    counts.update(stored.by_class((one.label, size) for one, size in sizes.items()))
+    counts.update(sets.by_class((one.label, size) for one, size in sizes.items()))
     unseen, runs = _unseen(work, graph_id, counts), _runs(work, graph_id, classes)
     changed_at = history.last_change(work, graph_id)
     for one in runs:
@@ -83,7 +83,8 @@ def progress(work: UnitOfWork, graph_id: str) -> dict[str, Any]:
         "classes": [{"name": name, "count": count} for name, count in counts.items()],
         "runs": runs,
         "unseen": unseen,
-        "advice": advise(standing),
+        "finish": finish,
+        "advice": advise(standing, finish),
     }
 
 

@@ -1,22 +1,18 @@
 """An acceptance's outcome, in words."""
 
-import math
 from typing import Any
 
 from labelcover.labels.judging import RULE
 from labelcover.messages import quoted
-from labelcover.project.finish.tables import AcceptanceRow
+from labelcover.project.acceptances.tables import AcceptanceRow
 from labelcover.project.items.tables import GraphRow
-
-
-def _percent(share: float) -> str:
-    return f"{math.ceil(round(share * 10_000, 6)) / 100:g}%"
+from labelcover.selection.finish.report import percent
 
 
 def sentence(row: AcceptanceRow, graph: GraphRow, shown: dict[str, Any], most_errors: int) -> str:
     """`shown` is the acceptance as the API gives it, and `most_errors` is what its audit bounded them by."""
     target = row.target
-    sure, rate = f"{100 * target.confidence:g}%", _percent(max(target.max_error, shown["error_bound"]))
+    sure, rate = f"{100 * target.confidence:g}%", percent(max(target.max_error, shown["error_bound"]))
     if shown["withdrawn"]:
         return (
             f"The promise is withdrawn, and nothing is accepted: people have contradicted "
@@ -42,7 +38,7 @@ def sentence(row: AcceptanceRow, graph: GraphRow, shown: dict[str, Any], most_er
     )
     others = (
         f"; this is one of {graph.tries:,} tries on this graph, and the chance that any of them is broken is "
-        f"up to {_percent(min(1, graph.risk))}"
+        f"up to {percent(min(1, graph.risk))}"
     )
     return (
         f"{shown['accepted']:,} predictions are accepted, and with {sure} confidence {claim}, measured "

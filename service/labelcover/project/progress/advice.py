@@ -1,8 +1,8 @@
 """Whether to go on labelling."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal, TypedDict, get_args
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, TypedDict, get_args
 
 from labelcover.messages import quoted
 
@@ -51,10 +51,30 @@ class Standing:
     remaining: int = 0
 
 
-def advise(now: Standing) -> Advice:
-    def say(action: Action, reason: str) -> Advice:
-        return Advice(action=action, reason=reason)
+def say(action: Action, reason: str) -> Advice:
+    return Advice(action=action, reason=reason)
 
+
+def advise(now: Standing, finish: Mapping[str, Any] | None = None) -> Advice:
+    """`finish` is as the API gives it. It is the advice wherever there is more to label and no acceptance."""
+    if not finish:
+        action, reason = (found := _by_hand(now))["action"], found["reason"]
+        if action in ("go_on", "audit") and not now.audit_open:
+            return say(
+                action,
+                f"Set a finish, and the service trains, checks and stops by itself. Without one: {reason}",
+            )
+        return found
+    if finish["state"] == "done":
+        return say("finish", f"{finish['promise']} Download the data set.")
+    low, likely, high = finish["forecast"].values()
+    if likely <= now.conflicts:
+        return _by_hand(replace(now, audit_open=0))
+    more = f"Label what the queue serves. About {likely:,} more labels are needed, from {low:,} to {high:,}."
+    return say("go_on", " ".join([more, *finish["warnings"]]))
+
+
+def _by_hand(now: Standing) -> Advice:
     if now.audit_open:
         return say("audit", f"{now.audit_open:,} nodes of the acceptance's audit are still to be labelled.")
     if now.conflicts:

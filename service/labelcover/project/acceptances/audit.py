@@ -12,11 +12,11 @@ from labelcover.labels.history import Event
 from labelcover.labels.judging import Judgement
 from labelcover.learning.answers import Answers
 from labelcover.messages import quoted
-from labelcover.project.assignments import assignments
-from labelcover.project.finish.tables import FILE, AcceptanceRow
+from labelcover.project.acceptances.tables import FILE, AcceptanceRow
+from labelcover.project.finish.witnesses import witnessed
 from labelcover.project.items import graphs
 from labelcover.project.runs.tables import RunRow
-from labelcover.project.votes import history, labels, outdating, rules
+from labelcover.project.votes import labels, outdating, rules
 from labelcover.runtime.storage import arrays
 from labelcover.runtime.storage.store import UnitOfWork
 
@@ -52,17 +52,8 @@ class Audit:
         }
 
     def histories(self, ids: Collection[str]) -> dict[str, list[Event]]:
-        """People's events since the draw. One that follows a suggestion, or another text, is no evidence."""
-        work, graph_id = self.work, self.row.graph_id
-        shown = assignments.predictions_shown(work, graph_id, ids)
-        replaced = outdating.replaced_since(work, graph_id, self.run.graph_version)
-        found: dict[str, list[Event]] = {id: [] for id in ids}
-        for event in history.of_nodes(work, graph_id, ids, self.row.after_event):
-            since = [shown.get((event.node, person), math.inf) for person in (event.annotator, None)]
-            is_blind = event.blind and event.at < min(*since, replaced.get(event.node, math.inf))
-            if event.source == "person" and event.action != "merge":
-                found[event.node].append(event._replace(blind=is_blind))
-        return found
+        replaced = outdating.replaced_since(self.work, self.row.graph_id, self.run.graph_version)
+        return witnessed(self.work, self.row.graph_id, ids, replaced, self.row.after_event)
 
     def judge(self, prediction: str, events: list[Event], team: Collection[str] | None = None) -> Judgement:
         return judging.judge(prediction, judging.answers(events, self.classes), team)

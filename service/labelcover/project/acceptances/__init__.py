@@ -1,0 +1,1 @@
+"""Accepting a run's predictions after one audit of a fixed size."""

@@ -1,0 +1,1 @@
+"""How far a project has come, and what to do next."""

@@ -1,0 +1,68 @@
+"""What a queue serves while its graph has a finish."""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+
+from labelcover.labels.state import LabelState
+from labelcover.project.assignments import assignments, leases
+from labelcover.project.finish import disagreement, plans
+from labelcover.project.finish.finishes import Finish
+from labelcover.project.queue.opinions import second_opinions
+from labelcover.project.queue.settings import RECENT_SECONDS, QueueSettings
+from labelcover.project.queue.stock import Pick, Stock
+from labelcover.runtime.storage.store import UnitOfWork
+from labelcover.selection.finish.ledger import LOOSE
+from labelcover.selection.finish.planning import FEWEST, Demand
+
+PER_PERSON = 4
+"""The items that each person at work should have before them, held or not, when the next plan is begun."""
+MOST = 5000
+
+
+def is_low(finish: Finish, people: int = 1) -> bool:
+    status = finish.status
+    return int(np.count_nonzero(~status.is_skipped[status.wanted])) <= PER_PERSON * people
+
+
+def stock(
+    work: UnitOfWork, finish: Finish, state: LabelState, settings: QueueSettings, is_wanted: bool
+) -> tuple[Finish, Stock]:
+    """It plans again where that is due, or where somebody `is_wanted` to be served and nothing is free."""
+    graph_id, has_all = finish.owner.id, False
+    people = max(1, assignments.people_served(work, graph_id, time.time() - RECENT_SECONDS))
+    is_due = plans.is_outdated(finish) or is_low(finish, people)
+    if finish.status.state != "done" and (is_due or (is_wanted and not len(plans.free(finish, state)))):
+        finish = plans.planned(work, finish, Demand(least=max(FEWEST, 2 * PER_PERSON * people)))
+        has_all = not len(plans.free(finish, state))
+    status, ledger, names = finish.status, finish.status.ledger, finish.graph.names
+    if status.state == "done":
+        return finish, Stock({}, has_all=True, may_end=True)
+
+    # Frozen predictions are being checked, so nobody is shown one.
+    nodes = status.wanted[np.argsort(status.is_skipped[status.wanted], kind="stable")][:MOST]
+    is_shown = (ledger.parts[nodes] == LOOSE) & ~ledger.is_blank[nodes]
+    columns = names(nodes), ledger.predictions(nodes), ledger.predicted.confidence[nodes].tolist(), is_shown
+    picks = {
+        "label": [
+            Pick(*fields) if shown else Pick(fields[0]) for *fields, shown in zip(*columns, strict=True)
+        ]
+    }
+    picks["audit"], picks["conflict"] = ([*map(Pick, names(some))] for some in status.awaiting_others())
+    picks |= second_opinions(work, finish.owner, state, settings, 0 if has_all else None)
+    if not settings.overlap and assignments.people_served(work, graph_id) > 1:
+        if owed := disagreement.owed(work, graph_id, status.goal):
+            own = second_opinions(work, finish.owner, state, replace(settings, overlap=1, review=0), None)
+            picks["overlap"] = own["overlap"][:owed]
+    shown = finish.shown()
+    return finish, Stock(picks, has_all, shown["warnings"], shown["forecast"]["low"] <= len(nodes) + FEWEST)
+
+
+def store(work: UnitOfWork, finish: Finish) -> None:
+    """Once it is done, the items that people still hold are taken back."""
+    plans.store(work, finish)
+    if finish.status.state == "done":
+        held = finish.graph.find([*assignments.leased(work, finish.owner.id)])
+        if len(needless := held[(held >= 0) & finish.status.is_open[held]]):
+            leases.give_back(work, finish.owner.id, None, nodes=finish.graph.names(needless))

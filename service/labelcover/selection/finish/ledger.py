@@ -1,0 +1,150 @@
+"""All that a finish fixes before people answer. Where it stands follows from this and their answers."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from labelcover.learning.answers import Answers
+
+LOOSE = -1
+"""The part of the nodes whose predictions are not frozen, and still follow the model."""
+
+_no_nodes = partial(np.empty, 0, np.int64)
+
+
+@dataclass(frozen=True)
+class Ledger:
+    predicted: Answers
+    parts: np.ndarray
+    """For each node, the part that it was frozen with. Rows that are added later make parts of their own."""
+    is_blank: np.ndarray
+    """Whether a node lacks a prediction: it is new, or its text was replaced after the prediction."""
+    asked: np.ndarray = field(default_factory=_no_nodes)
+    """The loose nodes that the model is to learn from next."""
+
+    taken: np.ndarray = field(default_factory=_no_nodes)
+    """The frozen nodes that have left the pools of their parts, in that order."""
+    chances: np.ndarray = field(default_factory=partial(np.empty, 0))
+    """With which each of those was drawn, or 0."""
+    bets: Mapping[str, np.ndarray] = field(default_factory=dict)
+    doubts: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """With `bets`, by a claim's key: the loss that the model expected of each."""
+
+    tries: int = 1
+    refuted: int = 0
+    """The tries that ended because people contradicted more predictions than the evidence allowed for."""
+    lost: Sequence[str] = ()
+    """The classes that draws have shown to be mostly missed."""
+    modesty: float = 1
+    """What earlier tries have shown: a factor on the odds of the errors that the model expects."""
+
+    @classmethod
+    def empty(cls, n: int) -> "Ledger":
+        nothing = Answers([""], np.zeros(n, np.int32), np.zeros(n))
+        return cls(nothing, np.full(n, LOOSE, np.int32), np.ones(n, bool))
+
+    @property
+    def part_count(self) -> int:
+        return int(self.parts.max(initial=LOOSE)) + 1
+
+    @property
+    def share_of_risk(self) -> float:
+        """The first try takes nine tenths of it, and any number of others take the rest."""
+        return 0.9 if self.tries == 1 else 0.1 / (self.tries * (self.tries - 1))
+
+    def predictions(self, nodes: np.ndarray) -> list[str]:
+        return [self.predicted.labels[code] for code in self.predicted.codes[nodes].tolist()]
+
+    def column(self, by_claim: Mapping[str, np.ndarray], key: str) -> np.ndarray:
+        return by_claim.get(key, np.zeros(len(self.taken)))
+
+    def following(self, model: Answers) -> "Ledger":
+        """Give the loose nodes the model's predictions."""
+        old, is_loose = self.predicted, self.parts == LOOSE
+        labels = [*dict.fromkeys([*model.labels, *(() if is_loose.all() else old.labels)])]
+        place = {label: at for at, label in enumerate(labels)}
+        before, after = (
+            np.array([place.get(label, 0) for label in one.labels], np.int32)[one.codes]
+            for one in (old, model)
+        )
+        confidence = np.where(is_loose, model.confidence, old.confidence)
+        predicted = Answers(labels, np.where(is_loose, after, before), confidence)
+        return replace(self, predicted=predicted, is_blank=self.is_blank & ~is_loose)
+
+    def freezing(self, is_frozen: np.ndarray) -> "Ledger":
+        return replace(self, parts=np.where(is_frozen, self.part_count, self.parts), asked=_no_nodes())
+
+    def taking(
+        self,
+        nodes: np.ndarray,
+        chances: np.ndarray | float = 0,
+        bets: Mapping[str, np.ndarray] = {},
+        doubts: Mapping[str, np.ndarray] = {},
+    ) -> "Ledger":
+        if not len(nodes):
+            return self
+        none = np.zeros(len(nodes))
+
+        def joined(old: Mapping[str, np.ndarray], new: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+            return {key: np.r_[self.column(old, key), new.get(key, none)] for key in {**old, **new}}
+
+        grown = replace(self, taken=np.r_[self.taken, nodes], chances=np.r_[self.chances, none + chances])
+        return replace(grown, bets=joined(self.bets, bets), doubts=joined(self.doubts, doubts))
+
+    def pool(self) -> np.ndarray:
+        """Mark the nodes that have not been taken."""
+        is_left = np.ones(len(self.parts), bool)
+        is_left[self.taken] = False
+        return is_left
+
+    def afresh(self, modesty: float, is_refuted: bool = False) -> "Ledger":
+        """Start another try, with no frozen prediction and no evidence."""
+        counts = {"tries": self.tries + 1, "refuted": self.refuted + is_refuted}
+        return replace(self.empty(len(self.parts)), lost=self.lost, modesty=modesty, **counts)  # type: ignore[arg-type]
+
+    def moved(self, places: np.ndarray, n: int) -> "Ledger":
+        """Give it for a graph that has grown to `n` nodes, among which the earlier ones have these places."""
+
+        def spread(values: np.ndarray, other: object) -> np.ndarray:
+            found = np.full(n, other, values.dtype)
+            found[places] = values
+            return found
+
+        old = self.predicted
+        predicted = Answers(old.labels, spread(old.codes, 0), spread(old.confidence, 0))
+        grown = replace(self, parts=spread(self.parts, LOOSE), is_blank=spread(self.is_blank, True))
+        return replace(grown, predicted=predicted, asked=places[self.asked], taken=places[self.taken])
+
+    def renamed(self, now: Callable[[str], str]) -> "Ledger":
+        predicted = replace(self.predicted, labels=[*map(now, self.predicted.labels)])
+        return replace(self, predicted=predicted, lost=sorted({*map(now, self.lost)}))
+
+    def as_arrays(self) -> dict[str, Any]:
+        keys = [*self.bets]
+        texts = {"labels": self.predicted.labels, "lost": self.lost, "keys": keys}
+        return {
+            **{name: pa.array(some, pa.string()) for name, some in texts.items()},
+            **{name: getattr(self, name) for name in ("parts", "asked", "taken", "chances")},
+            **{name: np.array([getattr(self, name)[key] for key in keys]) for name in ("bets", "doubts")},
+            **{name: np.array([getattr(self, name)]) for name in ("tries", "refuted", "modesty")},
+            "codes": self.predicted.codes,
+            "confidence": self.predicted.confidence,
+            "is_blank": self.is_blank.astype(np.int8),
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Any]) -> "Ledger":
+        keys = arrays["keys"].to_pylist()
+        return cls(
+            predicted=Answers(arrays["labels"].to_pylist(), arrays["codes"], arrays["confidence"]),
+            is_blank=arrays["is_blank"].astype(bool),
+            lost=arrays["lost"].to_pylist(),
+            bets=dict(zip(keys, arrays["bets"], strict=True)),
+            doubts=dict(zip(keys, arrays["doubts"], strict=True)),
+            **{name: arrays[name] for name in ("parts", "asked", "taken", "chances")},
+            **{name: arrays[name].item() for name in ("tries", "refuted", "modesty")},
+        )
