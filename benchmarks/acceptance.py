@@ -1,4 +1,4 @@
-"""How much an acceptance passes, how often its promise breaks, and what a finished data set costs.
+"""How much an acceptance passes, how often its promise breaks, and what a download takes.
 
 python -m benchmarks.acceptance promise --data DIR
 python -m benchmarks.acceptance export
@@ -12,12 +12,8 @@ from pathlib import Path
 
 import click
 import numpy as np
-from scipy import sparse
-from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import normalize
 
 from benchmarks import projects
-from benchmarks.datasets import load
 from benchmarks.measure import megabytes, print_row, timed
 from labelcover.project.acceptances import risk
 from labelcover.project.acceptances.risk import Target
@@ -50,23 +46,12 @@ def simulate(
     return accepted / AUDITS, broken
 
 
-def logistic(name: str, data: Path, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Confidence and errors of logistic regression on the features of as many random picks."""
-    dataset = load(name, data)
-    rows, truth = normalize(sparse.csr_array(dataset.graph.features)), dataset.truth
-    picks, rest = np.split(np.random.default_rng(seed).permutation(len(truth)), [LABELS[name]])
-    model = LogisticRegression(C=100, max_iter=1000).fit(rows[picks], truth[picks])
-    return model.predict_proba(rows[rest]).max(axis=1), model.predict(rows[rest]) != truth[rest]
-
-
 @main.command()
 @click.option("--data", type=click.Path(exists=True, path_type=Path), required=True)
 @click.option("--seeds", default=3, show_default=True)
 def promise(data: Path, seeds: int) -> None:
-    """Picks and runs go through HTTP, and so does one audit of each. The thousand audits are in process."""
-    shares = ["accepted, 5%", "accepted, 10%", "whole set, 5%"]
-    costs = ["nodes", "labels in all", "random and logistic", "through HTTP: labels", "errors"]
-    print_row(["data", *shares, "broken at most", *costs], header=True)
+    """Picks and runs go through HTTP. The thousand audits of each run are in process."""
+    print_row(["data", "accepted, 5%", "accepted, 10%", "whole set, 5%", "broken at most"], header=True)
     with tempfile.TemporaryDirectory() as folder, Server(folder) as server:
         api = server.client()
         for name, k in LABELS.items():
@@ -82,28 +67,12 @@ def promise(data: Path, seeds: int) -> None:
                 wrong = np.array([row["label"] != truth[row["node"]] for row in rows])
                 for target in TARGETS:
                     found[target].append(simulate(target, confidence, wrong, len(truth), seed))
-                found["rival"].append(simulate(TARGETS[-1], *logistic(name, data, seed), len(truth), seed))
-
-            made = api.ok("POST /acceptances", json={"run_id": run, **vars(TARGETS[-1])})
-            audit = api.ok(f"GET /recommendations/{made['recommendation_id']}")["nodes"]
-            api.label(graph, {pick["id"]: truth[pick["id"]] for pick in audit})
-            rows = [
-                row
-                for row in api.items(f"/graphs/{graph}/dataset", acceptance=made["id"], limit=10_000)
-                if row["source"] == "accepted"
-            ]
-            errors = sum(row["label"] != truth[row["node"]] for row in rows) / len(truth)
-
             accepted = {key: np.mean([count for count, _ in runs]) for key, runs in found.items()}
             print_row(
                 [
                     f"{name}, {k} labels",
                     *(f"{100 * accepted[target] / (len(truth) - k - AUDIT):.0f}" for target in TARGETS),
                     max(broken for target in TARGETS for _, broken in found[target]),
-                    f"{len(truth):,}",
-                    *(f"{len(truth) - accepted[key]:,.0f}" for key in (TARGETS[-1], "rival")),
-                    f"{len(truth) - len(rows):,}",
-                    f"{errors:.1%}",
                 ]
             )
 

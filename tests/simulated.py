@@ -1,6 +1,6 @@
 """Finishes that are played out against a model and annotators who do their worst."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -48,11 +48,16 @@ def is_broken(case, seed, confidence=0.95):
     is_wrong = rng.permutation(case.n) < case.excess * allowed
     lean = {"honest": 2, "random": 1, "upside down": 0.1}[case.doubts]
     doubts = rng.exponential(0.015, case.n) * np.where(is_wrong, lean, 1)
-    model = Model("ab", np.c_[1 - doubts, doubts], False, 1000, lambda pool, k: pool[:k], lambda _: 0)
+    model = Model("ab", np.c_[1 - doubts, doubts], False, 1000, lambda pool, k: pool[:k])
     replies = np.where(is_wrong & (rng.random(case.n) < case.skipped), SKIPPED, 1 + is_wrong)
-    which, ledger, findings, due = np.zeros(case.n, np.int32), Ledger.empty(case.n), {}, {}
+    which, ledger, findings, due = (
+        np.zeros(case.n, np.int32),
+        replace(Ledger.empty(case.n), is_steady=True),
+        {},
+        {},
+    )
     for now in range(10 * case.n):
-        status = Status.of(goal, ledger, NodeLabels(KINDS, which.copy(), np.ones(case.n, bool)), findings)
+        status = Status(goal, ledger, NodeLabels(KINDS, which.copy(), np.ones(case.n, bool)), findings)
         errors = int(is_wrong[status.is_open].sum())
         if errors <= allowed or status.is_skipped.sum() > allowed:
             return False  # It can no longer be broken.

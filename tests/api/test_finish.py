@@ -157,6 +157,23 @@ def test_a_team_that_errs_asks_again_and_finishes(api):
     assert project.errors() <= 45
 
 
+def test_a_conflict_holds_it_until_three_have_tried_and_then_counts_as_an_error(api):
+    project = Project(api, noise=0.2)
+    project.set(max_error=0.1)
+    before, node = project.work(), project.rows("vote")[0]["node"]
+    project.vote([node], "bo", lambda _: "x")
+    assert (codes(project.finish), project.rows()[int(node)]["label"]) == (["finish_held_by_conflicts"], "")
+    project.vote([node], "cy", lambda _: "y")
+    project.set(max_error=0.2)
+    after, row = project.finish, project.rows()[int(node)]
+    assert (codes(after), row["label"], row["source"]) == (
+        ["finish_accepts_ties"],
+        project.truth(node),
+        "accepted",
+    )
+    assert after["error_bound"] == pytest.approx(before["error_bound"] + 1 / N)
+
+
 def test_a_team_that_disagrees_too_much_is_told_early(api):
     project, rng = Project(api), np.random.default_rng(0)
     project.set()

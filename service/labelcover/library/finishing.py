@@ -91,7 +91,7 @@ class Finish:
         self._start, self._names = arguments.state_of(self._given, None, classes, None)
         self._known, self._multi_label = NodeLabels.of(own, {}), False
         self._ledger, self._forecast = Ledger.empty(own.n), Forecast(0, 0, 0)
-        self._planned_at: int | None = None
+        self._planned_at, self._asked = -1, 0
         if labels is not None:
             self.tell(labels)
         self._goal.require_classes(self._names)
@@ -118,7 +118,8 @@ class Finish:
 
     def result(self) -> Finished:
         status, given = self._planned(0), self._given
-        shown, nodes = report(status, self._forecast), given.graph.find(given.subjects)
+        shown = report(status, self._forecast.after(self._answered - self._planned_at))
+        nodes = given.graph.find(given.subjects)
         labels: dict[Any, Any] = dict.fromkeys(given.nodes[id] for id in given.subjects)
         sources = labels.copy()
         for own, node, prediction in zip(sources, nodes, status.ledger.predictions(nodes), strict=True):
@@ -137,15 +138,19 @@ class Finish:
         known, ledger = self._known, self._ledger
         said = {node: known.kinds[known.which[node]] for node in findings.to_judge(ledger, known).tolist()}
         histories = {node: [Answer("", one.label)] for node, one in said.items() if one and one.is_answered}
-        status = Status.of(self._goal, ledger, known, findings.judged(ledger, known, histories))
-        answered = int(np.count_nonzero(known.which))
-        if status.state == "done" or (
-            answered == self._planned_at or (~status.is_skipped[status.wanted]).any()
-        ):
+        status = Status(self._goal, ledger, known, findings.judged(ledger, known, histories))
+        since = self._answered - self._planned_at
+        is_stocked = since <= 2 * self._asked and (~status.is_skipped[status.wanted]).any()
+        if status.state == "done" or (is_stocked and not status.is_refuted):
             return status
         labels = LabelState.of(self._given.graph, known, multi_label=self._multi_label)
         labels = replace(labels, listed=self._start.listed, name_vectors=self._start.name_vectors)
         fitted = model.fit(self._among, labels, self._goal.seed)
         planner = planning.plan(status, fitted, np.zeros(len(known.which), bool), planning.Demand(batch))
-        self._ledger, self._forecast, self._planned_at = planner.ledger, planner.forecast(), answered
+        self._ledger, self._forecast = planner.ledger, planner.forecast()
+        self._planned_at, self._asked = self._answered, len(planner.status.wanted)
         return planner.status
+
+    @property
+    def _answered(self) -> int:
+        return int(np.count_nonzero(self._known.which))

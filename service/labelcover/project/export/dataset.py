@@ -73,7 +73,7 @@ def read(
         predictors.append(Predictor(predictions.places(work, run, graph), predict))
         # A run from before `multi_label` was switched off may still predict several classes.
         several = several or (run.multi_label and _has_several(predict().labels))
-    accepted = finish.status.is_open if finish and is_done else found.accepted if found else None
+    accepted = finish.accepted if finish and is_done else found.accepted if found else None
     return Dataset(graph, known, predictors, accepted, several)
 
 

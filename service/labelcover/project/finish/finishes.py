@@ -8,12 +8,14 @@ import numpy as np
 from labelcover.graph.core import Graph
 from labelcover.labels import judging
 from labelcover.labels.classes import ClassList
+from labelcover.labels.consensus import counted
+from labelcover.labels.node_labels import NodeLabels
 from labelcover.learning.answers import Answers
 from labelcover.project.finish.tables import LEDGER, FinishRow
 from labelcover.project.finish.witnesses import witnessed
 from labelcover.project.items import graphs
 from labelcover.project.items.tables import GraphRow
-from labelcover.project.votes import outdating, rules
+from labelcover.project.votes import outdating, rules, stored
 from labelcover.project.votes.known import node_labels
 from labelcover.runtime.errors import NotFound
 from labelcover.runtime.storage import arrays
@@ -41,15 +43,27 @@ class Finish:
 
     @property
     def predictions(self) -> tuple[np.ndarray, Answers]:
-        """Each node's place among them, which is its own or -1, and the predictions."""
-        ledger = self.status.ledger
-        return np.where(ledger.is_blank, -1, np.arange(self.graph.n)), ledger.predicted
+        """Each node's place among them, which is its own or -1, and the predictions. See `Status.ties`."""
+        ledger, ties = self.status.ledger, self.status.ties
+        places, codes = np.where(ledger.is_blank, -1, np.arange(self.graph.n)), ledger.predicted.codes.copy()
+        places[[*ties]], codes[[*ties]] = [*ties], len(ledger.predicted.labels) + np.arange(len(ties))
+        return places, replace(
+            ledger.predicted, labels=[*ledger.predicted.labels, *ties.values()], codes=codes
+        )
+
+    @property
+    def accepted(self) -> np.ndarray | None:
+        status = self.status
+        return (
+            status.is_open | np.isin(np.arange(self.graph.n), [*status.ties])
+            if status.state == "done"
+            else None
+        )
 
     def shown(self) -> dict[str, Any]:
         """The forecast was made with the last plan, and the labels since then are taken off it."""
         assert self.row
-        since = self.answered - self.row.answered
-        shown = report(self.status, Forecast(*(max(1, count - since) for count in self.row.forecast)))
+        shown = report(self.status, Forecast(*self.row.forecast).after(self.answered - self.row.answered))
         return shown | {"warnings": self.row.warnings + shown["warnings"]}
 
 
@@ -83,15 +97,31 @@ def read(work: UnitOfWork, graph_id: str, row: FinishRow | None, goal: Goal) -> 
         node: judging.answers(events[id], classes) for node, id in zip(nodes.tolist(), ids, strict=True)
     }
     goal = replace(goal, min_recall={classes.current(name): r for name, r in goal.min_recall.items()})
-    return Finish(
-        owner, graph, classes, row, Status.of(goal, ledger, known, findings.judged(ledger, known, histories))
+    found, deadlocks = (
+        findings.judged(ledger, known, histories),
+        _deadlocks(work, graph_id, graph, ledger, known),
     )
+    return Finish(owner, graph, classes, row, Status(goal, ledger, known, found, deadlocks))
+
+
+def _deadlocks(
+    work: UnitOfWork, graph_id: str, graph: Graph, ledger: Ledger, known: NodeLabels
+) -> dict[int, str]:
+    """Each falls back on its prediction if a person agrees with that, and else on a person's label."""
+    nodes, found = np.flatnonzero(known.having(lambda one: one.status == "conflict")), {}
+    ids = graph.names(nodes)
+    votes = counted(stored.on_nodes(work, graph_id, ids)) if ids else {}
+    for node, id, prediction in zip(nodes.tolist(), ids, ledger.predictions(nodes), strict=True):
+        cast = (vote for vote in votes.get(id, ()) if vote.source == "person" and not vote.outdated)
+        if len(said := [vote.label for vote in cast if vote.label is not None]) > judging.TO_OVERTURN:
+            found[node] = prediction if prediction in said else said[0]
+    return found
 
 
 def _ledger(work: UnitOfWork, row: FinishRow, graph: Graph, classes: ClassList) -> Ledger:
-    stored = arrays.read_arrays(work.blobs.path(f"{row.blob}/{LEDGER}"))
-    ledger = Ledger.from_arrays(stored).renamed(lambda label: classes.since(label, row.planned_at))
-    if not graph.ids.equals(stored["ids"]):
-        ledger = ledger.moved(graph.find(stored["ids"].to_pylist()), graph.n)
+    kept = arrays.read_arrays(work.blobs.path(f"{row.blob}/{LEDGER}"))
+    ledger = Ledger.from_arrays(kept).renamed(lambda label: classes.since(label, row.planned_at))
+    if not graph.ids.equals(kept["ids"]):
+        ledger = ledger.moved(graph.find(kept["ids"].to_pylist()), graph.n)
     replaced = graph.find([*outdating.replaced_since(work, row.graph_id, row.graph_version)])
     return replace(ledger, is_blank=ledger.is_blank | np.isin(np.arange(graph.n), replaced))

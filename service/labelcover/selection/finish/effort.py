@@ -31,7 +31,7 @@ class Effort(NamedTuple):
     mends: int
     draws: float
     stakes: list[float]
-    """For each claim, the best of `STAKES` for a draw that is made now."""
+    """For each claim, the best of `STAKES` for its draws."""
 
     @property
     def labels(self) -> float:
@@ -59,14 +59,15 @@ def cheapest(outlooks: Sequence[Outlook]) -> Effort:
     left = total - starts
     weights = weights_of(np.add.reduceat(urgencies[order], starts) / sizes, left[:, None])
     chances = weights / (counts * weights).sum(axis=1, keepdims=True)
-    draws, stakes = np.zeros(len(starts)), []
+    draws, by_row = np.zeros(len(starts)), []
     for one in outlooks:
         doubts = np.add.reduceat(one.doubts[order].astype(float), starts) / sizes
         mended = np.cumsum(sizes * doubts) - sizes * doubts
         own, stake = _draws(counts, chances, doubts, one.room, one.needed(mended))
         draws = np.maximum(draws, own * (left >= one.room))
-        stakes.append(float(stake[0]))
+        by_row.append(stake)
     best = int(np.argmin(starts + draws))
+    stakes = [float(stake[best]) for stake in by_row]
     # No draw is needed once so few items are left that all may be wrong.
     enough = min(total, max(0, total + 1 - min(one.room for one in outlooks)))
     if enough <= starts[best] + draws[best]:

@@ -1,5 +1,6 @@
 """All that a finish fixes before people answer. Where it stands follows from this and their answers."""
 
+import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -13,6 +14,7 @@ from labelcover.learning.answers import Answers
 LOOSE = -1
 """The part of the nodes whose predictions are not frozen, and still follow the model."""
 
+_NUMBERS = "earlier_labels", "is_steady", "tries", "refuted", "modesty"
 _no_nodes = partial(np.empty, 0, np.int64)
 
 
@@ -25,6 +27,11 @@ class Ledger:
     """Whether a node lacks a prediction: it is new, or its text was replaced after the prediction."""
     asked: np.ndarray = field(default_factory=_no_nodes)
     """The loose nodes that the model is to learn from next."""
+    earlier: np.ndarray = field(default_factory=_no_nodes)
+    """A checksum of each node's prediction as it was with `earlier_labels`, to see how many change."""
+    earlier_labels: int = 0
+    is_steady: bool = False
+    """Whether few had changed by then, since the time before."""
 
     taken: np.ndarray = field(default_factory=_no_nodes)
     """The frozen nodes that have left the pools of their parts, in that order."""
@@ -58,6 +65,9 @@ class Ledger:
 
     def predictions(self, nodes: np.ndarray) -> list[str]:
         return [self.predicted.labels[code] for code in self.predicted.codes[nodes].tolist()]
+
+    def checksums(self) -> np.ndarray:
+        return np.array([zlib.crc32(label.encode()) for label in self.predicted.labels])[self.predicted.codes]
 
     def column(self, by_claim: Mapping[str, np.ndarray], key: str) -> np.ndarray:
         return by_claim.get(key, np.zeros(len(self.taken)))
@@ -103,8 +113,8 @@ class Ledger:
 
     def afresh(self, modesty: float, is_refuted: bool = False) -> "Ledger":
         """Start another try, with no frozen prediction and no evidence."""
-        counts = {"tries": self.tries + 1, "refuted": self.refuted + is_refuted}
-        return replace(self.empty(len(self.parts)), lost=self.lost, modesty=modesty, **counts)  # type: ignore[arg-type]
+        fresh = replace(self.empty(len(self.parts)), lost=self.lost, is_steady=True, modesty=modesty)
+        return replace(fresh, tries=self.tries + 1, refuted=self.refuted + is_refuted)
 
     def moved(self, places: np.ndarray, n: int) -> "Ledger":
         """Give it for a graph that has grown to `n` nodes, among which the earlier ones have these places."""
@@ -117,6 +127,7 @@ class Ledger:
         old = self.predicted
         predicted = Answers(old.labels, spread(old.codes, 0), spread(old.confidence, 0))
         grown = replace(self, parts=spread(self.parts, LOOSE), is_blank=spread(self.is_blank, True))
+        grown = replace(grown, earlier=_no_nodes(), earlier_labels=0)
         return replace(grown, predicted=predicted, asked=places[self.asked], taken=places[self.taken])
 
     def renamed(self, now: Callable[[str], str]) -> "Ledger":
@@ -128,9 +139,9 @@ class Ledger:
         texts = {"labels": self.predicted.labels, "lost": self.lost, "keys": keys}
         return {
             **{name: pa.array(some, pa.string()) for name, some in texts.items()},
-            **{name: getattr(self, name) for name in ("parts", "asked", "taken", "chances")},
+            **{name: getattr(self, name) for name in ("parts", "asked", "earlier", "taken", "chances")},
             **{name: np.array([getattr(self, name)[key] for key in keys]) for name in ("bets", "doubts")},
-            **{name: np.array([getattr(self, name)]) for name in ("tries", "refuted", "modesty")},
+            **{name: np.array([getattr(self, name) + 0]) for name in _NUMBERS},
             "codes": self.predicted.codes,
             "confidence": self.predicted.confidence,
             "is_blank": self.is_blank.astype(np.int8),
@@ -145,6 +156,6 @@ class Ledger:
             lost=arrays["lost"].to_pylist(),
             bets=dict(zip(keys, arrays["bets"], strict=True)),
             doubts=dict(zip(keys, arrays["doubts"], strict=True)),
-            **{name: arrays[name] for name in ("parts", "asked", "taken", "chances")},
-            **{name: arrays[name].item() for name in ("tries", "refuted", "modesty")},
+            **{name: arrays[name] for name in ("parts", "asked", "earlier", "taken", "chances")},
+            **{name: arrays[name].item() for name in _NUMBERS},
         )

@@ -29,8 +29,6 @@ class Model:
     """How many it has learnt from."""
     pick: Callable[[np.ndarray, int], np.ndarray]
     """Gives those of some candidates from which it would learn most."""
-    unsteady: Callable[[np.ndarray], int]
-    """Counts those of some nodes whose predictions would differ without a fifth of its labels."""
 
     @cached_property
     def best(self) -> Answers:
@@ -57,8 +55,8 @@ class Model:
 
 
 def fit(among: Nodes, labels: LabelState, seed: int) -> Model:
-    graph, multi_label, kept = among.graph, labels.members is not None, current.thinned(labels)
-    names, found = current.fit(among, kept)
+    graph, multi_label = among.graph, labels.members is not None
+    names, found = current.fit(among, current.thinned(labels))
     stack = found and found.stack
     # With one class so far, every node has it. With several for a node, there may be none so far.
     chances = stack.chances(stack.logits_of(among)) if stack else np.ones((graph.n, len(names)), np.float32)
@@ -72,13 +70,4 @@ def fit(among: Nodes, labels: LabelState, seed: int) -> Model:
         problem = Problem(graph, 0, seed ^ len(labelled), *asked, stack=stack)
         return soft_cover.pick(problem, Request(k=count), silent).picks
 
-    def unsteady(nodes: np.ndarray) -> int:
-        if not stack:
-            return 0
-        ours = chances[nodes]
-        theirs = current.probabilities(among, current.thinned(kept, len(kept.nodes) * 4 // 5), nodes)[1]
-        if multi_label:
-            return int(((ours >= 0.5) != (theirs >= 0.5)).any(axis=1).sum())
-        return int((ours.argmax(axis=1) != theirs.argmax(axis=1)).sum())
-
-    return Model(names, chances, multi_label, len(labels.nodes), pick, unsteady)
+    return Model(names, chances, multi_label, len(labels.nodes), pick)

@@ -26,11 +26,13 @@ GROWTH = 0.2
 """Each round of learning adds at most this share of the labels."""
 CHOICE = 3
 """Its picks are chosen among so many times as many doubtful nodes."""
-TRUSTED_ERRORS = 5
+TRUSTED_ERRORS = 8
 """The model's doubts count for as much as draws that met so many errors."""
-STEADY = 0.2
-"""Predictions are frozen only if a fifth of the labels changes fewer than this share of the errors allowed.
-The doubts of a model that has learnt little cannot be trusted to tell."""
+STEADY = 0.17
+"""The doubts of a model that has learnt little cannot be trusted. So it learns on, until a round changes
+fewer predictions than this share of the errors that are allowed."""
+WORTH_WAITING = 3
+"""Nor does it wait for a round that costs so many times the draws."""
 WORTH_RESTARTING = 0.6
 """A new try must cost less than this share of going on."""
 
@@ -42,9 +44,9 @@ class Belief(NamedTuple):
     """What chance adds to the logarithm of the wealth that is needed."""
 
 
-HOPE = Belief(0.5)
+HOPE = Belief(0.45)
 """It plans as an optimist. Draws soon correct too much hope, whereas too little would never draw at all."""
-RANGE = Belief(0.4, -1), Belief(0.7), Belief(1.1, 2.5)
+RANGE = Belief(0.3, -1.5), Belief(0.6), Belief(1.1, 2.5)
 """Of the forecast."""
 
 
@@ -54,6 +56,9 @@ class Forecast(NamedTuple):
     low: int
     likely: int
     high: int
+
+    def after(self, labels: int) -> "Forecast":
+        return Forecast(*(max(1, count - labels) for count in self))
 
 
 class Demand(NamedTuple):
@@ -91,7 +96,21 @@ class Planner:
         """Loose predictions follow the model, and the picks that nobody holds are made anew."""
         ledger = ledger.following(self.model.best) if self.model.names else ledger
         asked = ledger.asked[self.is_held[ledger.asked] & self.status.is_unanswered[ledger.asked]]
-        return self._with(replace(ledger, asked=asked))
+        return self._with(self._compared(replace(ledger, asked=asked)))
+
+    def _compared(self, ledger: Ledger) -> Ledger:
+        """After each full round of learning, note whether it has changed few predictions."""
+        if (
+            not self.model.names
+            or ledger.part_count
+            or self.model.labels < (1 + GROWTH) * ledger.earlier_labels - 1
+        ):
+            return ledger
+        now = ledger.checksums()
+        if len(ledger.earlier):
+            changed = np.count_nonzero((now != ledger.earlier) & self.status.is_open)
+            ledger = replace(ledger, is_steady=bool(changed <= STEADY * self.status.claims[0].limit))
+        return replace(ledger, earlier=now, earlier_labels=self.model.labels)
 
     def _with(self, ledger: Ledger) -> "Planner":
         return replace(self, status=self.status.on(ledger))
@@ -186,8 +205,11 @@ class Planner:
             return max(first - known - len(self.ledger.asked), least, min(batch, 2 * first))
         effort = cheapest(self._outlooks[LOOSE])
         if effort.mends < FEWEST and effort.draws:
-            is_steady = self.model.unsteady(self.pool(LOOSE)) <= STEADY * self._outlooks[LOOSE][0].room
-            return 0 if is_steady else max(least, int(GROWTH * min(known, len(self.pool(LOOSE)))))
+            due = math.ceil((1 + GROWTH) * self.ledger.earlier_labels) - known
+            is_worth_it = (
+                not (self.ledger.is_steady or self.ledger.part_count) and due < WORTH_WAITING * effort.draws
+            )
+            return max(least, due) if is_worth_it else 0
         usual = max(least, min(int(GROWTH * known), effort.mends // 2), min(batch, known, effort.mends))
         return usual if effort.draws else min(usual, max(effort.mends, 1))
 
@@ -210,8 +232,16 @@ class Planner:
         count = min(len(pool), max(least, int(effort.labels / 5), min(batch, int(effort.labels))) - waiting)
         if count <= 0:
             return ledger
-        if effort.mends > count / 2 or (effort.mends and not effort.draws):
-            return ledger.taking(pool[np.argsort(-urgencies, kind="stable")[: min(count, effort.mends)]])
+        # Draws come between the mends, since they tell how many of those are needed.
+        mends, order = (
+            round(count * effort.mends / max(effort.labels, 1)),
+            np.argsort(-urgencies, kind="stable"),
+        )
+        ledger = ledger.taking(pool[order[: min(mends, effort.mends)]])
+        if mends == count or (mends and not effort.draws):
+            return ledger
+        rest, count = order[min(mends, effort.mends) :], count - mends
+        pool, urgencies = pool[rest], urgencies[rest]
         rng = np.random.default_rng([status.goal.seed, ledger.tries, len(pool), len(ledger.taken)])
         weights = weights_of(urgencies, len(pool))
         taken = np.argsort(rng.exponential(size=len(pool)) / weights)[:count]  # In turn, by their weights.

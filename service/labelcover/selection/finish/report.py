@@ -33,7 +33,8 @@ def percent(share: float) -> str:
 
 def report(status: Status, forecast: Forecast) -> dict[str, Any]:
     goal, is_done, total = status.goal, status.state == "done", status.known.total
-    open_count, errors = int(status.is_open.sum()), sum(status.bounds[status.claims[0]].values())
+    open_count = int(status.is_open.sum()) + len(status.ties)
+    errors = sum(status.bounds[status.claims[0]].values()) + len(status.ties)
     labelled = int(status.known.having(lambda one: one.is_answered).sum())
     bound = errors / max(open_count if goal.scope == "accepted" else total, 1)
     return vars(goal) | {
@@ -47,7 +48,7 @@ def report(status: Status, forecast: Forecast) -> dict[str, Any]:
         "error_bound": bound if is_done else None,
         "promise": _promise(status, open_count, bound) if is_done else None,
         "classes": _classes(status),
-        "warnings": [] if is_done else _warnings(status, labelled + forecast.low >= NEARLY_ALL * total),
+        "warnings": _warnings(status, labelled + forecast.low >= NEARLY_ALL * total),
     }
 
 
@@ -84,15 +85,17 @@ def _classes(status: Status) -> list[ClassReport]:
 
 
 def _warnings(status: Status, needs_everything: bool) -> list[Message]:
+    if status.state == "done":
+        return [Message("finish_accepts_ties", nodes=len(status.ties))] * bool(status.ties)
     warnings, limit, skipped = [], int(status.claims[0].limit), int(status.is_skipped.sum())
     if status.is_refuted or status.ledger.refuted:
         warnings.append(Message("finish_refuted"))
-    if needs_everything:
-        warnings.append(Message("finish_needs_everything", errors=limit))
     if skipped > limit:
         warnings.append(Message("finish_held_by_skips", nodes=skipped, errors=limit))
     elif skipped > min(claim.limit for claim in status.claims) / 4:
         warnings.append(Message("finish_slowed_by_skips", nodes=skipped))
+    elif needs_everything:
+        warnings.append(Message("finish_needs_everything", errors=limit))
     failing = {claim.name for claims in status.behind.values() for claim in claims}
     if lost := sorted(failing.intersection(status.lost)):
         warnings.append(Message("finish_misses_classes", classes=lost))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -18,7 +18,7 @@ from labelcover.selection.finish.goal import Goal
 from labelcover.selection.finish.ledger import LOOSE, Ledger
 
 State = Literal["learning", "checking", "done"]
-LOST_LEVEL = 0.1
+LOST_LEVEL = 0.25
 """Of the test that most of a class is missed, which takes two missed draws at least."""
 
 
@@ -28,16 +28,17 @@ class Status:
     ledger: Ledger
     known: NodeLabels
     findings: Mapping[int, Finding]
+    deadlocks: Mapping[int, str] = field(default_factory=dict)
+    """The conflicts that three people have not settled, each with the one of their labels to fall back on."""
 
-    @classmethod
-    def of(cls, goal: Goal, ledger: Ledger, known: NodeLabels, findings: Mapping[int, Finding]) -> "Status":
+    def __post_init__(self) -> None:
         """Frozen nodes leave the pool when people answer or skip them unasked, and when they go blank."""
-        has_left = known.having(lambda one: one.is_answered or one.status == "skipped") | ledger.is_blank
-        ledger = ledger.taking(np.flatnonzero(has_left & (ledger.parts != LOOSE) & ledger.pool()))
-        return cls(goal, ledger, known, findings)
+        has_left = ~self.is_unanswered | self.is_skipped | self.ledger.is_blank
+        nodes = np.flatnonzero(has_left & (self.ledger.parts != LOOSE) & self.ledger.pool())
+        object.__setattr__(self, "ledger", self.ledger.taking(nodes))
 
     def on(self, ledger: Ledger) -> "Status":
-        return self.of(self.goal, ledger, self.known, self.findings if len(ledger.taken) else {})
+        return replace(self, ledger=ledger, findings=self.findings if len(ledger.taken) else {})
 
     @cached_property
     def is_unanswered(self) -> np.ndarray:
@@ -60,7 +61,12 @@ class Status:
 
     @cached_property
     def conflicts(self) -> int:
-        return int(self.known.having(lambda one: one.status == "conflict").sum())
+        return int(self.known.having(lambda one: one.status == "conflict").sum()) - len(self.ties)
+
+    @cached_property
+    def ties(self) -> Mapping[int, str]:
+        """A few deadlocks are accepted, each as an error, so that a team can finish without its lead."""
+        return self.deadlocks if 4 * len(self.deadlocks) <= min(one.limit for one in self._claims) else {}
 
     @cached_property
     def state(self) -> State:
@@ -71,6 +77,10 @@ class Status:
 
     @cached_property
     def claims(self) -> list[Claim]:
+        return [claim._replace(limit=claim.limit - len(self.ties)) for claim in self._claims]
+
+    @cached_property
+    def _claims(self) -> list[Claim]:
         """The one on all errors is first. Those on lost classes are no promise, and take none of its risk."""
         goal, risk = self.goal, self.goal.risk * self.ledger.share_of_risk
         recalls = dict.fromkeys(self.lost, (0.5, 0.5)) | {n: (r, risk) for n, r in goal.min_recall.items()}
