@@ -61,6 +61,10 @@ def sections() -> Iterator[str]:
     yield from result(labelcover.Model)
     yield from function("Model.predict", labelcover.Model.predict)
     yield from result(labelcover.Predictions)
+    yield from function("Finish", labelcover.Finish)
+    for method in ("ask", "tell", "skip", "result"):
+        yield from function(f"Finish.{method}", getattr(labelcover.Finish, method))
+    yield from result(labelcover.Finished)
     yield "## Commands"
     for name, command in main.commands.items():
         context = click.Context(command, info_name=f"labelcover {name}", terminal_width=110)

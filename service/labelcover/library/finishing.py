@@ -117,6 +117,7 @@ class Finish:
         self._known = self._known.changed(self._given.graph, {said: ids})
 
     def result(self) -> Finished:
+        """Give every node's best label so far, and the promise once it is done."""
         status, given = self._planned(0), self._given
         shown = report(status, self._forecast.after(self._answered - self._planned_at))
         nodes = given.graph.find(given.subjects)

@@ -51,10 +51,10 @@ def stock(
     }
     picks["audit"], picks["conflict"] = ([*map(Pick, names(some))] for some in status.awaiting_others())
     picks |= second_opinions(work, finish.owner, state, settings, 0 if has_all else None)
-    if not settings.overlap and assignments.people_served(work, graph_id) > 1:
-        if owed := disagreement.owed(work, graph_id, status.goal):
-            own = second_opinions(work, finish.owner, state, replace(settings, overlap=1, review=0), None)
-            picks["overlap"] = own["overlap"][:owed]
+    is_team = not settings.overlap and assignments.people_served(work, graph_id) > 1
+    if is_team and (owed := disagreement.owed(work, graph_id, status.goal)):
+        own = second_opinions(work, finish.owner, state, replace(settings, overlap=1, review=0), None)
+        picks["overlap"] = own["overlap"][:owed]
     shown = finish.shown()
     return finish, Stock(picks, has_all, shown["warnings"], shown["forecast"]["low"] <= len(nodes) + FEWEST)
 
