@@ -19,7 +19,7 @@ SKIPPED = 3
 
 @dataclass(frozen=True)
 class Case:
-    """The model predicts `a` everywhere, and expects far fewer errors than there are."""
+    """The model predicts `a` and `b` by turns, and expects far fewer errors than there are."""
 
     doubts: str = "random"
     """`honest` ones are higher for errors, and those that are `upside down` are lower."""
@@ -48,8 +48,9 @@ def is_broken(case, seed, confidence=0.95):
     is_wrong = rng.permutation(case.n) < case.excess * allowed
     lean = {"honest": 2, "random": 1, "upside down": 0.1}[case.doubts]
     doubts = rng.exponential(0.015, case.n) * np.where(is_wrong, lean, 1)
-    model = Model("ab", np.c_[1 - doubts, doubts], False, 1000, lambda pool, k: pool[:k])
-    replies = np.where(is_wrong & (rng.random(case.n) < case.skipped), SKIPPED, 1 + is_wrong)
+    truth, of_b = (np.arange(case.n) + is_wrong) % 2, np.abs(np.arange(case.n) % 2 - doubts)
+    model = Model("ab", np.c_[1 - of_b, of_b], False, 1000, lambda pool, k: pool[:k])
+    replies = np.where(is_wrong & (rng.random(case.n) < case.skipped), SKIPPED, 1 + truth)
     which, ledger, findings, due = (
         np.zeros(case.n, np.int32),
         replace(Ledger.empty(case.n), is_steady=True),
@@ -59,7 +60,7 @@ def is_broken(case, seed, confidence=0.95):
     for now in range(10 * case.n):
         status = Status(goal, ledger, NodeLabels(KINDS, which.copy(), np.ones(case.n, bool)), findings)
         errors = int(is_wrong[status.is_open].sum())
-        if errors <= allowed or status.is_skipped.sum() > allowed:
+        if errors <= allowed or status.is_held_by_skips:
             return False  # It can no longer be broken.
         if status.state == "done" or sum(status.bounds[status.claims[0]].values()) < errors:
             return True
@@ -69,6 +70,7 @@ def is_broken(case, seed, confidence=0.95):
             planner = planning.plan(status, model, is_held, planning.Demand(least=max(20, 2 * case.holders)))
             ledger, status = planner.ledger, planner.status
             free = [node for node in status.wanted.tolist() if not which[node] and node not in due]
+        assert free or due, "The finish is stuck."
         if case.holders == 1:  # The bound rests on the greatest wealth so far, so no look is missed.
             due = dict.fromkeys(free, now)
         else:
@@ -77,5 +79,5 @@ def is_broken(case, seed, confidence=0.95):
             which[node] = replies[node]
             del due[node]
             if which[node] != SKIPPED:
-                findings[node] = Finding("b", "wrong") if is_wrong[node] else Finding("a", "right")
+                findings[node] = Finding("ab"[truth[node]], "wrong" if is_wrong[node] else "right")
     raise AssertionError("The finish does not end.")

@@ -33,7 +33,7 @@ def test_ask_tell_and_read_the_result_in_the_callers_own_terms():
 
 
 def test_skipped_nodes_are_not_asked_again_and_unlabelable_ones_are_left_out():
-    finish = Finish(None, features=ROWS, max_error=0.1)
+    finish = Finish(None, features=ROWS, max_error=0.1, classes=["any"], min_recall={"any": 0.5})
     skipped, given_up, *_ = finish.ask()
     finish.skip([skipped])
     finish.skip([given_up], unlabelable=True)

@@ -23,7 +23,7 @@ def upgrade() -> None:
         sa.Column("is_set", sa.Boolean(), nullable=False),
         sa.Column("blob", sa.Text(), nullable=False),
         sa.Column("previous_blob", sa.Text(), nullable=True),
-        sa.Column("planned_at", sa.Double(), nullable=False),
+        sa.Column("merges", sa.BigInteger(), nullable=False),
         sa.Column("planned_from", sa.Text(), nullable=False),
         sa.Column("graph_version", sa.BigInteger(), nullable=False),
         sa.Column("answered", sa.BigInteger(), nullable=False),

@@ -271,10 +271,67 @@ def test_a_replaced_text_is_never_accepted_under_its_old_prediction(api):
     project.at = f"/graphs/{project.id}"
     project.set()
     project.work()
-    changed = [int(row["node"]) for row in project.rows("accepted")[:3]]
+    changed = [int(row["node"]) for row in project.rows("accepted")[:150]]
+    before, project.truth = (
+        project.finish["labelled"],
+        lambda node: "abc"[(int(node) + (int(node) in changed)) % 3],
+    )
     api.ok(f"PATCH {project.at}", files=table(changed, shift=1))
-    assert project.finish["state"] == "checking"
-    assert {int(item["node"]) for item in project.next()} == {*changed}
+    assert project.finish["state"] != "done"
+    done = project.work()
+    assert (done["state"], project.errors() <= 20, done["labelled"] - before < 120) == ("done", True, True)
+
+
+def checking(api, **goal):
+    project = Project(api, noise=0.2, n=500)
+    project.vote(map(str, range(3)))
+    project.set(**goal)
+    project.work(k=10, until=lambda: project.finish["state"] == "checking")
+    return project
+
+
+def test_draws_that_somebody_holds_are_waited_for_and_cost_the_others_little(api):
+    project = checking(api)
+    held = [item["node"] for item in project.next("bo", k=10)]
+    waiting = project.work()
+    assert (waiting["state"], waiting["tries"], waiting["labelled"] < 220) == ("checking", 1, True)
+    assert "finish_waits_for_held" in codes(api.ok(f"GET {project.at}/queue"))
+    api.ok(f"DELETE {project.at}/leases")
+    assert project.work()["state"] == "done" and {*held} & {row["node"] for row in project.rows("vote")}
+
+
+def test_nodes_that_were_held_before_it_are_served_once_they_come_free(api):
+    project = Project(api, n=60)
+    reserved = api.ok("POST /recommend", json={"graph_id": project.id, "k": 60, "reserve": 600})
+    project.set()
+    assert project.next() == []
+    api.ok(f"DELETE /recommendations/{reserved['id']}/reservation")
+    assert project.work()["state"] == "done"
+
+
+def test_a_class_that_only_undone_slips_showed_is_not_lost(api):
+    project = checking(api)
+    nodes = [item["node"] for item in project.next()]
+    project.vote(nodes, say=lambda _: "typo")
+    assert "finish_misses_classes" in codes(project.finish)
+    api.ok(f"DELETE {project.at}/labels?label=typo")
+    assert project.work()["labelled"] < 250
+
+
+def test_a_recall_that_is_lowered_or_renamed_keeps_its_evidence(api):
+    project = checking(api, min_recall={"a": 0.9})
+    assert (project.work()["state"], project.set(min_recall={"a": 0.8})["state"]) == ("done", "done")
+    api.ok(f"POST {project.at}/classes/merge", json={"from": ["a"], "to": "first"})
+    assert project.finish.items() >= {"state": "done", "min_recall": {"first": 0.8}}.items()
+
+
+def test_answers_that_are_typed_into_the_download_are_no_evidence(api):
+    project = checking(api)
+    asked, before = {item["node"] for item in project.next(k=1)}, project.finish["checked"]
+    lines = api.ok(f"GET {project.at}/dataset?format=csv").splitlines()
+    typed = [line.replace("predicted", "vote") if line.split(",")[0] in asked else line for line in lines]
+    assert api.ok(f"POST {project.at}/labels", files={"file": "\n".join(typed)})["added"] == len(asked)
+    assert project.finish["checked"] == before and "finish_answers_not_blind" in codes(project.finish)
 
 
 def test_a_target_that_needs_every_label_says_so_and_ends(api):

@@ -84,9 +84,9 @@ def test_tries_and_parts_share_one_risk():
 
 def test_a_ledger_is_stored_and_follows_its_nodes_into_a_larger_graph(tmp_path):
     ledger = Ledger.empty(3).following(Answers(["a", "b"], np.array([0, 1, 1]), np.ones(3)))
-    ledger = ledger.freezing(np.arange(3) > 0).taking(np.array([2]), 0.5, {"x": [0.1]}, {"x": [0.2]})
+    ledger = ledger.freezing(np.arange(3) > 0).taking(np.array([2]), 0.5, 0.1, {"x": [0.2]})
     write_arrays(tmp_path / "ledger", ledger.as_arrays())
     grown = Ledger.from_arrays(read_arrays(tmp_path / "ledger")).moved(np.array([3, 0, 2]), 4)
     assert (grown.parts.tolist(), grown.is_blank.tolist()) == ([0, -1, 0, -1], [False, True, False, False])
     assert (grown.predictions(np.array([3, 0])), grown.taken.tolist()) == (["a", "b"], [2])
-    assert (grown.bets["x"].tolist(), grown.doubts["x"].tolist()) == ([0.1], [0.2])
+    assert (grown.bets.tolist(), grown.doubts["x"].tolist()) == ([0.1], [0.2])

@@ -47,7 +47,8 @@ class Finish:
     """Label what it asks for, until at most `max_error` of the data set is wrong with this `confidence`.
 
     The graph, `labels` and the other keywords are as for `recommend`, and the target is as in
-    PUT /graphs/{id}/finish. Answer without looking at the predictions, or the promise means nothing. Bad
+    PUT /graphs/{id}/finish. `classes` may name those that `min_recall` needs, with no encoder.
+    Answer without looking at the predictions, or the promise means nothing. Bad
     input raises `ValueError`.
 
     >>> rows = [[side, side, i / 1000] for side in (0, 1) for i in range(300)]
@@ -88,7 +89,9 @@ class Finish:
         ).checked()
         self._given = read(graph, labels, features, texts, reading)
         own = self._given.graph
-        self._start, self._names = arguments.state_of(self._given, None, classes, None)
+        classes = classes if isinstance(classes, Mapping) else arguments.listed("classes", classes)
+        self._names = {str(name): name for name in classes}
+        self._start = arguments.state_of(self._given, None, classes if encoder else (), None)[0]
         self._known, self._multi_label = NodeLabels.of(own, {}), False
         self._ledger, self._forecast = Ledger.empty(own.n), Forecast(0, 0, 0)
         self._planned_at, self._asked = -1, 0

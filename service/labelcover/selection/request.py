@@ -114,7 +114,9 @@ class Request:
 
     def _check_strategy(self) -> None:
         name, strategy = self.strategy, self.method
-        if strategy is FINISH and (lists := [field for field in NODE_LISTS if getattr(self, field)]):
+        if strategy is FINISH and (
+            lists := [field for field in NODE_LISTS if getattr(self, field) not in (None, ())]
+        ):
             raise BadInput("finish_takes_no_lists", field=lists[0])
         if self.weighing:
             field = next(iter(self.weighing))

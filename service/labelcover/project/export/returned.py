@@ -80,7 +80,8 @@ class LabelFile:
             answered += self._corrected(predicted, given, now, submission)
             if nodes := [vote.node for vote in answered if vote.outdated]:
                 submission.warnings.append(Message("dataset_rows_outdated", nodes=nodes))
-            answered = [vote for vote in answered if not vote.outdated]
+            # Its rows show predictions, so their answers are no evidence on those.
+            answered = [vote._replace(blind=False) for vote in answered if not vote.outdated]
             submission.votes = list(self._new(row.id, answered, now, submission))
         return submission
 

@@ -1,6 +1,7 @@
 """Reading a graph's finish: its stored ledger, and where that stands with today's graph and votes."""
 
 from dataclasses import dataclass, replace
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -96,7 +97,8 @@ def read(work: UnitOfWork, graph_id: str, row: FinishRow | None, goal: Goal) -> 
     histories = {
         node: judging.answers(events[id], classes) for node, id in zip(nodes.tolist(), ids, strict=True)
     }
-    goal = replace(goal, min_recall={classes.current(name): r for name, r in goal.min_recall.items()})
+    recalls = sorted(goal.min_recall.items(), key=itemgetter(1))  # Of merged classes, the greatest stays.
+    goal = replace(goal, min_recall={classes.current(name): share for name, share in recalls})
     found, deadlocks = (
         findings.judged(ledger, known, histories),
         _deadlocks(work, graph_id, graph, ledger, known),
@@ -112,16 +114,17 @@ def _deadlocks(
     ids = graph.names(nodes)
     votes = counted(stored.on_nodes(work, graph_id, ids)) if ids else {}
     for node, id, prediction in zip(nodes.tolist(), ids, ledger.predictions(nodes), strict=True):
-        cast = (vote for vote in votes.get(id, ()) if vote.source == "person" and not vote.outdated)
-        if len(said := [vote.label for vote in cast if vote.label is not None]) > judging.TO_OVERTURN:
+        cast = [vote for vote in votes.get(id, ()) if vote.source == "person" and not vote.outdated]
+        said = [vote.label for vote in cast if vote.label is not None]
+        if said and sum(vote.status != "skipped" for vote in cast) > judging.TO_OVERTURN:
             found[node] = prediction if prediction in said else said[0]
     return found
 
 
 def _ledger(work: UnitOfWork, row: FinishRow, graph: Graph, classes: ClassList) -> Ledger:
     kept = arrays.read_arrays(work.blobs.path(f"{row.blob}/{LEDGER}"))
-    ledger = Ledger.from_arrays(kept).renamed(lambda label: classes.since(label, row.planned_at))
+    later = replace(classes, merges=classes.merges[row.merges :])
+    ledger = Ledger.from_arrays(kept).renamed(lambda label: later.since(label, 0))
     if not graph.ids.equals(kept["ids"]):
         ledger = ledger.moved(graph.find(kept["ids"].to_pylist()), graph.n)
-    replaced = graph.find([*outdating.replaced_since(work, row.graph_id, row.graph_version)])
-    return replace(ledger, is_blank=ledger.is_blank | np.isin(np.arange(graph.n), replaced))
+    return ledger.replacing(graph.find([*outdating.replaced_since(work, row.graph_id, row.graph_version)]))

@@ -1,6 +1,5 @@
 """Planning a finish's next items, for the queue and for batches, and storing that plan."""
 
-import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -46,13 +45,17 @@ def free(finish: Finish, state: LabelState) -> np.ndarray:
 
 def planned(work: UnitOfWork, finish: Finish, demand: Demand) -> Finish:
     """Train and plan. It writes no row, so the result is to be passed to `store`."""
-    owner, started = finish.owner, time.time()
+    owner = finish.owner
     vectors = class_vectors.of_classes(work, owner, finish.classes)
     files = graphs.path(work, owner.blob), embeddings.path(work, owner.blob)
     state = replace(known.state(work, owner.id, finish.graph, finish.classes), name_vectors=vectors)
     status, forecast = work.compute(_plan, *files, file := work.scratch(), state, finish.status, demand)
     row = FinishRow(graph_id=owner.id, workspace=work.workspace, goal=status.goal, is_set=True)
-    row.planned_at, row.planned_from, row.graph_version = started, _basis(finish), owner.version
+    row.merges, row.planned_from, row.graph_version = (
+        len(finish.classes.merges),
+        _basis(finish),
+        owner.version,
+    )
     row.answered, row.asked, row.forecast = finish.answered, len(status.wanted), [*forecast]
     row.warnings = disagreement.warnings(work, owner.id, status.goal)
     row.blob = work.put(f"graphs/{owner.id}/finish", {LEDGER: file})
@@ -77,7 +80,9 @@ def batch(work: UnitOfWork, graph_id: str, k: int, annotator: str | None) -> tup
     nodes = free(finish, state)
     if annotator is not None:
         wanted = finish.status.wanted
-        others = np.concatenate([*finish.status.awaiting_others(), wanted[finish.status.is_skipped[wanted]]])
+        tied = state.conflicts[: 0 if finish.status.state == "done" else None]
+        skipped = wanted[finish.status.is_skipped[wanted]]
+        others = np.unique(np.concatenate([*finish.status.awaiting_others(), tied, skipped]))
         nodes = np.r_[others[~np.isin(others, np.r_[state.voted, state.reserved])], nodes]
     return finish, nodes[:k]
 

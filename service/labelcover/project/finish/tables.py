@@ -21,7 +21,8 @@ class FinishRow(PartOfGraph):
     """The folder of its ledger."""
     previous_blob: Mapped[str | None]
     """It is kept for those who have just read the row."""
-    planned_at: Mapped[float]
+    merges: Mapped[int]
+    """The merges of classes that its ledger's names allow for."""
     planned_from: Mapped[str]
     """Stands for the goal and the class list."""
     graph_version: Mapped[int]

@@ -16,7 +16,7 @@ from labelcover.labels.state import LabelState
 from labelcover.messages import Message
 from labelcover.project.assignments import assignments
 from labelcover.project.assignments.tables import Purpose
-from labelcover.project.finish import plans
+from labelcover.project.finish import finishes, plans
 from labelcover.project.items import embeddings, graph_file, graphs, locks
 from labelcover.project.items.tables import GraphRow
 from labelcover.project.picks.tables import RecommendationRow
@@ -63,6 +63,8 @@ def submit(work: UnitOfWork, graph: str | GraphInput, request: Request) -> Recom
     row = RecommendationRow(id=new_id(), request=request, audit=request.audit)
     if isinstance(graph, str):
         row.graph_id, blob = graph, work.get(GraphRow, graph).blob
+        if request.method is FINISH:
+            finishes.required(work, graph)
     else:
         blob, facts, *_ = graphs.prepare(work, graph, f"recommendations/{row.id}")
         row.inline = {"blob": blob, "read_as": facts.read_as, "warnings": facts.warnings}

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from labelcover.labels.state import LabelState
+from labelcover.messages import Message
 from labelcover.project.assignments import assignments, leases
 from labelcover.project.finish import disagreement, plans
 from labelcover.project.finish.finishes import Finish
@@ -40,8 +41,13 @@ def stock(
     if status.state == "done":
         return finish, Stock({}, has_all=True, may_end=True)
 
+    nodes = status.wanted[np.argsort(status.is_skipped[status.wanted], kind="stable")]
+    held = np.r_[state.reserved, state.audited]
+    if has_all:  # Loose nodes that somebody holds were not picked, and are to be served if they come free.
+        loose = np.flatnonzero(status.is_open & (ledger.parts == LOOSE) & (LOOSE in status.behind))
+        nodes = np.r_[nodes, np.setdiff1d(np.intersect1d(loose, held), nodes)]
+    nodes = nodes[:MOST]
     # Frozen predictions are being checked, so nobody is shown one.
-    nodes = status.wanted[np.argsort(status.is_skipped[status.wanted], kind="stable")][:MOST]
     is_shown = (ledger.parts[nodes] == LOOSE) & ~ledger.is_blank[nodes]
     columns = names(nodes), ledger.predictions(nodes), ledger.predicted.confidence[nodes].tolist(), is_shown
     picks = {
@@ -55,8 +61,11 @@ def stock(
     if is_team and (owed := disagreement.owed(work, graph_id, status.goal)):
         own = second_opinions(work, finish.owner, state, replace(settings, overlap=1, review=0), None)
         picks["overlap"] = own["overlap"][:owed]
-    shown = finish.shown()
-    return finish, Stock(picks, has_all, shown["warnings"], shown["forecast"]["low"] <= len(nodes) + FEWEST)
+    shown, awaited = finish.shown(), int(np.isin(nodes, held).sum())
+    warnings = shown["warnings"] + [Message("finish_waits_for_held", nodes=awaited)] * bool(
+        has_all and awaited
+    )
+    return finish, Stock(picks, has_all, warnings, shown["forecast"]["low"] <= len(nodes) + FEWEST)
 
 
 def store(work: UnitOfWork, finish: Finish) -> None:

@@ -116,7 +116,7 @@ def _note(queue: QueueRow, count: int) -> str:
         return _NOTHING_LEFT
     if count:
         return "The finish chooses any further items once these are answered."
-    return " ".join(["The finish needs nothing more from you.", *queue.warnings])
+    return " ".join(["The finish has nothing for you to label.", *queue.warnings])
 
 
 def _for_model(work: UnitOfWork, graph: GraphRow, name: str, k: int, queue: QueueRow | None) -> list[Item]:

@@ -26,7 +26,7 @@ class Claim(NamedTuple):
 
     @property
     def key(self) -> str:
-        """Claims with the same key have the same loss, and so share their evidence."""
+        """Claims with the same key have the same loss."""
         return f"{self.recall} {self.name}"
 
     def loss(self, prediction: str, label: str | None) -> float:

@@ -30,8 +30,8 @@ class Outlook(NamedTuple):
 class Effort(NamedTuple):
     mends: int
     draws: float
-    stakes: list[float]
-    """For each claim, the best of `STAKES` for its draws."""
+    stake: float
+    """The best of `STAKES` for those draws. One serves all claims, so that a later claim has evidence too."""
 
     @property
     def labels(self) -> float:
@@ -59,31 +59,31 @@ def cheapest(outlooks: Sequence[Outlook]) -> Effort:
     left = total - starts
     weights = weights_of(np.add.reduceat(urgencies[order], starts) / sizes, left[:, None])
     chances = weights / (counts * weights).sum(axis=1, keepdims=True)
-    draws, by_row = np.zeros(len(starts)), []
+    draws, paces = np.zeros(len(starts)), []
     for one in outlooks:
         doubts = np.add.reduceat(one.doubts[order].astype(float), starts) / sizes
-        mended = np.cumsum(sizes * doubts) - sizes * doubts
-        own, stake = _draws(counts, chances, doubts, one.room, one.needed(mended))
+        needed = one.needed(np.cumsum(sizes * doubts) - sizes * doubts).clip(min=0)
+        own, growth = _draws(counts, chances, doubts, one.room, needed)
         draws = np.maximum(draws, own * (left >= one.room))
-        by_row.append(stake)
+        paces.append(growth.clip(min=1e-9) / (needed + 1e-12))
     best = int(np.argmin(starts + draws))
-    stakes = [float(stake[best]) for stake in by_row]
+    stake = float(STAKES[np.min(paces, axis=0)[:, best].argmax()])
     # No draw is needed once so few items are left that all may be wrong.
     enough = min(total, max(0, total + 1 - min(one.room for one in outlooks)))
     if enough <= starts[best] + draws[best]:
-        return Effort(enough, 0, stakes)
-    return Effort(int(starts[best]), float(draws[best]), stakes)
+        return Effort(enough, 0, stake)
+    return Effort(int(starts[best]), float(draws[best]), stake)
 
 
 def _draws(
     counts: np.ndarray, chances: np.ndarray, doubts: np.ndarray, room: int, needed: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Give for each row the draws to expect at the stake under which wealth grows fastest, and the stake."""
+    """Give for each row the draws to expect at the best stake, and the growth of the wealth at each stake."""
     bets, mass = STAKES[:, None] * chances[:, -1], counts * chances
     erring, draws = (mass * doubts).sum(axis=1), np.zeros(len(counts))
     for _ in range(3):  # The errors that the draws find are mended too, which lowers their number.
         gain = 1 + bets * (max(room, 0) + np.minimum(draws * erring, (counts * doubts).sum(axis=1)) / 2)
         lost = np.log(np.maximum(gain[..., None] - bets[..., None] / chances, 1e-9))
         growth = (1 - erring) * np.log(gain) + (mass * doubts * lost).sum(axis=2)
-        draws = np.minimum(needed.clip(min=0) / np.maximum(growth.max(axis=0), 1e-12), counts.sum(axis=1))
-    return draws, STAKES[growth.argmax(axis=0)]
+        draws = np.minimum(needed / np.maximum(growth.max(axis=0), 1e-12), counts.sum(axis=1))
+    return draws, growth

@@ -14,6 +14,7 @@ from labelcover.learning.answers import Answers
 LOOSE = -1
 """The part of the nodes whose predictions are not frozen, and still follow the model."""
 
+_ARRAYS = "parts", "asked", "earlier", "taken", "chances", "bets"
 _NUMBERS = "earlier_labels", "is_steady", "tries", "refuted", "modesty"
 _no_nodes = partial(np.empty, 0, np.int64)
 
@@ -37,9 +38,9 @@ class Ledger:
     """The frozen nodes that have left the pools of their parts, in that order."""
     chances: np.ndarray = field(default_factory=partial(np.empty, 0))
     """With which each of those was drawn, or 0."""
-    bets: Mapping[str, np.ndarray] = field(default_factory=dict)
+    bets: np.ndarray = field(default_factory=partial(np.empty, 0))
     doubts: Mapping[str, np.ndarray] = field(default_factory=dict)
-    """With `bets`, by a claim's key: the loss that the model expected of each."""
+    """By a claim's key: the loss that the model expected of each draw."""
 
     tries: int = 1
     refuted: int = 0
@@ -69,8 +70,8 @@ class Ledger:
     def checksums(self) -> np.ndarray:
         return np.array([zlib.crc32(label.encode()) for label in self.predicted.labels])[self.predicted.codes]
 
-    def column(self, by_claim: Mapping[str, np.ndarray], key: str) -> np.ndarray:
-        return by_claim.get(key, np.zeros(len(self.taken)))
+    def expected(self, key: str) -> np.ndarray:
+        return self.doubts.get(key, np.zeros(len(self.taken)))
 
     def following(self, model: Answers) -> "Ledger":
         """Give the loose nodes the model's predictions."""
@@ -92,18 +93,15 @@ class Ledger:
         self,
         nodes: np.ndarray,
         chances: np.ndarray | float = 0,
-        bets: Mapping[str, np.ndarray] = {},
+        bets: np.ndarray | float = 0,
         doubts: Mapping[str, np.ndarray] = {},
     ) -> "Ledger":
         if not len(nodes):
             return self
         none = np.zeros(len(nodes))
-
-        def joined(old: Mapping[str, np.ndarray], new: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-            return {key: np.r_[self.column(old, key), new.get(key, none)] for key in {**old, **new}}
-
+        joined = {key: np.r_[self.expected(key), doubts.get(key, none)] for key in {**self.doubts, **doubts}}
         grown = replace(self, taken=np.r_[self.taken, nodes], chances=np.r_[self.chances, none + chances])
-        return replace(grown, bets=joined(self.bets, bets), doubts=joined(self.doubts, doubts))
+        return replace(grown, bets=np.r_[self.bets, none + bets], doubts=joined)
 
     def pool(self) -> np.ndarray:
         """Mark the nodes that have not been taken."""
@@ -134,14 +132,19 @@ class Ledger:
         predicted = replace(self.predicted, labels=[*map(now, self.predicted.labels)])
         return replace(self, predicted=predicted, lost=sorted({*map(now, self.lost)}))
 
+    def replacing(self, nodes: np.ndarray) -> "Ledger":
+        """These nodes have other texts. Those that no evidence rests on are as good as new rows."""
+        is_replaced = np.isin(np.arange(len(self.parts)), nodes)
+        parts = np.where(is_replaced & self.pool(), LOOSE, self.parts)
+        return replace(self, parts=parts, is_blank=self.is_blank | is_replaced)
+
     def as_arrays(self) -> dict[str, Any]:
-        keys = [*self.bets]
-        texts = {"labels": self.predicted.labels, "lost": self.lost, "keys": keys}
+        texts = {"labels": self.predicted.labels, "lost": self.lost, "keys": [*self.doubts]}
         return {
             **{name: pa.array(some, pa.string()) for name, some in texts.items()},
-            **{name: getattr(self, name) for name in ("parts", "asked", "earlier", "taken", "chances")},
-            **{name: np.array([getattr(self, name)[key] for key in keys]) for name in ("bets", "doubts")},
+            **{name: getattr(self, name) for name in _ARRAYS},
             **{name: np.array([getattr(self, name) + 0]) for name in _NUMBERS},
+            "doubts": np.array([*self.doubts.values()]),
             "codes": self.predicted.codes,
             "confidence": self.predicted.confidence,
             "is_blank": self.is_blank.astype(np.int8),
@@ -149,13 +152,11 @@ class Ledger:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Any]) -> "Ledger":
-        keys = arrays["keys"].to_pylist()
         return cls(
             predicted=Answers(arrays["labels"].to_pylist(), arrays["codes"], arrays["confidence"]),
             is_blank=arrays["is_blank"].astype(bool),
             lost=arrays["lost"].to_pylist(),
-            bets=dict(zip(keys, arrays["bets"], strict=True)),
-            doubts=dict(zip(keys, arrays["doubts"], strict=True)),
-            **{name: arrays[name] for name in ("parts", "asked", "earlier", "taken", "chances")},
+            doubts=dict(zip(arrays["keys"].to_pylist(), arrays["doubts"], strict=True)),
+            **{name: arrays[name] for name in _ARRAYS},
             **{name: arrays[name].item() for name in _NUMBERS},
         )

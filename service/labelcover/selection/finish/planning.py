@@ -46,6 +46,7 @@ class Belief(NamedTuple):
 
 HOPE = Belief(0.45)
 """It plans as an optimist. Draws soon correct too much hope, whereas too little would never draw at all."""
+CAUTION = Belief(1, 1)
 RANGE = Belief(0.3, -1.5), Belief(0.6), Belief(1.1, 2.5)
 """Of the forecast."""
 
@@ -100,11 +101,8 @@ class Planner:
 
     def _compared(self, ledger: Ledger) -> Ledger:
         """After each full round of learning, note whether it has changed few predictions."""
-        if (
-            not self.model.names
-            or ledger.part_count
-            or self.model.labels < (1 + GROWTH) * ledger.earlier_labels - 1
-        ):
+        is_due = self.model.labels >= (1 + GROWTH) * ledger.earlier_labels - 1
+        if ledger.part_count or not (is_due and self.model.names):
             return ledger
         now = ledger.checksums()
         if len(ledger.earlier):
@@ -117,7 +115,7 @@ class Planner:
 
     def extended(self) -> "Planner":
         status, ledger = self.status, self.ledger
-        if status.is_skipped.sum() > status.claims[0].limit:  # No other label would help.
+        if status.is_held_by_skips:
             return self
         parts = [part for part in status.behind if len(self.pool(part))]
         is_blind = not self.model.names and (status.is_open & ledger.is_blank).any()
@@ -164,8 +162,8 @@ class Planner:
     def modesty(self, claim: Claim) -> float:
         """Give the factor on the odds of the model's doubts under which the draws are likeliest."""
         status, ledger = self.status, self.ledger
-        is_fair = (ledger.column(ledger.bets, claim.key) > 0) & np.isin(ledger.taken, [*status.findings])
-        nodes, doubts = ledger.taken[is_fair], ledger.column(ledger.doubts, claim.key)[is_fair]
+        is_fair = (ledger.expected(claim.key) > 0) & np.isin(ledger.taken, [*status.findings])
+        nodes, doubts = ledger.taken[is_fair], ledger.expected(claim.key)[is_fair]
         pairs = zip(ledger.predictions(nodes), map(status.findings.__getitem__, nodes.tolist()), strict=True)
         met = sum(claim.loss(prediction, finding.label) for prediction, finding in pairs)
         factor = prior = ledger.modesty * self.belief.errors
@@ -206,10 +204,8 @@ class Planner:
         effort = cheapest(self._outlooks[LOOSE])
         if effort.mends < FEWEST and effort.draws:
             due = math.ceil((1 + GROWTH) * self.ledger.earlier_labels) - known
-            is_worth_it = (
-                not (self.ledger.is_steady or self.ledger.part_count) and due < WORTH_WAITING * effort.draws
-            )
-            return max(least, due) if is_worth_it else 0
+            is_steady = self.ledger.is_steady or self.ledger.part_count
+            return 0 if is_steady or due >= WORTH_WAITING * effort.draws else max(least, due)
         usual = max(least, min(int(GROWTH * known), effort.mends // 2), min(batch, known, effort.mends))
         return usual if effort.draws else min(usual, max(effort.mends, 1))
 
@@ -230,13 +226,11 @@ class Planner:
         waiting = int((~(self.is_held | status.is_skipped)[status.wanted]).sum())
         batch, least = self.demand
         count = min(len(pool), max(least, int(effort.labels / 5), min(batch, int(effort.labels))) - waiting)
-        if count <= 0:
+        if count <= 0 or self._is_awaited_enough(part):
             return ledger
         # Draws come between the mends, since they tell how many of those are needed.
-        mends, order = (
-            round(count * effort.mends / max(effort.labels, 1)),
-            np.argsort(-urgencies, kind="stable"),
-        )
+        mends = round(count * effort.mends / max(effort.labels, 1))
+        order = np.argsort(-urgencies, kind="stable")
         ledger = ledger.taking(pool[order[: min(mends, effort.mends)]])
         if mends == count or (mends and not effort.draws):
             return ledger
@@ -246,12 +240,13 @@ class Planner:
         weights = weights_of(urgencies, len(pool))
         taken = np.argsort(rng.exponential(size=len(pool)) / weights)[:count]  # In turn, by their weights.
         left = np.delete(weights, taken).sum() + np.cumsum(weights[taken][::-1])[::-1]
-        claims, nodes = status.claims, pool[taken]
-        bets = {
-            one.key: stake * weights.min() / left for one, stake in zip(claims, effort.stakes, strict=True)
-        }
-        doubts = {one.key: self.model.doubts(one, ledger.predicted, nodes) for one in claims}
-        return ledger.taking(nodes, weights[taken] / left, bets, doubts)
+        doubts = {one.key: self.model.doubts(one, ledger.predicted, pool[taken]) for one in status.claims}
+        return ledger.taking(pool[taken], weights[taken] / left, effort.stake * weights.min() / left, doubts)
+
+    def _is_awaited_enough(self, part: int) -> bool:
+        """Whether the items that people hold should do. Their lack holds up the evidence of any others."""
+        is_holding = self.is_held[self.status.wanted].any()
+        return bool(is_holding) and cheapest(replace(self, belief=CAUTION)._outlooks[part]).labels < 1
 
 
 def _scaled(doubts: np.ndarray, factor: float) -> np.ndarray:

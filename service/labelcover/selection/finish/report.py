@@ -90,8 +90,8 @@ def _warnings(status: Status, needs_everything: bool) -> list[Message]:
     warnings, limit, skipped = [], int(status.claims[0].limit), int(status.is_skipped.sum())
     if status.is_refuted or status.ledger.refuted:
         warnings.append(Message("finish_refuted"))
-    if skipped > limit:
-        warnings.append(Message("finish_held_by_skips", nodes=skipped, errors=limit))
+    if status.is_held_by_skips or (status.is_skipped[status.wanted].any() and not status.behind):
+        warnings.append(Message("finish_held_by_skips", nodes=skipped))
     elif skipped > min(claim.limit for claim in status.claims) / 4:
         warnings.append(Message("finish_slowed_by_skips", nodes=skipped))
     elif needs_everything:

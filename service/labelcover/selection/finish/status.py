@@ -102,7 +102,7 @@ class Status:
         least[places] = most[places] * is_wrong
         columns = (
             ledger.chances,
-            ledger.column(ledger.bets, claim.key),
+            ledger.bets,
             least,
             most,
             self.is_open[ledger.taken],
@@ -114,7 +114,7 @@ class Status:
         """The most loss that each part's open predictions have. Errors are whole, so theirs is one less."""
 
         def bound(claim: Claim, part: int, size: int) -> int:
-            if part == LOOSE:
+            if part == LOOSE or not size:
                 return size
             above = self.evidence(claim, part).least_ruled_out(size, self.risk(claim, part))
             return min(size, above if claim.name else max(above - 1, 0))
@@ -140,6 +140,18 @@ class Status:
             for part in self.sizes
         }
         return {part: claims for part, claims in found.items() if claims}
+
+    @cached_property
+    def is_held_by_skips(self) -> bool:
+        """Whether no other label would help. A class's limit grows as its missed nodes are found."""
+        errors, *others = self.claims
+        limits = [
+            one.limit
+            + Claim.of_class(one.name, one.recall, round(sum(self.misses.get(one.name, ()))), 0).limit
+            for one in others
+            if self.ledger.is_steady or self.ledger.part_count
+        ]
+        return bool(self.is_skipped.sum() > min([errors.limit, *limits]))
 
     @cached_property
     def is_refuted(self) -> bool:
@@ -213,7 +225,8 @@ class Status:
             if len(some) > 1
             and gammaincinv(len(some), LOST_LEVEL) * np.mean(some) > self.labelled[name] + self.accepted[name]
         )
-        return sorted({*self.ledger.lost, *shown})
+        # One stays lost until half of it is found, unless the answers that showed it are taken back.
+        return sorted({*shown, *(name for name in self.ledger.lost if self.labelled[name] > 1)})
 
     @cached_property
     def _needed(self) -> np.ndarray:
