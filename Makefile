@@ -38,7 +38,7 @@ kernels: $(call extras,core)
 	$(BIN)/python -c 'from labelcover.project.upkeep.health import load_rare_kernels as load; load()'
 	$(BIN)/python -m labelcover.project.preload
 
-# The Python side of the tests that need S3 or a browser.
+# The Python side of the tests that need S3, a browser or a language model.
 services: $(call extras,core services)
 
 # Every extra, in much less time than one by one. pip installs torch, since uv does not read pip's settings,

@@ -18,6 +18,7 @@ x-labelcover: &labelcover
     # Each of these is passed on from your shell or from .env, if it is set there.
     LABELCOVER_ALLOW_OPEN:
     LABELCOVER_ENCODERS:
+    LABELCOVER_LLMS:
     LABELCOVER_PUBLIC_URL:
     LABELCOVER_TRUSTED_PROXIES:
     LABELCOVER_WEB_WORKERS:

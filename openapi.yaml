@@ -1268,7 +1268,7 @@ paths:
       operationId: list_annotators
       tags:
       - Team
-      summary: Get how well each annotator agrees with the others.
+      summary: Get how well each person agrees with the others, and how often each model is right.
       parameters:
       - in: path
         name: id
@@ -1796,6 +1796,158 @@ paths:
           description: OK
           content:
             application/octet-stream: {}
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /llm-runs:
+    post:
+      operationId: create_llm_run
+      tags:
+      - Language models
+      summary: Ask a language model about a graph's nodes, and store its answers as guesses.
+      description: 'This sends the nodes'' visible columns to the server that the operator has set under that name.
+        Nodes that
+
+        the model has answered before are left out.'
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        description: Any unique text. The same request sent again with it gets the first answer, for 7 days
+        schema:
+          type: string
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/AskingModel'
+      responses:
+        '202':
+          description: Accepted
+          headers:
+            Location:
+              schema:
+                type: string
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/LlmRun'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/LlmRun'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+    get:
+      operationId: list_llm_runs
+      tags:
+      - Language models
+      summary: List the runs of language models, newest first.
+      parameters:
+      - in: query
+        name: limit
+        description: Items on a page
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: 1000
+          minimum: 1
+          maximum: 10000
+        required: false
+      - in: query
+        name: after
+        description: Where the page starts; `next` has it filled in
+        schema:
+          type:
+          - string
+          - 'null'
+        required: false
+      - in: query
+        name: graph_id
+        description: Only those of this graph
+        schema:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+        required: false
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/LlmRunPage'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /llm-runs/{id}:
+    get:
+      operationId: get_llm_run
+      tags:
+      - Language models
+      summary: Get how far a language model's run has come, and the tokens that it has used.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/LlmRun'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+    delete:
+      operationId: delete_llm_run
+      tags:
+      - Language models
+      summary: Delete a language model's run, and stop it. Its guesses stay until they are retracted.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      responses:
+        '204':
+          description: No Content
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /llm-runs/{id}/cancel:
+    post:
+      operationId: cancel_llm_run
+      tags:
+      - Language models
+      summary: Stop asking. The guesses so far stay.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/LlmRun'
         4XX:
           $ref: '#/components/responses/Problem'
         '503':
@@ -2498,7 +2650,7 @@ paths:
       operationId: get_methods
       tags:
       - Service
-      summary: List the strategies, the models and the encoders, each default first.
+      summary: List the strategies, the models and the encoders, each default first, and the language models.
       responses:
         '200':
           description: OK
@@ -5702,6 +5854,22 @@ components:
         warning_codes:
           description: Ignored, so that what GET gives can be sent back
       additionalProperties: false
+    UsualError:
+      type: object
+      properties:
+        guess:
+          type: string
+        label:
+          type: string
+          description: People's
+        share:
+          type: number
+          description: Of all its guesses
+      required:
+      - guess
+      - label
+      - share
+      additionalProperties: false
     Annotator:
       type: object
       properties:
@@ -5730,17 +5898,33 @@ components:
           - number
           - 'null'
           description: The estimated share of their votes that are right
+        accuracy:
+          type:
+          - number
+          - 'null'
+          description: 'A model''s: the share of its guesses that people''s labels bear out'
         interval:
           type:
           - array
           - 'null'
-          description: Its 95% interval
+          description: The 95% interval of either
           items:
             type: number
+        measured_on:
+          type: integer
+          description: The fairly drawn labels that a model has a guess for
+        confusions:
+          type: array
+          description: A model's commonest errors
+          items:
+            $ref: '#/components/schemas/UsualError'
       required:
+      - accuracy
       - agreement
+      - confusions
       - interval
       - kind
+      - measured_on
       - name
       - reliability
       - shared
@@ -6696,6 +6880,163 @@ components:
       - plots
       - warning_codes
       - warnings
+      additionalProperties: false
+    AskingModel:
+      type: object
+      properties:
+        graph_id:
+          type: string
+          description: The graph whose nodes to ask about
+          maxLength: 1000
+        llm:
+          type: string
+          description: One of the `llms` of GET /methods. Its guesses get this name
+          maxLength: 200
+        k:
+          type:
+          - integer
+          - 'null'
+          description: Ask about so many picks of `soft_cover`. Give this or `all`
+          minimum: 1
+          maximum: 2147483647
+        all:
+          type:
+          - boolean
+          - 'null'
+          description: Ask about every node
+        seed:
+          type:
+          - integer
+          - 'null'
+          description: Drives the picks and the choice of examples (default 0)
+          minimum: 0
+          maximum: 9223372036854775807
+        dry_run:
+          type:
+          - boolean
+          - 'null'
+          description: 'Only count the calls and estimate the tokens: send nothing, and store nothing'
+      required:
+      - graph_id
+      - llm
+      additionalProperties: false
+    ChatMessage:
+      type: object
+      properties:
+        role:
+          type: string
+        content:
+          type: string
+      required:
+      - content
+      - role
+      additionalProperties: false
+    LlmRun:
+      type: object
+      properties:
+        id:
+          type:
+          - string
+          - 'null'
+          description: Null for a dry run
+        status:
+          type: string
+          enum:
+          - queued
+          - running
+          - succeeded
+          - failed
+          - cancelled
+        progress:
+          type: number
+          description: From 0 to 1
+        error:
+          type:
+          - string
+          - 'null'
+          description: Why it failed, or what it is waiting out
+        error_code:
+          description: The code and the values of `error`
+          anyOf:
+          - $ref: '#/components/schemas/Code'
+          - type: 'null'
+        created_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        warnings:
+          type: array
+          description: What else to know, or to check
+          items:
+            type: string
+        warning_codes:
+          type: array
+          readOnly: true
+          description: The code and the values of each of `warnings`
+          items:
+            $ref: '#/components/schemas/Code'
+        graph_id:
+          type: string
+        llm:
+          type: string
+        k:
+          type:
+          - integer
+          - 'null'
+        calls:
+          type: integer
+          description: The nodes to ask about, with one call each
+        answered:
+          type: integer
+          description: Those that have got a guess
+        abstained:
+          type: integer
+          description: Those whose answer was no class
+        prompt_tokens:
+          type: integer
+          description: As the server has counted them so far. For a dry run, an estimate of all
+        completion_tokens:
+          type: integer
+          description: Likewise
+        messages:
+          type: array
+          description: 'For a dry run: the first call''s prompt'
+          items:
+            $ref: '#/components/schemas/ChatMessage'
+      required:
+      - abstained
+      - answered
+      - calls
+      - completion_tokens
+      - created_at
+      - error
+      - error_code
+      - graph_id
+      - id
+      - k
+      - llm
+      - progress
+      - prompt_tokens
+      - status
+      - warning_codes
+      - warnings
+      additionalProperties: false
+    LlmRunPage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/LlmRun'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The URL of the next page
+      required:
+      - items
+      - next
       additionalProperties: false
     GoalInput:
       type: object
@@ -7858,8 +8199,14 @@ components:
           description: None without the `text` extra
           items:
             type: string
+        llms:
+          type: array
+          description: The language models that the operator has named
+          items:
+            type: string
       required:
       - encoders
+      - llms
       - models
       - strategies
       additionalProperties: false

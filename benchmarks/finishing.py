@@ -10,7 +10,7 @@ promise  1,000 simulated projects for each of the worst cases, in process.
 
 import argparse
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -47,9 +47,15 @@ class Outcome:
 
 
 def finished(
-    api: Client, folder: Path, goal: dict, people: int = 1, erring: float = 0, undone: float = 0
+    api: Client,
+    folder: Path,
+    goal: dict,
+    people: int = 1,
+    erring: float = 0,
+    undone: float = 0,
+    upload: Callable[[Client, Path], str] = projects.upload,
 ) -> Outcome:
-    graph, truth = f"/graphs/{projects.upload(api, folder)}", projects.truth_of(folder)
+    graph, truth = f"/graphs/{upload(api, folder)}", projects.truth_of(folder)
     classes, rng, found = sorted({*truth.values()} - {""}), np.random.default_rng(goal["seed"]), Outcome()
     api.ok(f"PUT {graph}/classes", json={"items": [{"name": name} for name in classes]})
     api.ok(f"PUT {graph}/finish", json=goal)

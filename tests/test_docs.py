@@ -3,10 +3,13 @@
 import importlib.util
 import json
 import re
+import shlex
 import shutil
+import socket
 import subprocess
 import sys
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -14,7 +17,7 @@ import yaml
 
 from labelcover.runtime.settings import Settings, variable
 from tests.backends import lacking
-from tests.harness import Server, clean_environment
+from tests.harness import Command, Server, clean_environment
 from tests.samples import ROOT, csv_rows
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -62,6 +65,22 @@ def test_the_reference_is_current():
     assert made == (ROOT / "docs" / "reference.md").read_text(encoding="utf-8"), "Run `make reference`"
 
 
+def run_as_written(server, folder, script):
+    script = script.replace("localhost:8000", server.url.removeprefix("http://"))
+    command = ["bash", "-e", "-o", "pipefail", "-c", script.replace("curl ", "curl --fail-with-body ")]
+    return subprocess.check_output(command, cwd=folder, env=clean_environment(), text=True, timeout=300)
+
+
+def check_finished(folder):
+    truth = {row["id"]: row["label"] for row in csv_rows((ROOT / "examples/messages-truth.csv").read_text())}
+    rows = csv_rows((folder / "labelled.csv").read_text())
+    assert ([row["node"] for row in rows], {row["source"] for row in rows}) == (
+        list(truth),
+        {"vote", "accepted"},
+    )
+    assert sum(row["label"] != truth[row["node"]] for row in rows) <= 0.05 * len(rows)
+
+
 @pytest.mark.server
 def test_the_commands_work_as_written(tmp_path, database_url):
     if not (
@@ -72,21 +91,7 @@ def test_the_commands_work_as_written(tmp_path, database_url):
     (tmp_path / ".venv").symlink_to(Path(sys.executable).parent.parent)
 
     with Server(tmp_path, database_url=database_url) as server:
-
-        def run(script):
-            script = script.replace("localhost:8000", server.url.removeprefix("http://"))
-            command = [
-                "bash",
-                "-e",
-                "-o",
-                "pipefail",
-                "-c",
-                script.replace("curl ", "curl --fail-with-body "),
-            ]
-            return subprocess.check_output(
-                command, cwd=tmp_path, env=clean_environment(), text=True, timeout=300
-            )
-
+        run = partial(run_as_written, server, tmp_path)
         start, texts = blocks("README.md", "sh")
         [first] = [line for line in start.splitlines() if "curl" in line]
         assert json.loads(run(first)) == json.loads(blocks("README.md", "json")[0])
@@ -102,12 +107,29 @@ def test_the_commands_work_as_written(tmp_path, database_url):
 
         assert run(texts) == "delivery\n"
         assert "predictions are accepted" in run(*blocks("docs/finishing.md", "sh"))
-        truth = {
-            row["id"]: row["label"] for row in csv_rows((ROOT / "examples/messages-truth.csv").read_text())
-        }
-        rows = csv_rows((tmp_path / "labelled.csv").read_text())
-        assert ([row["node"] for row in rows], {row["source"] for row in rows}) == (
-            list(truth),
-            {"vote", "accepted"},
-        )
-        assert sum(row["label"] != truth[row["node"]] for row in rows) <= 0.05 * len(rows)
+        check_finished(tmp_path)
+
+
+@pytest.mark.server
+def test_a_real_language_model_guesses_and_people_finish(tmp_path):
+    if not (
+        all(map(shutil.which, ["bash", "curl", "jq"]))
+        and all(map(importlib.util.find_spec, ["transformers", "fastapi"]))
+    ):
+        lacking("bash, curl, jq and the `text` and `services` extras")
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    operator, lead = blocks("docs/labellers.md", "sh")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        serve, export, _ = map(shlex.split, operator.replace("8080", str(free.getsockname()[1])).splitlines())
+    program = [str(Path(sys.executable).with_name("transformers")), *serve[1:-1]]
+    quiet = {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_UPDATE_CHECK": "1", "OMP_NUM_THREADS": "1"}
+    with (
+        Command(tmp_path / "model", program=program, environment=quiet) as model,
+        Server(tmp_path, environment=dict([export[1].split("=", 1)])) as server,
+    ):
+        model.wait_for_log("Uvicorn running")
+        run_as_written(server, tmp_path, lead)
+        [asked] = server.client().items("/llm-runs")
+    assert (asked["status"], asked["answered"] + asked["abstained"]) == ("succeeded", 5)
+    assert asked["answered"] > 0 and asked["prompt_tokens"] > 5 * 100
+    check_finished(tmp_path)

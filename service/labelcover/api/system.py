@@ -53,6 +53,7 @@ class Methods(outputs.Schema):
     strategies = outputs.list_of(StrategySchema)
     models = outputs.list_of(ModelSchema)
     encoders = outputs.list_of(outputs.text(), "None without the `text` extra")
+    llms = outputs.list_of(outputs.text(), "The language models that the operator has named")
 
 
 class Catalogue(outputs.Schema):
@@ -69,9 +70,10 @@ def get_codes() -> dict[str, Any]:
 
 @routes("GET /methods", {200: Methods()}, public=True)
 def get_methods() -> dict[str, Any]:
-    """List the strategies, the models and the encoders, each default first."""
+    """List the strategies, the models and the encoders, each default first, and the language models."""
     encoders = list(encoder.allowed(service().settings)) if find_spec("sentence_transformers") else []
-    return {"strategies": STRATEGIES.values(), "models": MODELS.values(), "encoders": encoders}
+    names = {"encoders": encoders, "llms": list(service().settings.language_models())}
+    return {"strategies": STRATEGIES.values(), "models": MODELS.values(), **names}
 
 
 @routes("GET /health", {200: Health()}, public=True)

@@ -8,13 +8,13 @@ from labelcover.api import access, inputs, outputs
 from labelcover.api.common import PageQuery, page_of, row_page
 from labelcover.api.routing import Reply, Routes
 from labelcover.labels.votes import SOURCES
-from labelcover.project.annotators import agreement, invitations
+from labelcover.project.annotators import invitations
 from labelcover.project.annotators.tables import InvitationRow
 from labelcover.project.assignments import leases
 from labelcover.project.items.tables import GraphRow
+from labelcover.project.progress import labellers
 from labelcover.project.queue import serving
 from labelcover.project.queue.settings import DEPTH, SCORES
-from labelcover.project.votes import team
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.storage.store import UnitOfWork
 from labelcover.selection.registry import STRATEGIES
@@ -90,6 +90,12 @@ class LeaseQuery(inputs.Schema):
     tab = inputs.Text("Only those of this window", 100)
 
 
+class UsualError(outputs.Schema):
+    guess = outputs.text()
+    label = outputs.text("People's")
+    share = outputs.number("Of all its guesses")
+
+
 class AnnotatorSchema(outputs.Schema):
     name = outputs.text()
     kind = outputs.choice(SOURCES)
@@ -98,7 +104,10 @@ class AnnotatorSchema(outputs.Schema):
     shared = outputs.whole("Those on nodes that another person has labelled too")
     agreement = outputs.number("The share of others' votes there that are the same", null=True)
     reliability = outputs.number("The estimated share of their votes that are right", null=True)
-    interval = outputs.list_of(outputs.number(), "Its 95% interval", null=True)
+    accuracy = outputs.number("A model's: the share of its guesses that people's labels bear out", null=True)
+    interval = outputs.list_of(outputs.number(), "The 95% interval of either", null=True)
+    measured_on = outputs.whole("The fairly drawn labels that a model has a guess for")
+    confusions = outputs.list_of(UsualError, "A model's commonest errors")
 
 
 class Annotators(outputs.Warned):
@@ -171,9 +180,9 @@ def free_leases(work: UnitOfWork, id: str, query: dict[str, Any]) -> None:
 
 
 @routes("GET /graphs/{id}/annotators", {200: Annotators()})
-def list_annotators(work: UnitOfWork, id: str) -> agreement.Team:
-    """Get how well each annotator agrees with the others."""
-    return team.assess(work, work.get(GraphRow, id).id)
+def list_annotators(work: UnitOfWork, id: str) -> dict[str, Any]:
+    """Get how well each person agrees with the others, and how often each model is right."""
+    return labellers.assess(work, work.get(GraphRow, id).id)
 
 
 @routes("POST /graphs/{id}/invitations", {201: NewInvitation()}, json=Inviting(), creates=True)

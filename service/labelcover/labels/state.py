@@ -1,7 +1,7 @@
 """Where the labelling of a graph stands, as picking needs to know it."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
 
@@ -10,6 +10,7 @@ import numpy as np
 from labelcover.graph.core import Graph
 from labelcover.labels import sets
 from labelcover.labels.consensus import Consensus
+from labelcover.labels.guesses import Guesses
 from labelcover.labels.node_labels import NodeLabels
 from labelcover.labels.votes import Vote
 
@@ -46,6 +47,7 @@ class LabelState:
     """The names on the graph's class list, voted for or not."""
     name_vectors: Mapping[str, np.ndarray] = field(default_factory=dict)
     """With an encoder: a row of features for each listed class, and for the class that is to be found."""
+    guesses: Guesses | None = None
 
     @classmethod
     def of(
@@ -94,7 +96,9 @@ class LabelState:
 
     @classmethod
     def of_votes(cls, graph: Graph, votes: Iterable[Vote], multi_label: bool = False) -> "LabelState":
-        return cls.of(graph, NodeLabels.of_votes(graph, votes, multi_label), multi_label=multi_label)
+        votes = list(votes)
+        state = cls.of(graph, NodeLabels.of_votes(graph, votes, multi_label), multi_label=multi_label)
+        return replace(state, guesses=Guesses.of_votes(graph, votes))
 
     def unavailable(self, audit: bool) -> np.ndarray:
         """The nodes that may not be picked. An audit may draw an earlier one's again."""

@@ -5,19 +5,21 @@ from dataclasses import replace
 import numpy as np
 
 from labelcover.labels.state import LabelState
-from labelcover.learning import stack
+from labelcover.learning import fusion, stack
 from labelcover.learning.items import Nodes
 from labelcover.learning.member import Task, one_hot
 from labelcover.learning.names import stacked
+from labelcover.learning.trust import Answers
 
 
 def fit(among: Nodes, state: LabelState) -> tuple[list[str], stack.Fit | None]:
     """The classes, and their model. It is None until there are classes to tell apart.
 
-    The classes are `state.names`, followed by the listed ones that have a vector and no label yet.
+    The classes are `state.names`, followed by those without a label that have a vector or a guess.
     """
     unlabelled = state.name_vectors.keys() - state.names
     names = [*state.names, *(name for name in state.listed if name in unlabelled)]
+    names += sorted({*state.guesses.classes} - {*names}) if state.guesses else []
     if len(names) < (2 if state.members is None else 1):
         return names, None
     if state.members is None:
@@ -25,7 +27,7 @@ def fit(among: Nodes, state: LabelState) -> tuple[list[str], stack.Fit | None]:
     else:
         targets = np.pad(state.members, ((0, 0), (0, len(names) - len(state.names)))).astype(np.float32)
     task = Task(among, state.nodes, targets, state.members is None, stacked(state.name_vectors, names))
-    return names, stack.fit(task)
+    return names, fusion.fit(task, Answers.of(state.guesses, names, among.graph.n))
 
 
 def thinned(state: LabelState, most: int = 10_000) -> LabelState:

@@ -22,6 +22,8 @@ class Items:
     traits: Traits | None
     links: sparse.csr_array
     """(items, the graph's nodes): their neighbours. A node of the graph is its own neighbour."""
+    nodes: np.ndarray | None = None
+    """Their positions, unless they are new."""
 
     def __len__(self) -> int:
         return self.links.shape[0]
@@ -68,4 +70,4 @@ class Nodes:
         columns[starts[1:] - 1], shares[starts[1:] - 1] = own, 1
         links = sparse.csr_array((shares, columns, starts), (len(own), graph.n))
         rows = {name: embedding.rows[nodes] for name, embedding in self.embeddings.items()}
-        return Items(self.embeddings, rows, graph.traits and graph.traits.take(nodes), links)
+        return Items(self.embeddings, rows, graph.traits and graph.traits.take(nodes), links, own)

@@ -3,15 +3,19 @@
 import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from labelcover.features.embedding import Embedding
 from labelcover.graph.core import Graph
+from labelcover.learning import fusion
 from labelcover.learning.config import Config
+from labelcover.learning.items import Nodes
+from labelcover.learning.member import MOST_CENTRES, Task, one_hot
 from labelcover.learning.registry import MODELS
+from labelcover.learning.trust import Answers
 
 if TYPE_CHECKING:
     import torch
@@ -30,6 +34,23 @@ class TrainingSet:
     """A row of features for each class's name, or zeros or NaN for none. With them `auto` needs no labels."""
     members: np.ndarray | None = None
     """Only where a node may have several classes: whether each of `nodes` has each. It replaces `classes`."""
+    guesses: Answers | None = None
+
+    def task(self, seed: int, most_centres: int = MOST_CENTRES) -> Task:
+        targets = one_hot(self.classes, self.class_count) if self.members is None else self.members
+        given = self.nodes, targets.astype(np.float32), self.members is None, self.name_vectors
+        return Task(Nodes(self.graph, self.embedding()), *given, seed, most_centres)
+
+    def with_pseudo_labels(self, seed: int) -> "TrainingSet":
+        """For a model that takes only labels: the guessed nodes and a sample get the learner's classes."""
+        if self.guesses is None:
+            return self
+        task = self.task(seed)
+        guessed = np.setdiff1d(np.r_[self.guesses.rows, task.sample], self.nodes)
+        logits = fusion.fit(task, self.guesses).stack.logits_of(task.among, guessed)
+        members = None if self.members is None else np.vstack([self.members, logits >= 0])
+        nodes, classes = np.r_[self.nodes, guessed], np.r_[self.classes, logits.argmax(axis=1)]
+        return replace(self, nodes=nodes, classes=classes, members=members, guesses=None)
 
 
 class Learner(ABC):
@@ -38,6 +59,7 @@ class Learner(ABC):
     model: "torch.nn.Module"
     has_own_threads = False
     """Whether it spreads its work by `graph.threads`. torch then gets one thread, so that sums never vary."""
+    takes_guesses = False
 
     @abstractmethod
     def __init__(self, data: TrainingSet, config: Config, device: "torch.device") -> None: ...

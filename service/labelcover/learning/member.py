@@ -35,6 +35,8 @@ class Task:
     needs no label, and `nodes` may be empty."""
     seed: int = 0
     most_centres: int = MOST_CENTRES
+    is_guessed: bool = False
+    """Whether the labels are a cheap labeller's, of which no single one is worth keeping for its own sake."""
 
     @cached_property
     def labelled(self) -> Items:

@@ -38,6 +38,8 @@ class Key(NamedTuple):
     kind: str
     source: str
     """The embedding that it reads, if it reads one."""
+    teacher: str = ""
+    """`guesses` for a member that has learnt from those, beside the members that people have taught."""
 
 
 FIRST = Key("kernel", MAIN)
@@ -69,6 +71,13 @@ class Stack:
             over_blocks(fill, len(logits), BLOCK)
         return logits
 
+    def beside(self, other: "Stack", weight: float, teacher: str = "") -> "Stack":
+        """Add another stack's logits, times a weight."""
+        keys = {key: key._replace(teacher=teacher) for key in other.members}
+        members = self.members | {new: other.members[key] for key, new in keys.items()}
+        weights = self.weights | {new: float(weight * other.weights[key]) for key, new in keys.items()}
+        return Stack(members, weights, self.offset + np.float32(weight) * other.offset, self.exclusive)
+
     def chances(self, logits: np.ndarray) -> np.ndarray:
         return softmax(logits, axis=1) if self.exclusive else expit(logits)
 
@@ -82,9 +91,13 @@ class Stack:
         """Each member's arrays have its key before a dot, but for those of the `FIRST`."""
         arrays = {"offset": self.offset, "exclusive": np.array([self.exclusive], np.int8)}
         for key, member in self.members.items():
+            if key.kind not in MEMBERS:
+                continue
             own = {field.name: getattr(member, field.name) for field in fields(member)}
             own["scale"] = np.array([self.weights[key]], np.float32)
-            arrays |= {("" if key == FIRST else "-".join(key) + ".") + name: own[name] for name in own}
+            arrays |= {
+                ("" if key == FIRST else "-".join(filter(None, key)) + ".") + name: own[name] for name in own
+            }
         return arrays
 
     @classmethod
@@ -126,10 +139,10 @@ def fit(task: Task) -> Fit:
     kept = {key: float(weight) for key, weight in zip(found, weights, strict=True) if weight}
     stack = Stack({key: found[key].member for key in kept}, kept, offset.astype(np.float32), task.exclusive)
     together += stack.offset
-    return Fit(_calibrated(stack, task, together[judged], task.targets[judged]), together)
+    return Fit(calibrated(stack, task, together[judged], task.targets[judged]), together)
 
 
-def _calibrated(stack: Stack, task: Task, left_out: np.ndarray, targets: np.ndarray) -> Stack:
+def calibrated(stack: Stack, task: Task, left_out: np.ndarray, targets: np.ndarray) -> Stack:
     """Scale the logits, so that the doubts of the unlabelled nodes add up to the errors to expect."""
     is_open = ~np.isin(task.sample, task.nodes)
     if not (is_open.any() and len(targets)):

@@ -53,6 +53,8 @@ def train(data: TrainingSet, config: Config, progress: Progress = silent) -> Tra
         classes=data.classes[order].astype(np.int64),
         members=None if data.members is None else data.members[order],
     )
+    if not learner_class(config.model).takes_guesses:
+        data = data.with_pseudo_labels(config.seed)
     if device.type == "cuda" and config.device == "auto":
         with suppress(TooLarge):  # What does not fit the card may well fit the machine.
             return _train_on(device, data, config, progress)
@@ -115,8 +117,9 @@ def _versions() -> dict[str, str]:
 def _check_labels(data: TrainingSet, config: Config) -> None:
     vectors, reads_names = data.name_vectors, MODELS[config.model].reads_names
     named = names.named(vectors) if vectors is not None and reads_names else data.classes[:0]
+    named = named if data.guesses is None else np.union1d(named, data.guesses.members.indices)
     if data.members is not None:
-        if not data.members.any() and len(named) < 2:
+        if not (data.members.any() or data.guesses) and len(named) < 2:
             raise BadInput("no_class_to_train")
     elif len(np.union1d(data.classes, named)) < 2:
         if vectors is not None and not reads_names:

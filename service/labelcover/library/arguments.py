@@ -15,6 +15,7 @@ from labelcover.ingest.texts import with_names
 from labelcover.labels import sets
 from labelcover.labels.classes import MOST_CLASSES, Class
 from labelcover.labels.consensus import Consensus
+from labelcover.labels.guesses import Guesses, Said
 from labelcover.labels.node_labels import Groups, NodeLabels
 from labelcover.labels.state import LabelState
 from labelcover.library.graphs import is_data, is_frame, plain
@@ -43,13 +44,15 @@ def ids_of(given: Given, name: str, nodes: list[Any]) -> list[str]:
 
 
 def state_of(
-    given: Given, labels: Any, classes: Any, wanted: str | None
+    given: Given, labels: Any, classes: Any, wanted: str | None, guesses: Any = None
 ) -> tuple[LabelState, dict[str, Any]]:
     """Also gives what the caller knows each class as."""
     state, own = LabelState(), dict[str, Any]()
     if labels is not None:
         groups, own, multi_label = read_labels(given, labels)
         state = LabelState.of(given.graph, NodeLabels.of(given.graph, groups), multi_label=multi_label)
+    if guesses is not None:
+        state, own = _with_guesses(given, state, own, guesses)
     described = classes if isinstance(classes, Mapping) else dict.fromkeys(listed("classes", classes), "")
     if described or given.recipe.encoder:
         items = [Class(name=str(name), description=text) for name, text in described.items()]
@@ -82,6 +85,27 @@ def read_labels(given: Given, labels: Any) -> tuple[Groups, dict[str, Any], bool
     if len(own) > MOST_CLASSES:
         raise BadInput("labels_have_too_many_classes", count=len(own), most=MOST_CLASSES)
     return groups, own, multi_label
+
+
+def _with_guesses(
+    given: Given, state: LabelState, own: dict[str, Any], guesses: Any
+) -> tuple[LabelState, dict[str, Any]]:
+    if not isinstance(guesses, Mapping) or not all(hasattr(one, "items") for one in guesses.values()):
+        raise BadInput("guesses_not_mapping")
+    said: list[Said] = []
+    for labeller, labels in guesses.items():
+        sureness = {}
+        if is_frame(labels) and "label" in labels.columns:
+            sureness = {given.id(node): value for node, value in labels.get("confidence", {}).items()}
+            labels = labels["label"]
+        groups, names, multi_label = read_labels(given, labels)
+        said += [
+            (str(labeller), str(one.label), ids, [*map(sureness.get, ids)]) for one, ids in groups.items()
+        ]
+        own = names | own
+        if multi_label and state.members is None:
+            state = replace(state, members=np.eye(len(state.names), dtype=bool)[state.classes])
+    return replace(state, guesses=Guesses.of(given.graph, said)), own
 
 
 def _ticked(rows: list[list[Any]], classes: Iterable[Any]) -> list[list[Any]]:

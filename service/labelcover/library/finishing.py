@@ -70,6 +70,7 @@ class Finish:
         scope: Scope = "dataset",
         min_recall: Mapping[Any, float] | None = None,
         seed: int = 0,
+        guesses: Any = None,
         features: Any = None,
         texts: Iterable[str] | None = None,
         text_column: str | None = None,
@@ -90,9 +91,9 @@ class Finish:
         self._given = read(graph, labels, features, texts, reading)
         own = self._given.graph
         classes = classes if isinstance(classes, Mapping) else arguments.listed("classes", classes)
-        self._names = {str(name): name for name in classes}
-        self._start = arguments.state_of(self._given, None, classes if encoder else (), None)[0]
-        self._known, self._multi_label = NodeLabels.of(own, {}), False
+        self._start, names = arguments.state_of(self._given, None, classes if encoder else (), None, guesses)
+        self._names = {str(name): name for name in classes} | names
+        self._known, self._multi_label = NodeLabels.of(own, {}), self._start.members is not None
         self._ledger, self._forecast = Ledger.empty(own.n), Forecast(0, 0, 0)
         self._planned_at, self._asked = -1, 0
         if labels is not None:
@@ -148,7 +149,8 @@ class Finish:
         if status.state == "done" or (is_stocked and not status.is_refuted):
             return status
         labels = LabelState.of(self._given.graph, known, multi_label=self._multi_label)
-        labels = replace(labels, listed=self._start.listed, name_vectors=self._start.name_vectors)
+        start = self._start
+        labels = replace(labels, listed=start.listed, name_vectors=start.name_vectors, guesses=start.guesses)
         fitted = model.fit(self._among, labels, self._goal.seed)
         planner = planning.plan(status, fitted, np.zeros(len(known.which), bool), planning.Demand(batch))
         self._ledger, self._forecast = planner.ledger, planner.forecast()

@@ -35,6 +35,7 @@ def recommend(
     time_limit: float | None = None,
     features: Any = None,
     labels: Any = None,
+    guesses: Any = None,
     class_: str | None = None,
     texts: Iterable[str] | None = None,
     encoder: str | None = None,
@@ -65,7 +66,8 @@ def recommend(
 
     `labelled`, `exclude`, `candidates` and `targets` are lists of nodes, or masks in the order of `features`.
     `labels` maps nodes to their classes, or to lists of classes; or names such an attribute; or is a data
-    frame with a column of 0 and 1 for each class. `class_` is the one to `find`.
+    frame with a column of 0 and 1 for each class. `class_` is the one to `find`. `guesses` maps the name of
+    each cheap labeller to its own such labels, or to a data frame with the columns `label` and `confidence`.
 
     `cost_column` and `importance_column` each name an attribute of the nodes, or are the column itself: a
     number for each node in the order of `features`, or a dict or Series by node. `weight_column` names an
@@ -90,7 +92,7 @@ def recommend(
 
     given = read(graph, labels, features, texts, reading)
     ids: dict[str, Any] = {name: arguments.ids_of(given, name, items) for name, items in nodes.items()}
-    state = arguments.state_of(given, labels, classes, class_)[0]
+    state = arguments.state_of(given, labels, classes, class_, guesses)[0]
     answer = select(arguments.with_amounts(given, amounts), replace(request, **ids), state)
     answer.warnings[:0] = given.warnings
     answer = replace(answer, read_as=given.read_as) if "columns" in given.read_as else answer

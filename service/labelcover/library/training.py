@@ -20,6 +20,7 @@ from labelcover.learning.config import resolve
 from labelcover.learning.learner import TrainingSet
 from labelcover.learning.names import stacked
 from labelcover.learning.registry import DEFAULT_MODEL, MODELS
+from labelcover.learning.trust import Answers
 from labelcover.library import arguments, tables
 from labelcover.library.graphs import is_frame
 from labelcover.library.reading import Given, finite, matrix_of, options_in, read
@@ -144,6 +145,7 @@ def train(
     graph: Any,
     labels: Any = None,
     *,
+    guesses: Any = None,
     features: Any = None,
     texts: Iterable[str] | None = None,
     text_column: str | None = None,
@@ -159,7 +161,8 @@ def train(
 ) -> Model:
     """Train on `labels`, and predict every node. It needs the `train` extra.
 
-    The graph and the keywords are as for `recommend`. With an `encoder` and `classes`, no labels are needed.
+    The graph and the keywords are as for `recommend`. With `guesses`, or with an `encoder` and `classes`, no
+    labels are needed.
     `settings` are those of POST /train, such as `model` and `seed`. Bad input raises `ValueError`.
 
     >>> edges = [("a", "b"), ("b", "c"), ("x", "y"), ("y", "z")]
@@ -173,10 +176,10 @@ def train(
     except ImportError as error:
         raise ImportError(f"Training needs labelcover's `train` extra. ({error})") from error
     given = read(graph, labels, features, texts, reading)
-    state, own = arguments.state_of(given, labels, classes, None)
+    state, own = arguments.state_of(given, labels, classes, None, guesses)
     if state.listed and not MODELS[config.model].reads_names:
         raise BadInput("classes_need_other_model", model=DEFAULT_MODEL)
-    names = sorted({*state.names, *state.listed})
+    names = sorted({*state.names, *state.listed, *(state.guesses.classes if state.guesses else ())})
     places, members = np.searchsorted(names, state.names), None
     if state.members is not None:
         members = np.zeros((len(state.nodes), len(names)), bool)
@@ -184,8 +187,9 @@ def train(
     vectors = stacked(state.name_vectors, names)
     embedding = cache(partial(embed, given.graph))
     first = np.append(places, 0)[state.classes]  # A node may have no class, which is -1.
+    guessed = Answers.of(state.guesses, names, given.graph.n)
     trained = fit(
-        TrainingSet(given.graph, state.nodes, first, len(names), embedding, vectors, members), config
+        TrainingSet(given.graph, state.nodes, first, len(names), embedding, vectors, members, guessed), config
     )
 
     nodes, rows = given.subjects, trained.probabilities[given.graph.find(given.subjects)]

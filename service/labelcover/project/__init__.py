@@ -11,5 +11,6 @@ TASKS = {
     "item": f"{__name__}.batches.batches:run_job",
     "upload": f"{__name__}.intake.uploads:run_job",
     "run": f"{__name__}.runs.training:run_job",
+    "llm": f"{__name__}.llm_runs.asking:run_job",
 }
 """What each kind of job calls. They are names, so that only a job's own process has to load them."""

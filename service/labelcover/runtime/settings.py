@@ -1,6 +1,7 @@
 """Every setting, with its default and its meaning. `max_nodes` is set by LABELCOVER_MAX_NODES, and so on."""
 
 import ipaddress
+import json
 import os
 import re
 from collections.abc import Mapping
@@ -24,6 +25,27 @@ def variable(name: str) -> str:
     return f"LABELCOVER_{name.upper()}"
 
 
+@dataclass(frozen=True, repr=False)
+class LanguageModel:
+    """A model on a server that speaks OpenAI's protocol for chat."""
+
+    url: str
+    model: str
+    key: str = ""
+    parallel: int = 4
+    """The calls that one job has open at a time."""
+    options: dict[str, Any] = field(default_factory=dict)
+    """Further fields of each request."""
+
+    def __post_init__(self) -> None:
+        kinds = [type(getattr(self, one.name)) for one in fields(self)]
+        is_typed = kinds == [str, str, str, int, dict]
+        if not (
+            is_typed and _URL.fullmatch(self.url) and self.parallel > 0 and re.fullmatch("[!-~]*", self.key)
+        ):
+            raise ValueError
+
+
 @dataclass(frozen=True)
 class Settings:
     data_dir: str = _setting("labelcover-data", "Folder for the SQLite database, blobs, cache and uploads")
@@ -34,6 +56,10 @@ class Settings:
 
     encoders: str = _setting(
         "", "Further sentence encoders, as `name=model,...`; a model is a Hugging Face id or a folder"
+    )
+
+    llms: str = _setting(
+        "", 'Language models that leads may ask, as JSON: `{"NAME": {"url": ..., "model": ...}}`', secret=True
     )
 
     public_url: str = _setting("", "The address that clients use, with any path prefix, for links in answers")
@@ -96,8 +122,16 @@ class Settings:
         except ValueError as error:
             raise BadInput("proxies_malformed", reason=error) from None
 
+    def language_models(self) -> dict[str, LanguageModel]:
+        """No error tells what the setting holds, since that has keys."""
+        try:
+            return {name: LanguageModel(**one) for name, one in json.loads(self.llms or "{}").items()}
+        except (ValueError, TypeError, AttributeError):
+            raise BadInput("llms_malformed") from None
+
     def __post_init__(self) -> None:
         self.proxies()
+        self.language_models()
         if self.public_url and not _URL.fullmatch(self.public_url):
             raise BadInput("public_url_malformed")
 

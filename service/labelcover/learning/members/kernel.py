@@ -22,6 +22,8 @@ from labelcover.learning.pseudo_labels import self_trained
 from labelcover.learning.ridge import SCALE, Ridge, kernel
 from labelcover.learning.views import DISTANCE_SCALE, weigh
 
+FEW_GUESSES = 20
+"""A class with so many keeps half of A."""
 CELLS = 2**19
 """The size of a block of the kernel, which should fit the cache."""
 
@@ -98,6 +100,8 @@ def _fit(task: Task, source: str, embedding: Embedding) -> tuple[Kernel, np.ndar
     scores = near @ first.duals
     weights, bias = self_trained(rows * scales, wanted[: len(rows)], others, scores, sizes)
     duals = ridge.solve(known - centres @ weights - bias)
+    if task.is_guessed:  # A would learn their errors by heart, so only a class with few guesses keeps it.
+        duals /= 1 + (targets.sum(axis=0) / FEW_GUESSES) ** 2
 
     judged = targets @ (targets.sum(axis=0) + np.isin(np.arange(len(sizes)), prototypes.classes)) > 1
     candidates, evidence = scale_evidence(left_out[judged], targets[judged])

@@ -14,11 +14,9 @@ from torch.nn import Linear, Module, functional
 
 from labelcover.features.embedding import VERSION
 from labelcover.graph.threads import over_blocks
-from labelcover.learning import stack
+from labelcover.learning import fusion
 from labelcover.learning.config import Config
-from labelcover.learning.items import Nodes
 from labelcover.learning.learner import Learner, TrainingSet
-from labelcover.learning.member import Task, one_hot
 
 MOST_CENTRES = 6_000
 """The labels that a run's members hold. Nobody waits on a run as on the queue, so they are more."""
@@ -44,24 +42,14 @@ class Network(Module):
 
 class Auto(Learner):
     model: Network
-    has_own_threads = True
+    has_own_threads = takes_guesses = True
 
     def __init__(
         self, data: TrainingSet, config: Config, device: torch.device, most_centres: int = MOST_CENTRES
     ) -> None:
-        self.among, self.device = Nodes(data.graph, data.embedding()), device
-        targets = one_hot(data.classes, data.class_count) if data.members is None else data.members
-        targets = targets.astype(np.float32)
-        task = Task(
-            self.among,
-            data.nodes,
-            targets,
-            data.members is None,
-            data.name_vectors,
-            config.seed,
-            most_centres,
-        )
-        self.stack, left_out = stack.fit(task)
+        task = data.task(config.seed, most_centres)
+        self.among, self.device, targets = task.among, device, task.targets
+        self.stack, left_out = fusion.fit(task, data.guesses)
         self.logits = self.stack.logits_of(self.among)
         self.model = Network(self.stack.first.scales, data.class_count, config).to(device)
 

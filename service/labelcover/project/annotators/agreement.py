@@ -56,7 +56,7 @@ def assess(kinds: Mapping[str, Source], totals: Counter[tuple[str, str]], by_nod
             "shared": count,
             "agreement": sum(matches[name]) / count if count >= FEWEST else None,
             "reliability": right,
-            "interval": None if right is None else _interval(right, weights.effective[name]),
+            "interval": None if right is None else interval(right, weights.effective[name]),
         }
 
     items = sorted(map(row, kinds), key=lambda one: (-(one["reliability"] or -1), -one["votes"], one["name"]))
@@ -73,10 +73,11 @@ def assess(kinds: Mapping[str, Source], totals: Counter[tuple[str, str]], by_nod
     return Team(items=items, alpha=overall, shared=len(shared), warnings=warnings)
 
 
-def _interval(share: float, count: float) -> list[float]:
+def interval(share: float, count: float) -> list[float]:
     """Clopper and Pearson's 95% interval. It errs on the wide side, as suits an estimated `count`."""
     right, wrong = share * count, (1 - share) * count
-    return special.betaincinv([right, right + 1], [wrong + 1, wrong], [0.025, 0.975]).tolist()
+    low, high = special.betaincinv([right, right + 1], [wrong + 1, wrong], [0.025, 0.975]).tolist()
+    return [low if right > 0 else 0, high if wrong > 0 else 1]
 
 
 def alpha(units: list[list[str]]) -> float | None:

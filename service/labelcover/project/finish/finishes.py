@@ -37,6 +37,8 @@ class Finish:
     row: FinishRow | None
     """None before its first plan."""
     status: Status
+    guesses: int
+    """How many the graph has. Each time that they double, it is planned anew."""
 
     @property
     def answered(self) -> int:
@@ -103,7 +105,14 @@ def read(work: UnitOfWork, graph_id: str, row: FinishRow | None, goal: Goal) -> 
         findings.judged(ledger, known, histories),
         _deadlocks(work, graph_id, graph, ledger, known),
     )
-    return Finish(owner, graph, classes, row, Status(goal, ledger, known, found, deadlocks))
+    return Finish(
+        owner,
+        graph,
+        classes,
+        row,
+        Status(goal, ledger, known, found, deadlocks),
+        stored.guess_count(work, graph_id),
+    )
 
 
 def _deadlocks(

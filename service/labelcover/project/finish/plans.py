@@ -12,7 +12,7 @@ from labelcover.project.finish import disagreement, finishes
 from labelcover.project.finish.finishes import Finish
 from labelcover.project.finish.tables import LEDGER, FinishRow
 from labelcover.project.items import embeddings, graph_file, graphs
-from labelcover.project.votes import class_vectors, known
+from labelcover.project.votes import known
 from labelcover.runtime.storage import arrays
 from labelcover.runtime.storage.store import UnitOfWork
 from labelcover.selection.finish import model, planning
@@ -34,7 +34,7 @@ def is_outdated(finish: Finish) -> bool:
 
 
 def _basis(finish: Finish) -> str:
-    return f"{finish.status.goal!r} {finish.classes.version}"
+    return f"{finish.status.goal!r} {finish.classes.version} {finish.guesses.bit_length()}"
 
 
 def free(finish: Finish, state: LabelState) -> np.ndarray:
@@ -46,9 +46,9 @@ def free(finish: Finish, state: LabelState) -> np.ndarray:
 def planned(work: UnitOfWork, finish: Finish, demand: Demand) -> Finish:
     """Train and plan. It writes no row, so the result is to be passed to `store`."""
     owner = finish.owner
-    vectors = class_vectors.of_classes(work, owner, finish.classes)
+    priors = known.to_learn_from(work, owner, finish.classes)
     files = graphs.path(work, owner.blob), embeddings.path(work, owner.blob)
-    state = replace(known.state(work, owner.id, finish.graph, finish.classes), name_vectors=vectors)
+    state = replace(known.state(work, owner.id, finish.graph, finish.classes), **priors)
     status, forecast = work.compute(_plan, *files, file := work.scratch(), state, finish.status, demand)
     row = FinishRow(graph_id=owner.id, workspace=work.workspace, goal=status.goal, is_set=True)
     row.merges, row.planned_from, row.graph_version = (

@@ -24,7 +24,7 @@ class FinishRow(PartOfGraph):
     merges: Mapped[int]
     """The merges of classes that its ledger's names allow for."""
     planned_from: Mapped[str]
-    """Stands for the goal and the class list."""
+    """Stands for the goal, the class list and the number of guesses."""
     graph_version: Mapped[int]
     answered: Mapped[int]
     """With `asked`: the nodes that people had answered then, and those that it wanted."""

@@ -20,7 +20,7 @@ from labelcover.project.finish import finishes, plans
 from labelcover.project.items import embeddings, graph_file, graphs, locks
 from labelcover.project.items.tables import GraphRow
 from labelcover.project.picks.tables import RecommendationRow
-from labelcover.project.votes import class_vectors, known, rules
+from labelcover.project.votes import known, rules
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.jobs import durable
 from labelcover.runtime.progress import Progress, part, silent
@@ -115,7 +115,7 @@ def compute(
     # A batch's graph has no row yet, and so no classes.
     classes = rules.class_list(work, graph.id) if graph in work.session else ClassList()
     request = replace(request, wanted=request.wanted and classes.current(request.wanted))
-    vectors = class_vectors.of_classes(work, graph, classes, request.wanted) if learns else {}
+    priors = known.to_learn_from(work, graph, classes, request.wanted) if learns else known.Priors()
     progress = part(progress, 0.5, 1) if learns else progress
 
     def state() -> LabelState:
@@ -123,7 +123,7 @@ def compute(
         found = known.state(work, graph.id, loaded, classes, request.annotator)
         if request.audit:
             found = replace(found, reserved=np.union1d(found.reserved, pending(work, graph.id, loaded)))
-        return replace(found, name_vectors=vectors)
+        return replace(found, **priors)
 
     def pick() -> Result:
         asked = file, request, state(), embedding

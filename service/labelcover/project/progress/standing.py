@@ -17,7 +17,7 @@ from labelcover.project.acceptances.tables import AcceptanceRow
 from labelcover.project.assignments import assignments
 from labelcover.project.items import graph_file, graphs
 from labelcover.project.items.tables import GraphRow
-from labelcover.project.picks.tables import RecommendationRow
+from labelcover.project.progress import samples
 from labelcover.project.progress.advice import Standing, advise
 from labelcover.project.runs import predictions
 from labelcover.project.runs.tables import RunRow
@@ -26,7 +26,6 @@ from labelcover.project.votes.known import node_labels
 from labelcover.runtime.storage import arrays
 from labelcover.runtime.storage.store import UnitOfWork
 from labelcover.runtime.storage.tables import JobRow
-from labelcover.selection.registry import STRATEGIES
 
 MOST_RUNS = 50
 FEWEST_RANDOM = 20
@@ -57,7 +56,7 @@ def progress(work: UnitOfWork, graph_id: str, finish: dict[str, Any] | None) -> 
         one["stale"] = one["created_at"] < changed_at or one["graph_version"] != graph.version
     current = [one for one in runs if one["graph_version"] == graph.version]
     audited = labels.consensus(work, graph_id, assignments.held_out(work, graph_id)).values()
-    trainable = sum(n for one, n in sizes.items() if one.best is not None and not one.holdout)
+    trainable = sum(n for one, n in sizes.items() if one.label is not None and not one.holdout)
     known = node_labels(work, graph_id, graphs.load(work, graph.blob))
     nodes = int((known.subjects | known.having(lambda _: True)).sum())  # The other kind counts with votes.
     is_left = known.subjects & ~known.having(lambda one: one.is_answered)
@@ -71,7 +70,7 @@ def progress(work: UnitOfWork, graph_id: str, finish: dict[str, Any] | None) -> 
         missing=[name for name, count in counts.items() if not count],
         unseen=unseen["share"],
         run_labels=[run["labels"] for run in current],
-        trainable=trainable - sum(one.best is not None and not one.holdout for one in audited),
+        trainable=trainable - sum(one.label is not None and not one.holdout for one in audited),
         changed=current[-1]["changed"] if len(current) > 1 else None,
         expected_errors=work.compute(_expected_errors, _stored(work, run), is_left) if run else 0.0,
         allowed_errors=(latest.target.max_error if latest else USUAL_MAX_ERROR) * known.total,
@@ -111,21 +110,7 @@ def _expected_errors(run: _Stored, is_left: np.ndarray) -> float:
 
 def _unseen(work: UnitOfWork, graph_id: str, counts: Counter[str]) -> dict[str, Any]:
     """Good and Turing's estimate: the share of random labels that are their class's only one."""
-    row, uniform = RecommendationRow, [one.name for one in STRATEGIES.values() if one.uniform]
-    drawn = sa.select(row.request, row.result).where(
-        row.graph_id == graph_id, sa.type_coerce(row.request, sa.JSON)["strategy"].as_string().in_(uniform)
-    )
-    nodes = {
-        id
-        for asked, result in work.session.execute(drawn)
-        if result and not asked.restricts
-        for id in result.ids
-    }
-    found = [
-        one.label
-        for one in labels.consensus(work, graph_id, nodes).values()
-        if one.is_settled and one.label is not None
-    ]
+    found = [*samples.uniform(work, graph_id).values()]
     if len(found) < FEWEST_RANDOM:
         note = (
             f"This takes {FEWEST_RANDOM} labels of random picks, such as an audit's: others are no fair "

@@ -1,6 +1,7 @@
 """Picking the labels that get a second vote."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from labelcover.project.items import embeddings, graph_file, graphs
 from labelcover.project.items.tables import GraphRow
 from labelcover.project.queue.settings import DEPTH, QueueSettings
 from labelcover.project.queue.stock import Pick
+from labelcover.project.votes import known, rules
 from labelcover.project.votes.tables import VoteRow
 from labelcover.runtime.storage.store import UnitOfWork
 from labelcover.selection.registry import STRATEGIES
@@ -45,6 +47,8 @@ def second_opinions(
     chosen = {"overlap": list(single[: math.ceil(count * settings.overlap / share)])}
     if (reviews := math.ceil(count * settings.review / share)) and doubtful:
         embedding = embeddings.path(work, graph.blob)
+        if settings.finishing:  # Its state was read without what only a learner needs.
+            state = replace(state, **known.to_learn_from(work, graph, rules.class_list(work, graph.id)))
         chosen["review"] = work.compute(_doubted, file, embedding, state, doubtful, reviews)
     return {kind: [Pick(node) for node in nodes] for kind, nodes in chosen.items()}
 

@@ -28,7 +28,7 @@ from labelcover.project.queue.opinions import second_opinions
 from labelcover.project.queue.settings import DEPTH, RECENT_SECONDS, QueueSettings
 from labelcover.project.queue.stock import Pick, Stock
 from labelcover.project.queue.tables import QueueRow
-from labelcover.project.votes import class_vectors, history, known, labels, rules
+from labelcover.project.votes import history, known, labels, rules
 from labelcover.project.votes.tables import LabelRow
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.storage.store import Task, UnitOfWork
@@ -104,11 +104,8 @@ def _of_strategy(
     settings = replace(settings, wanted=settings.wanted and classes.current(settings.wanted))
     embedding = embeddings.path(work, graph.blob) if settings.needs_embedding or has_labels else None
     file, leased = graphs.path(work, graph.blob), assignments.leased(work, graph.id)
-    loaded, vectors = (
-        graph_file.read_graph(file),
-        class_vectors.of_classes(work, graph, classes, settings.wanted),
-    )
-    state = replace(known.state(work, graph.id, loaded, classes), name_vectors=vectors)
+    loaded, priors = graph_file.read_graph(file), known.to_learn_from(work, graph, classes, settings.wanted)
+    state = replace(known.state(work, graph.id, loaded, classes), **priors)
     voters = history.people_since(work, graph.id, time.time() - RECENT_SECONDS)
     depth = min(2 * DEPTH + PER_PERSON * max(len(leased), voters), DEEPEST) + len(state.skipped)
     left_over = remainder(work, graph.id, settings)

@@ -12,7 +12,6 @@ from labelcover.project.annotators import roster
 from labelcover.project.annotators.tables import AnnotatorRow
 from labelcover.project.assignments import assignments, leases
 from labelcover.project.assignments.tables import AssignmentRow
-from labelcover.project.guesses.tables import GuessRow
 from labelcover.project.items import graphs, locks
 from labelcover.project.items.tables import GraphRow
 from labelcover.project.queue import offers, preparing
@@ -22,7 +21,7 @@ from labelcover.project.queue.tables import QueueRow
 from labelcover.project.votes import rules, stored
 from labelcover.project.votes.tables import RevisionRow
 from labelcover.runtime.errors import Conflict
-from labelcover.runtime.storage.statements import gathered, parameters
+from labelcover.runtime.storage.statements import parameters
 from labelcover.runtime.storage.store import UnitOfWork
 
 RENEWED_AFTER = 0.1
@@ -122,12 +121,7 @@ def _note(queue: QueueRow, count: int) -> str:
 def _for_model(work: UnitOfWork, graph: GraphRow, name: str, k: int, queue: QueueRow | None) -> list[Item]:
     """The first nodes that lack its guess, but for audits. It keeps none of them from people."""
     loaded, settings = graphs.load(work, graph.blob), queue.settings if queue else QueueSettings()
-    guessed = (
-        stored.nodes_of(graph.id, name, GuessRow)
-        .where(~GuessRow.outdated)
-        .with_only_columns(gathered(GuessRow.node))
-    )
-    done = loaded.find([*work.session.scalars(guessed).one(), *assignments.audited(work, graph.id)])
+    done = loaded.find([*stored.guessed_by(work, graph.id, name), *assignments.audited(work, graph.id)])
     is_open = loaded.subjects
     is_open[done[done >= 0]] = False
     nodes = loaded.names(loaded.upload_order[is_open[loaded.upload_order]][:k])

@@ -1,6 +1,7 @@
 """Training runs: asking for one, and the job that does it."""
 
 from collections import Counter
+from collections.abc import Iterable
 from operator import itemgetter
 from typing import Any
 
@@ -10,11 +11,13 @@ import sqlalchemy as sa
 from labelcover.graph.core import Graph
 from labelcover.labels import sets, spelling
 from labelcover.labels.classes import MOST_CLASSES
+from labelcover.labels.guesses import said_in
 from labelcover.labels.node_labels import NodeLabels
 from labelcover.learning.config import Config
 from labelcover.learning.registry import MODELS
 from labelcover.messages import Message, quoted
 from labelcover.project.assignments import assignments
+from labelcover.project.guesses.tables import GuessRow
 from labelcover.project.items import graphs
 from labelcover.project.runs.tables import RunRow, UsedLabel
 from labelcover.project.votes import checks, known, rules, votes
@@ -34,17 +37,22 @@ def submit(work: UnitOfWork, graph_id: str, config: Config, inline: list[Any] | 
     graph, rule, _ = rules.read(work, graph_id)
     listing, loaded = rule.classes, graphs.load(work, graph.blob)
     if inline is None:
-        found = known.node_labels(work, graph_id, loaded)
+        found, sent = known.node_labels(work, graph_id, loaded), None
+        guessed: Iterable[str | None] = work.session.scalars(
+            sa.select(GuessRow.label).distinct().where(GuessRow.graph_id == graph_id, ~GuessRow.outdated)
+        ).all()
     else:
         submission = votes.from_rows(inline)(graph, listing)
         good = checks.checked(loaded, listing, submission)
         submission.refuse_bad_rows(Message("mend_rows"))
-        found = NodeLabels.of_votes(loaded, good, listing.multi_label)
+        found, sent = NodeLabels.of_votes(loaded, good, listing.multi_label), said_in(good)
+        guessed = {label for _, label, *_ in sent}
     used, warnings = _used_labels(work, graph_id, loaded, found, listing.multi_label)
     sizes = Counter(name for row in used if not row["holdout"] for name in row.get("labels", [row["label"]]))
     described = listing.items if graph.recipe.encoder and MODELS[config.model].reads_names else []
-    classes = sorted({*sizes, *(item["name"] for item in described)})
-    if len(classes) < (1 if listing.multi_label and sizes else 2):
+    said = {*sizes, *(name for label in guessed for name in sets.split(label))}
+    classes = sorted({*said, *(item["name"] for item in described)})
+    if len(classes) < (1 if listing.multi_label and said else 2):
         kinds = (found.kinds[code] for code in found.which[found.which > 0])
         counts = Counter("held out" if one.label and one.holdout else one.status for one in kinds if one)
         raise BadInput(
@@ -62,6 +70,7 @@ def submit(work: UnitOfWork, graph_id: str, config: Config, inline: list[Any] | 
     run = RunRow(id=new_id(), graph_id=graph_id, graph_version=graph.version, graph_blob=graph.blob)
     run.config, run.labels, run.classes, run.warnings = config, used, classes, warnings
     run.recipe, run.described, run.multi_label = graph.recipe, [*described], listing.multi_label
+    run.guesses = sent
     work.add(run)
     durable.enqueue(work, [JobRow(id=run.id, kind="run", owner_id=run.id, graph_id=graph_id)], chosen)
     return run
@@ -70,16 +79,10 @@ def submit(work: UnitOfWork, graph_id: str, config: Config, inline: list[Any] | 
 def _used_labels(
     work: UnitOfWork, graph_id: str, graph: Graph, found: NodeLabels, multi_label: bool
 ) -> tuple[list[UsedLabel], list[Message]]:
-    """Those to learn from and those to measure by. Where no person has answered, models' guesses stand in."""
-    audited = graph.find([*assignments.held_out(work, graph_id)])
-    training, held = found.split(audited)
-    guessed = np.flatnonzero(found.having(lambda one: one.guess is not None))
+    """Those to learn from and those to measure by."""
+    training, held = found.split(graph.find([*assignments.held_out(work, graph_id)]))
     used: list[UsedLabel] = []
-    for nodes, holdout in (
-        (training, False),
-        (guessed[~found.held_out(guessed, audited)], False),
-        (held, True),
-    ):
+    for nodes, holdout in ((training, False), (held, True)):
         for node, label in zip(graph.names(nodes), found.labels(nodes), strict=True):
             used.append({"node": node, "label": label, "holdout": holdout})
             if multi_label:

@@ -7,6 +7,7 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from labelcover.ingest.recipe import Recipe
 from labelcover.labels.classes import Class
+from labelcover.labels.guesses import Said
 from labelcover.learning.config import Config
 from labelcover.learning.evaluation.locality import Report
 from labelcover.learning.evaluation.metrics import Metrics
@@ -35,6 +36,8 @@ class RunRow(Resource, LongWork):
     """The class list, where an encoder can start from its names."""
     config: Mapped[Config] = mapped_column("settings", Stored(Config))
     labels: Mapped[list[UsedLabel]] = mapped_column(JSON, deferred=True)
+    guesses: Mapped[list[Said] | None] = mapped_column(JSON(none_as_null=True), deferred=True)
+    """Those that came with its labels. Without any list, it takes the graph's when its job starts."""
     classes: Mapped[list[str]]
     warnings: Mapped[list[Message]]
     blob: Mapped[str | None]

@@ -7,10 +7,12 @@ import numpy as np
 from labelcover.graph.core import Graph
 from labelcover.graph.search import distances
 from labelcover.labels import sets
+from labelcover.labels.guesses import Guesses
 from labelcover.learning.answers import answers
 from labelcover.learning.evaluation import locality, metrics
 from labelcover.learning.learner import TrainingSet
 from labelcover.learning.names import stacked
+from labelcover.learning.trust import Answers
 from labelcover.messages import Message
 from labelcover.project.assignments import assignments
 from labelcover.project.items import embeddings, graphs
@@ -18,7 +20,7 @@ from labelcover.project.items.tables import GraphRow
 from labelcover.project.runs import predictions
 from labelcover.project.runs.runs import PORTABLE, WEIGHTS, folder
 from labelcover.project.runs.tables import RunRow
-from labelcover.project.votes import class_vectors, labels
+from labelcover.project.votes import class_vectors, labels, stored
 from labelcover.runtime.errors import Conflict
 from labelcover.runtime.jobs import durable
 from labelcover.runtime.progress import Progress, part
@@ -48,6 +50,7 @@ def _training_set(
     work: UnitOfWork, run: RunRow, graph: Graph, given: _Labels, progress: Progress
 ) -> TrainingSet:
     vectors = class_vectors.vectors(work, run.graph_blob, run.recipe, run.described or [])
+    guesses = Guesses.of(graph, stored.guesses(work, run.graph_id) if run.guesses is None else run.guesses)
     return TrainingSet(
         graph,
         given.nodes,
@@ -56,6 +59,7 @@ def _training_set(
         lambda: embeddings.read(embeddings.path(work, run.graph_blob, progress)),
         stacked(vectors, run.classes),
         metrics.members(given.labels, run.classes).toarray() > 0 if run.multi_label else None,
+        Answers.of(guesses, run.classes, graph.n),
     )
 
 
@@ -95,8 +99,7 @@ def run_job(work: UnitOfWork, job: JobRow, progress: Progress) -> None:
     )
     files = {WEIGHTS: work.scratch(), predictions.FILE: work.scratch()}
     files[WEIGHTS].write_bytes(trained.weights)
-    stored: arrays.Arrays = {"probabilities": trained.probabilities, "hops": hops}
-    arrays.write_arrays(files[predictions.FILE], stored)
+    arrays.write_arrays(files[predictions.FILE], {"probabilities": trained.probabilities, "hops": hops})
     if trained.portable is not None:
         files[PORTABLE] = work.scratch()
         arrays.write_arrays(files[PORTABLE], {**trained.portable})

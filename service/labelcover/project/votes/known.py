@@ -6,17 +6,22 @@ A process remembers the labels that it has read lately, and then asks only for t
 import threading
 import time
 from dataclasses import replace
+from typing import TypedDict
 
+import numpy as np
 import sqlalchemy as sa
 
 from labelcover.graph.core import Graph
 from labelcover.labels.classes import ClassList
 from labelcover.labels.consensus import Consensus
+from labelcover.labels.guesses import Guesses
 from labelcover.labels.node_labels import Groups, NodeLabels
 from labelcover.labels.state import LabelState
 from labelcover.project.assignments import assignments
 from labelcover.project.assignments.tables import AssignmentRow
-from labelcover.project.votes import labels, stored
+from labelcover.project.items import graphs
+from labelcover.project.items.tables import GraphRow
+from labelcover.project.votes import class_vectors, labels, stored
 from labelcover.project.votes.tables import LabelRow, VoteRow
 from labelcover.runtime.storage.statements import gathered, parameters
 from labelcover.runtime.storage.store import UnitOfWork
@@ -26,6 +31,12 @@ MOST_REMEMBERED = 20_000_000
 MOST_GRAPHS = 64
 MOST_CHANGES = 5_000
 """After more of them, all labels are read again: in groups, which is far quicker for each."""
+
+
+class Priors(TypedDict, total=False):
+    name_vectors: dict[str, np.ndarray]
+    guesses: Guesses | None
+
 
 _graph, _now, _person, _since = parameters("graph", "now", "person", "since")
 _CHANGED = sa.select(LabelRow.node, *labels.CONSENSUS).where(
@@ -101,3 +112,9 @@ def state(
     return replace(
         LabelState.of(graph, known, voted, held, audited, classes.multi_label), listed=classes.names
     )
+
+
+def to_learn_from(work: UnitOfWork, owner: GraphRow, classes: ClassList, wanted: str | None = None) -> Priors:
+    """Give the fields of a `LabelState` that only a learner needs."""
+    guesses = Guesses.of(graphs.load(work, owner.blob), stored.guesses(work, owner.id))
+    return Priors(name_vectors=class_vectors.of_classes(work, owner, classes, wanted), guesses=guesses)

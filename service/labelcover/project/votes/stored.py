@@ -7,10 +7,11 @@ from typing import Any
 import sqlalchemy as sa
 
 from labelcover.labels import sets
+from labelcover.labels.guesses import Said
 from labelcover.labels.votes import VOTE_STATUSES, Vote
 from labelcover.project.guesses.tables import GuessRow
 from labelcover.project.votes.tables import VoteRow
-from labelcover.runtime.storage.statements import among, parameters, upsert
+from labelcover.runtime.storage.statements import among, gathered, parameters, upsert
 from labelcover.runtime.storage.store import UnitOfWork
 
 TABLES: dict[str, Any] = {"person": VoteRow, "model": GuessRow}
@@ -64,6 +65,24 @@ def shared(work: UnitOfWork, graph_id: str, disputed: bool = False) -> list[Vote
     nodes = sa.select(VoteRow.node).filter_by(graph_id=graph_id, status="labelled").group_by(VoteRow.node)
     several = sa.func.count(VoteRow.label.distinct() if disputed else VoteRow.label) > 1
     return of_people(work, graph_id, VoteRow.node.in_(nodes.having(several).correlate(None)))
+
+
+def guesses(work: UnitOfWork, graph_id: str) -> list[Said]:
+    columns = GuessRow.annotator, GuessRow.label
+    groups = sa.select(*columns, gathered(GuessRow.node), gathered(GuessRow.confidence)).group_by(*columns)
+    counting = GuessRow.graph_id == graph_id, GuessRow.label.is_not(None), ~GuessRow.outdated
+    return [tuple(row) for row in work.session.execute(groups.where(*counting))]  # type: ignore[misc]
+
+
+def guess_count(work: UnitOfWork, graph_id: str) -> int:
+    return work.session.scalar(sa.select(sa.func.count()).where(GuessRow.graph_id == graph_id)) or 0
+
+
+def guessed_by(work: UnitOfWork, graph_id: str, name: str, some: Collection[str] | None = None) -> list[str]:
+    """Give the nodes, of some or of all, on whose present text a model has a guess or has abstained."""
+    theirs = nodes_of(graph_id, name, GuessRow).where(~GuessRow.outdated)
+    theirs = theirs if some is None else theirs.where(among(GuessRow.node, some))
+    return work.session.scalars(theirs.with_only_columns(gathered(GuessRow.node))).one()
 
 
 def nodes_of(graph_id: Any, annotator: Any, table: Any = VoteRow) -> sa.Select:

@@ -179,8 +179,8 @@ def _by_id(table: type[Resource]) -> sa.Select:
 
 
 def _unknown(table: type[Resource], id: str) -> NotFound:
-    name = table.__name__.removesuffix("Row").lower()
-    listing = "/graphs/{id}" * (name == "invitation") + f"/{table.__tablename__}"
+    name = table.__name__.removesuffix("Row").lower().replace("llm", "llm ")
+    listing = "/graphs/{id}" * (name == "invitation") + f"/{table.__tablename__.replace('_', '-')}"
     return NotFound("not_found", resource=name, id=id, listing=listing)
 
 

@@ -45,6 +45,7 @@ def pick(problem: Problem, request: Request, progress: Progress) -> Selection:
     likely = candidates[best[scores[best] >= PROMISING]]
 
     source = f"the items labelled {wanted!r}" if has.any() else f"the name {wanted!r}"
+    source += " or a guess of that class" * bool(labels.guesses and wanted in labels.guesses.classes)
     exact = True
     picks, reasons, warnings = likely, [f"It is like {source}."] * len(likely), []
     if rest := k - len(likely):
@@ -87,6 +88,12 @@ def _scores(among: Nodes, labels: LabelState, wanted: str, seed: int) -> np.ndar
     if name is not None and embedding.projection is not None:
         similarity = names.similarity(embedding, name[None], embedding.rows)[:, 0].clip(min=0)
         start = (similarity / (similarity.max() + 1e-9)) ** 2 * NAME_SCORE
+    if labels.guesses:  # Those of the class start as high as people have borne such guesses out.
+        is_said = labels.guesses.members([wanted]).sum(axis=1) > 0
+        said = labels.guesses.nodes[is_said]
+        is_judged = np.isin(labels.nodes, said)
+        precision = (has[is_judged].sum() + 1) / (is_judged.sum() + 2)
+        np.maximum.at(start, said, precision * (1 + labels.guesses.sureness[is_said] / 2))
     if not has.any() and not start.any():
         return start
     task = Task(among, labels.nodes, one_hot(has.astype(int), 2), seed=seed)

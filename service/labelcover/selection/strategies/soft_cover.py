@@ -170,8 +170,10 @@ def _scales(problem: Problem, stack: Stack | None) -> dict[str, np.ndarray]:
         embeddings = problem.among.embeddings.items()
         found = {name: (prior(problem.among, name), one.scales(usual_shares())) for name, one in embeddings}
     else:
-        kernels = ((key, one) for key, one in stack.members.items() if isinstance(one, Kernel))
-        found = {key.source: (stack.weights[key], one.scales) for key, one in kernels}
+        kernels = (
+            (key, one) for key, one in stack.members.items() if isinstance(one, Kernel) and not key.teacher
+        )
+        found = {key.source: (abs(stack.weights[key]), one.scales) for key, one in kernels}
     total = sum(weight for weight, _ in found.values())
     return {name: scales * (weight / total) ** 0.5 for name, (weight, scales) in found.items() if weight}
 

@@ -1,0 +1,82 @@
+"""The learner with cheap labellers among its members. Their guesses are evidence, and never labels.
+
+A second stack is *taught* by the guesses. It smooths away a labeller's slips, and reaches the nodes that have
+no guess. `trust.py` weighs it, the guesses themselves and the stack of people's labels.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from labelcover.graph.threads import single_threaded_blas
+from labelcover.learning import names, stack, trust
+from labelcover.learning.items import MAIN, Items
+from labelcover.learning.member import Member, Task, one_hot
+from labelcover.learning.stack import Fit, Key, Stack
+
+TEACHER = "guesses"
+MOST_TAUGHT, MOST_CENTRES = 5000, 1000
+"""The guessed nodes that the second stack learns from, and those that its members hold."""
+
+
+@dataclass(frozen=True)
+class Guessed(Member):
+    """What guesses add to the logits of the graph's own nodes. New items have none, so it is not stored."""
+
+    places: np.ndarray
+    """Each node's row of `table`, whose last is zeros."""
+    table: np.ndarray
+
+    def scores(self, items: Items, source: str) -> np.ndarray | None:
+        return None if items.nodes is None else self.table[self.places[items.nodes]]
+
+
+@single_threaded_blas()
+def fit(task: Task, guesses: trust.Answers | None) -> Fit:
+    """`guesses` are on all the graph's nodes, and in the task's classes."""
+    if guesses is None:
+        return stack.fit(task)
+    guessed, known = np.unique(guesses.rows), guesses.on(task.nodes)
+    places = np.full(guesses.count, len(guessed))
+    places[guessed] = np.arange(len(guessed))
+    taught, corrections = _taught(task, guesses.on(guessed), guessed, known)
+    taught_logits = taught.logits_of(task.among, task.nodes) + corrections[places[task.nodes]]
+
+    named = names.named(task.name_vectors) if task.name_vectors is not None else ()
+    has_own = len(np.union1d(np.flatnonzero(task.targets.any(axis=0)), named)) > task.exclusive
+    own, left_out = stack.fit(task) if has_own else (None, np.zeros_like(task.targets))
+    # The only label of a class cannot come out right, and says nothing of how good the stack is.
+    is_judged = (task.targets @ task.targets.sum(axis=0) > 1) | (not task.exclusive)
+    weights = trust.fit(known, left_out * is_judged[:, None], taught_logits, task.targets, task.exclusive)
+
+    table = np.float32(weights.taught) * corrections
+    table[:-1] += weights.scores(guesses.on(guessed))
+    key = Key(TEACHER, MAIN)
+    whole = Stack({key: Guessed(places, table)}, {key: 1.0}, np.zeros_like(taught.offset), task.exclusive)
+    whole = whole.beside(taught, weights.taught, TEACHER if own else "")
+    whole = whole.beside(own, weights.own) if own else whole
+    together = (weights.own * left_out + weights.taught * taught_logits + weights.scores(known)).astype("f4")
+    return Fit(stack.calibrated(whole, task, together, task.targets), together)
+
+
+def _taught(
+    task: Task, guesses: trust.Answers, nodes: np.ndarray, known: trust.Answers
+) -> tuple[Stack, np.ndarray]:
+    """Learn the majority of the guesses on `nodes`, in which those who agree with people count for more.
+
+    Also gives what turns each node's logits into its left-out ones, and a last row of zeros.
+    """
+    is_right = abs(known.members - task.targets[known.rows]).sum(axis=1) == 0
+    right, seen = (np.bincount(known.labellers, some, known.team) for some in (is_right, None))
+    worth = ((right + 3) / (seen + 4)) ** 4
+    votes = guesses.votes(worth[guesses.labellers] * (1 + guesses.sureness))
+    targets = votes >= votes.max(axis=1, keepdims=True) - 1e-9 if task.exclusive else votes > 0
+    clear = np.flatnonzero((targets.sum(axis=1) == 1) | (not task.exclusive))
+    rng = np.random.default_rng(task.seed)
+    chosen = np.sort(rng.permutation(clear if len(clear) else len(nodes))[:MOST_TAUGHT])
+    wanted = one_hot(votes[chosen].argmax(axis=1), votes.shape[1]) if task.exclusive else targets[chosen]
+    lesson = replace(task, nodes=nodes[chosen], targets=wanted.astype("f4"), name_vectors=None)
+    taught, left_out = stack.fit(replace(lesson, most_centres=MOST_CENTRES, is_guessed=True))
+    corrections = np.zeros((len(nodes) + 1, votes.shape[1]), np.float32)
+    corrections[chosen] = left_out - taught.logits_of(task.among, nodes[chosen])
+    return taught, corrections
