@@ -28,6 +28,8 @@ def upgrade() -> None:
     op.create_table(
         "llm_parts",
         sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("workspace", sa.Text(), nullable=False, index=True),
+        sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("run_id", sa.Text(), nullable=False, index=True),
         sa.Column("nodes", sa.JSON(), nullable=False),
         *(sa.Column(name, sa.BigInteger(), nullable=False) for name in counts),

@@ -59,6 +59,7 @@ def test_no_route_shows_or_changes_another_workspace(api, other_api):
         "merge_classes": {"from": ["a"], "to": "b"},
         "next_items": {"annotator": "ann"},
         "predict": {"items": []},
+        "create_llm_run": {"graph_id": graph, "llm": "any", "k": 1},
         "invite": {"annotator": "ann"},
     }
 

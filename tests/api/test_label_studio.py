@@ -324,6 +324,7 @@ def test_training_and_predicting(project, server):
     [task] = api.ok(f"GET /recommendations/{picks['id']}?format=label-studio")
     assert task["data"] == {"node_id": "n19", "text": TEXTS["n19"], "team": "red", "rank": 1}
     assert task["predictions"][0]["model_version"] == version
+    api.ok(f"DELETE /recommendations/{picks['id']}")  # An audit leaves pending picks alone.
     audit = api.ok("POST /recommend", json={"graph_id": graph, "k": 2, "strategy": "random", "audit": True})
     tasks = api.ok(f"GET /recommendations/{audit['id']}?format=label-studio")
     assert [(task["data"]["rank"], task["predictions"]) for task in tasks] == [(1, []), (2, [])]

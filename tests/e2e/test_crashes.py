@@ -171,7 +171,7 @@ def test_read_only_postgres_is_an_outage_that_costs_no_job_an_attempt(outages, d
     api = server.client()
     graph, batch = api.upload(path(3)), start_batch(api)
     votes, vote = f"/graphs/{graph}/labels", {"labels": [{"node": "0", "label": "a"}]}
-    noticed = logs_anew(server, " stops: " if drops_connections else "cannot execute INSERT")
+    noticed = logs_anew(server, " stops: " if drops_connections else "in a read-only transaction")
     with postgres.read_only(url) if drops_connections else postgres.all_read_only():
         until(noticed)
         for response in (api.post(votes, json=vote), api.get("/ready")):

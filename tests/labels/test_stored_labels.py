@@ -75,8 +75,15 @@ def test_what_is_kept_is_what_the_votes_add_up_to(store):
                 work, graph
             ).items()
             loaded = graphs.load(work, work.get(GraphRow, graph).blob)
+            owner = work.get(GraphRow, graph)
+            kept = vars(known.state(work, graph, loaded, ClassList())) | known.to_learn_from(
+                work, owner, ClassList()
+            )
             np.testing.assert_equal(
-                vars(known.state(work, graph, loaded, ClassList())), vars(LabelState.of_votes(loaded, every))
+                *(
+                    one | {"guesses": one["guesses"] and vars(one["guesses"])}
+                    for one in (kept, vars(LabelState.of_votes(loaded, every)))
+                )
             )
             seen |= {one.status for one in tally(every).values()}
     assert seen == {*LABEL_STATUSES}

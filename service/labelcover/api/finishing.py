@@ -165,6 +165,7 @@ def create_acceptance(work: UnitOfWork, body: dict[str, Any]) -> Reply:
     )
     if dry_run:
         return Reply(verdicts.planned(row) | {"id": None}, 200, {"Cache-Control": "no-store"})
+    serving.expect_decision(work, row.graph_id)
     return Reply(verdicts.planned(row), 201, {"Location": f"/acceptances/{row.id}"})
 
 

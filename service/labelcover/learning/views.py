@@ -9,7 +9,7 @@ from labelcover.learning.member import MANY, MOST_WEIGHED, Task
 from labelcover.learning.ridge import CONCENTRATION, NOISE, NOISES, Ridge, half_distances
 
 VIEW_SHIFT = 0.6
-"""The labels may move this share of the weight to any one view. The odds against that are `MANY` to 1."""
+"""The labels may move this share of the weight to any one view. The odds against that are twice `MANY`."""
 DISTANCE_SCALE = 0.3
 """Times squared distances. Classes that combine are closer to linear, so the kernel reaches further."""
 
@@ -44,7 +44,7 @@ def weigh(embedding: Embedding, rows: np.ndarray, task: Task) -> tuple[np.ndarra
     # The mean of many neighbours says more than that of a few, so well-linked labels flatter that view.
     is_flattered = mixes[:, VIEWS.index("neighbours")] > 0
     evidence[is_flattered] = evidence[0] + _typicality(task) * (evidence[is_flattered] - evidence[0])
-    evidence[1:] -= np.log(MANY)
+    evidence[1:] -= np.log(2 * MANY)
     posterior = softmax(evidence)
     return embedding.scales(posterior.sum(axis=1) @ mixes), float(
         np.exp(posterior.sum(axis=0) @ np.log(NOISES))

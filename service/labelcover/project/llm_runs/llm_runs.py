@@ -70,9 +70,7 @@ def submit(
     row.id, size = new_id(), min(PART, max(1, -(-len(nodes) // LANES)))
     parts = [nodes[first : first + size] for first in range(0, len(nodes), size)]
     work.add(row)
-    work.insert(
-        LlmPartRow, [{"id": part_id(row, at), "run_id": row.id, "nodes": one} for at, one in enumerate(parts)]
-    )
+    work.add_all([LlmPartRow(id=part_id(row, at), run_id=row.id, nodes=one) for at, one in enumerate(parts)])
     for at in range(min(LANES, len(parts))):
         enqueue(work, row, at)
     return describe(work, row)

@@ -4,7 +4,7 @@ from sqlalchemy import JSON
 from sqlalchemy.orm import Mapped, mapped_column
 
 from labelcover.project.llm_runs.prompt import Prompt
-from labelcover.runtime.storage.base import Base, Key, Resource, Stored, part_of
+from labelcover.runtime.storage.base import Resource, Stored, part_of
 
 
 class LlmRunRow(Resource):
@@ -18,11 +18,10 @@ class LlmRunRow(Resource):
     is_cancelled: Mapped[bool] = mapped_column(default=False)
 
 
-class LlmPartRow(Base):
+class LlmPartRow(Resource):
     """Some of a run's nodes. Once it is its turn, it gets a job with the same id."""
 
     __tablename__ = "llm_parts"
-    id: Mapped[Key]
     run_id: Mapped[str] = part_of("llm_runs", index=True)
     nodes: Mapped[list[str]] = mapped_column(JSON)
     answered: Mapped[int] = mapped_column(default=0)

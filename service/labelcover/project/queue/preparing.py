@@ -83,7 +83,9 @@ def _prepare(graph_id: str, is_wanted: bool, work: UnitOfWork) -> None:
     else:
         stock = _of_strategy(work, graph, classes, settings, has_labels=bool(after))
     if latest := next(verdicts.newest_first(work, graph_id), None):
-        for purpose, some in zip(("audit", "conflict"), Audit(work, latest).waiting(), strict=True):
+        audit = Audit(work, latest)
+        stock.may_end |= bool(settings.acceptance and audit.open)
+        for purpose, some in zip(("audit", "conflict"), audit.waiting(), strict=True):
             stock.picks.setdefault(purpose, []).extend(map(Pick, some))
 
     locks.lock_assignments(work, graph_id)

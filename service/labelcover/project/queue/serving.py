@@ -62,6 +62,12 @@ def update(work: UnitOfWork, graph_id: str, **fields: Any) -> None:
     refresh_later(work, graph_id)
 
 
+def expect_decision(work: UnitOfWork, graph_id: str) -> None:
+    """A new acceptance may come to accept what the queue has prepared as left over."""
+    if queue := work.session.get(QueueRow, graph_id):
+        queue.may_end |= bool(queue.settings.acceptance)
+
+
 def refuse_to_lose(work: UnitOfWork, graph_id: str, acceptance_id: str) -> None:
     if preparing.queue_of(work, graph_id).settings.acceptance == acceptance_id:
         raise Conflict("queue_serves_acceptance")
@@ -92,10 +98,10 @@ def next_items(
     is_fresh = (queue.prepared_version, queue.prepared_after) == (graph.version, revision)
     count, is_current = len(held) + len(new), is_fresh or waits > 1  # A second wait began after this request.
     if queue.settings.finishing:  # Its next items depend on the answers to these, so fewer than k will do.
-        must_wait = (not count and not queue.has_all) or (not is_current and (count < k or queue.may_end))
+        must_wait = (not count and not queue.has_all) or (count < k and not is_current)
     else:  # With all nodes prepared, later changes add only a few.
         must_wait = count < k and not (queue.has_all and (is_current or bool(new)))
-    if must_wait:
+    if must_wait or (queue.may_end and not is_current):
         work.share(*preparing.task(graph_id, is_wanted=not count))
     refresh_later(work, graph_id, not is_fresh)
 

@@ -20,5 +20,5 @@ class QueueRow(PartOfGraph):
     has_all: Mapped[bool] = mapped_column(default=False)
     """Whether they were all that could be picked."""
     may_end: Mapped[bool] = mapped_column(server_default=false())
-    """Whether the next few answers may complete a finish, after which the picks are not to be served."""
+    """Whether the next few answers may complete a finish or an audit, which makes the picks needless."""
     warnings: Mapped[list[Message]] = mapped_column(default=list)
