@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib.util
+import json
 import signal
 import sqlite3
 import subprocess
@@ -10,6 +11,7 @@ from collections import Counter
 
 import pytest
 
+from labelcover.labels.judging import RULE
 from tests.embedded import Embedded
 from tests.harness import Command, Server, clean_environment
 from tests.upgrade.releases import RELEASES, known_part, read, restore
@@ -34,24 +36,53 @@ migrate(store)
 """
 
 
+def _audited(graph, answers):
+    made = answers.get("/acceptances", {"items": []})["items"]
+    audits = (
+        answers[f"/recommendations/{one['recommendation_id']}"] for one in made if one["graph_id"] in graph
+    )
+    return {pick["id"] for audit in audits for pick in audit["nodes"]}
+
+
 def as_changed(path, answer, answers):
     """A release's answer, with the changes that CHANGELOG.md names. Tasks lack hidden columns, and a model's
-    votes are guesses, which make no label."""
+    votes are guesses, which make no label. An acceptance's audit is no longer held out."""
     if path.endswith("format=label-studio"):
         return [
             task | {"data": {k: v for k, v in task["data"].items() if k != "data_label"}} for task in answer
         ]
     graph, _, end = path.rpartition("/")
+    audited = _audited(graph, answers)
+    if end == "labels?format=csv":
+        rows = (line.split(",") for line in answer.split("\r\n"))
+        return "\r\n".join(
+            ",".join([*row[:4], "false", *row[5:]] if row[0] in audited else row) for row in rows
+        )
     if end not in ("labels", "classes"):
         return answer
     labels = answers[f"{graph}/labels"]["items"]
     guessed = [one for one in labels if all(vote.get("source") == "model" for vote in one["votes"])]
     if end == "labels":
         items = [one | {"status": "guessed", "label": None} if one in guessed else one for one in labels]
+        items = [one | {"holdout": False} if one["node"] in audited else one for one in items]
     else:
         lost = Counter(one["label"] for one in guessed)
         items = [one | {"count": one["count"] - lost[one["name"]]} for one in answer["items"]]
     return answer | {"items": items}
+
+
+def as_released(path, now, then):
+    """Today's answer, without what CHANGELOG.md says it has gained. A promise names its rule. The data set
+    marks what is accepted and predicts the rows that had no run's prediction."""
+    if path.startswith("/acceptances"):
+        return json.loads(json.dumps(now).replace(f" {RULE}", ""))
+    if not path.endswith("/dataset"):
+        return now
+    for row, old in zip(now["items"], then["items"], strict=True):
+        row["source"] = "predicted" if row["source"] == "accepted" else row["source"]
+        if row["source"] == "predicted" and old["source"] != "vote" and old["confidence"] is None:
+            row |= {name: old[name] for name in ("label", "source", "confidence")}
+    return now
 
 
 def _team_goes_on(lead, invited, name, graph):
@@ -77,7 +108,9 @@ def test_a_releases_data_reads_back_unchanged_and_its_work_goes_on(release, tmp_
         for key, answers in then["reads"].items():
             for path, answer in answers.items():
                 answer = as_changed(path, answer, answers)
-                assert known_part(read(server.client(key), path), answer) == answer, path
+                assert (
+                    known_part(as_released(path, read(server.client(key), path), answer), answer) == answer
+                ), path
 
         api = server.client(then["keys"]["team"])
         with Command(tmp_path, "worker", database_url=database_url):
