@@ -6993,6 +6993,9 @@ components:
         abstained:
           type: integer
           description: Those whose answer was no class
+        refused:
+          type: integer
+          description: Those that got no answer. Another run asks about them again
         prompt_tokens:
           type: integer
           description: As the server has counted them so far. For a dry run, an estimate of all
@@ -7018,6 +7021,7 @@ components:
       - llm
       - progress
       - prompt_tokens
+      - refused
       - status
       - warning_codes
       - warnings

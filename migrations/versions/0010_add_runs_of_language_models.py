@@ -24,7 +24,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["graph_id"], ["graphs.id"], name="fk_llm_runs_graph_id", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id", name="pk_llm_runs"),
     )
-    counts = "answered", "abstained", "prompt_tokens", "completion_tokens"
+    counts = "answered", "abstained", "refused", "prompt_tokens", "completion_tokens"
     op.create_table(
         "llm_parts",
         sa.Column("id", sa.Text(), nullable=False),

@@ -86,6 +86,20 @@ def test_accuracy_comes_from_fair_draws_alone(api):
     assert sum(one["share"] for one in llm["confusions"]) == pytest.approx(1 - llm["accuracy"])
 
 
+def test_a_labeller_that_people_have_not_met_or_that_knows_one_class_does_no_harm():
+    rows, truth, _ = blob_table([100, 100, 100], spread=0.3)
+    noise = dict(enumerate(np.random.default_rng(0).integers(3, size=300).tolist()))
+
+    def score(step, **guesses):
+        labels = {node: int(truth[node]) for node in range(0, 300, step)}
+        unmet = {name: {v: c for v, c in said.items() if v not in labels} for name, said in guesses.items()}
+        found = labelcover.train(None, labels, features=rows, guesses=unmet or None).predictions.labels
+        return np.mean(found == truth)
+
+    assert score(6, noise=noise) >= score(6) - 0.01
+    assert score(50, rule=dict.fromkeys(range(100), 0)) >= score(50)
+
+
 @pytest.mark.parametrize("several", [False, True])
 def test_the_library_takes_them_and_a_random_labeller_costs_nothing(several):
     rows, truth, _ = blob_table([150, 150, 150], spread=0.45)

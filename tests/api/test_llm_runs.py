@@ -25,7 +25,7 @@ def truth(text):
 
 
 def honestly(item, body):
-    return completion(f' "{truth(item["text"]).title()}".', -0.25)
+    return completion(f'<think>A tree?</think> "{truth(item["text"]).title()}".', -0.25)
 
 
 @pytest.fixture(scope="module")
@@ -115,7 +115,6 @@ def test_an_items_text_cannot_end_its_turn(asked):
     [
         ("C", "c", "c"),
         ("**b, too**.", "b, too", "b, too"),
-        ("<think>It is a.</think>\nc", "c", "c"),
         ('```json\n["c", "a"]\n```', None, "a\x1fc"),
         ("a, c", None, "a\x1fc"),
         ("[]", None, ""),
@@ -127,6 +126,36 @@ def test_an_items_text_cannot_end_its_turn(asked):
 def test_a_reply_that_is_no_class_is_an_abstention(reply, one, several):
     classes = [{"name": name, "description": ""} for name in ("a", "b, too", "c")]
     assert [Prompt(classes, "", multi, {}).label_in(reply) for multi in (False, True)] == [one, several]
+
+
+def test_the_environment_adds_no_key_and_no_proxy(asked, monkeypatch):
+    mock, api = asked
+    with MockLlm() as proxy:
+        monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "Authorization: Bearer other\napi-key: other")
+        monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{proxy.server_port}")
+        for name in ("no_proxy", "NO_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+        run(api, project(api), k=1)
+    [call] = mock.calls
+    assert (proxy.calls, call["headers"]["authorization"], "other" in str(call["headers"])) == (
+        [],
+        f"Bearer {KEY}",
+        False,
+    )
+
+
+def test_one_run_at_a_time_which_stops_when_its_classes_change(asked):
+    (mock, api), graph, gate = asked, project(asked[1]), threading.Event()
+    mock.reply = lambda *given: gate.wait(30) and honestly(*given)
+    at = f"/llm-runs/{start(api, graph)['id']}"
+    assert at[10:] in api.refused(409, "POST /llm-runs", json={"graph_id": graph, "llm": "mock", "all": True})
+    api.ok(f"PUT /graphs/{graph}/classes", json={"items": [{"name": "x"}, {"name": "y"}], "closed": True})
+    gate.set()
+    assert (api.wait(at)["error_code"]["code"], guesses(api, graph), len(mock.calls)) == (
+        "llm_classes_changed",
+        {},
+        3,
+    )
 
 
 def test_it_waits_as_long_as_it_is_told_and_rides_out_errors(asked):
@@ -161,7 +190,9 @@ def test_it_does_without_what_a_server_lacks_and_passes_over_a_refused_item(aske
         ((401, {}, {"error": {"message": f"Wrong key {KEY}"}}), "llm_refuses", 4),
         ((429, {}, {"error": {"code": "insufficient_quota"}}), "llm_refuses", 4),
         ((500, {}, {}), "llm_refuses", 18),
-        ((400, {}, {}), "llm_refuses_items", 9),
+        ((400, {}, {}), "llm_refuses_items", 63),
+        ((200, {}, {"choices": [{"message": {}, "finish_reason": "length"}]}), "llm_refuses_items", 21),
+        ((429, {"Retry-After": "86400"}, {}), "llm_refuses", 4),
         ((200, {}, "<html>"), "llm_reply_malformed", 4),
     ],
 )

@@ -39,6 +39,7 @@ class LlmRunSchema(outputs.Warned, LongWorkSchema):
     calls = outputs.whole("The nodes to ask about, with one call each")
     answered = outputs.whole("Those that have got a guess")
     abstained = outputs.whole("Those whose answer was no class")
+    refused = outputs.whole("Those that got no answer. Another run asks about them again")
     prompt_tokens = outputs.whole("As the server has counted them so far. For a dry run, an estimate of all")
     completion_tokens = outputs.whole("Likewise")
     messages = outputs.list_of(ChatMessage, "For a dry run: the first call's prompt", sometimes=True)

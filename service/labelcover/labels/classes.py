@@ -60,6 +60,9 @@ class ClassList:
             sets.join(self.aliases.get(name, name) for name in sets.split(label)) if self.aliases else label
         )
 
+    def allows(self, label: str | None) -> bool:
+        return not self.closed or self.listed.issuperset(sets.split(label))
+
     def since(self, label: str, start: float, end: float = math.inf) -> str:
         """What a label of the time `start`, such as a run's, had become by the time `end`."""
         for merge in self.merges:

@@ -15,6 +15,7 @@ from labelcover.learning.member import Member, Task, one_hot
 from labelcover.learning.stack import Fit, Key, Stack
 
 TEACHER = "guesses"
+FEWEST_MET = 10
 MOST_TAUGHT, MOST_CENTRES = 5000, 1000
 """The guessed nodes that the second stack learns from, and those that its members hold."""
 
@@ -47,7 +48,9 @@ def fit(task: Task, guesses: trust.Answers | None) -> Fit:
     own, left_out = stack.fit(task) if has_own else (None, np.zeros_like(task.targets))
     # The only label of a class cannot come out right, and says nothing of how good the stack is.
     is_judged = (task.targets @ task.targets.sum(axis=0) > 1) | (not task.exclusive)
-    weights = trust.fit(known, left_out * is_judged[:, None], taught_logits, task.targets, task.exclusive)
+    promise = _promise(task, own, left_out, guesses, known) if own else np.ones(1 + guesses.team)
+    judged = left_out * is_judged[:, None]
+    weights = trust.fit(known, judged, taught_logits, task.targets, task.exclusive, promise)
 
     table = np.float32(weights.taught) * corrections
     table[:-1] += weights.scores(guesses.on(guessed))
@@ -57,6 +60,34 @@ def fit(task: Task, guesses: trust.Answers | None) -> Fit:
     whole = whole.beside(own, weights.own) if own else whole
     together = (weights.own * left_out + weights.taught * taught_logits + weights.scores(known)).astype("f4")
     return Fit(stack.calibrated(whole, task, together, task.targets), together)
+
+
+def _promise(
+    task: Task, own: Stack, left_out: np.ndarray, guesses: trust.Answers, known: trust.Answers
+) -> np.ndarray:
+    """From 0 to 1: how much of the usual prior trust the taught stack deserves, and then each labeller.
+
+    The taught stack would bury a class that no guess names. A labeller that has met few of the labels is
+    judged by how far it agrees with their model, in so far as that model is better than chance.
+    """
+    promise = np.ones(1 + guesses.team)
+    if not task.exclusive:
+        return promise
+    promise[0] = np.isin(np.flatnonzero(task.targets.any(axis=0)), guesses.members.indices).all()
+    is_unmet = np.bincount(known.labellers, minlength=guesses.team) < FEWEST_MET
+    if is_unmet.any() and len(task.nodes):
+        said = one_hot(own.logits(task.sampled).argmax(axis=1), task.targets.shape[1])
+        shares, some = said.mean(axis=0), guesses.on(task.sample)
+        chance = shares @ task.targets.mean(axis=0)
+        right = task.targets[np.arange(len(left_out)), left_out.argmax(axis=1)].sum() / (len(left_out) + 2)
+        skill = max(0, right - chance) / max(1 - chance, 1e-6)
+        agreeing, expected = some.members.multiply(said[some.rows]).sum(axis=1), some.members @ shares
+        lead, room = (
+            np.bincount(some.labellers, x, guesses.team) for x in (agreeing - expected, 1 - expected)
+        )
+        shortfall = np.clip(1 - 2 * (lead + 1) / (skill * room + 2), 0, 1)
+        promise[1:] -= is_unmet * shortfall * skill**2 / (skill**2 + 0.05)
+    return promise
 
 
 def _taught(

@@ -116,14 +116,25 @@ class Trust(NamedTuple):
         return answers.votes(weights) + answers.having(self.kinds) @ self.confusion
 
 
-def fit(answers: Answers, own: np.ndarray, taught: np.ndarray, targets: np.ndarray, exclusive: bool) -> Trust:
-    """The arrays are (labels, classes). The result is mixed with no trust at all, by how likely that is."""
+def fit(
+    answers: Answers,
+    own: np.ndarray,
+    taught: np.ndarray,
+    targets: np.ndarray,
+    exclusive: bool,
+    promise: np.ndarray,
+) -> Trust:
+    """The arrays are (labels, classes). The result is mixed with no trust at all, by how likely that is.
+
+    `promise` scales the prior trust in the taught stack, and then in each labeller.
+    """
     classes, labellers = targets.shape[1], answers.team
     kinds, sizes = np.unique(answers.kinds, return_counts=True)
     kinds = kinds[sizes >= FEWEST_FOR_CONFUSION]
     having, answer = answers.having(kinds), np.log(ODDS * (classes - 1) if exclusive else ODDS**2 * classes)
     lengths = [1, 1, labellers, labellers, len(kinds) * classes]
-    usual = np.repeat([OWN[0], TAUGHT[0], answer, answer, 0], lengths)
+    each_answer = answer * promise[1:]
+    usual = np.r_[OWN[0], TAUGHT[0] * promise[0], each_answer, each_answer, np.zeros(lengths[-1])]
     spreads = np.repeat([OWN[1], TAUGHT[1], CONFUSION * answer, CONFUSION * answer, CONFUSION], lengths)
 
     def unpacked(point: np.ndarray) -> Trust:

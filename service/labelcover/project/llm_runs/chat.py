@@ -5,12 +5,14 @@ Nothing that a server says of an error is passed on but its status, since some r
 
 import json
 import math
+import re
 import threading
 import time
 from collections.abc import Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
 from labelcover.runtime.errors import Conflict
 from labelcover.runtime.settings import LanguageModel
@@ -20,11 +22,23 @@ TRIES = 6
 FIRST_PAUSE = 1.0
 TRIES_WHEN_LIMITED = 30
 SECONDS = 300
+LONGEST_PAUSE = 900
+"""A run that is told to wait longer fails, so as not to hold a worker."""
+HEADERS = {
+    "accept",
+    "accept-encoding",
+    "content-length",
+    "content-type",
+    "host",
+    "user-agent",
+    "x-stainless-raw-response",
+}
 REFUSALS = 400, 413, 422
 
 
 class Reply(NamedTuple):
-    text: str
+    text: str | None
+    """None where the server has given no answer, or has cut the model off before it began one."""
     confidence: float | None
     prompt_tokens: int
     completion_tokens: int
@@ -36,14 +50,18 @@ class Chat:
     def __init__(self, name: str, model: LanguageModel, most_tokens: int) -> None:
         import openai  # It takes a second, which only these jobs should pay.
 
-        # The empty ones keep it from sending what the environment holds for OpenAI itself.
+        def with_our_headers_alone(request: Any) -> None:
+            """The package adds what the environment holds for OpenAI itself, which may be another key."""
+            for header in {*request.headers} - HEADERS:
+                del request.headers[header]
+            request.headers.update({"authorization": f"Bearer {model.key}"} if model.key else {})
+
+        is_local = re.fullmatch(r"localhost|127(\.\d+){3}|::1", urlsplit(model.url).hostname or "")
+        http = openai.DefaultHttpxClient(
+            trust_env=not is_local, follow_redirects=False, event_hooks={"request": [with_our_headers_alone]}
+        )
         self._client = openai.OpenAI(
-            base_url=model.url,
-            api_key=model.key or "none",
-            organization="",
-            project="",
-            max_retries=0,
-            timeout=SECONDS,
+            base_url=model.url, api_key="none", max_retries=0, timeout=SECONDS, http_client=http
         )
         self.name, self._model, self.stop = name, model, threading.Event()
         plain = {"temperature": 0, "max_tokens": most_tokens}
@@ -84,7 +102,7 @@ class Chat:
                 if (status < 500 and status not in (408, 429)) or error.code == "insufficient_quota":
                     raise fault from None
                 failures, limits = failures + (status != 429), limits + (status == 429)
-            if failures >= TRIES or limits >= TRIES_WHEN_LIMITED:
+            if failures >= TRIES or limits >= TRIES_WHEN_LIMITED or (pause or 0) > LONGEST_PAUSE:
                 raise fault
             pause = min(FIRST_PAUSE * 2 ** (failures + limits - 1), 60) if pause is None else pause
             self._not_before = max(self._not_before, time.monotonic() + pause)
@@ -96,17 +114,23 @@ def _asked_pause(headers: Mapping[str, str]) -> float | None:
     said = headers.get("Retry-After", "")
     with suppress(ValueError):
         seconds = float(said) if said[:1].isdigit() else parsedate_to_datetime(said).timestamp() - time.time()
-        return min(max(seconds, 0), 86400)
+        return max(seconds, 0)
     return None
 
 
 def _read(name: str, body: str) -> Reply:
     try:
         completion = json.loads(body)
-        choice, usage = completion["choices"][0], completion.get("usage") or {}
-        tokens = (choice.get("logprobs") or {}).get("content")
-        chance = math.exp(min(0, sum(token["logprob"] for token in tokens))) if tokens else None
+        choice, usage = (completion["choices"] or [{"message": {}}])[0], completion.get("usage") or {}
+        total = sum(
+            token["logprob"]
+            for token in (choice.get("logprobs") or {}).get("content") or [{"logprob": math.nan}]
+        )
         counts = (int(usage.get(kind) or 0) for kind in ("prompt_tokens", "completion_tokens"))
-        return Reply(str(choice["message"].get("content") or ""), chance, *counts)
+        text = re.sub(r"(?s)^.*</think>|<think>.*", "", str(choice["message"].get("content") or "")).strip()
+        has_answer = text or choice.get("finish_reason", "length") != "length"
+        return Reply(
+            text if has_answer else None, None if math.isnan(total) else math.exp(min(0, total)), *counts
+        )
     except (ValueError, LookupError, TypeError, AttributeError):
         raise Conflict("llm_reply_malformed", llm=name) from None

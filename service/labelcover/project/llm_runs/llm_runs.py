@@ -20,7 +20,7 @@ from labelcover.project.llm_runs.prompt import Prompt
 from labelcover.project.llm_runs.tables import LlmPartRow, LlmRunRow
 from labelcover.project.picks import recommendations
 from labelcover.project.votes import known, rules, stored
-from labelcover.runtime.errors import BadInput
+from labelcover.runtime.errors import BadInput, Conflict
 from labelcover.runtime.jobs import durable
 from labelcover.runtime.settings import LanguageModel, Settings
 from labelcover.runtime.storage.base import UNFINISHED, new_id
@@ -35,7 +35,7 @@ EXAMPLES = 8
 SAMPLE = 100
 """The prompts that a dry run measures."""
 BYTES_PER_TOKEN, TOKENS_PER_MESSAGE = 4, 4
-COUNTS = "answered", "abstained", "prompt_tokens", "completion_tokens"
+COUNTS = "answered", "abstained", "refused", "prompt_tokens", "completion_tokens"
 
 
 def model_named(settings: Settings, name: str) -> LanguageModel:
@@ -65,6 +65,11 @@ def submit(
     if dry_run:
         return describe(work, row) | _estimate(prompt, graph, owner, nodes)
 
+    work.lock(f"ask {graph_id} {llm}")
+    own = sa.select(LlmRunRow.id).filter_by(graph_id=graph_id, llm=llm)
+    going = sa.select(JobRow.owner_id).where(JobRow.owner_id.in_(own), JobRow.status.in_(UNFINISHED))
+    if other := work.session.scalar(going.limit(1)):  # The two would pay for the same answers.
+        raise Conflict("llm_run_under_way", id=other)
     durable.check_room(work)
     roster.enrol(work, graph_id, {llm: "model"})
     row.id, size = new_id(), min(PART, max(1, -(-len(nodes) // LANES)))
@@ -136,8 +141,8 @@ def describe(work: UnitOfWork, row: LlmRunRow) -> dict[str, Any]:
         status = "succeeded"
     erring = next((job for job in sorted(unended, key=lambda job: job.status != "failed") if job.error), None)
     warnings = []
-    if row.id and status == "succeeded" and replies < row.total:
-        warnings.append(Message("llm_left_nodes", nodes=row.total - replies))
+    if counts["refused"]:
+        warnings.append(Message("llm_left_nodes", nodes=counts["refused"]))
     if counts["abstained"] > max(counts["answered"], 10):
         warnings.append(Message("llm_abstains", nodes=counts["abstained"]))
     return {

@@ -56,7 +56,7 @@ class Prompt:
 
     def label_in(self, reply: str) -> str | None:
         """Anything but the classes' names is an abstention."""
-        reply = re.sub(r"(?s)^.*</think>", "", reply).strip().removeprefix("```json").strip("`").strip()
+        reply = reply.strip().removeprefix("```json").strip("`").strip()
         names: Any = [reply]
         if self.multi_label and not self._name(reply):
             try:

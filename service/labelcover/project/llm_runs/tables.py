@@ -26,5 +26,6 @@ class LlmPartRow(Resource):
     nodes: Mapped[list[str]] = mapped_column(JSON)
     answered: Mapped[int] = mapped_column(default=0)
     abstained: Mapped[int] = mapped_column(default=0)
+    refused: Mapped[int] = mapped_column(default=0)
     prompt_tokens: Mapped[int] = mapped_column(default=0)
     completion_tokens: Mapped[int] = mapped_column(default=0)

@@ -138,7 +138,7 @@ def _for_model(work: UnitOfWork, graph: GraphRow, name: str, k: int, queue: Queu
 def _shown(work: UnitOfWork, graph: GraphRow, classes: ClassList, items: list[Item]) -> list[dict[str, Any]]:
     def suggestion(item: Item) -> dict[str, Any] | None:
         label = item.label and classes.current(item.label)
-        if label is None or (classes.closed and not classes.listed.issuperset(sets.split(label))):
+        if label is None or not classes.allows(label):
             return None
         return sets.shown(label, classes.multi_label) | {"confidence": item.confidence}
 

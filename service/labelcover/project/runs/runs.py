@@ -50,7 +50,7 @@ def submit(work: UnitOfWork, graph_id: str, config: Config, inline: list[Any] | 
     used, warnings = _used_labels(work, graph_id, loaded, found, listing.multi_label)
     sizes = Counter(name for row in used if not row["holdout"] for name in row.get("labels", [row["label"]]))
     described = listing.items if graph.recipe.encoder and MODELS[config.model].reads_names else []
-    said = {*sizes, *(name for label in guessed for name in sets.split(label))}
+    said = {*sizes, *(name for label in filter(listing.allows, guessed) for name in sets.split(label))}
     classes = sorted({*said, *(item["name"] for item in described)})
     if len(classes) < (1 if listing.multi_label and said else 2):
         kinds = (found.kinds[code] for code in found.which[found.which > 0])
@@ -63,7 +63,7 @@ def submit(work: UnitOfWork, graph_id: str, config: Config, inline: list[Any] | 
         )
     if len(classes) > MOST_CLASSES:
         raise BadInput("too_many_classes", classes=len(classes), most=MOST_CLASSES)
-    warnings = spelling.of_classes(sizes) + warnings
+    warnings = spelling.of_classes(Counter(said - sizes.keys()) + sizes) + warnings
 
     chosen = _queue_for(work, config.device)
     durable.check_room(work)

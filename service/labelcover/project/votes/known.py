@@ -116,5 +116,6 @@ def state(
 
 def to_learn_from(work: UnitOfWork, owner: GraphRow, classes: ClassList, wanted: str | None = None) -> Priors:
     """Give the fields of a `LabelState` that only a learner needs."""
-    guesses = Guesses.of(graphs.load(work, owner.blob), stored.guesses(work, owner.id))
+    said = (one for one in stored.guesses(work, owner.id) if classes.allows(one[1]))
+    guesses = Guesses.of(graphs.load(work, owner.blob), said)
     return Priors(name_vectors=class_vectors.of_classes(work, owner, classes, wanted), guesses=guesses)
