@@ -45,11 +45,9 @@ def fit(task: Task, guesses: trust.Answers | None) -> Fit:
 
     named = names.named(task.name_vectors) if task.name_vectors is not None else ()
     has_own = len(np.union1d(np.flatnonzero(task.targets.any(axis=0)), named)) > task.exclusive
-    own, left_out = stack.fit(task) if has_own else (None, np.zeros_like(task.targets))
-    # The only label of a class cannot come out right, and says nothing of how good the stack is.
-    is_judged = (task.targets @ task.targets.sum(axis=0) > 1) | (not task.exclusive)
+    own, left_out = stack.weighed(task) if has_own else (None, np.zeros_like(task.targets))
     promise = _promise(task, own, left_out, guesses, known) if own else np.ones(1 + guesses.team)
-    judged = left_out * is_judged[:, None]
+    judged = left_out * task.judged[:, None]
     weights = trust.fit(known, judged, taught_logits, task.targets, task.exclusive, promise)
 
     table = np.float32(weights.taught) * corrections
@@ -59,7 +57,7 @@ def fit(task: Task, guesses: trust.Answers | None) -> Fit:
     whole = whole.beside(taught, weights.taught, TEACHER if own else "")
     whole = whole.beside(own, weights.own) if own else whole
     together = (weights.own * left_out + weights.taught * taught_logits + weights.scores(known)).astype("f4")
-    return Fit(stack.calibrated(whole, task, together, task.targets), together)
+    return stack.calibrated(Fit(whole, together), task)
 
 
 def _promise(

@@ -63,6 +63,11 @@ class Task:
         sizes = self.targets @ self.targets.sum(axis=0)
         return np.argsort(np.random.default_rng([self.seed, 1]).random(len(sizes)) * np.sqrt(sizes + 1))
 
+    @cached_property
+    def judged(self) -> np.ndarray:
+        """Mark the labels that can tell how good a model is. A class's only one cannot come out right."""
+        return (self.targets @ self.targets.sum(axis=0) > 1) | (not self.exclusive)
+
     @property
     def late_prior(self) -> float:
         """The prior weight of a member that learns nothing from unlabelled nodes."""

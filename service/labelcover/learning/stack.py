@@ -121,12 +121,15 @@ class Fit(NamedTuple):
 
 @single_threaded_blas()
 def fit(task: Task) -> Fit:
+    return calibrated(weighed(task), task)
+
+
+def weighed(task: Task) -> Fit:
+    """Fit it but for the calibration, so that its logits are on the scale of the left-out ones."""
     found = {Key(kind, source): one for kind, (make, _) in MEMBERS.items() for source, one in make(task)}
     left_out = np.stack([one.left_out for one in found.values()])
     priors = np.array([one.prior for one in found.values()])
-    counts = task.targets.sum(axis=0)
-    # The only label of a class cannot come out right, whatever the weights.
-    judged = task.targets @ counts > 1 if task.exclusive else slice(None)
+    counts, judged = task.targets.sum(axis=0), task.judged
     weights, intercept = _weigh(left_out[:, judged], task.targets[judged], priors, task.exclusive)
     spreads = weights * left_out.std(axis=2).sum(axis=1)
     weights[1:] *= spreads[1:] >= NEGLIGIBLE * spreads.sum()
@@ -139,14 +142,15 @@ def fit(task: Task) -> Fit:
     kept = {key: float(weight) for key, weight in zip(found, weights, strict=True) if weight}
     stack = Stack({key: found[key].member for key in kept}, kept, offset.astype(np.float32), task.exclusive)
     together += stack.offset
-    return Fit(calibrated(stack, task, together[judged], task.targets[judged]), together)
+    return Fit(stack, together)
 
 
-def calibrated(stack: Stack, task: Task, left_out: np.ndarray, targets: np.ndarray) -> Stack:
+def calibrated(found: Fit, task: Task) -> Fit:
     """Scale the logits, so that the doubts of the unlabelled nodes add up to the errors to expect."""
+    stack, left_out, targets = found.stack, found.left_out[task.judged], task.targets[task.judged]
     is_open = ~np.isin(task.sample, task.nodes)
     if not (is_open.any() and len(targets)):
-        return stack
+        return found
     logits, exclusive = stack.logits(task.sampled)[is_open], task.exclusive
     said = one_hot(left_out.argmax(axis=1), targets.shape[1]) if exclusive else left_out >= 0
     is_wrong = (said != targets).any(axis=1)
@@ -155,7 +159,7 @@ def calibrated(stack: Stack, task: Task, left_out: np.ndarray, targets: np.ndarr
     )
     scale = scale_for(logits, error, exclusive)
     weights = {key: float(scale * weight) for key, weight in stack.weights.items()}
-    return replace(stack, weights=weights, offset=scale * stack.offset)
+    return found._replace(stack=replace(stack, weights=weights, offset=scale * stack.offset))
 
 
 def _weigh(
