@@ -34,6 +34,7 @@ def test_a_run_needs_no_person_and_learns_whom_to_trust(any_api):
     guess(project, "always wrong", 0)
     project.vote(NODES[:90])
     assert accuracy(project) > 0.97
+    assert np.mean([row["label"] == project.truth(row["node"]) for row in project.rows("predicted")]) > 0.97
     assert accuracy(project, labels=[{"node": v, "label": project.truth(v)} for v in NODES[:90]]) < 0.75
 
 

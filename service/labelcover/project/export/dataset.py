@@ -108,7 +108,7 @@ class Dataset:
         has_label = known.having(lambda one: one.best is not None)
         is_settled = known.having(lambda one: one.is_settled)
         accepted = np.zeros(graph.n, bool) if accepted is None else accepted
-        is_open = accepted | ~(has_label | known.having(lambda one: one.is_answered))  # A conflict has none.
+        is_open = accepted | ~known.having(lambda one: one.is_answered)  # A conflict has none.
         self.predictor = np.full(graph.n, -1, np.int8)
         for number, one in reversed([*enumerate(predictors)]):
             self.predictor[is_open & (one.places >= 0)] = number
@@ -116,7 +116,7 @@ class Dataset:
             is_settled & has_label,
             accepted,
             (self.predictor >= 0) | has_label,
-        ]  # A guess is a prediction.
+        ]  # A guess stands in where there is no prediction.
         self.sources = np.select(cases, list(range(len(SOURCES))), len(SOURCES))
 
     def _parts(self, start: int, end: int, most: int) -> Iterator[np.ndarray]:
