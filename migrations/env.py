@@ -1,15 +1,12 @@
 """Alembic's entry point. `labelcover.runtime.storage.migrate` hands it an open, locked connection."""
 
-import importlib
-from pathlib import Path
-
 from alembic import context
 
-from labelcover import project
+from labelcover.project import tables
 from labelcover.runtime.storage.base import Base, Messages, Stored
 
-for subject in Path(project.__file__).parent.glob("*/tables.py"):
-    importlib.import_module(f"{project.__name__}.{subject.parent.name}.tables")
+if "upgrading" not in context.config.attributes:  # Only a comparison needs today's tables.
+    tables.every()
 
 context.configure(
     connection=context.config.attributes["connection"],

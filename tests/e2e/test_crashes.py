@@ -110,8 +110,10 @@ def test_a_job_that_keeps_dying_fails_with_its_reason_and_harms_no_neighbour(ser
     batch = api.ok("POST /batches", files=sent, data={"g": 1, "r": 3, "engine": "igraph"})["id"]
 
     def crashed_for_good():
-        server.signal_busy_children("labelcover.worker", signal.SIGSEGV, 0.5, before)
-        return api.ok(f"GET /batches/{batch}")["failed"]
+        large, *others = (item["status"] for item in api.items(f"/batches/{batch}/items"))
+        if large == "running" and "running" not in others:  # A neighbour's process is busy too as it starts.
+            server.signal_busy_children("labelcover.worker", signal.SIGSEGV, 0.5, before)
+        return large == "failed"
 
     until(crashed_for_good)
     assert api.wait(f"/batches/{batch}").items() >= {"done": 15, "failed": 1}.items()

@@ -131,16 +131,14 @@ def _migrate_in_subprocess() -> None:
 def migrate(quiet: bool) -> None:
     """Bring the database up to this release."""
     require_unix()
-    from labelcover.project.upkeep.upgrade import upgrade
+    from labelcover.project.upkeep.starting import bring_up_to_date
     from labelcover.runtime.jobs.durable import migrate_queue
-    from labelcover.runtime.storage import migrate
     from labelcover.runtime.storage.store import Store
 
     store = Store(Settings.from_env())
     store.headroom.release_if_full()
-    migrate.migrate(store)
+    bring_up_to_date(store)
     migrate_queue(store)
-    upgrade(store)
     store.headroom.keep()
     if not quiet:
         click.echo("The database is up to date.")

@@ -3,7 +3,6 @@
 Every later release must read it, so add to it only what a reader may pass over.
 """
 
-import importlib
 import json
 import lzma
 import re
@@ -14,10 +13,9 @@ from pathlib import Path
 from typing import Any, TypedDict
 from zipfile import BadZipFile, ZipFile
 
-from labelcover import project
+from labelcover.project import tables
 from labelcover.runtime.errors import BadInput, Conflict, Refusal
 from labelcover.runtime.storage import arrays, migrate
-from labelcover.runtime.storage.base import Base
 
 FORMAT = 1
 MANIFEST = "labelcover-backup.json"
@@ -50,10 +48,7 @@ def blob_entry(key: str) -> str:
 
 
 def our_tables() -> list[str]:
-    """Name every table of this release. The job queue's own are not among them."""
-    for subject in Path(project.__file__).parent.glob("*/tables.py"):
-        importlib.import_module(f"{project.__name__}.{subject.parent.name}.tables")
-    return list(Base.metadata.tables)
+    return list(tables.every().tables)
 
 
 @contextmanager

@@ -69,7 +69,7 @@ def migrating(store: Store) -> Iterator[sa.Connection]:
 
 def upgrade_to(connection: sa.Connection, revision: str) -> None:
     config = alembic_config()
-    config.attributes["connection"] = connection
+    config.attributes.update(connection=connection, upgrading=True)
     try:
         command.upgrade(config, revision)
     except CommandError as error:
