@@ -314,9 +314,11 @@ paths:
       operationId: list_nodes
       tags:
       - Graphs
-      summary: List a graph's nodes, or get one with its neighbours.
-      description: An invitation gets only the nodes that it was given and their neighbours, without the hidden
+      summary: List or search a graph's nodes, or get one with its neighbours.
+      description: 'An invitation gets only the nodes that it was given and their neighbours, without the hidden
         columns.
+
+        It cannot search.'
       parameters:
       - in: path
         name: id
@@ -352,6 +354,24 @@ paths:
           - string
           - 'null'
         required: false
+      - in: query
+        name: q
+        description: Only those whose id or cells have words that start with each of these, in any case. Put a phrase
+          in double quotes
+        schema:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+        required: false
+      - in: query
+        name: similar_to
+        description: Give the others in the order of their likeness to this node
+        schema:
+          type:
+          - string
+          - 'null'
+        required: false
       responses:
         '200':
           description: OK
@@ -359,6 +379,41 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/NodePage'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+    delete:
+      operationId: erase_nodes
+      tags:
+      - Erasure
+      summary: 'Erase items for good: their ids, cells, features, edges and votes, in every version, run and download.'
+      description: Other labels, runs and promises stay. It waits for the graph's running jobs.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      - in: header
+        name: Idempotency-Key
+        description: Any unique text. The same request sent again with it gets the first answer, for 7 days
+        schema:
+          type: string
+      - in: query
+        name: node
+        description: Repeat it to erase several at once
+        schema:
+          type: array
+          items:
+            type: string
+            description: A node's id
+        required: true
+        explode: true
+        style: form
+      responses:
+        '204':
+          description: No Content
         4XX:
           $ref: '#/components/responses/Problem'
         '503':
@@ -421,6 +476,11 @@ paths:
         schema:
           type: string
         required: true
+      - in: header
+        name: Prefer
+        description: '`wait=N` answers when it has ended, or else after N seconds'
+        schema:
+          type: string
       responses:
         '200':
           description: OK
@@ -465,6 +525,82 @@ paths:
       responses:
         '200':
           description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Upload'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /graphs/{id}/export:
+    get:
+      operationId: export_graph
+      tags:
+      - Graphs
+      summary: Download a whole project as one zip of Parquet and JSON, as of one moment.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      responses:
+        '200':
+          description: OK
+          content:
+            application/octet-stream:
+              schema:
+                type: string
+                format: binary
+            application/zip:
+              schema:
+                type: string
+                format: binary
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /graphs/import:
+    post:
+      operationId: import_graph
+      tags:
+      - Graphs
+      summary: Make a new graph of an export, with its votes, history, runs and promises. Invite its people anew.
+      parameters:
+      - in: header
+        name: Prefer
+        description: '`respond-async` answers 202 at once, and leaves the work to a job'
+        schema:
+          type: string
+      - in: header
+        name: Idempotency-Key
+        description: Any unique text. The same request sent again with it gets the first answer, for 7 days
+        schema:
+          type: string
+      requestBody:
+        required: true
+        content:
+          multipart/form-data:
+            schema:
+              $ref: '#/components/schemas/ImportForm'
+      responses:
+        '201':
+          description: Created
+          headers:
+            Location:
+              schema:
+                type: string
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Graph'
+        '202':
+          description: Accepted
+          headers:
+            Location:
+              schema:
+                type: string
           content:
             application/json:
               schema:
@@ -690,6 +826,19 @@ paths:
         schema:
           type: string
         required: true
+      - in: header
+        name: Prefer
+        description: '`wait=N` answers when it has ended, or else after N seconds'
+        schema:
+          type: string
+      - in: query
+        name: fill_in
+        description: 'For `csv`: end with an empty column `label`, so that it uploads as votes once filled in'
+        schema:
+          type:
+          - boolean
+          - 'null'
+        required: false
       - in: query
         name: from_name
         description: 'For Label Studio: the name of the Choices tag'
@@ -712,7 +861,7 @@ paths:
         required: false
       - in: query
         name: format
-        description: '`csv`, or `label-studio` for a JSON list of tasks'
+        description: '`csv` as `/download` gives it, or `label-studio` for a JSON list of tasks'
         schema:
           type:
           - string
@@ -735,14 +884,6 @@ paths:
           - order
           - null
         required: false
-      - in: query
-        name: fill_in
-        description: 'For `csv`: end with an empty column `label`, so that it uploads as votes once filled in'
-        schema:
-          type:
-          - boolean
-          - 'null'
-        required: false
       responses:
         '200':
           description: OK
@@ -754,7 +895,9 @@ paths:
                 - type: array
                   items:
                     $ref: '#/components/schemas/Task'
-            text/csv: {}
+            text/csv:
+              schema:
+                type: string
         4XX:
           $ref: '#/components/responses/Problem'
         '503':
@@ -773,6 +916,54 @@ paths:
       responses:
         '204':
           description: No Content
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /recommendations/{id}/download:
+    get:
+      operationId: download_picks
+      tags:
+      - Recommendations
+      summary: Download a recommendation's picks as CSV.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      - in: header
+        name: Prefer
+        description: '`wait=N` answers when it has ended, or else after N seconds'
+        schema:
+          type: string
+      - in: query
+        name: fill_in
+        description: 'For `csv`: end with an empty column `label`, so that it uploads as votes once filled in'
+        schema:
+          type:
+          - boolean
+          - 'null'
+        required: false
+      - in: query
+        name: format
+        description: The only one
+        schema:
+          type:
+          - string
+          - 'null'
+          default: csv
+          enum:
+          - csv
+          - null
+        required: false
+      responses:
+        '200':
+          description: OK
+          content:
+            text/csv:
+              schema:
+                type: string
         4XX:
           $ref: '#/components/responses/Problem'
         '503':
@@ -909,25 +1100,6 @@ paths:
           type: string
         required: true
       - in: query
-        name: limit
-        description: Items on a page
-        schema:
-          type:
-          - integer
-          - 'null'
-          default: 1000
-          minimum: 1
-          maximum: 10000
-        required: false
-      - in: query
-        name: after
-        description: Where the page starts; `next` has it filled in
-        schema:
-          type:
-          - string
-          - 'null'
-        required: false
-      - in: query
         name: node
         description: Only this node
         schema:
@@ -969,6 +1141,25 @@ paths:
           maxLength: 1000
         required: false
       - in: query
+        name: limit
+        description: Items on a page
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: 1000
+          minimum: 1
+          maximum: 10000
+        required: false
+      - in: query
+        name: after
+        description: Where the page starts; `next` has it filled in
+        schema:
+          type:
+          - string
+          - 'null'
+        required: false
+      - in: query
         name: with_data
         description: Give each one's row of the node table
         schema:
@@ -978,7 +1169,7 @@ paths:
         required: false
       - in: query
         name: format
-        description: '`csv` gives all their votes in one file, which can be uploaded again'
+        description: '`csv` gives all their votes in one file, as `/download` does'
         schema:
           type:
           - string
@@ -995,7 +1186,9 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/LabelPage'
-            text/csv: {}
+            text/csv:
+              schema:
+                type: string
         4XX:
           $ref: '#/components/responses/Problem'
         '503':
@@ -1062,6 +1255,82 @@ paths:
           $ref: '#/components/responses/Problem'
         '503':
           $ref: '#/components/responses/Problem'
+  /graphs/{id}/labels/download:
+    get:
+      operationId: download_votes
+      tags:
+      - Labels
+      summary: Download the votes as CSV, which can be uploaded again.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      - in: query
+        name: node
+        description: Only this node
+        schema:
+          type:
+          - string
+          - 'null'
+        required: false
+      - in: query
+        name: status
+        description: Only those with this status
+        schema:
+          type:
+          - string
+          - 'null'
+          enum:
+          - labelled
+          - conflict
+          - skipped
+          - unlabelable
+          - guessed
+          - null
+        required: false
+      - in: query
+        name: label
+        description: Only those of this class
+        schema:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+        required: false
+      - in: query
+        name: annotator
+        description: Only those that this person has voted on
+        schema:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+        required: false
+      - in: query
+        name: format
+        description: The only one
+        schema:
+          type:
+          - string
+          - 'null'
+          default: csv
+          enum:
+          - csv
+          - null
+        required: false
+      responses:
+        '200':
+          description: OK
+          content:
+            text/csv:
+              schema:
+                type: string
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
   /graphs/{id}/labels/history:
     get:
       operationId: list_history
@@ -1074,6 +1343,23 @@ paths:
         schema:
           type: string
         required: true
+      - in: query
+        name: node
+        description: Only this node's
+        schema:
+          type:
+          - string
+          - 'null'
+        required: false
+      - in: query
+        name: annotator
+        description: Only this person's
+        schema:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+        required: false
       - in: query
         name: limit
         description: Items on a page
@@ -1096,6 +1382,44 @@ paths:
           maximum: 9223372036854775807
         required: false
       - in: query
+        name: format
+        description: '`csv` gives all in one file, as `/download` does'
+        schema:
+          type:
+          - string
+          - 'null'
+          enum:
+          - json
+          - csv
+          - null
+        required: false
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/VoteEventPage'
+            text/csv:
+              schema:
+                type: string
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /graphs/{id}/labels/history/download:
+    get:
+      operationId: download_history
+      tags:
+      - Labels
+      summary: Download the history of the votes as CSV.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      - in: query
         name: node
         description: Only this node's
         schema:
@@ -1114,13 +1438,13 @@ paths:
         required: false
       - in: query
         name: format
-        description: '`csv` gives all in one file'
+        description: The only one
         schema:
           type:
           - string
           - 'null'
+          default: csv
           enum:
-          - json
           - csv
           - null
         required: false
@@ -1128,10 +1452,64 @@ paths:
         '200':
           description: OK
           content:
+            text/csv:
+              schema:
+                type: string
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /graphs/{id}/events:
+    get:
+      operationId: get_events
+      tags:
+      - Labels
+      summary: 'Get what has happened since a cursor, in order: votes, labels, runs, the finish, versions and erasures.'
+      description: A reader who always sends the last cursor misses no event, and gets none twice.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      - in: query
+        name: after
+        description: The `cursor` of the last answer, or of the last event that you have handled
+        schema:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+          maximum: 9223372036854775807
+        required: false
+      - in: query
+        name: wait
+        description: Seconds to wait while there is no event
+        schema:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+          maximum: 2147483647
+        required: false
+      - in: query
+        name: limit
+        description: The most events to give
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: 1000
+          minimum: 1
+          maximum: 10000
+        required: false
+      responses:
+        '200':
+          description: OK
+          content:
             application/json:
               schema:
-                $ref: '#/components/schemas/VoteEventPage'
-            text/csv: {}
+                $ref: '#/components/schemas/Events'
         4XX:
           $ref: '#/components/responses/Problem'
         '503':
@@ -1520,6 +1898,11 @@ paths:
         schema:
           type: string
         required: true
+      - in: header
+        name: Prefer
+        description: '`wait=N` answers when it has ended, or else after N seconds'
+        schema:
+          type: string
       responses:
         '200':
           description: OK
@@ -1554,13 +1937,18 @@ paths:
       operationId: get_run_summary
       tags:
       - Training
-      summary: Get a run without its labels and losses, which can be long. Poll this while it trains.
+      summary: Get a run without its labels and losses, which can be long. Wait on this while it trains.
       parameters:
       - in: path
         name: id
         schema:
           type: string
         required: true
+      - in: header
+        name: Prefer
+        description: '`wait=N` answers when it has ended, or else after N seconds'
+        schema:
+          type: string
       responses:
         '200':
           description: OK
@@ -1608,6 +1996,49 @@ paths:
           type: string
         required: true
       - in: query
+        name: label
+        description: Only those of this class
+        schema:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+        required: false
+      - in: query
+        name: min_confidence
+        description: Only those at least this sure
+        schema:
+          type:
+          - number
+          - 'null'
+          minimum: 0
+          maximum: 1
+        required: false
+      - in: query
+        name: max_confidence
+        description: Only those at most this sure
+        schema:
+          type:
+          - number
+          - 'null'
+          minimum: 0
+          maximum: 1
+        required: false
+      - in: query
+        name: order
+        description: By id (the default), as uploaded, the least sure first, or the surest first
+        schema:
+          type:
+          - string
+          - 'null'
+          enum:
+          - node
+          - upload
+          - confidence
+          - -confidence
+          - null
+        required: false
+      - in: query
         name: limit
         description: Items on a page
         schema:
@@ -1638,7 +2069,7 @@ paths:
         required: false
       - in: query
         name: format
-        description: '`csv` gives all in one file'
+        description: '`csv` gives all in one file, as `/download` does'
         schema:
           type:
           - string
@@ -1656,6 +2087,32 @@ paths:
           - boolean
           - 'null'
         required: false
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PredictionPage'
+            text/csv:
+              schema:
+                type: string
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /runs/{id}/predictions/download:
+    get:
+      operationId: download_predictions
+      tags:
+      - Training
+      summary: Download a run's predictions as CSV.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
       - in: query
         name: label
         description: Only those of this class
@@ -1699,14 +2156,25 @@ paths:
           - -confidence
           - null
         required: false
+      - in: query
+        name: format
+        description: The only one
+        schema:
+          type:
+          - string
+          - 'null'
+          default: csv
+          enum:
+          - csv
+          - null
+        required: false
       responses:
         '200':
           description: OK
           content:
-            application/json:
+            text/csv:
               schema:
-                $ref: '#/components/schemas/PredictionPage'
-            text/csv: {}
+                type: string
         4XX:
           $ref: '#/components/responses/Problem'
         '503':
@@ -1774,7 +2242,49 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Report'
-            image/svg+xml: {}
+            image/svg+xml:
+              schema:
+                type: string
+                format: binary
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /runs/{id}/report/download:
+    get:
+      operationId: download_plot
+      tags:
+      - Training
+      summary: Download one plot of the locality report as SVG.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      - in: query
+        name: plot
+        description: The plot
+        schema:
+          type: string
+          enum:
+          - by_hops
+          - distances
+          - loss
+          - training
+        required: true
+      responses:
+        '200':
+          description: OK
+          content:
+            application/octet-stream:
+              schema:
+                type: string
+                format: binary
+            image/svg+xml:
+              schema:
+                type: string
+                format: binary
         4XX:
           $ref: '#/components/responses/Problem'
         '503':
@@ -1784,18 +2294,37 @@ paths:
       operationId: get_model
       tags:
       - Training
-      summary: Download the weights as safetensors.
+      summary: 'Download a run''s model: its network''s weights, or a bundle with all that `labelcover.load` needs.'
       parameters:
       - in: path
         name: id
         schema:
           type: string
         required: true
+      - in: query
+        name: format
+        description: '`safetensors`, the default, or a `bundle`'
+        schema:
+          type:
+          - string
+          - 'null'
+          enum:
+          - safetensors
+          - bundle
+          - null
+        required: false
       responses:
         '200':
           description: OK
           content:
-            application/octet-stream: {}
+            application/octet-stream:
+              schema:
+                type: string
+                format: binary
+            application/zip:
+              schema:
+                type: string
+                format: binary
         4XX:
           $ref: '#/components/responses/Problem'
         '503':
@@ -1900,6 +2429,11 @@ paths:
         schema:
           type: string
         required: true
+      - in: header
+        name: Prefer
+        description: '`wait=N` answers when it has ended, or else after N seconds'
+        schema:
+          type: string
       responses:
         '200':
           description: OK
@@ -2165,6 +2699,24 @@ paths:
           type: string
         required: true
       - in: query
+        name: acceptance
+        description: Mark what this acceptance has accepted. By default a finish that is done, or the latest acceptance
+        schema:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+        required: false
+      - in: query
+        name: run
+        description: Whose predictions to give. By default the finish's or the acceptance's, or the latest
+        schema:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+        required: false
+      - in: query
         name: limit
         description: Items on a page
         schema:
@@ -2186,26 +2738,8 @@ paths:
           maximum: 2147483647
         required: false
       - in: query
-        name: acceptance
-        description: Mark what this acceptance has accepted. By default a finish that is done, or the latest acceptance
-        schema:
-          type:
-          - string
-          - 'null'
-          maxLength: 1000
-        required: false
-      - in: query
-        name: run
-        description: Whose predictions to give. By default the finish's or the acceptance's, or the latest
-        schema:
-          type:
-          - string
-          - 'null'
-          maxLength: 1000
-        required: false
-      - in: query
         name: format
-        description: All but `json` give the whole in one file
+        description: All but `json` give the whole in one file, as `/download` does
         schema:
           type:
           - string
@@ -2225,10 +2759,93 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/DatasetRowPage'
-            text/csv: {}
-            application/jsonl: {}
-            application/vnd.apache.parquet: {}
-            application/vnd.openxmlformats-officedocument.spreadsheetml.sheet: {}
+            text/csv:
+              schema:
+                type: string
+            application/jsonl:
+              schema:
+                type: string
+                format: binary
+            application/vnd.apache.parquet:
+              schema:
+                type: string
+                format: binary
+            application/vnd.openxmlformats-officedocument.spreadsheetml.sheet:
+              schema:
+                type: string
+                format: binary
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /graphs/{id}/dataset/download:
+    get:
+      operationId: download_dataset
+      tags:
+      - Finishing
+      summary: Download every node with its best label.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      - in: query
+        name: acceptance
+        description: Mark what this acceptance has accepted. By default a finish that is done, or the latest acceptance
+        schema:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+        required: false
+      - in: query
+        name: run
+        description: Whose predictions to give. By default the finish's or the acceptance's, or the latest
+        schema:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000
+        required: false
+      - in: query
+        name: format
+        description: The kind of file
+        schema:
+          type:
+          - string
+          - 'null'
+          default: csv
+          enum:
+          - csv
+          - jsonl
+          - parquet
+          - xlsx
+          - null
+        required: false
+      responses:
+        '200':
+          description: OK
+          content:
+            application/octet-stream:
+              schema:
+                type: string
+                format: binary
+            text/csv:
+              schema:
+                type: string
+            application/jsonl:
+              schema:
+                type: string
+                format: binary
+            application/vnd.apache.parquet:
+              schema:
+                type: string
+                format: binary
+            application/vnd.openxmlformats-officedocument.spreadsheetml.sheet:
+              schema:
+                type: string
+                format: binary
         4XX:
           $ref: '#/components/responses/Problem'
         '503':
@@ -2252,6 +2869,43 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Progress'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /graphs/{id}/annotators/{name}:
+    delete:
+      operationId: erase_annotator
+      tags:
+      - Erasure
+      summary: Replace an annotator's name by a pseudonym everywhere in a graph, and revoke their invitation.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      - in: path
+        name: name
+        schema:
+          type: string
+        required: true
+      - in: header
+        name: Idempotency-Key
+        description: Any unique text. The same request sent again with it gets the first answer, for 7 days
+        schema:
+          type: string
+      - in: query
+        name: votes
+        description: Erase their votes too, and the history of those
+        schema:
+          type:
+          - boolean
+          - 'null'
+        required: false
+      responses:
+        '204':
+          description: No Content
         4XX:
           $ref: '#/components/responses/Problem'
         '503':
@@ -2337,6 +2991,11 @@ paths:
         schema:
           type: string
         required: true
+      - in: header
+        name: Prefer
+        description: '`wait=N` answers when it has ended, or else after N seconds'
+        schema:
+          type: string
       responses:
         '200':
           description: OK
@@ -2439,7 +3098,9 @@ paths:
         '200':
           description: OK
           content:
-            text/csv: {}
+            text/csv:
+              schema:
+                type: string
         4XX:
           $ref: '#/components/responses/Problem'
         '503':
@@ -2503,7 +3164,14 @@ paths:
         '200':
           description: OK
           content:
-            application/xml: {}
+            application/octet-stream:
+              schema:
+                type: string
+                format: binary
+            application/xml:
+              schema:
+                type: string
+                format: binary
         4XX:
           $ref: '#/components/responses/Problem'
         '503':
@@ -2709,7 +3377,9 @@ paths:
         '200':
           description: OK
           content:
-            text/plain: {}
+            text/plain:
+              schema:
+                type: string
         4XX:
           $ref: '#/components/responses/Problem'
         '503':
@@ -3940,6 +4610,9 @@ components:
           description: With `node`
           items:
             $ref: '#/components/schemas/Neighbour'
+        similarity:
+          type: number
+          description: 'With `similar_to`: a cosine, of which 1 is the most'
       required:
       - data
       - degree
@@ -3957,6 +4630,9 @@ components:
           - string
           - 'null'
           description: The URL of the next page
+        total:
+          type: integer
+          description: 'With `q` or `similar_to`: the nodes on all pages'
       required:
       - items
       - next
@@ -3976,6 +4652,22 @@ components:
       required:
       - items
       - next
+      additionalProperties: false
+    ImportForm:
+      type: object
+      properties:
+        file:
+          description: An export of any labelcover service
+          type: string
+          format: binary
+        name:
+          type:
+          - string
+          - 'null'
+          description: A name for people; by default, the one that it had
+          maxLength: 1000
+      required:
+      - file
       additionalProperties: false
     PreviewForm:
       type: object
@@ -5627,6 +6319,112 @@ components:
           - 'null'
           description: The URL of the next page
       required:
+      - items
+      - next
+      additionalProperties: false
+    FeedEvent:
+      type: object
+      properties:
+        cursor:
+          type: integer
+          description: It rises from each event to the next
+        at:
+          type: string
+          format: date-time
+        type:
+          type: string
+          enum:
+          - vote
+          - label
+          - run
+          - finish
+          - graph
+          - erasure
+        status:
+          type:
+          - string
+          - 'null'
+          description: That of the vote, the node's label or the run, or the finish's state
+        node:
+          type: string
+          description: Of a `vote` or a `label`
+        label:
+          type:
+          - string
+          - 'null'
+          description: What that now says
+        previous:
+          type:
+          - string
+          - 'null'
+          description: What it said until then
+        labels:
+          type:
+          - array
+          - 'null'
+          description: 'With `multi_label`: the classes'
+          items:
+            type: string
+        previous_labels:
+          type:
+          - array
+          - 'null'
+          description: 'With `multi_label`: the classes'
+          items:
+            type: string
+        annotator:
+          type: string
+          description: Whose `vote` it is
+        action:
+          type: string
+          description: What happened to the `vote`
+          enum:
+          - vote
+          - correction
+          - retraction
+          - merge
+        final:
+          type: boolean
+          description: Whether the `vote` is a ruling
+        source:
+          type: string
+          description: Of a `vote`
+          enum:
+          - person
+          - model
+        run_id:
+          type: string
+          description: Of a `run`
+        version:
+          type: integer
+          description: The new one of the `graph`
+        nodes:
+          type: integer
+          description: How many an `erasure` removed
+        pseudonym:
+          type: string
+          description: The name that an `erasure` gave to an annotator
+      required:
+      - at
+      - cursor
+      - status
+      - type
+      additionalProperties: false
+    Events:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/FeedEvent'
+        cursor:
+          type: integer
+          description: What to send as `after` next time
+        next:
+          type: string
+          description: The URL that does so. The feed has no end, so this is never null
+      required:
+      - cursor
       - items
       - next
       additionalProperties: false

@@ -24,8 +24,8 @@ def test_every_route_needs_a_key(embedded):
     for method, route, _ in ROUTES:
         if route not in public:
             assert anonymous.request(method, route).headers["WWW-Authenticate"] == "Bearer"
-            assert "needed" in anonymous.refused(401, f"{method} {route.format(id='a')}")
-            assert "not known" in wrong.refused(401, f"{method} {route.format(id='a')}")
+            assert "needed" in anonymous.refused(401, f"{method} {route.format(id='a', name='b')}")
+            assert "not known" in wrong.refused(401, f"{method} {route.format(id='a', name='b')}")
     for route in [*public, "/", "/docs", "/openapi.json"]:
         assert anonymous.get(route).status_code == 200
 
@@ -72,14 +72,19 @@ def test_no_route_shows_or_changes_another_workspace(api, other_api):
         name, resource = about["operationId"], route.split("/")[1]
         if "{id}" in route or name in bodies:
             body = {"json": bodies.get(name, {})} if "requestBody" in about else {}
-            id = ids.get(resource, graph)
-            assert f"{id!r}. GET /" in other_api.refused(404, f"{method} {route.format(id=id)}", **body), name
+            id, query = (
+                ids.get(resource, graph),
+                {"erase_nodes": "?node=1", "download_plot": "?plot=training"},
+            )
+            line = f"{method} {route.format(id=id, name='ann')}{query.get(name, '')}"
+            assert f"{id!r}. GET /" in other_api.refused(404, line, **body), name
         elif name.startswith("list_"):
             assert other_api.items(route) == []
             assert other_api.get(route, params={"graph_id": graph}).status_code in (404, 422)
         else:
             assert name in (
                 "create_graph",
+                "import_graph",
                 "create_batch",
                 "get_health",
                 "get_ready",

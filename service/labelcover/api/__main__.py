@@ -58,7 +58,8 @@ class Server(BaseApplication):
         from labelcover.runtime.storage.store import Store
 
         pool = Pool(self.settings.compute_processes, self.settings.idle_seconds)
-        app = create_app(Store(self.settings), pool)
+        app = create_app(store := Store(self.settings), pool)
+        store.keep_cache_clean()
         threading.Thread(target=pool.warm, args=[self._say_warm, load_rare_kernels], daemon=True).start()
         return app
 

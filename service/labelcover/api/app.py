@@ -60,8 +60,8 @@ def create_app(store: Store, pool: Pool) -> Flask:
     app.register_blueprint(pages)
     for routes in RESOURCES:
         for route in routes:
-            rule = route.path.replace("{", "<").replace("}", ">")
-            app.add_url_rule(rule, route.view.__name__, route, methods=[route.method])
+            rule = route.path.replace("{id}", "<id>").replace("{name}", "<path:name>")
+            app.add_url_rule(rule, route.name, route, methods=[route.method])
     return app
 
 

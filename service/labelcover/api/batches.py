@@ -10,6 +10,7 @@ from labelcover.api.graphs import READING
 from labelcover.api.options import option_fields, take_options
 from labelcover.api.recommendations import RequestFields
 from labelcover.api.routing import Reply, Routes
+from labelcover.api.waiting import PREFER_WAIT, until_ended
 from labelcover.project.batches import batches
 from labelcover.project.batches.tables import BatchItemRow, BatchRow
 from labelcover.runtime.storage.base import JOB_STATUSES
@@ -61,10 +62,12 @@ def list_batches(work: UnitOfWork, query: dict[str, Any]) -> dict[str, Any]:
     return page | {"items": [batches.describe(work, batch) for batch in page["items"]]}
 
 
-@routes("GET /batches/{id}", {200: BatchSchema()})
+@routes("GET /batches/{id}", {200: BatchSchema()}, headers=PREFER_WAIT)
 def get_batch(work: UnitOfWork, id: str) -> batches.BatchState:
     """Get a batch's state. It has succeeded once every item has ended, unless they all failed."""
-    return batches.describe(work, work.get(BatchRow, id))
+    state = batches.describe(work, work.get(BatchRow, id))
+    until_ended(state["status"])
+    return state
 
 
 @routes("GET /batches/{id}/items", {200: page_of(Item)}, query=ItemQuery())
@@ -85,8 +88,9 @@ def get_results(work: UnitOfWork, id: str) -> Response:
 @routes("POST /batches/{id}/cancel", {200: BatchSchema()})
 def cancel_batch(work: UnitOfWork, id: str) -> batches.BatchState:
     """Stop the items that have not ended."""
-    common.cancel(work, id, get_batch(work, id)["status"])
-    return get_batch(work, id)
+    row = work.get(BatchRow, id)
+    common.cancel(work, id, batches.describe(work, row)["status"])
+    return batches.describe(work, row)
 
 
 @routes("DELETE /batches/{id}", {204: None})

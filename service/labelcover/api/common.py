@@ -2,21 +2,28 @@
 
 import re
 from collections.abc import Callable, Iterable
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeVar
 from urllib.parse import urlencode
 
 import sqlalchemy as sa
-from flask import Response, request
+from flask import Response, request, send_file
 from marshmallow import Schema
 
-from labelcover.api import inputs, outputs
-from labelcover.api.routing import service
-from labelcover.project.items.tables import GraphRow
+from labelcover.api import inputs, outputs, waiting
+from labelcover.api.routing import Heavy, service
+from labelcover.project.items.tables import GraphRow, UploadRow
+from labelcover.project.picks.tables import RecommendationRow
+from labelcover.project.runs.tables import RunRow
 from labelcover.runtime.errors import Conflict
 from labelcover.runtime.jobs import durable
 from labelcover.runtime.storage.base import JOB_STATUSES
 from labelcover.runtime.storage.store import UnitOfWork
 
+Job = TypeVar("Job", RunRow, UploadRow, RecommendationRow)
+
+BYTES, ZIP = "application/octet-stream", "application/zip"
+PACKING = Heavy("upload_seconds", "Raise that limit.")
 ASYNC = "respond-async"
 PREFER = {"Prefer": f"`{ASYNC}` answers 202 at once, and leaves the work to a job"}
 
@@ -39,6 +46,10 @@ class NodePageQuery(inputs.Schema):
     offset = inputs.Whole("Items to skip; `next` has it filled in", 0, 2**31 - 1)
 
 
+class CsvQuery(inputs.Schema):
+    format = inputs.Choice("The only one", ["csv"], load_default="csv")
+
+
 def page_of(item: type[outputs.Schema], ready: bool = False) -> Schema:
     """The schema of a list. `ready` items are dictionaries that need no converting."""
     items = outputs.ready_list(item) if ready else outputs.list_of(item)
@@ -50,7 +61,7 @@ def page_of(item: type[outputs.Schema], ready: bool = False) -> Schema:
 
 def page(rows: list[Any], limit: int, cursor: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:
     """A page from up to `limit` + 1 rows. `cursor` gives the query that goes on after a row."""
-    return {"items": rows[:limit], "next": _next(cursor(rows[limit - 1])) if len(rows) > limit else None}
+    return {"items": rows[:limit], "next": url_with(cursor(rows[limit - 1])) if len(rows) > limit else None}
 
 
 def node_page(read: Callable[[int, int], Iterable[Any]], count: int, query: dict[str, Any]) -> dict[str, Any]:
@@ -58,11 +69,11 @@ def node_page(read: Callable[[int, int], Iterable[Any]], count: int, query: dict
     start, limit = query.get("offset", 0), query["limit"]
     return {
         "items": read(start, limit),
-        "next": _next({"offset": start + limit}) if start + limit < count else None,
+        "next": url_with({"offset": start + limit}) if start + limit < count else None,
     }
 
 
-def _next(cursor: dict[str, Any]) -> str:
+def url_with(cursor: dict[str, Any]) -> str:
     root = service().settings.public_url or request.root_url
     return f"{root.rstrip('/')}{request.path}?{urlencode(request.args.to_dict() | cursor)}"
 
@@ -90,14 +101,27 @@ class LongWorkSchema(outputs.Schema):
     created_at = outputs.time()
 
 
-def cancel(work: UnitOfWork, id: str, status: str) -> None:
+def job(work: UnitOfWork, table: type[Job], id: str) -> Job:
+    """Give the row of some long work, once it has ended if the caller prefers to wait."""
+    row = work.get(table, id)
+    waiting.until_ended(row.status)
+    return row
+
+
+def cancel(work: UnitOfWork, id: str, status: str) -> bool:
     if status in ("succeeded", "failed"):
         raise Conflict("already_ended", status=status)
-    durable.cancel(work, id)
+    return durable.cancel(work, id)
 
 
-def download(content: Iterable[str] | Iterable[bytes], name: str, mimetype: str = "text/csv") -> Response:
-    """`name` is made of our own ids, never of users' text."""
-    return Response(
-        content, mimetype=mimetype, headers={"Content-Disposition": f'attachment; filename="{name}"'}
-    )
+def download(
+    content: Path | Iterable[str] | Iterable[bytes], name: str, mimetype: str = "text/csv"
+) -> Response:
+    """`name` is made of our own ids, never of users' text. A caller may ask to have it as mere bytes."""
+    if isinstance(content, Path):
+        response = send_file(content, conditional=False, etag=False)
+    else:
+        response = Response(content)
+    response.mimetype = BYTES if request.accept_mimetypes.best_match([mimetype, BYTES]) == BYTES else mimetype
+    response.headers["Content-Disposition"] = f'attachment; filename="{name}"'
+    return response

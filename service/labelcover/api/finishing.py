@@ -7,7 +7,7 @@ from flask import Response, g
 from labelcover.api import inputs, outputs
 from labelcover.api.common import GraphPageQuery, NodePageQuery, download, node_page, page_of, row_page
 from labelcover.api.finishes import COMPUTING, FinishSchema
-from labelcover.api.routing import Reply, Routes
+from labelcover.api.routing import Download, Reply, Routes
 from labelcover.api.runs import MetricsSchema
 from labelcover.project.acceptances import acceptances, verdicts
 from labelcover.project.acceptances.risk import LARGEST_AUDIT, Scope, Target
@@ -90,12 +90,21 @@ class AcceptanceSchema(outputs.Warned):
     reopened = outputs.list_of(Reopening, "What changed after the first decision")
 
 
-class DatasetQuery(NodePageQuery):
+class DatasetSources(inputs.Schema):
     acceptance = inputs.Text(
         "Mark what this acceptance has accepted. By default a finish that is done, or the latest acceptance"
     )
     run = inputs.Text("Whose predictions to give. By default the finish's or the acceptance's, or the latest")
-    format = inputs.Choice("All but `json` give the whole in one file", ("json", *_MEDIA))
+
+
+class DatasetQuery(NodePageQuery, DatasetSources):
+    format = inputs.Choice(
+        "All but `json` give the whole in one file, as `/download` does", ("json", *_MEDIA)
+    )
+
+
+class DatasetFile(DatasetSources):
+    format = inputs.Choice("The kind of file", [*_MEDIA], load_default="csv")
 
 
 class DatasetRow(outputs.Schema):
@@ -196,6 +205,7 @@ def delete_acceptance(work: UnitOfWork, id: str) -> None:
     {200: page_of(DatasetRow, ready=True)},
     query=DatasetQuery(),
     media=tuple(_MEDIA.values()),
+    download=Download("download_dataset", "Download every node with its best label.", DatasetFile()),
 )
 def get_dataset(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict[str, Any] | Response:
     """Get every node with its best label, in the order of the upload. A person's label always wins."""

@@ -205,7 +205,7 @@ def create_graph(work: UnitOfWork, body: dict[str, Any]) -> Reply:
     if (sent := take_graph(body, with_labels=True)) is None:
         raise BadInput("nothing_to_read")
     if common.prefers_async():
-        return _accepted(uploads.submit(work, sent, body.get("name")))
+        return accepted(uploads.submit(work, sent, body.get("name")))
     made = intake.create(work, sent, body.get("name") or graphs.usual_name(sent), new_id())
     return Reply(made.graph | made.counts, 201, {"Location": f"/graphs/{made.graph['id']}"})
 
@@ -240,13 +240,13 @@ def grow_graph(work: UnitOfWork, id: str, body: dict[str, Any], query: dict[str,
     if not body:
         raise BadInput("nothing_to_read")
     if (sent := take_graph(body, with_labels=True)) and common.prefers_async():
-        return _accepted(uploads.submit(work, sent, body.get("name"), id, dry_run))
+        return accepted(uploads.submit(work, sent, body.get("name"), id, dry_run))
     grown = intake.grow(work, id, sent, body.get("name"), dry_run)
     answer = grown.graph | {"counts": grown.counts, "dry_run": dry_run}
     return Reply(answer, 200, {"Cache-Control": "no-store"} if dry_run else {})
 
 
-def _accepted(upload: UploadRow) -> Reply:
+def accepted(upload: UploadRow) -> Reply:
     return Reply(upload, 202, {"Location": f"/uploads/{upload.id}", "Preference-Applied": common.ASYNC})
 
 

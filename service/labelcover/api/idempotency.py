@@ -9,9 +9,10 @@ from flask import Response, request
 
 from labelcover.api import access
 from labelcover.ingest.formats.source import Source
-from labelcover.runtime.errors import BadInput
+from labelcover.project.items.tables import GraphRow
+from labelcover.runtime.errors import BadInput, Conflict
 from labelcover.runtime.storage.store import UnitOfWork
-from labelcover.runtime.storage.tables import ReplyRow
+from labelcover.runtime.storage.tables import ERASED, ReplyRow
 
 LONGEST_KEY = 255
 
@@ -32,6 +33,8 @@ def once(work: UnitOfWork, given: dict[str, Any], answer: Callable[[], Response]
     if reply := work.session.get(ReplyRow, (work.workspace, key)):
         if reply.fingerprint != fingerprint:
             raise BadInput("idempotency_key_reused")
+        if reply.status == ERASED:
+            raise Conflict("reply_erased")
         return Response(reply.body, reply.status, reply.headers | {"Idempotency-Replayed": "true"})
     response = answer()
     if not response.cache_control.no_store:
@@ -42,6 +45,8 @@ def once(work: UnitOfWork, given: dict[str, Any], answer: Callable[[], Response]
         }
         if response.status_code == 201 and "token" in (body := json.loads(response.get_data())):
             sent["body"] = json.dumps(body | {"token": None})  # A secret is shown once, and never stored.
+        made = response.headers.get("Location", "").partition("/graphs/")[2] or None
+        sent["graph_id"] = next((id for table, id in work.used if table is GraphRow), made)
         work.session.add(ReplyRow(workspace=work.workspace, key=key, fingerprint=fingerprint, **sent))
     return response
 

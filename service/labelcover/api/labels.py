@@ -7,10 +7,10 @@ from typing import Any
 from flask import Response, g, request
 
 from labelcover.api import access, inputs, outputs
-from labelcover.api.common import PageQuery, download, page, page_of
+from labelcover.api.common import CsvQuery, PageQuery, download, page, page_of
 from labelcover.api.graphs import TableOverrides
 from labelcover.api.problems import RejectedRow
-from labelcover.api.routing import Heavy, Reply, Routes
+from labelcover.api.routing import Download, Heavy, Reply, Routes
 from labelcover.ingest.formats.tables.export import write_csv
 from labelcover.ingest.formats.votes.headings import EXPORT_COLUMNS
 from labelcover.labels import sets
@@ -139,15 +139,20 @@ class LabelSchema(outputs.Schema):
     data = outputs.mapping("With `with_data`: its row of the node table", sometimes=True)
 
 
-class LabelQuery(PageQuery):
+class LabelFilter(inputs.Schema):
     node = inputs.Text("Only this node", None)
     status = inputs.Choice("Only those with this status", LABEL_STATUSES)
     label = inputs.Text("Only those of this class")
     annotator = inputs.Text("Only those that this person has voted on")
+
+
+class LabelQuery(PageQuery, LabelFilter):
     with_data = inputs.Flag("Give each one's row of the node table")
-    format = inputs.Choice(
-        "`csv` gives all their votes in one file, which can be uploaded again", ("json", "csv")
-    )
+    format = inputs.Choice("`csv` gives all their votes in one file, as `/download` does", ("json", "csv"))
+
+
+class VotesFile(CsvQuery, LabelFilter):
+    pass
 
 
 class VoteEventSchema(outputs.Schema):
@@ -164,11 +169,18 @@ class VoteEventSchema(outputs.Schema):
     source = outputs.choice(SOURCES)
 
 
-class HistoryQuery(PageQuery):
-    after = inputs.Whole("Where the page starts; `next` has it filled in", 0, 2**63 - 1)  # type: ignore[assignment]
+class HistoryFilter(inputs.Schema):
     node = inputs.Text("Only this node's", None)
     annotator = inputs.Text("Only this person's")
-    format = inputs.Choice("`csv` gives all in one file", ("json", "csv"))
+
+
+class HistoryQuery(PageQuery, HistoryFilter):
+    after = inputs.Whole("Where the page starts; `next` has it filled in", 0, 2**63 - 1)  # type: ignore[assignment]
+    format = inputs.Choice("`csv` gives all in one file, as `/download` does", ("json", "csv"))
+
+
+class HistoryFile(CsvQuery, HistoryFilter):
+    pass
 
 
 class Retraction(inputs.Schema):
@@ -220,7 +232,8 @@ def add_votes(work: UnitOfWork, id: str, body: dict[str, Any], query: dict[str, 
     if invited:  # What others have said would tell an annotator which items are second opinions.
         moved, receipt.warnings = [], []
     changes = [
-        {"node": node, **_both(old, new, receipt.multi_label)} for node, old, new in moved[:MOST_CHANGES]
+        {"node": node, **both_labels(old, new, receipt.multi_label)}
+        for node, old, new in moved[:MOST_CHANGES]
     ]
     shown = {"labels_changed": len(moved), "changes": changes, "dry_run": dry_run}
     return Reply(vars(receipt) | shown, 200, {"Cache-Control": "no-store"} if dry_run else {})
@@ -234,7 +247,7 @@ def _check_ordinary(given: dict[str, Any], dry_run: bool) -> None:
             raise Forbidden("invitation_votes_only")
 
 
-def _both(previous: str | None, label: str | None, multi_label: bool) -> dict[str, Any]:
+def both_labels(previous: str | None, label: str | None, multi_label: bool) -> dict[str, Any]:
     old = sets.shown(previous, multi_label)
     earlier = {"previous_labels": old["labels"]} if multi_label else {}
     return {"previous": old["label"], **earlier, **sets.shown(label, multi_label)}
@@ -265,6 +278,9 @@ def _exported(found: Iterable[listing.Label], multi_label: bool, version: int) -
     {200: page_of(LabelSchema, ready=True)},
     query=LabelQuery(),
     media=("text/csv",),
+    download=Download(
+        "download_votes", "Download the votes as CSV, which can be uploaded again.", VotesFile()
+    ),
     invited=True,
 )
 def list_labels(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict[str, Any] | Response:
@@ -299,6 +315,7 @@ def list_labels(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict[str, A
     "GET /graphs/{id}/labels/history",
     {200: page_of(VoteEventSchema)},
     query=HistoryQuery(),
+    download=Download("download_history", "Download the history of the votes as CSV.", HistoryFile()),
     media=("text/csv",),
 )
 def list_history(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict[str, Any] | Response:
@@ -318,7 +335,7 @@ def list_history(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict[str, 
         )
         return download(write_csv(Event._fields[:9], rows), f"history-{id}.csv")
     items = [
-        one._asdict() | _both(one.previous, one.label, multi_label)
+        one._asdict() | both_labels(one.previous, one.label, multi_label)
         for one in islice(events, query["limit"] + 1)
     ]
     return page(items, query["limit"], lambda item: {"after": item["id"]})

@@ -6,6 +6,7 @@ from labelcover.api import common, inputs, outputs
 from labelcover.api.common import GraphPageQuery, LongWorkSchema, page_of, row_page
 from labelcover.api.finishes import COMPUTING
 from labelcover.api.routing import Reply, Routes
+from labelcover.api.waiting import PREFER_WAIT, until_ended
 from labelcover.project.llm_runs import llm_runs
 from labelcover.project.llm_runs.tables import LlmRunRow
 from labelcover.runtime.errors import BadInput
@@ -74,18 +75,21 @@ def list_llm_runs(work: UnitOfWork, query: dict[str, Any]) -> dict[str, Any]:
     return page | {"items": [llm_runs.describe(work, row) for row in page["items"]]}
 
 
-@routes("GET /llm-runs/{id}", {200: LlmRunSchema()})
+@routes("GET /llm-runs/{id}", {200: LlmRunSchema()}, headers=PREFER_WAIT)
 def get_llm_run(work: UnitOfWork, id: str) -> dict[str, Any]:
     """Get how far a language model's run has come, and the tokens that it has used."""
-    return llm_runs.describe(work, work.get(LlmRunRow, id))
+    shown = llm_runs.describe(work, work.get(LlmRunRow, id))
+    until_ended(shown["status"])
+    return shown
 
 
 @routes("POST /llm-runs/{id}/cancel", {200: LlmRunSchema()})
 def cancel_llm_run(work: UnitOfWork, id: str) -> dict[str, Any]:
     """Stop asking. The guesses so far stay."""
-    common.cancel(work, id, get_llm_run(work, id)["status"])
-    work.get(LlmRunRow, id).is_cancelled = True  # For a job that is being queued just now.
-    return get_llm_run(work, id)
+    row = work.get(LlmRunRow, id)
+    common.cancel(work, id, llm_runs.describe(work, row)["status"])
+    row.is_cancelled = True  # For a job that is being queued just now.
+    return llm_runs.describe(work, row)
 
 
 @routes("DELETE /llm-runs/{id}", {204: None})

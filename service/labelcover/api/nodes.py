@@ -7,9 +7,10 @@ import numpy as np
 
 from labelcover.api import access, common, inputs, outputs
 from labelcover.api.routing import Routes
-from labelcover.project.items import graphs, nodes
+from labelcover.project.items import graphs, nodes, search
 from labelcover.project.items.tables import GraphRow
 from labelcover.project.queue import reach
+from labelcover.runtime.errors import BadInput, Forbidden
 from labelcover.runtime.storage.store import UnitOfWork
 
 routes = Routes("Graphs")
@@ -17,6 +18,11 @@ routes = Routes("Graphs")
 
 class NodeQuery(common.NodePageQuery):
     node = inputs.Text("Only this node, with up to `limit` of its neighbours", None)
+    q = inputs.Text(
+        "Only those whose id or cells have words that start with each of these, in any case. "
+        "Put a phrase in double quotes"
+    )
+    similar_to = inputs.Text("Give the others in the order of their likeness to this node", None)
 
 
 class _NodeFields(outputs.Schema):
@@ -48,17 +54,25 @@ class NeighbourSchema(_NodeFields):
 
 class NodeSchema(_NodeFields):
     neighbours = outputs.ready_list(NeighbourSchema, "With `node`", sometimes=True)
+    similarity = outputs.number("With `similar_to`: a cosine, of which 1 is the most", sometimes=True)
 
 
-@routes(
-    "GET /graphs/{id}/nodes", {200: common.page_of(NodeSchema, ready=True)}, query=NodeQuery(), invited=True
-)
+class NodePage(outputs.Schema):
+    items = outputs.ready_list(NodeSchema)
+    next = outputs.text("The URL of the next page", null=True)
+    total = outputs.whole("With `q` or `similar_to`: the nodes on all pages", sometimes=True)
+
+
+@routes("GET /graphs/{id}/nodes", {200: NodePage()}, query=NodeQuery(), invited=True)
 def list_nodes(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict[str, Any]:
-    """List a graph's nodes, or get one with its neighbours.
+    """List or search a graph's nodes, or get one with its neighbours.
 
     An invitation gets only the nodes that it was given and their neighbours, without the hidden columns.
+    It cannot search.
     """
     row, invited = work.get(GraphRow, id), access.invited()
+    if query.keys() & {"q", "similar_to"}:
+        return _searched(work, row, query)
     graph = graphs.load(work, row.blob)
     if "node" not in query:
         shown = partial(nodes.nodes, graph, hidden=row.recipe.hidden if invited else ())
@@ -73,3 +87,17 @@ def list_nodes(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict[str, An
         linked = nodes.neighbours(graph, node)
     found = nodes.with_neighbours(graph, node, linked[: query["limit"]], row.recipe if invited else None)
     return {"items": [found], "next": None}
+
+
+def _searched(work: UnitOfWork, row: GraphRow, query: dict[str, Any]) -> dict[str, Any]:
+    if access.invited():
+        raise Forbidden("beyond_invitation")
+    if "node" in query:
+        raise BadInput("search_with_node")
+    start = query.get("offset", 0)
+    found = search.search(work, row, query.get("q"), query.get("similar_to"), start + query["limit"])
+    items: list[Any] = nodes.nodes(graphs.load(work, row.blob), found.nodes[start:])
+    if found.similarity is not None:
+        for item, similarity in zip(items, found.similarity[start:].tolist(), strict=True):
+            item["similarity"] = round(similarity, 4)
+    return common.node_page(lambda *_: items, found.total, query) | {"total": found.total}

@@ -44,7 +44,7 @@ def install(app: Flask) -> None:
         # Only the route's pattern: the path and the query are the caller's text, and could hold a key.
         rule, seconds = request.url_rule, time.perf_counter() - g.started
         method, route = (
-            (request.method, re.sub("<(.*?)>", r"{\1}", rule.rule)) if rule else ("other", "other")
+            (request.method, re.sub("<(?:path:)?(.*?)>", r"{\1}", rule.rule)) if rule else ("other", "other")
         )
         REQUESTS.labels(method, route, response.status_code).inc()
         SECONDS.labels(method, route).observe(seconds)

@@ -8,8 +8,9 @@ from marshmallow import fields
 from labelcover.api import common, inputs, outputs
 from labelcover.api.graphs import SCORING, EdgeFields, GraphFiles, ShapeFields, WeighingFields, take_graph
 from labelcover.api.label_studio import Tags
-from labelcover.api.routing import Heavy, Reply, Routes
+from labelcover.api.routing import Download, Heavy, Reply, Routes
 from labelcover.api.streaming import LongList, json_response
+from labelcover.api.waiting import PREFER_WAIT
 from labelcover.ingest.formats.votes.label_config import Choices
 from labelcover.project.acceptances import acceptances
 from labelcover.project.export import exports
@@ -115,14 +116,22 @@ class RecommendationSchema(outputs.Warned, common.LongWorkSchema):
     read_as = outputs.mapping("How a graph that came with the request was read", sometimes=True)
 
 
-class ExportQuery(Tags):
-    format = inputs.Choice(
-        "`csv`, or `label-studio` for a JSON list of tasks", ("json", "csv", "label-studio")
-    )
-    score = inputs.Choice("For Label Studio: the `confidence` (the default), or the picks' `order`", SCORES)
+class FillingIn(inputs.Schema):
     fill_in = inputs.Flag(
         "For `csv`: end with an empty column `label`, so that it uploads as votes once filled in"
     )
+
+
+class ExportQuery(Tags, FillingIn):
+    format = inputs.Choice(
+        "`csv` as `/download` gives it, or `label-studio` for a JSON list of tasks",
+        ("json", "csv", "label-studio"),
+    )
+    score = inputs.Choice("For Label Studio: the `confidence` (the default), or the picks' `order`", SCORES)
+
+
+class PicksFile(common.CsvQuery, FillingIn):
+    pass
 
 
 class Task(outputs.Schema):
@@ -204,10 +213,12 @@ def list_recommendations(work: UnitOfWork, query: dict[str, Any]) -> dict[str, A
     {200: RecommendationSchema()},
     query=ExportQuery(),
     media=("text/csv", Task()),
+    headers=PREFER_WAIT,
+    download=Download("download_picks", "Download a recommendation's picks as CSV.", PicksFile()),
 )
 def get_recommendation(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict[str, Any] | Response:
     """Get a stored recommendation, or export its picks."""
-    row = work.get(RecommendationRow, id)
+    row = common.job(work, RecommendationRow, id)
     if query.get("format") == "csv":
         return common.download(exports.as_csv(work, row, query.get("fill_in", False)), f"picks-{row.id}.csv")
     if query.get("format") == "label-studio":

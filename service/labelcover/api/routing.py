@@ -6,17 +6,17 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent import futures
 from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 from flask import Flask, Response, current_app, g, request
 from marshmallow import Schema
 
-from labelcover.api import access, idempotency, inputs, parsing
+from labelcover.api import access, idempotency, inputs, parsing, waiting
 from labelcover.api.streaming import json_response
 from labelcover.ingest.formats.source import Source
 from labelcover.project.annotators.tables import InvitationRow
-from labelcover.runtime.errors import BadInput, Busy, Gone
+from labelcover.runtime.errors import BadInput, Busy, Damaged, Gone
 from labelcover.runtime.jobs.background import Background, TaskNeeded, wait_for_task
 from labelcover.runtime.jobs.child import Crashed
 from labelcover.runtime.jobs.pool import Caller, OutOfTime, Pool
@@ -35,7 +35,7 @@ class Service:
     def __init__(self, store: Store, pool: Pool) -> None:
         self.store, self.settings, self.pool = store, store.settings, pool
         self.background = Background(store, pool)
-        self.access = access.Access(store)
+        self.access, self.room = access.Access(store), waiting.Room()
         self._heavy = FairSemaphore(self.settings.max_waiting_requests)
         self._light = FairSemaphore(MAX_LIGHT_REQUESTS)
 
@@ -77,6 +77,8 @@ class Heavy:
     """Whether its files are rows to store. Those are kept even if the caller hangs up."""
     light_as_json: bool = False
     """Whether only files make it heavy. An annotator's vote must not be turned away for others' work."""
+    is_bulky: bool = False
+    """Whether a child always serves the whole request, since even a small one may touch every row."""
 
     def compute(self, run: Callable[..., Any], call: Call, check: Callable[[], None]) -> Compute:
         """Wrap one of the pool's methods, so that its failures speak of this request."""
@@ -129,6 +131,7 @@ class Route:
     method: str
     path: str
     view: Callable[..., Any]
+    name: str
     replies: dict[int, Schema | None]
     """The first is the usual one."""
     json: Schema | None = None
@@ -142,6 +145,8 @@ class Route:
     public: bool = False
     invited: bool = False
     """Whether an invitation may call it, on its own graph."""
+    summary: str = ""
+    """In place of the view's docstring."""
 
     def __call__(self, **path: str) -> Response:
         running = service()
@@ -156,21 +161,28 @@ class Route:
         has_body = self.json or self.form
         with parsing.receive(self.json, self.form, running.store) if has_body else nullcontext() as received:
             call = Call(g.workspace, g.invitation, path, query, received)
-            deadline = time.monotonic() + running.settings.request_seconds
-            g.waits = 0  # A view may settle for less once it has waited.
-            while True:
-                try:
-                    return self._attempt(running, call)
-                except TaskNeeded as needed:
-                    g.waits += 1
-                    done = running.background.start(g.workspace, needed.name, needed.task, awaited=True)
-                    self._wait(done, deadline)
+            g.arrived, g.waits = time.monotonic(), 0  # A view may settle for less once it has waited.
+            g.deadline = g.arrived + running.settings.request_seconds
+            with suppress(Damaged):  # An erasure may have just replaced the file.
+                return self._patiently(running, call)
+            return self._patiently(running, call)
+
+    def _patiently(self, running: Service, call: Call) -> Response:
+        while True:
+            try:
+                return self._attempt(running, call)
+            except TaskNeeded as needed:
+                g.waits += 1
+                self._wait(running.background.start(g.workspace, needed.name, needed.task, awaited=True))
+            except waiting.NothingYet as nothing:
+                running.room.pause(nothing.seconds_left)
+                _check_caller()
 
     def _attempt(self, running: Service, call: Call) -> Response:
         # A caller who sends an Idempotency-Key will be back for the answer.
         stoppable = self.heavy and not self.heavy.stores_rows and "Idempotency-Key" not in request.headers
         check, heavy = _check_caller if stoppable else never_gone, self.heavy or _BULKY
-        bulky = call.received is not None and call.received.is_bulky(with_files=heavy.stores_rows)
+        bulky = heavy.is_bulky or bool(call.received and call.received.is_bulky(with_files=heavy.stores_rows))
         computes = bool(self.heavy) and not (heavy.light_as_json and request.is_json)
         with running.admitted(call.workspace, heavy=computes or bulky):
             if bulky:
@@ -184,14 +196,17 @@ class Route:
                 lock_seconds=running.settings.request_seconds,
                 check=check,
             )
-            with running.store.work(call.workspace, dispatch) as work:
-                response = self.serve(work, call)
-        for name, task in dispatch.afterwards.items():
-            running.background.start(call.workspace, name, task)
+            try:
+                with running.store.work(call.workspace, dispatch) as work:
+                    response = self.serve(work, call)
+            except waiting.NothingYet:  # These tasks may bring the news.
+                running.background.start_all(call.workspace, dispatch.afterwards)
+                raise
+        running.background.start_all(call.workspace, dispatch.afterwards)
         return response
 
-    def _wait(self, done: futures.Future, deadline: float) -> None:
-        while time.monotonic() < deadline:
+    def _wait(self, done: futures.Future) -> None:
+        while time.monotonic() < g.deadline:
             if futures.wait([done], CHECK_SECONDS).done:
                 if error := done.result():
                     raise error
@@ -225,6 +240,21 @@ class Route:
         return response
 
 
+class Download(NamedTuple):
+    """A route's files at a path of their own, since generated clients read only one type of answer there."""
+
+    name: str
+    summary: str
+    query: Schema
+    """It must make the view answer with a file."""
+
+    def of(self, route: Route) -> Route:
+        media = tuple(one for one in route.media if isinstance(one, str))
+        return replace(
+            route, path=f"{route.path}/download", replies={200: None}, media=media, **self._asdict()
+        )
+
+
 _NO_FIELDS = inputs.Schema()
 _ROUTE_OF: dict[Callable[..., Any], Route] = {}
 
@@ -246,11 +276,15 @@ class Routes(list[Route]):
     def __init__(self, tag: str) -> None:
         self.tag = tag
 
-    def __call__(self, line: str, replies: dict[int, Schema | None], **options: Any) -> Callable[[Any], Any]:
+    def __call__(
+        self, line: str, replies: dict[int, Schema | None], download: Download | None = None, **options: Any
+    ) -> Callable[[Any], Any]:
         def register(view: Callable[..., Any]) -> Callable[..., Any]:
             method, path = line.split()
-            _ROUTE_OF[view] = Route(method, path, view, replies, **options)
-            self.append(_ROUTE_OF[view])
+            route = _ROUTE_OF[view] = Route(method, path, view, view.__name__, replies, **options)
+            self.append(route)
+            if download:
+                self.append(download.of(route))
             return view
 
         return register

@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from flask import Response, send_file
+from flask import Response
 from marshmallow import fields
 
 from labelcover.api import common, inputs, outputs
 from labelcover.api.labels import VOTE
-from labelcover.api.routing import Heavy, Reply, Routes
+from labelcover.api.routing import Download, Heavy, Reply, Routes
+from labelcover.api.waiting import PREFER_WAIT
 from labelcover.learning.config import CHOICES, RANGES, resolve
 from labelcover.project.acceptances import acceptances
 from labelcover.project.items.nodes import with_data
@@ -130,16 +131,23 @@ class PredictionSchema(GuessSchema):
     data = outputs.mapping("With `with_data`: its row of the node table", sometimes=True)
 
 
-class PredictionQuery(common.NodePageQuery):
-    node = inputs.Text("Only this node, with the labels that influence it most", None)
-    format = inputs.Choice("`csv` gives all in one file", ("json", "csv"))
-    with_data = inputs.Flag("Give each one's row of the node table")
+class PredictionFilter(inputs.Schema):
     label = inputs.Text("Only those of this class")
     min_confidence = inputs.Number("Only those at least this sure", minimum=0, maximum=1)
     max_confidence = inputs.Number("Only those at most this sure", minimum=0, maximum=1)
     order = inputs.Choice(
         "By id (the default), as uploaded, the least sure first, or the surest first", predictions.ORDERS
     )
+
+
+class PredictionQuery(common.NodePageQuery, PredictionFilter):
+    node = inputs.Text("Only this node, with the labels that influence it most", None)
+    format = inputs.Choice("`csv` gives all in one file, as `/download` does", ("json", "csv"))
+    with_data = inputs.Flag("Give each one's row of the node table")
+
+
+class PredictionFile(common.CsvQuery, PredictionFilter):
+    pass
 
 
 NEW_ITEM = {
@@ -184,6 +192,14 @@ class ReportQuery(inputs.Schema):
     plot = inputs.Choice("Give this plot alone, as an SVG image", plots.REPORT_PLOTS)
 
 
+class ModelQuery(inputs.Schema):
+    format = inputs.Choice("`safetensors`, the default, or a `bundle`", ("safetensors", "bundle"))
+
+
+class PlotQuery(inputs.Schema):
+    plot = inputs.Choice("The plot", plots.REPORT_PLOTS, required=True)
+
+
 @routes("POST /train", {202: RunSchema()}, json=Training(), creates=True)
 def train(work: UnitOfWork, body: dict[str, Any]) -> Reply:
     """Train a GNN on a graph's labels."""
@@ -199,23 +215,24 @@ def list_runs(work: UnitOfWork, query: dict[str, Any]) -> dict[str, Any]:
     return common.row_page(work, RunRow, query)
 
 
-@routes("GET /runs/{id}", {200: RunSchema()})
+@routes("GET /runs/{id}", {200: RunSchema()}, headers=PREFER_WAIT)
 def get_run(work: UnitOfWork, id: str) -> RunRow:
     """Get a run's state, settings, labels and metrics."""
-    return work.get(RunRow, id)
+    return common.job(work, RunRow, id)
 
 
-@routes("GET /runs/{id}/summary", {200: RunSummary()})
+@routes("GET /runs/{id}/summary", {200: RunSummary()}, headers=PREFER_WAIT)
 def get_run_summary(work: UnitOfWork, id: str) -> RunRow:
-    """Get a run without its labels and losses, which can be long. Poll this while it trains."""
-    return work.get(RunRow, id)
+    """Get a run without its labels and losses, which can be long. Wait on this while it trains."""
+    return common.job(work, RunRow, id)
 
 
 @routes("POST /runs/{id}/cancel", {200: RunSchema()})
 def cancel_run(work: UnitOfWork, id: str) -> RunRow:
     """Stop a run."""
     run = work.get(RunRow, id)
-    common.cancel(work, id, run.status)
+    if common.cancel(work, id, run.status):
+        runs.announce(work, run, "cancelled")
     return run
 
 
@@ -231,6 +248,7 @@ def delete_run(work: UnitOfWork, id: str) -> None:
     {200: common.page_of(PredictionSchema, ready=True)},
     query=PredictionQuery(),
     media=("text/csv",),
+    download=Download("download_predictions", "Download a run's predictions as CSV.", PredictionFile()),
 )
 def list_predictions(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict[str, Any] | Response:
     """List a run's prediction for each node."""
@@ -269,7 +287,13 @@ def predict(work: UnitOfWork, id: str, body: dict[str, Any]) -> dict[str, Any]:
     return {"items": unseen.predict(work, work.get(RunRow, id), body["items"])}
 
 
-@routes("GET /runs/{id}/report", {200: ReportSchema()}, query=ReportQuery(), media=("image/svg+xml",))
+@routes(
+    "GET /runs/{id}/report",
+    {200: ReportSchema()},
+    query=ReportQuery(),
+    media=("image/svg+xml",),
+    download=Download("download_plot", "Download one plot of the locality report as SVG.", PlotQuery()),
+)
 def get_report(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict[str, Any] | Response:
     """Get the locality report, as data and as plots."""
     run = work.get(RunRow, id)
@@ -280,11 +304,10 @@ def get_report(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict[str, An
     return Response(drawn[query["plot"]], mimetype="image/svg+xml") if query else {**report, "plots": drawn}
 
 
-@routes("GET /runs/{id}/model", {200: None}, media=("application/octet-stream",))
-def get_model(work: UnitOfWork, id: str) -> Response:
-    """Download the weights as safetensors."""
-    weights = predictions.path(work, work.get(RunRow, id), runs.WEIGHTS)
-    name = f"{id}.safetensors"
-    return send_file(
-        weights, "application/octet-stream", as_attachment=True, download_name=name, conditional=False
-    )
+@routes("GET /runs/{id}/model", {200: None}, query=ModelQuery(), media=(common.ZIP,), heavy=common.PACKING)
+def get_model(work: UnitOfWork, id: str, query: dict[str, Any]) -> Response:
+    """Download a run's model: its network's weights, or a bundle with all that `labelcover.load` needs."""
+    run = work.get(RunRow, id)
+    if query.get("format") == "bundle":
+        return common.download(unseen.as_bundle(work, run), f"model-{id}.zip", common.ZIP)
+    return common.download(predictions.path(work, run, runs.WEIGHTS), f"{id}.safetensors", common.BYTES)

@@ -11,6 +11,8 @@ from apispec.ext.marshmallow import MarshmallowPlugin
 from labelcover.api import (
     batches,
     classes,
+    erasure,
+    events,
     finishes,
     finishing,
     graphs,
@@ -24,8 +26,10 @@ from labelcover.api import (
     runs,
     system,
     team,
+    transfer,
     uploads,
 )
+from labelcover.api.common import BYTES
 from labelcover.api.routing import Route
 
 RESOURCES = [
@@ -34,15 +38,18 @@ RESOURCES = [
         graphs,
         nodes,
         uploads,
+        transfer,
         previews,
         classes,
         recommendations,
         labels,
+        events,
         team,
         runs,
         llm_runs,
         finishes,
         finishing,
+        erasure,
         batches,
         label_studio,
         system,
@@ -85,7 +92,7 @@ def _null_in_metadata_type(self: Any, field: Any, ret: dict[str, Any]) -> dict[s
 
 
 def _operation(route: Route, tag: str) -> dict[str, Any]:
-    summary, _, description = (inspect.getdoc(route.view) or "").partition("\n\n")
+    summary, _, description = (route.summary or inspect.getdoc(route.view) or "").partition("\n\n")
     headers = route.headers | ({"Idempotency-Key": _IDEMPOTENCY} if route.creates else {})
     text = {"schema": {"type": "string"}}
     parameters: list[dict] = [
@@ -98,7 +105,7 @@ def _operation(route: Route, tag: str) -> dict[str, Any]:
     schemas = {"application/json": route.json, "multipart/form-data": route.form}
     bodies = {media: {"schema": schema} for media, schema in schemas.items() if schema}
     operation = {
-        "operationId": route.view.__name__,
+        "operationId": route.name,
         "tags": [tag],
         "summary": summary,
         "description": description,
@@ -115,9 +122,13 @@ def _responses(route: Route) -> dict[str, Any]:
     responses = {}
     for status, schema in route.replies.items():
         content: dict[str, Any] = {"application/json": {"schema": schema}} if schema else {}
-        for media in route.media if status == 200 else ():
+        every = route.media if status == 200 else ()
+        if not schema and any(not str(media).startswith("text/") for media in every):
+            every = (BYTES, *every)  # The one type of binary content that all generators know.
+        for media in every:
             if isinstance(media, str):
-                content[media] = {}
+                binary = {} if media.startswith("text/") else {"format": "binary"}
+                content[media] = {"schema": {"type": "string", **binary}}
             else:
                 content["application/json"] = {
                     "schema": {"anyOf": [schema, {"type": "array", "items": media}]}

@@ -151,7 +151,8 @@ def next_items(work: UnitOfWork, id: str, body: dict[str, Any]) -> dict[str, Any
     """
     if (annotator := access.annotator(body.get("annotator"))) is None:
         raise BadInput("next_needs_annotator")
-    items, note = serving.next_items(work, id, annotator, body["k"], body.get("tab", ""), g.waits)
+    asked = annotator, body["k"], body.get("tab", "")
+    items, note = serving.next_items(work, id, *asked, g.waits, bool(g.invitation))
     return {"items": items, "note": note}
 
 

@@ -6,6 +6,7 @@ from labelcover.api import common
 from labelcover.api.common import GraphPageQuery, page_of, row_page
 from labelcover.api.graphs import UploadSchema
 from labelcover.api.routing import Routes
+from labelcover.api.waiting import PREFER_WAIT
 from labelcover.project.intake import uploads
 from labelcover.project.items.tables import UploadRow
 from labelcover.runtime.storage.store import UnitOfWork
@@ -19,10 +20,10 @@ def list_uploads(work: UnitOfWork, query: dict[str, Any]) -> dict[str, Any]:
     return row_page(work, UploadRow, query)
 
 
-@routes("GET /uploads/{id}", {200: UploadSchema()})
+@routes("GET /uploads/{id}", {200: UploadSchema()}, headers=PREFER_WAIT)
 def get_upload(work: UnitOfWork, id: str) -> UploadRow:
     """Get an upload's progress. Once it has succeeded, its graph has the warnings."""
-    return work.get(UploadRow, id)
+    return common.job(work, UploadRow, id)
 
 
 @routes("POST /uploads/{id}/cancel", {200: UploadSchema()})

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from labelcover.cli import backups, methods, recommend, service
+from labelcover.cli import backups, methods, recommend, service, training
 from labelcover.runtime.errors import Refusal
 
 
@@ -20,6 +20,8 @@ class _Commands(click.Group):
     cls=_Commands,
     commands=[
         recommend.recommend,
+        training.train,
+        training.predict,
         methods.methods,
         service.serve,
         service.worker,

@@ -4,6 +4,7 @@ import json
 import sys
 import threading
 import time
+from collections.abc import Iterable
 from typing import Any
 
 import click
@@ -29,7 +30,11 @@ def show(answer: dict[str, Any], style: str, weighted: list[str]) -> None:
     else:
         _table(rows, answer["total"], weighted)
         click.echo(f"\n{_summary(answer)}")
-    for warning in answer["warnings"]:
+    warn(answer["warnings"])
+
+
+def warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
         click.echo(f"Warning: {warning}", err=True)
 
 

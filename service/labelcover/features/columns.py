@@ -146,6 +146,17 @@ def _codes(encoding: Encoding, column: Column) -> np.ndarray:
     return found.fill_null(len(encoding["values"])).to_numpy()[places]
 
 
+def forgetting(encoding: Encoding, column: Column) -> Encoding:
+    """Replace the values of a category that no cell has any more by ones that no cell can have."""
+    if not encoding["values"]:
+        return encoding
+    used = set(np.unique(_codes(encoding, column)).tolist())
+    return {
+        **encoding,
+        "values": [one if at in used else f" {at}" for at, one in enumerate(encoding["values"])],
+    }
+
+
 def width(encodings: Sequence[Encoding]) -> int:
     return sum(len(one["parts"]) for one in encodings)
 

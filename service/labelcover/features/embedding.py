@@ -29,12 +29,14 @@ import numpy as np
 from scipy import sparse
 
 from labelcover.features.descriptions import descriptions, has_structure_apart, spectrum
-from labelcover.features.duplicates import first_duplicates
+from labelcover.features.duplicates import BLANK, first_duplicates
 from labelcover.features.filling import Filling, given_rows
 from labelcover.features.projection import Projection, principal, sample
 from labelcover.features.propagation import diffuse, neighbour_sums, personalised_pagerank
 from labelcover.features.scaling import BLOCK, Scaling, lengths, unit
 from labelcover.graph.core import Features, Graph
+from labelcover.graph.shrink import Removal
+from labelcover.graph.soundness import are_below, require
 from labelcover.graph.threads import over_blocks, single_threaded_blas
 from labelcover.runtime.progress import Progress, part, silent
 
@@ -110,6 +112,33 @@ class Embedding:
         self.view("neighbours", rows)[:] = unit(around - self.neighbours_centre) * linked
         standard = (sizes - self.size_centre) / self.size_spread
         rows[:, -2:] = np.tanh(standard / TAILS) * TAILS
+
+    def checked(self, n: int) -> "Embedding":
+        """Raise `ValueError` unless it fits a graph of `n` nodes."""
+        for one in (self, *self.others.values()):
+            fits = one.rows.shape == (n, one.widths.sum()) and one.reach.shape == (n,)
+            require(fits and one.rows.dtype == np.float32, "an embedding does not fit its graph")
+            require(one.described is None or are_below(one.described, n), "an embedding lists other nodes")
+        require(
+            self.duplicate_of.shape == (n,) and are_below(self.duplicate_of, n, BLANK),
+            "an embedding has other twins",
+        )
+        return self
+
+    def without(self, removal: Removal) -> "Embedding":
+        """Drop some nodes' rows. The other rows, and all that was fitted, stay as they are."""
+        twins = self.duplicate_of
+        if len(twins):
+            _, first, groups = np.unique(twins[removal.kept], return_index=True, return_inverse=True)
+            twins = np.where(twins[removal.kept] == BLANK, BLANK, first[groups]).astype(np.int32)
+        return replace(
+            self,
+            rows=self.rows[removal.kept],
+            reach=self.reach[removal.kept],
+            duplicate_of=twins,
+            described=None if self.described is None else removal.moved(self.described),
+            others={name: other.without(removal) for name, other in self.others.items()},
+        )
 
     def as_arrays(self) -> dict[str, np.ndarray]:
         parts = [self, self.projection, self.projection.scaling] if self.projection else [self]

@@ -11,11 +11,11 @@ from scipy import sparse
 
 _MOST_TERMS = 50_000
 # Thai, Lao, Burmese, Khmer, kana and Han are written without spaces, so pairs of characters stand for words.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 _MARKS = "\u0300-\u036f\u0900-\u0963\u0966-\u0dff"  # Indic vowel signs, which \w leaves out.
-_WORD = re.compile(f"(?:[^\\W{_UNSPACED}가-힣]|[{_MARKS}])+")
-_PAIR = re.compile(f"(?=([{_UNSPACED}]{{2}}))")
-_SINGLE = re.compile(f"[{_UNSPACED}]")
+_WORD = re.compile(f"(?:[^\\W{UNSPACED}가-힣]|[{_MARKS}])+")
+_PAIR = re.compile(f"(?=([{UNSPACED}]{{2}}))")
+_SINGLE = re.compile(f"[{UNSPACED}]")
 _HANGUL = re.compile("[가-힣]+")
 _PARTICLE = re.compile("[이가은는을를에의도만과와로]|으로|에서|에게|까지|부터|이랑|하고|에[는도]")
 # A flag is two letters. Skin tones and the joiners of compound emoji are passed over.

@@ -1,6 +1,7 @@
 """The immutable graph."""
 
 import threading
+import zlib
 from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -88,6 +89,12 @@ class Graph:
     @cached_property
     def component_count(self) -> int:
         return int(self.component.max(initial=-1)) + 1
+
+    @cached_property
+    def checksum(self) -> int:
+        """Of its ids."""
+        offsets = _offsets(self.ids)
+        return zlib.crc32(self.ids.buffers()[2][offsets[0] : offsets[-1]], zlib.crc32(offsets.data))
 
     @property
     def traits(self) -> Traits | None:

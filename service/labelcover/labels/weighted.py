@@ -12,7 +12,7 @@ decides. A tie is settled by who voted, and never by which class is commoner.
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -76,6 +76,17 @@ class Weights:
 
     def as_dict(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+    def renamed(self, annotator: str, to: str) -> "Weights":
+        def moved(of_each: Mapping[str, Any]) -> dict[str, Any]:
+            return {to if name == annotator else name: one for name, one in of_each.items()}
+
+        return replace(
+            self,
+            accuracy=moved(self.accuracy),
+            confusion=moved(self.confusion),
+            effective=moved(self.effective),
+        )
 
     @cached_property
     def _places(self) -> dict[str | None, int]:

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from labelcover.features.embedding import Embedding
+from labelcover.graph.shrink import Removal
 from labelcover.learning.items import Items, Nodes
 
 SAMPLE = 4_000
@@ -94,6 +96,10 @@ class Member(ABC):
     @abstractmethod
     def scores(self, items: Items, source: str) -> np.ndarray | None:
         """Give (items, classes) logits, or None for items that lack what the member reads."""
+
+    def without(self, removal: Removal, embeddings: dict[str, Embedding], source: str) -> "Member":
+        """Give it for a graph that loses nodes, and without any row of theirs that it holds."""
+        return self
 
 
 class Candidate(NamedTuple):

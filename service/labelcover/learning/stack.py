@@ -14,7 +14,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, log_softmax, logit, softmax
 
-from labelcover.features.embedding import by_prefix
+from labelcover.features.embedding import Embedding, by_prefix
+from labelcover.graph.shrink import Removal
 from labelcover.graph.threads import over_blocks, single_threaded_blas
 from labelcover.learning.calibration import doubts, expected_error, scale_for
 from labelcover.learning.items import MAIN, Items, Nodes
@@ -77,6 +78,12 @@ class Stack:
         members = self.members | {new: other.members[key] for key, new in keys.items()}
         weights = self.weights | {new: float(weight * other.weights[key]) for key, new in keys.items()}
         return Stack(members, weights, self.offset + np.float32(weight) * other.offset, self.exclusive)
+
+    def without(self, removal: Removal, embedding: Embedding) -> "Stack":
+        """Give it for a graph that loses nodes. `embedding` still has them."""
+        embeddings = {MAIN: embedding, **embedding.others}
+        members = {key: one.without(removal, embeddings, key.source) for key, one in self.members.items()}
+        return replace(self, members=members)
 
     def chances(self, logits: np.ndarray) -> np.ndarray:
         return softmax(logits, axis=1) if self.exclusive else expit(logits)

@@ -2,6 +2,6 @@
 
 from labelcover.library.finishing import Finish, Finished
 from labelcover.library.picking import Recommendation, recommend
-from labelcover.library.training import Model, Predictions, train
+from labelcover.library.training import Model, Predictions, load, train
 
-__all__ = ["Finish", "Finished", "Model", "Predictions", "Recommendation", "recommend", "train"]
+__all__ = ["Finish", "Finished", "Model", "Predictions", "Recommendation", "load", "recommend", "train"]

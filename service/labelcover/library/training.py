@@ -1,22 +1,25 @@
 """`labelcover.train`: a model and its predictions, with no server."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from labelcover.features.embedding import Embedding, embed
+from labelcover.features.embedding import embed
 from labelcover.graph.cells import as_texts
+from labelcover.ingest.feature_columns import read_as as columns_as_read
 from labelcover.ingest.recipe import Recipe
 from labelcover.ingest.traits import sent_features
-from labelcover.ingest.unseen import check, linked, own_names, traits_of
+from labelcover.ingest.unseen import check, own_names
 from labelcover.labels import sets
-from labelcover.learning import unseen
+from labelcover.labels.state import LabelState
 from labelcover.learning.answers import answers
-from labelcover.learning.config import resolve
+from labelcover.learning.config import Config, resolve
 from labelcover.learning.learner import TrainingSet
 from labelcover.learning.names import stacked
 from labelcover.learning.registry import DEFAULT_MODEL, MODELS
@@ -25,6 +28,8 @@ from labelcover.library import arguments, tables
 from labelcover.library.graphs import is_frame
 from labelcover.library.reading import Given, finite, matrix_of, options_in, read
 from labelcover.messages import Message
+from labelcover.project.runs import bundle
+from labelcover.project.runs.bundle import Bundle
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.settings import Settings
 
@@ -48,7 +53,7 @@ class Predictions:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """Made by `train`."""
+    """Made by `train`, or by `load`."""
 
     predictions: Predictions
     """For the graph's own nodes, the labelled ones among them."""
@@ -56,8 +61,7 @@ class Model:
     warnings: list[Message]
     """Sentences: each is a `str` that also has its `code` and its `values`."""
     _given: Given
-    _multi_label: bool
-    _portable: tuple[dict[str, np.ndarray], Embedding] | None
+    _bundle: Bundle
 
     @property
     def read_as(self) -> dict[str, Any]:
@@ -81,7 +85,7 @@ class Model:
         """
         if texts is None and features is None and neighbours is None:
             return self.predictions
-        if self._portable is None:
+        if self._bundle.portable is None:
             raise BadInput("model_not_portable", model=DEFAULT_MODEL)
         given, graph, recipe = self._given, self._given.graph, self._given.recipe
         frame, texts, features = self._sorted(texts, features)
@@ -104,15 +108,14 @@ class Model:
             raise BadInput("neighbours_of_other_length", count=count)
         find = partial(graph.positions, field="neighbours")
         named = [None if one is None else find(list(map(given.id, one))) for one in lists or [None] * count]
-        classes = self.predictions.classes
-        found = np.empty((0, len(classes)))
-        if count:
-            traits = traits_of(graph, recipe, count, written, rows, data, Settings.from_env())
-            around = linked(graph, recipe, traits, named)
-            found = unseen.predict(*self._portable, traits, around, recipe.neighbours or unseen.NEAREST)
-        return _predictions(
-            list(range(count) if frame is None else frame.index), found, classes, self._multi_label
-        )
+        found = self._bundle.predict(count, written, rows, data, named, Settings.from_env())
+        return predictions_of(self._bundle, list(range(count) if frame is None else frame.index), found)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write it as one zip file for `load`. That has the nodes' ids and features, but not their cells."""
+        given = self._given
+        graph = replace(given.graph, listed=given.graph.find(list(given.nodes)))
+        bundle.write(Path(path), replace(self._bundle, graph=graph, names=list(given.nodes.values())))
 
     def _sorted(self, first: Any, features: Any) -> tuple[Any, Any, Any]:
         """Tell which of the arguments are a frame of columns, texts, and features."""
@@ -171,12 +174,16 @@ def train(
     """
     reading = options_in(locals())
     config = resolve(**settings)
+    given = read(graph, labels, features, texts, reading)
+    return fitted(given, *arguments.state_of(given, labels, classes, None, guesses), config)
+
+
+def fitted(given: Given, state: LabelState, own: Mapping[str, Any], config: Config) -> Model:
+    """`own` has what the caller knows each class as, where that is not its text."""
     try:
         from labelcover.learning.train import train as fit
     except ImportError as error:
         raise ImportError(f"Training needs labelcover's `train` extra. ({error})") from error
-    given = read(graph, labels, features, texts, reading)
-    state, own = arguments.state_of(given, labels, classes, None, guesses)
     if state.listed and not MODELS[config.model].reads_names:
         raise BadInput("classes_need_other_model", model=DEFAULT_MODEL)
     names = sorted({*state.names, *state.listed, *(state.guesses.classes if state.guesses else ())})
@@ -192,17 +199,34 @@ def train(
         TrainingSet(given.graph, state.nodes, first, len(names), embedding, vectors, members, guessed), config
     )
 
-    nodes, rows = given.subjects, trained.probabilities[given.graph.find(given.subjects)]
-    found = _predictions(
-        [given.nodes[id] for id in nodes], rows, [own[name] for name in names], members is not None
-    )
     portable = None if trained.portable is None else (trained.portable, embedding())
-    return Model(found, trained.losses, given.warnings, given, members is not None, portable)
+    classes = [own.get(name, name) for name in names]
+    made = Bundle(given.graph, given.recipe, classes, members is not None, trained.probabilities, portable)
+    return _model(given, made, trained.losses)
 
 
-def _predictions(nodes: list[Any], rows: np.ndarray, classes: list[Any], multi_label: bool) -> Predictions:
-    own = {str(name): name for name in classes}
-    found = answers(rows, list(own), multi_label)
+def load(path: str | PathLike[str]) -> Model:
+    """Load a model that `Model.save` wrote, or the bundle of a service's run.
+
+    It runs no code from the file, and needs neither a server nor torch. A model of a sentence encoder needs
+    the `text` extra. A damaged file raises `ValueError`.
+    """
+    found = bundle.read(Path(path), Settings.from_env())
+    ids = found.graph.names(found.graph.upload_order)
+    given = Given(found.graph, dict(zip(ids, found.names or ids, strict=True)), None, found.recipe)
+    return _model(replace(given, read_as={"columns": columns_as_read(found.recipe)}), found, [])
+
+
+def _model(given: Given, made: Bundle, losses: list[float]) -> Model:
+    nodes, rows = given.subjects, made.probabilities[given.graph.find(given.subjects)]
+    return Model(
+        predictions_of(made, [given.nodes[id] for id in nodes], rows), losses, given.warnings, given, made
+    )
+
+
+def predictions_of(model: Bundle, nodes: list[Any], rows: np.ndarray) -> Predictions:
+    own = {str(name): name for name in model.classes}
+    found = answers(rows, list(own), model.multi_label)
     names = [found.labels[code] for code in found.codes.tolist()]
-    labels = [[own[one] for one in sets.split(name)] if multi_label else own[name] for name in names]
-    return Predictions(nodes, labels, found.confidence, classes, rows)
+    labels = [[own[one] for one in sets.split(name)] if model.multi_label else own[name] for name in names]
+    return Predictions(nodes, labels, found.confidence, list(model.classes), rows)

@@ -10,7 +10,9 @@ TASKS = {
     "recommendation": f"{__name__}.picks.recommendations:run_job",
     "item": f"{__name__}.batches.batches:run_job",
     "upload": f"{__name__}.intake.uploads:run_job",
+    "import": f"{__name__}.transfer.importing:run_job",
     "run": f"{__name__}.runs.training:run_job",
     "llm": f"{__name__}.llm_runs.asking:run_job",
+    "failure": f"{__name__}.votes.feed:announce_failure",
 }
 """What each kind of job calls. They are names, so that only a job's own process has to load them."""

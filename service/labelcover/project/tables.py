@@ -1,6 +1,7 @@
 """Every table of the service. The job queue's own are not among them."""
 
 import importlib
+from functools import cache
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -8,6 +9,7 @@ import sqlalchemy as sa
 from labelcover.runtime.storage.base import Base
 
 
+@cache
 def every() -> sa.MetaData:
     """Load the tables of all subjects, which takes seconds where nothing else has."""
     for subject in Path(__file__).parent.glob("*/tables.py"):

@@ -75,7 +75,9 @@ class Settings:
     upload_seconds: int = _setting(1800, "Longest that reading an uploaded graph may take")
     job_seconds: int = _setting(6 * 3600, "Longest that a job may run")
     stall_seconds: int = _setting(30, "Longest that a client, or the S3 store, may stall in mid-request")
-    idle_seconds: int = _setting(600, "How long an idle process keeps torch or an encoder loaded")
+    idle_seconds: int = _setting(
+        600, "How long torch, an encoder or the local copy of a deleted blob is kept unused"
+    )
     max_waiting_requests: int = _setting(48, "Requests per web worker that compute or wait to; then 429")
     max_queued_jobs: int = _setting(20_000, "Unfinished jobs and batch items per workspace; then 429")
     cache_bytes: int = _setting(10 * GB, "Local copies of blobs from S3")

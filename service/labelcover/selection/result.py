@@ -1,8 +1,8 @@
 """The answer to a request."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from itertools import accumulate
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import accumulate, compress
 from typing import Any, Literal, NotRequired, TypedDict
 
 import numpy as np
@@ -96,6 +96,13 @@ class Result:
     def as_dict(self) -> dict[str, Any]:
         """The compact form in which it is stored."""
         return {name: value for name, value in vars(self).items() if name != "picks" and value is not None}
+
+    def without(self, ids: Collection[str]) -> "Result":
+        """Leave out some picks. The totals stay as they were."""
+        stays = [id not in ids for id in self.ids]
+        lists = {name: getattr(self, name) for name in ("ids", "gains", *_LISTS.values())}
+        kept: dict[str, Any] = {name: some and [*compress(some, stays)] for name, some in lists.items()}
+        return replace(self, **kept)
 
     def rows(self) -> Iterator[Pick]:
         before = self.covered - sum(self.gains)

@@ -31,7 +31,8 @@ class _Sweep:
     def __call__(self, store: Store) -> bool:
         trash.empty(store)
         with store.session() as session:
-            latest = session.scalar(sa.select(sa.func.max(EventRow.id))) or 0
+            votes = sa.select(EventRow.id).where(EventRow.details.is_(None)).order_by(EventRow.id.desc())
+            latest = session.scalar(votes.limit(1)) or 0
         before, self.last_event = self.last_event, latest
         return before not in (None, latest)
 

@@ -6,6 +6,7 @@ arrays, which are quick to make in a new process and are stored without a pickle
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -43,6 +44,8 @@ class Forest(Member):
 
     def votes(self, table: np.ndarray, counted: np.ndarray) -> np.ndarray:
         """Give the mean of the shares in each row's leaves, over the trees that are `counted` for it."""
+        if table.shape[1] < self._width:
+            raise ValueError("The trees split on columns that the rows lack.")
         sums = np.zeros((len(table), self.shares.shape[1]), np.float32)
         arrays = (
             np.require(array, requirements="W")
@@ -50,6 +53,18 @@ class Forest(Member):
         )
         _vote(*arrays, table, counted, sums)
         return sums / np.maximum(counted.sum(axis=0, dtype=np.float32), 1)[:, None]
+
+    @cached_property
+    def _width(self) -> int:
+        """The columns that it reads. Trees may come from a user's file, and the kernel checks no index."""
+        own = np.arange(len(self.shares))
+        is_leaf = (self.lefts == own) & (self.thresholds == np.inf)
+        leads_on = (own < self.lefts) & (self.lefts < len(own) - 1)
+        is_typed = self.columns.dtype == self.lefts.dtype == np.uint32
+        is_even = self.columns.shape == self.thresholds.shape == self.lefts.shape == own.shape
+        if not (is_typed and is_even and len(own) >= TREES and (is_leaf | leads_on).all()):
+            raise ValueError("These are no trees.")
+        return int(self.columns.max()) + 1
 
 
 def _logits(shares: np.ndarray) -> np.ndarray:

@@ -13,13 +13,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import softmax
 
+from labelcover.features.duplicates import row_digests
 from labelcover.features.embedding import Embedding
+from labelcover.graph.shrink import Removal
 from labelcover.learning import names
 from labelcover.learning.calibration import doubts, scale_evidence, scale_for, shrink_to_chance
 from labelcover.learning.items import MAIN, Items, Nodes
 from labelcover.learning.member import Candidate, Member, Task, one_hot
 from labelcover.learning.pseudo_labels import self_trained
-from labelcover.learning.ridge import SCALE, Ridge, kernel
+from labelcover.learning.ridge import NOISE, SCALE, Ridge, kernel
 from labelcover.learning.views import DISTANCE_SCALE, weigh
 
 FEW_GUESSES = 20
@@ -55,6 +57,21 @@ class Kernel(Member):
             x = rows[start : start + step] * self.scales
             scores[start : start + step] = x @ self.weights + self.bias + kernel(x, self.centres) @ self.duals
         return scores
+
+    def without(self, removal: Removal, embeddings: dict[str, Embedding], source: str) -> "Kernel":
+        """The other centres take over the part of those that go, as nearly as they can."""
+        rows = embeddings[source].rows
+        digests = row_digests(rows)
+        is_lost = ~np.isin(digests, digests[removal.kept])  # An equal item may stay.
+        if not (is_lost.any() and len(self.centres)):
+            return self
+        goes = np.isin(row_digests(self.centres), row_digests(rows[is_lost] * self.scales))
+        if not goes.any():
+            return self
+        centres = self.centres[~goes]
+        part = kernel(centres, self.centres[goes]) @ self.duals[goes]
+        duals = self.duals[~goes] + Ridge(kernel(centres, centres), NOISE).solve(part)
+        return replace(self, centres=centres, duals=duals)
 
 
 def fit(task: Task) -> Iterator[tuple[str, Candidate]]:

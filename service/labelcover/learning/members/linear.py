@@ -4,7 +4,7 @@ The embedding keeps only principal components. What it drops starts to tell at s
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 
 import numpy as np
@@ -12,7 +12,10 @@ from scipy import sparse
 from scipy.special import softmax
 
 from labelcover.features import descriptions
+from labelcover.features.embedding import Embedding
+from labelcover.features.projection import Projection
 from labelcover.graph.core import Features
+from labelcover.graph.shrink import Removal
 from labelcover.learning.items import MAIN, Items
 from labelcover.learning.member import MOST_WEIGHED, Candidate, Member, Task
 from labelcover.learning.ridge import NOISES, SCALE, Ridge
@@ -41,6 +44,14 @@ class Linear(Member):
                 )
         return scores
 
+    def without(self, removal: Removal, embeddings: dict[str, Embedding], source: str) -> "Linear":
+        """Its last columns stand for the graph's nodes."""
+        start = sum(len(projection.basis) for _, projection in _projections(embeddings))
+        places = removal.places[np.maximum(self.columns - start, -1)]
+        stays = (self.columns < start) | (places >= 0)
+        columns = np.where(self.columns < start, self.columns, start + places)
+        return replace(self, columns=columns[stays], weights=self.weights[np.append(stays, True)])
+
     @cached_property
     def _places(self) -> np.ndarray:
         """Each column's row of `weights`, up to one past the last of `columns`."""
@@ -49,21 +60,22 @@ class Linear(Member):
         return places
 
 
+def _projections(embeddings: dict[str, Embedding]) -> Iterator[tuple[str, Projection]]:
+    for name in (MAIN, "words", "columns"):
+        if name in embeddings and (projection := embeddings[name].projection):
+            yield name, projection
+
+
 def _blocks(items: Items, with_links: bool) -> Iterator[tuple[int, Features]]:
     """Give each description's first column, and its rows at a length of about 1."""
-    described, start = (
-        {MAIN: items.traits and items.traits.features, **descriptions.of_traits(items.traits)},
-        0,
-    )
-    for name in (MAIN, "words", "columns"):
-        if name in items.embeddings and (projection := items.embeddings[name].projection):
-            if (given := described.get(name)) is not None:
-                rows = projection.scaled(given)
-                yield (
-                    start,
-                    rows / np.float32(rows.shape[1] ** 0.5) if isinstance(rows, np.ndarray) else _unit(rows),
-                )
-            start += len(projection.basis)
+    described = {MAIN: items.traits and items.traits.features, **descriptions.of_traits(items.traits)}
+    start = 0
+    for name, projection in _projections(items.embeddings):
+        if (given := described.get(name)) is not None:
+            rows = projection.scaled(given)
+            is_dense = isinstance(rows, np.ndarray)
+            yield start, rows / np.float32(rows.shape[1] ** 0.5) if is_dense else _unit(rows)
+        start += len(projection.basis)
     if with_links:
         yield start, _unit(items.links)
 

@@ -79,7 +79,7 @@ def create(
     )
     if dry_run:
         return row
-    row.blob = work.put(_folder(row), {FILE: file})
+    row.blob = work.put(folder(row), {FILE: file})
     locks.lock_assignments(work, graph.id)
     request = Request(k=size, strategy="random", seed=seed, audit=True, narrowed=True)
     picks = RecommendationRow(request=request, audit=True)
@@ -163,8 +163,8 @@ def delete(work: UnitOfWork, id: str) -> None:
     work.session.delete(row)
     work.session.flush()
     work.session.delete(audit)
-    work.discard(_folder(row))
+    work.discard(folder(row))
 
 
-def _folder(row: AcceptanceRow) -> str:
+def folder(row: AcceptanceRow) -> str:
     return f"graphs/{row.graph_id}/acceptances/{row.id}"

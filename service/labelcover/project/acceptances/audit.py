@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection
 from operator import attrgetter, itemgetter
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 
@@ -26,8 +26,25 @@ class Reopening(TypedDict):
     reason: str
 
 
+class Erased(NamedTuple):
+    """What is kept of erased nodes, so that erasing them changes no decision."""
+
+    ranks: np.ndarray = np.empty(0, np.int64)
+    """Of those that were in the audit."""
+    errors: np.ndarray = np.empty(0, np.int8)
+    """Whether each of those counted against the run."""
+    counts: np.ndarray = np.zeros(2, np.int64)
+    """All of them that the data set had, and those whose accepted prediction people had contradicted."""
+
+    def as_arrays(self) -> dict[str, np.ndarray]:
+        return {f"erased_{name}": array for name, array in self._asdict().items()}
+
+
 class Audit:
-    """Its nodes are places in the run's version of the graph, and its labels have their present names."""
+    """Its nodes are places in the run's version of the graph, and its labels have their present names.
+
+    Its `ranking` has -1 for an erased node, and its `ranks` are of the others.
+    """
 
     def __init__(self, work: UnitOfWork, row: AcceptanceRow) -> None:
         self.work, self.row, self.run = work, row, work.get(RunRow, row.run_id)
@@ -39,6 +56,7 @@ class Audit:
         names = [self.classes.since(name, row.created_at) for name in frozen["labels"].to_pylist()]
         self.answers = Answers(names, frozen["codes"], frozen["confidence"])
         self.ranking, self.ranks = frozen["ranking"], frozen["audit"]
+        self.erased = Erased(*(frozen.get(name, none) for name, none in Erased().as_arrays().items()))
         self.predicted = self.predictions(self.ranking[self.ranks])
         # Before the history, which then has every vote behind these.
         self.said = labels.consensus(work, row.graph_id, [*self.predicted])
@@ -67,7 +85,8 @@ class Audit:
             [
                 self.judge(label, self.events[id]) != "right" or self.said[id].label not in (None, label)
                 for id, label in self.predicted.items()
-            ]
+            ],
+            bool,
         )
 
     def waiting(self) -> tuple[list[str], list[str]]:
@@ -91,7 +110,8 @@ class Audit:
             next((event.at for event in events if event.status in ("labelled", "unlabelable")), math.inf)
             for events in self.events.values()
         ]
-        return max(firsts) if max(firsts) < math.inf else None
+        last = max(firsts, default=self.row.created_at)
+        return last if last < math.inf else None
 
     def reopened(self) -> list[Reopening]:
         """What has changed since then."""

@@ -33,7 +33,7 @@ def sentence(row: AcceptanceRow, graph: GraphRow, shown: dict[str, Any], most_er
     claim = (
         f"at most {rate} of them are wrong"
         if target.scope == "accepted"
-        else f"at most {rate} of the whole data set's {row.plan.total:,} labels are wrong once people have "
+        else f"at most {rate} of the whole data set's {shown['total']:,} labels are wrong once people have "
         f"labelled the other {shown['remaining']:,}, counting people's own labels as right"
     )
     others = (

@@ -1,7 +1,7 @@
 """Where an acceptance stands. It is worked out from the votes on each reading, so it is never out of date."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -38,6 +38,8 @@ class Verdict:
     """Each node's place among them, or -1."""
     accepted: np.ndarray | None
     """A mask. None while the audit is open."""
+    contradicted: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+    """The places of the predictions that passed, and that people have since settled otherwise."""
 
 
 def planned(row: AcceptanceRow) -> dict[str, Any]:
@@ -79,15 +81,16 @@ def verdict(work: UnitOfWork, row: AcceptanceRow) -> Verdict:
     if audit.open:
         return Verdict(shown, graph, known, audit.answers, places, None)
 
-    is_wrong = audit.errors()
-    decision = risk.decide(row.plan, row.target, audit.ranks, is_wrong)
-    in_share = np.zeros(audit.graph.n, bool)
+    is_wrong = np.r_[audit.errors(), audit.erased.errors].astype(bool)
+    decision = risk.decide(row.plan, row.target, np.r_[audit.ranks, audit.erased.ranks], is_wrong)
+    in_share = np.zeros(audit.graph.n + 1, bool)  # The last stands for -1.
     in_share[audit.ranking[: decision.share]] = True
-    in_share[audit.ranking[audit.ranks]] = False
-    share = in_share[places] & (places >= 0)
+    in_share[audit.ranking[audit.ranks]] = in_share[-1] = False
+    share, (erased, erased_errors) = in_share[places], audit.erased.counts.tolist()
     contradicted = _contradicted(audit, known, places, share)
+    refuting, total = len(contradicted) + erased_errors, row.plan.total - erased
     shown |= {"state": "decided", "decided_at": audit.decided_at(), "errors": int(is_wrong.sum())}
-    shown |= {"contradicted": len(contradicted), "withdrawn": len(contradicted) > decision.most_errors}
+    shown |= {"contradicted": refuting, "withdrawn": refuting > decision.most_errors, "total": total}
     shown |= _by_class(audit, decision.share)
 
     accepted = share & ~known.having(lambda one: one.is_answered)  # A person's answer takes its place.
@@ -97,15 +100,15 @@ def verdict(work: UnitOfWork, row: AcceptanceRow) -> Verdict:
     shown |= {
         "accepted": count,
         "remaining": int((known.in_data_set & ~known.having(lambda one: one.is_settled) & ~accepted).sum()),
-        "error_bound": errors / max(count if row.target.scope == "accepted" else row.plan.total, 1),
+        "error_bound": errors / max(count if row.target.scope == "accepted" else total, 1),
         "threshold": float(audit.answers.confidence[places[accepted]].min()) if count else None,
     }
     if shown["withdrawn"]:
-        shown["warnings"].append(Message("promise_withdrawn", nodes=len(contradicted)))
+        shown["warnings"].append(Message("promise_withdrawn", nodes=refuting))
     if shown["error_bound"] > row.target.max_error:
-        shown["warnings"].append(Message("promise_weakened", nodes=int(in_share.sum()) - count))
+        shown["warnings"].append(Message("promise_weakened", nodes=int(in_share.sum()) - count + erased))
     shown["promise"] = promise.sentence(row, owner, shown, decision.most_errors)
-    return Verdict(shown, graph, known, audit.answers, places, accepted)
+    return Verdict(shown, graph, known, audit.answers, places, accepted, contradicted)
 
 
 def _warnings(audit: Audit, owner: GraphRow) -> list[Message]:

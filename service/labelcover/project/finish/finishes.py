@@ -18,7 +18,7 @@ from labelcover.project.items import graphs
 from labelcover.project.items.tables import GraphRow
 from labelcover.project.votes import outdating, rules, stored
 from labelcover.project.votes.known import node_labels
-from labelcover.runtime.errors import NotFound
+from labelcover.runtime.errors import Conflict, NotFound
 from labelcover.runtime.storage import arrays
 from labelcover.runtime.storage.store import UnitOfWork
 from labelcover.selection.finish import findings
@@ -135,5 +135,7 @@ def _ledger(work: UnitOfWork, row: FinishRow, graph: Graph, classes: ClassList) 
     later = replace(classes, merges=classes.merges[row.merges :])
     ledger = Ledger.from_arrays(kept).renamed(lambda label: later.since(label, 0))
     if not graph.ids.equals(kept["ids"]):
-        ledger = ledger.moved(graph.find(kept["ids"].to_pylist()), graph.n)
+        if (places := graph.find(kept["ids"].to_pylist())).min() < 0:  # An erasure came between the two.
+            raise Conflict("write_lost_race")
+        ledger = ledger.moved(places, graph.n)
     return ledger.replacing(graph.find([*outdating.replaced_since(work, row.graph_id, row.graph_version)]))

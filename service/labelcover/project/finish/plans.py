@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from labelcover.graph.core import Graph
 from labelcover.graph.threads import single_threaded_blas
 from labelcover.labels.state import LabelState
 from labelcover.learning.items import Nodes
@@ -12,10 +13,11 @@ from labelcover.project.finish import disagreement, finishes
 from labelcover.project.finish.finishes import Finish
 from labelcover.project.finish.tables import LEDGER, FinishRow
 from labelcover.project.items import embeddings, graph_file, graphs
-from labelcover.project.votes import known
+from labelcover.project.votes import feed, known
 from labelcover.runtime.storage import arrays
 from labelcover.runtime.storage.store import UnitOfWork
 from labelcover.selection.finish import model, planning
+from labelcover.selection.finish.ledger import Ledger
 from labelcover.selection.finish.planning import Demand, Forecast
 from labelcover.selection.finish.status import Status
 
@@ -58,9 +60,17 @@ def planned(work: UnitOfWork, finish: Finish, demand: Demand) -> Finish:
     )
     row.answered, row.asked, row.forecast = finish.answered, len(status.wanted), [*forecast]
     row.warnings = disagreement.warnings(work, owner.id, status.goal)
-    row.blob = work.put(f"graphs/{owner.id}/finish", {LEDGER: file})
+    row.blob = put(work, owner.id, file)
     row.previous_blob = finish.row.blob if finish.row else None
     return replace(finish, row=row, status=status)
+
+
+def write(file: Path, ledger: Ledger, graph: Graph) -> None:
+    arrays.write_arrays(file, ledger.as_arrays() | {"ids": graph.ids})
+
+
+def put(work: UnitOfWork, graph_id: str, file: Path) -> str:
+    return work.put(f"graphs/{graph_id}/finish", {LEDGER: file})
 
 
 def store(work: UnitOfWork, finish: Finish) -> None:
@@ -68,6 +78,7 @@ def store(work: UnitOfWork, finish: Finish) -> None:
         if (old := finishes.row_of(work, finish.owner.id)) and old.previous_blob:
             work.discard(old.previous_blob)
         work.session.merge(finish.row)
+    feed.announce_finish(work, finish.owner.id, finish.status.state)
 
 
 def batch(work: UnitOfWork, graph_id: str, k: int, annotator: str | None) -> tuple[Finish, np.ndarray]:
@@ -95,5 +106,5 @@ def _plan(
     fitted = model.fit(Nodes(graph, embeddings.read(embedding)), state, status.goal.seed)
     is_held = np.isin(np.arange(graph.n), np.r_[state.reserved, state.audited])
     planner = planning.plan(status, fitted, is_held, demand)
-    arrays.write_arrays(file, planner.ledger.as_arrays() | {"ids": graph.ids})
+    write(file, planner.ledger, graph)
     return planner.status, planner.forecast()

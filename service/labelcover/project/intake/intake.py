@@ -17,7 +17,7 @@ from labelcover.messages import Message
 from labelcover.project.items import graph_file, graphs, locks
 from labelcover.project.items.tables import GraphRow
 from labelcover.project.queue import serving
-from labelcover.project.votes import outdating, rules, stored, votes
+from labelcover.project.votes import feed, outdating, rules, stored, votes
 from labelcover.project.votes.tables import LabelRow
 from labelcover.runtime.errors import BadRows, Conflict
 from labelcover.runtime.progress import Progress, silent
@@ -64,7 +64,7 @@ def grow(
         locks.lock_votes(work, id)
         locks.lock_assignments(work, id)
 
-    if prepared.blob != row.blob:
+    if is_new := prepared.blob != row.blob:
         work.discard(row.blob, after_owner_id=id)
         row.blob, row.version = prepared.blob, row.version + 1
     for column, value in prepared.facts._asdict().items():
@@ -72,6 +72,8 @@ def grow(
     row.name = name or row.name
     outdating.outdate(work, id, prepared.changes.outdated)
     outcome = _finish(work, row, prepared, submission)
+    if is_new:
+        feed.announce(work, id, "graph", version=row.version)
     if dry_run:
         _undo(work)
     elif submission or prepared.changes.outdated:

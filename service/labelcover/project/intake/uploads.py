@@ -30,20 +30,29 @@ def submit(
         files = {EDGES: Source(work.scratch(), EDGES)}
         files[EDGES].path.write_text(json.dumps(vars(given)))
     row = UploadRow(id=new_id(), graph_id=graph_id, name=name or (None if base else graphs.usual_name(given)))
-    row.files, row.options = {field: one.name for field, one in files.items()}, given.as_dict()
-    row.dry_run = dry_run
+    row.options, row.dry_run = given.as_dict(), dry_run
+    encodes = row.options.get("encoder") or (base and base.recipe.encoder)
+    return enqueue(work, row, files, "upload", durable.queue_for_encoding(work) if encodes else "cpu")
+
+
+def enqueue(
+    work: UnitOfWork, row: UploadRow, files: dict[str, Source], kind: str, queue: str = "cpu"
+) -> UploadRow:
+    row.files = {field: one.name for field, one in files.items()}
     row.blob = work.put(f"uploads/{row.id}", {field: one.path for field, one in files.items()})
     work.add(row)
     work.discard(f"uploads/{row.id}", after_owner_id=row.id)
-    encodes = row.options.get("encoder") or (base and base.recipe.encoder)
-    queue = durable.queue_for_encoding(work) if encodes else "cpu"
-    durable.enqueue(work, [JobRow(id=row.id, kind="upload", owner_id=row.id, graph_id=graph_id)], queue)
+    durable.enqueue(work, [JobRow(id=row.id, kind=kind, owner_id=row.id, graph_id=row.graph_id)], queue)
     return row
+
+
+def files_of(work: UnitOfWork, row: UploadRow) -> dict[str, Source]:
+    return {field: Source(work.blobs.path(f"{row.blob}/{field}"), name) for field, name in row.files.items()}
 
 
 def run_job(work: UnitOfWork, job: JobRow, progress: Progress) -> None:
     row = work.get(UploadRow, job.id)
-    files = {field: Source(work.blobs.path(f"{row.blob}/{field}"), name) for field, name in row.files.items()}
+    files = files_of(work, row)
     fields: dict[str, Any] = (
         json.loads(files[EDGES].path.read_text()) if EDGES in files else files | row.options
     )

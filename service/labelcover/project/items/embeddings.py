@@ -18,9 +18,11 @@ def path(work: UnitOfWork, blob: str, progress: Progress = silent) -> Path:
     return graphs.derived(work, f"{blob}/{graphs.EMBEDDING}", make)
 
 
-def path_of_version(work: UnitOfWork, blob: str, version: int) -> Path:
-    """Give the one that a run was trained on. Should it be lost, today's may be near enough."""
-    return graphs.stored(work, f"{blob}/embedding-{version}.arrow") or path(work, blob)
+def of_version(work: UnitOfWork, blob: str, version: int) -> tuple[str, Path]:
+    """Give the name and the path of the one that a run was trained on. If that is lost, today's may do."""
+    name = f"embedding-{version}.arrow"
+    stored = graphs.stored(work, f"{blob}/{name}")
+    return (name, stored) if stored else (graphs.EMBEDDING, path(work, blob))
 
 
 def _embed_into(file: Path, graph: Path, progress: Progress) -> None:

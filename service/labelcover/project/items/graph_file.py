@@ -2,6 +2,7 @@
 
 from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -22,6 +23,14 @@ _FEATURES = {
 
 
 def write_graph(path: Path, graph: Graph) -> None:
+    write_arrays(path, as_arrays(graph))
+
+
+def read_graph(path: Path) -> Graph:
+    return from_arrays(read_arrays(path))
+
+
+def as_arrays(graph: Graph) -> Arrays:
     arrays: Arrays = {name: getattr(graph, name) for name in ("ids", "indptr", "indices", "component")}
     arrays |= {name: getattr(graph, name) for name in _OPTIONAL if getattr(graph, name) is not None}
     for name, (dense, prefix) in _FEATURES.items():
@@ -40,7 +49,7 @@ def write_graph(path: Path, graph: Graph) -> None:
             "edge_data": _as_struct(table.data),
             "edge_types": pa.array(table.types),
         }
-    write_arrays(path, arrays)
+    return arrays
 
 
 def _as_struct(table: pa.Table) -> pa.StructArray:
@@ -49,8 +58,7 @@ def _as_struct(table: pa.Table) -> pa.StructArray:
     )
 
 
-def read_graph(path: Path) -> Graph:
-    arrays = read_arrays(path)
+def from_arrays(arrays: dict[str, Any]) -> Graph:
     for name, (dense, prefix) in _FEATURES.items():
         arrays[name] = arrays.get(dense)
         if f"{prefix}_shape" in arrays:

@@ -24,6 +24,7 @@ from labelcover.runtime.progress import Progress, silent
 from labelcover.runtime.settings import Settings
 from labelcover.runtime.storage import arrays
 from labelcover.runtime.storage.store import UnitOfWork
+from labelcover.runtime.storage.tables import ERASED, ReplyRow, use_of
 from labelcover.selection import score
 
 FILE = "graph.arrow"
@@ -98,17 +99,18 @@ def _read_into(
     reading = read_graph(given, settings, base, progress)
     graph = reading.graph
     graph_file.write_graph(file, graph)
-    facts = Facts(
-        nodes=graph.n,
-        edges=graph.edge_count,
-        components=graph.component_count,
-        isolated=graph.n - int(np.count_nonzero(graph.degrees)),
-        features=0 if graph.features is None else int(graph.features.shape[1]),
-        recipe=reading.recipe,
-        read_as=reading.read_as,
-        warnings=reading.warnings,
-    )
+    facts = Facts(**sizes(graph), recipe=reading.recipe, read_as=reading.read_as, warnings=reading.warnings)
     return facts, reading.changes, reading.sheet
+
+
+def sizes(graph: Graph) -> dict[str, Any]:
+    return {
+        "nodes": graph.n,
+        "edges": graph.edge_count,
+        "components": graph.component_count,
+        "isolated": graph.n - int(np.count_nonzero(graph.degrees)),
+        "features": 0 if graph.features is None else int(graph.features.shape[1]),
+    }
 
 
 def new_row(prepared: Prepared, id: str, name: str) -> GraphRow:
@@ -119,11 +121,20 @@ def usual_name(given: GraphInput) -> str:
     return next((source.name for source in given.files.values()), "graph")
 
 
+def in_use(work: UnitOfWork, id: str) -> GraphRow:
+    """Give a graph from which nothing is erased until the work ends. This lock comes before all others."""
+    row = work.get(GraphRow, id)
+    work.lock(use_of(id), shared=True)
+    work.session.refresh(row)
+    return row
+
+
 def delete(work: UnitOfWork, id: str) -> None:
     """Delete a graph, and with it its votes, recommendations, runs and their jobs."""
     locks.lock_votes(work, id)  # Votes and leases lock their rows in the other order, and could deadlock.
     locks.lock_assignments(work, id)
     work.session.execute(sa.delete(GraphRow).where(GraphRow.id == work.get(GraphRow, id).id))
+    work.session.execute(sa.update(ReplyRow).filter_by(graph_id=id).values(status=ERASED, body=""))
     work.discard(f"graphs/{id}")
 
 

@@ -48,7 +48,7 @@ def submit(
     work: UnitOfWork, graph_id: str, llm: str, k: int | None, seed: int, dry_run: bool
 ) -> dict[str, Any]:
     """It asks about the `k` picks of `soft_cover`, or about all. Nodes that it has answered are left out."""
-    owner, classes = work.get(GraphRow, graph_id), rules.class_list(work, graph_id)
+    owner, classes = graphs.in_use(work, graph_id), rules.class_list(work, graph_id)
     model_named(work.settings, llm)
     graph = graphs.load(work, owner.blob)
     if not {*graph.data_columns} - owner.recipe.hidden:

@@ -47,7 +47,7 @@ def recommend(work: UnitOfWork, graph: str | GraphInput, request: Request) -> Re
         raise BadInput("time_limit_past_request", most=work.settings.request_seconds)
     row = RecommendationRow(request=request, audit=request.audit, job=None)
     if isinstance(graph, str):
-        stored = work.get(GraphRow, graph)
+        stored = graphs.in_use(work, graph)
         finish(work, row, stored, compute(work, stored, request))
     else:
         row.result = work.compute(_select_inline, graph, work.settings, request)
@@ -62,7 +62,7 @@ def submit(work: UnitOfWork, graph: str | GraphInput, request: Request) -> Recom
     durable.check_room(work)
     row = RecommendationRow(id=new_id(), request=request, audit=request.audit)
     if isinstance(graph, str):
-        row.graph_id, blob = graph, work.get(GraphRow, graph).blob
+        row.graph_id, blob = graph, graphs.in_use(work, graph).blob
         if request.method is FINISH:
             finishes.required(work, graph)
     else:

@@ -70,8 +70,8 @@ def stock(
 
 def store(work: UnitOfWork, finish: Finish) -> None:
     """Once it is done, the items that people still hold are taken back."""
-    plans.store(work, finish)
     if finish.status.state == "done":
         held = finish.graph.find([*assignments.leased(work, finish.owner.id)])
         if len(needless := held[(held >= 0) & finish.status.is_open[held]]):
             leases.give_back(work, finish.owner.id, None, nodes=finish.graph.names(needless))
+    plans.store(work, finish)

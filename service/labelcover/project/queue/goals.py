@@ -5,10 +5,11 @@ from dataclasses import replace
 from labelcover.project.finish import finishes, plans
 from labelcover.project.finish.finishes import Finish
 from labelcover.project.items import locks
+from labelcover.project.items.tables import GraphRow
 from labelcover.project.queue import preparing
 from labelcover.project.queue.finishing import is_low
 from labelcover.project.queue.serving import refresh_later
-from labelcover.project.votes import rules, stored
+from labelcover.project.votes import feed, labels, rules, stored
 from labelcover.runtime.errors import NotFound
 from labelcover.runtime.storage.store import UnitOfWork
 from labelcover.selection.finish.goal import Goal
@@ -21,7 +22,9 @@ def set_finish(work: UnitOfWork, graph_id: str, goal: Goal) -> Finish:
     row, classes = finishes.row_of(work, graph_id), rules.class_list(work, graph_id)
     goal.require_classes({*classes.names, *classes.aliases, *stored.class_counts(work, graph_id)})
     finish = finishes.read(work, graph_id, row, goal)
-    if not (row and row.is_set) or plans.is_outdated(finish):
+    if granted := finish.status.ledger.granted:
+        finish = replace(finish, status=finish.status.on(replace(finish.status.ledger, granted=0)))
+    if granted or not (row and row.is_set) or plans.is_outdated(finish):
         finish = plans.planned(work, finish, Demand())
     _switch(work, graph_id, finishing=True)
     plans.store(work, finish)
@@ -34,6 +37,7 @@ def delete_finish(work: UnitOfWork, graph_id: str) -> None:
         raise NotFound("finish_not_set")
     _switch(work, graph_id, finishing=False)
     row.is_set = False
+    feed.announce_finish(work, graph_id, "deleted")
 
 
 def _switch(work: UnitOfWork, graph_id: str, finishing: bool) -> None:
@@ -42,6 +46,16 @@ def _switch(work: UnitOfWork, graph_id: str, finishing: bool) -> None:
     queue.settings, queue.prepared_from = replace(queue.settings, finishing=finishing), ""
     work.session.add(queue)
     refresh_later(work, graph_id, has_queue=True)
+
+
+def keep_up(work: UnitOfWork, graph_id: str) -> None:
+    """Have a finish follow the latest changes, even where nobody asks its queue for more."""
+    queue = preparing.queue_of(work, graph_id)
+    if queue.settings.finishing:
+        now = work.get(GraphRow, graph_id).version, labels.revision(work, graph_id).latest
+        refresh_later(
+            work, graph_id, not queue.prepared_from or now != (queue.prepared_version, queue.prepared_after)
+        )
 
 
 def planned_finish(work: UnitOfWork, graph_id: str, waits: int) -> Finish | None:

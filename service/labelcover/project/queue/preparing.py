@@ -89,8 +89,6 @@ def _prepare(graph_id: str, is_wanted: bool, work: UnitOfWork) -> None:
             stock.picks.setdefault(purpose, []).extend(map(Pick, some))
 
     locks.lock_assignments(work, graph_id)
-    if finish:
-        finishing.store(work, finish)
     queue = queue_of(work, graph_id)
     queue.prepared_from, queue.prepared_version, queue.prepared_after = source
     queue.has_all, queue.warnings, queue.may_end = stock.has_all, stock.warnings, stock.may_end
@@ -98,6 +96,8 @@ def _prepare(graph_id: str, is_wanted: bool, work: UnitOfWork) -> None:
     work.session.execute(sa.delete(AssignmentRow).where(assignments.is_a(graph_id, "prepared")))
     for purpose, picks in stock.picks.items():
         assignments.add(work, graph_id, "prepared", map(Pick._asdict, picks), purpose=purpose)
+    if finish:
+        finishing.store(work, finish)
 
 
 def _of_strategy(

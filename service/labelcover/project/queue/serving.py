@@ -20,7 +20,7 @@ from labelcover.project.queue.settings import QueueSettings
 from labelcover.project.queue.tables import QueueRow
 from labelcover.project.votes import rules, stored
 from labelcover.project.votes.tables import RevisionRow
-from labelcover.runtime.errors import Conflict
+from labelcover.runtime.errors import Conflict, Unauthorized
 from labelcover.runtime.storage.statements import parameters
 from labelcover.runtime.storage.store import UnitOfWork
 
@@ -81,11 +81,19 @@ def refresh_later(work: UnitOfWork, graph_id: str, has_queue: bool | None = None
 
 
 def next_items(
-    work: UnitOfWork, graph_id: str, annotator: str, k: int, tab: str = "", waits: int = 0
+    work: UnitOfWork,
+    graph_id: str,
+    annotator: str,
+    k: int,
+    tab: str = "",
+    waits: int = 0,
+    invited: bool = False,
 ) -> tuple[list[dict[str, Any]], str | None]:
     """Also says why there are fewer than `k`. `waits` counts the times that this request has waited."""
     locks.lock_assignments(work, graph_id)
     graph, rule, (queue, revision, kind) = rules.read(work, graph_id, _WITH_QUEUE, {"person": annotator})
+    if invited and not kind:  # The name was erased while this request waited.
+        raise Unauthorized("invitation_revoked")
     if kind == "model":
         items = _for_model(work, graph, annotator, k, queue)
         return _shown(work, graph, rule.classes, items), _NOTHING_LEFT if len(items) < k else None

@@ -19,8 +19,9 @@ from labelcover.messages import Message, quoted
 from labelcover.project.assignments import assignments
 from labelcover.project.guesses.tables import GuessRow
 from labelcover.project.items import graphs
+from labelcover.project.runs import predictions
 from labelcover.project.runs.tables import RunRow, UsedLabel
-from labelcover.project.votes import checks, known, rules, votes
+from labelcover.project.votes import checks, feed, known, rules, votes
 from labelcover.runtime.errors import BadInput, Conflict
 from labelcover.runtime.jobs import durable
 from labelcover.runtime.storage.base import new_id
@@ -32,10 +33,15 @@ PORTABLE = "model.arrow"
 """What `unseen.predict` takes. Only a run that is `portable` has it."""
 
 
+def files(portable: bool) -> list[str]:
+    """Name the files of a run that has succeeded."""
+    return [WEIGHTS, predictions.FILE, *[PORTABLE] * portable]
+
+
 def submit(work: UnitOfWork, graph_id: str, config: Config, inline: list[Any] | None = None) -> RunRow:
     """Queue a run on the labels as they stand now, or on `inline` ones."""
-    graph, rule, _ = rules.read(work, graph_id)
-    listing, loaded = rule.classes, graphs.load(work, graph.blob)
+    graph = graphs.in_use(work, graph_id)
+    listing, loaded = rules.class_list(work, graph_id), graphs.load(work, graph.blob)
     if inline is None:
         found, sent = known.node_labels(work, graph_id, loaded), None
         guessed: Iterable[str | None] = work.session.scalars(
@@ -73,7 +79,12 @@ def submit(work: UnitOfWork, graph_id: str, config: Config, inline: list[Any] | 
     run.guesses = sent
     work.add(run)
     durable.enqueue(work, [JobRow(id=run.id, kind="run", owner_id=run.id, graph_id=graph_id)], chosen)
+    announce(work, run, "queued")
     return run
+
+
+def announce(work: UnitOfWork, run: RunRow, status: str) -> None:
+    feed.announce(work, run.graph_id, "run", status, run_id=run.id)
 
 
 def _used_labels(
@@ -106,6 +117,7 @@ def delete(work: UnitOfWork, id: str) -> None:
     run = work.get(RunRow, id)
     durable.delete(work, run)
     work.discard(folder(run))
+    announce(work, run, "deleted")
 
 
 def folder(run: RunRow) -> str:

@@ -18,7 +18,7 @@ from labelcover.project.assignments import assignments
 from labelcover.project.items import embeddings, graphs
 from labelcover.project.items.tables import GraphRow
 from labelcover.project.runs import predictions
-from labelcover.project.runs.runs import PORTABLE, WEIGHTS, folder
+from labelcover.project.runs.runs import PORTABLE, WEIGHTS, announce, folder
 from labelcover.project.runs.tables import RunRow
 from labelcover.project.votes import class_vectors, labels, stored
 from labelcover.runtime.errors import Conflict
@@ -109,6 +109,7 @@ def run_job(work: UnitOfWork, job: JobRow, progress: Progress) -> None:
     run.blob, run.device, run.versions, run.losses = blob, trained.device, trained.versions, trained.losses
     run.portable = PORTABLE in files
     run.metrics, run.report, run.warnings = measured, report, run.warnings + caveats + report["warnings"]
+    announce(work, run, "succeeded")
 
 
 def _whole_answers(rows: np.ndarray, run: RunRow, given: _Labels) -> tuple[np.ndarray, np.ndarray]:

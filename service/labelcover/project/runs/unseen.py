@@ -8,17 +8,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from labelcover.features.embedding import Embedding
-from labelcover.graph.core import Graph, Traits
+from labelcover.graph.core import Graph
 from labelcover.graph.search import UNREACHABLE
 from labelcover.ingest.formats.tables.values import from_values
 from labelcover.ingest.formats.votes.submission import Submission, is_storable, text_of
 from labelcover.ingest.recipe import Recipe
-from labelcover.ingest.unseen import check, linked, own_names, traits_of
-from labelcover.learning import unseen
+from labelcover.ingest.unseen import check, own_names
 from labelcover.learning.registry import DEFAULT_MODEL
 from labelcover.messages import Message
 from labelcover.project.items import embeddings, graph_file, graphs
-from labelcover.project.runs import predictions, runs
+from labelcover.project.runs import bundle, predictions, runs
+from labelcover.project.runs.bundle import Bundle
 from labelcover.project.runs.predictions import Prediction
 from labelcover.project.runs.tables import RunRow
 from labelcover.runtime.errors import BadInput, Conflict, TooLarge
@@ -37,11 +37,48 @@ class Item(NamedTuple):
     neighbours: np.ndarray | None
 
 
-class _Files(NamedTuple):
+class Stored(NamedTuple):
+    """A run, in a form that a child process can open."""
+
     graph: Path
-    embedding: Path
-    model: Path
     predictions: Path
+    portable: tuple[Path, Path] | None
+    recipe: Recipe
+    classes: list[str]
+    multi_label: bool
+
+    @classmethod
+    def of(cls, work: UnitOfWork, run: RunRow) -> "Stored":
+        found = predictions.path(work, run)
+        portable = (
+            (predictions.path(work, run, runs.PORTABLE), embedding_of(work, run)[1]) if run.portable else None
+        )
+        return cls(
+            graphs.path(work, run.graph_blob), found, portable, run.recipe, run.classes, run.multi_label
+        )
+
+    def opened(self) -> Bundle:
+        rows = arrays.read_arrays(self.predictions)["probabilities"]
+        graph, portable = _opened(self.graph, self.portable)
+        return Bundle(graph, self.recipe, self.classes, self.multi_label, rows, portable)
+
+
+@lru_cache(maxsize=4)
+def _opened(graph: Path, portable: tuple[Path, Path] | None) -> tuple[Graph, tuple[dict, Embedding] | None]:
+    return graph_file.read_graph(graph), portable and (
+        arrays.read_arrays(portable[0]),
+        embeddings.read(portable[1]),
+    )
+
+
+def as_bundle(work: UnitOfWork, run: RunRow) -> Path:
+    """Give a file that lasts as long as the work."""
+    work.compute(_write_bundle, file := work.scratch(), Stored.of(work, run))
+    return file
+
+
+def _write_bundle(file: Path, run: Stored) -> None:
+    bundle.write(file, run.opened())
 
 
 def predict(work: UnitOfWork, run: RunRow, given: list[Any]) -> list[Prediction]:
@@ -50,20 +87,22 @@ def predict(work: UnitOfWork, run: RunRow, given: list[Any]) -> list[Prediction]
         raise Conflict("run_not_portable", model=DEFAULT_MODEL)
     if len(given) > MOST_ITEMS:
         raise TooLarge("too_many_items", count=len(given), most=MOST_ITEMS)
-    graph_path = graphs.path(work, run.graph_blob)
-    graph, report, items = graph_file.read_graph(graph_path), Submission(), []
+    graph, report, items = graphs.load(work, run.graph_blob), Submission(), []
     for at, item in enumerate(given):
         with report.row(f"items[{at}]"):
             items.append(_checked(item, graph, run.recipe))
     report.refuse_bad_rows(Message("mend_rows"))
     if not items:
         return []
-    model, stored = predictions.path(work, run, runs.PORTABLE), predictions.path(work, run)
-    version = int(arrays.read_arrays(model)["embedding_version"][0])
-    files = _Files(graph_path, embeddings.path_of_version(work, run.graph_blob, version), model, stored)
     compute = work.compute_warm if run.recipe.text_columns else work.compute
-    rows, hops = compute(_predict, files, run.recipe, items, work.settings)
+    rows, hops = compute(_predict, Stored.of(work, run), items, work.settings)
     return predictions.of_probabilities(rows, run.classes, run.multi_label, [None] * len(items), hops)
+
+
+def embedding_of(work: UnitOfWork, run: RunRow) -> tuple[str, Path]:
+    """Give the name and the path of a portable run's embedding."""
+    model = arrays.read_arrays(predictions.path(work, run, runs.PORTABLE))
+    return embeddings.of_version(work, run.graph_blob, int(model["embedding_version"][0]))
 
 
 def _checked(item: Any, graph: Graph, recipe: Recipe) -> Item:
@@ -95,37 +134,26 @@ def _checked(item: Any, graph: Graph, recipe: Recipe) -> Item:
     )
 
 
-@lru_cache(maxsize=4)
-def _opened(files: _Files) -> tuple[Graph, Embedding, dict, dict]:
-    model, stored = arrays.read_arrays(files.model), arrays.read_arrays(files.predictions)
-    return graph_file.read_graph(files.graph), embeddings.read(files.embedding), model, stored
-
-
-def _predict(
-    files: _Files, recipe: Recipe, items: list[Item], settings: Settings
-) -> tuple[np.ndarray, np.ndarray]:
-    graph, embedding, model, stored = _opened(files)
-    named, nearest = [item.neighbours for item in items], recipe.neighbours or unseen.NEAREST
-    rows = np.empty((len(items), stored["probabilities"].shape[1]), np.float32)
+def _predict(run: Stored, items: list[Item], settings: Settings) -> tuple[np.ndarray, np.ndarray]:
+    model, rows = run.opened(), np.empty((len(items), len(run.classes)), np.float32)
     alike = defaultdict(list)
     for at, item in enumerate(items):
         alike[item.text is None, item.data is None, item.features is None].append(at)
     for part in alike.values():
-        traits = _traits(graph, recipe, [items[at] for at in part], settings)
-        around = linked(graph, recipe, traits, [named[at] for at in part])
-        rows[part] = unseen.predict(model, embedding, traits, around, nearest)
-    known = (stored["hops"][[] if nodes is None else nodes] for nodes in named)
+        rows[part] = _of_alike(model, [items[at] for at in part], settings)
+    theirs = arrays.read_arrays(run.predictions)["hops"]
+    known = (theirs[[] if item.neighbours is None else item.neighbours] for item in items)
     hops = [
         min((hop + 1 for hop in some.tolist() if hop != UNREACHABLE), default=UNREACHABLE) for some in known
     ]
     return rows, np.array(hops)
 
 
-def _traits(graph: Graph, recipe: Recipe, items: list[Item], settings: Settings) -> Traits | None:
+def _of_alike(model: Bundle, items: list[Item], settings: Settings) -> np.ndarray:
     """The items have the same fields."""
     written = None if items[0].text is None else [str(item.text) for item in items]
     rows = None if items[0].features is None else np.array([item.features for item in items])
     cells = [item.data for item in items if item.data is not None]
-    names = [*recipe.text_columns, *recipe.feature_columns]
+    names = [*model.recipe.text_columns, *model.recipe.feature_columns]
     data = {name: from_values([row.get(name) for row in cells]) for name in names} if cells else None
-    return traits_of(graph, recipe, len(items), written, rows, data, settings)
+    return model.predict(len(items), written, rows, data, [item.neighbours for item in items], settings)

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from labelcover.graph.build import buffers
+from labelcover.graph import soundness
 from labelcover.graph.core import Graph
 from labelcover.ingest import linking
 from labelcover.project.items import graph_file, graphs
@@ -44,18 +44,7 @@ def _is_sound(key: str, path: Path) -> bool:
     try:
         if not key.endswith(graphs.FILE):
             return not key.endswith(".arrow") or bool(arrays.read_arrays(path))
-        graph = graph_file.read_graph(path)
-        graph.ids.validate(full=True)
-        adjacency = graph.adjacency()
-        adjacency.check_format(full_check=True)
-        if isinstance(graph.features, sparse.csr_array):
-            graph.features.check_format(full_check=True)
-        return bool(
-            adjacency.has_canonical_format
-            and np.array_equal(np.bincount(graph.indices, minlength=graph.n), graph.degrees)
-            and 0 <= graph.component.min() <= graph.component.max() < graph.n
-            and buffers(graph.ids)[1].all()
-        )
+        return bool(soundness.checked(graph_file.read_graph(path)))
     except (Damaged, ValueError, KeyError, TypeError, IndexError):
         return False
 

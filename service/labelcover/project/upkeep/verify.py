@@ -15,7 +15,7 @@ from labelcover.project.finish.tables import LEDGER, FinishRow
 from labelcover.project.items import graphs
 from labelcover.project.items.tables import GraphRow, UploadRow
 from labelcover.project.picks.tables import RecommendationRow
-from labelcover.project.runs import predictions, runs
+from labelcover.project.runs import runs
 from labelcover.project.runs.tables import RunRow
 from labelcover.project.votes import labels
 from labelcover.runtime.errors import Damaged
@@ -126,7 +126,7 @@ def needed_blobs(session: Session) -> dict[str, str]:
 
 
 def files_of(run: RunRow) -> list[str]:
-    names = [runs.WEIGHTS, predictions.FILE, *[runs.PORTABLE] * run.portable] if run.blob else []
+    names = runs.files(run.portable) if run.blob else []
     return [f"{run.graph_blob}/{graphs.FILE}", *(f"{run.blob}/{name}" for name in names)]
 
 

@@ -4,12 +4,15 @@ from collections.abc import Collection, Iterator
 
 import sqlalchemy as sa
 
-from labelcover.labels.history import Event
+from labelcover.labels.history import ACTIONS, Event
 from labelcover.project.votes.tables import EventRow
 from labelcover.runtime.storage.statements import among
 from labelcover.runtime.storage.store import Store, UnitOfWork
 
-_EVENTS = sa.select(*(getattr(EventRow, name) for name in Event._fields)).order_by(EventRow.id)
+_IS_VOTE = EventRow.action.in_(ACTIONS)
+_EVENTS = (
+    sa.select(*(getattr(EventRow, name) for name in Event._fields)).where(_IS_VOTE).order_by(EventRow.id)
+)
 _AT_ONCE = 2000
 
 
@@ -45,6 +48,6 @@ def last(work: UnitOfWork, graph_id: str) -> int:
 
 def people_since(work: UnitOfWork, graph_id: str, since: float) -> int:
     """How many have voted since then, among the latest thousand events."""
-    events = sa.select(EventRow.annotator, EventRow.at).filter_by(graph_id=graph_id)
+    events = sa.select(EventRow.annotator, EventRow.at).where(EventRow.graph_id == graph_id, _IS_VOTE)
     latest = work.session.execute(events.order_by(EventRow.id.desc()).limit(1000))
     return len({annotator for annotator, at in latest if at > since})

@@ -42,14 +42,14 @@ _graph, _now, _person, _since = parameters("graph", "now", "person", "since")
 _CHANGED = sa.select(LabelRow.node, *labels.CONSENSUS).where(
     LabelRow.graph_id == _graph, LabelRow.revision > _since
 )
-_remembered: dict[tuple[str, int], tuple[int, NodeLabels]] = {}
-"""By a graph's id and size, since a graph only ever gains nodes. The one that was used last comes last."""
+_remembered: dict[tuple[str, int, int], tuple[int, NodeLabels]] = {}
+"""By a graph's id, its size and the checksum of its ids. The one that was used last comes last."""
 _guard = threading.Lock()
 
 
 def node_labels(work: UnitOfWork, graph_id: str, graph: Graph) -> NodeLabels:
     # The revision is read first. Labels that come meanwhile are read now, and to no harm again later.
-    revision, key = labels.revision(work, graph_id), (graph_id, graph.n)
+    revision, key = labels.revision(work, graph_id), (graph_id, graph.n, graph.checksum)
     since, known = _remembered.get(key, (0, None))
     if known is None or not max(revision.removed, revision.latest - MOST_CHANGES) <= since <= revision.latest:
         known = NodeLabels.of(graph, _all(work, graph_id))
@@ -76,11 +76,11 @@ def _changed(work: UnitOfWork, graph_id: str, since: int) -> Groups:
     return groups
 
 
-def _remember(key: tuple[str, int], revision: int, known: NodeLabels) -> None:
+def _remember(key: tuple[str, int, int], revision: int, known: NodeLabels) -> None:
     with _guard:
         _remembered.pop(key, None)
         _remembered[key] = revision, known
-        while len(_remembered) > MOST_GRAPHS or sum(n for _, n in _remembered) > MOST_REMEMBERED:
+        while len(_remembered) > MOST_GRAPHS or sum(n for _, n, _ in _remembered) > MOST_REMEMBERED:
             del _remembered[next(iter(_remembered))]
 
 

@@ -12,9 +12,10 @@ from labelcover.labels import history, weighted
 from labelcover.labels.consensus import Consensus, counted, tally
 from labelcover.labels.votes import Vote
 from labelcover.project.items import locks
-from labelcover.project.votes import rules, stored
+from labelcover.project.votes import feed, rules, stored
+from labelcover.project.votes.feed import Changes
 from labelcover.project.votes.rules import Rules
-from labelcover.project.votes.tables import EventRow, LabelRow, RevisionRow
+from labelcover.project.votes.tables import LabelRow, RevisionRow
 from labelcover.runtime.storage.statements import among, insert, upsert
 from labelcover.runtime.storage.store import UnitOfWork
 
@@ -23,9 +24,6 @@ REFIT_SHARE = 0.02
 MANY_NODES = 16
 """A change to this many must lock all of a graph's votes, and fits the weights before it answers."""
 CONSENSUS = [getattr(LabelRow, name) for name in Consensus._fields]
-
-Changes = dict[str, tuple[Consensus | None, Consensus | None]]
-"""Each node whose consensus has changed, with that as it was and as it is."""
 
 
 class Revision(NamedTuple):
@@ -66,10 +64,7 @@ def apply(
 
     revision = _relabel(work, graph_id, new, old.keys() - new, sum(event.node in shared for event in events))
     stored.write(work, graph_id, [*written], [*deleted])
-    owner = {"graph_id": graph_id, "workspace": work.workspace}
-    work.insert(
-        EventRow, [dict(zip(history.Event._fields[:-1], one, strict=False), **owner) for one in events]
-    )
+    feed.record(work, graph_id, events, _differences(old, new))
 
     if rule.is_weighted and revision.unweighed > max(REFIT_SHARE * rule.weights.votes, weighted.FEWEST):
         if len(nodes) < MANY_NODES:
@@ -101,7 +96,7 @@ def reweigh(work: UnitOfWork, graph_id: str) -> Changes:
     changes = _differences(
         consensus(work, graph_id, nodes), tally(stored.on_nodes(work, graph_id, nodes), rule.choose)
     )
-    _relabel(work, graph_id, {node: now for node, (_, now) in changes.items() if now})
+    _follow(work, graph_id, changes)
     work.session.execute(sa.update(RevisionRow).filter_by(graph_id=graph_id).values(unweighed=0))
     return changes
 
@@ -120,9 +115,14 @@ def agree_with_votes(work: UnitOfWork, graph_id: str) -> bool:
 
 def tally_again(work: UnitOfWork, graph_id: str) -> None:
     reweigh(work, graph_id)
-    changes = disagreements(work, graph_id)
+    _follow(work, graph_id, disagreements(work, graph_id))
+
+
+def _follow(work: UnitOfWork, graph_id: str, changes: Changes) -> None:
+    """Change labels whose votes stay as they are."""
     new = {node: now for node, (_, now) in changes.items() if now}
     _relabel(work, graph_id, new, changes.keys() - new)
+    feed.record(work, graph_id, (), changes)
 
 
 @cache

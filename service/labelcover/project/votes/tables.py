@@ -1,11 +1,12 @@
 """The tables of a graph's classes, votes, labels and history."""
 
-from sqlalchemy import BigInteger, Index, Integer, false, true
+from typing import Any
+
+from sqlalchemy import JSON, BigInteger, Index, Integer, false, true
 from sqlalchemy.orm import Mapped, mapped_column
 
 from labelcover.labels.classes import ClassList
 from labelcover.labels.consensus import LabelStatus
-from labelcover.labels.history import Action
 from labelcover.labels.votes import Source, VoteStatus
 from labelcover.labels.weighted import Weights
 from labelcover.runtime.storage.base import Base, Key, PartOfGraph, Stored, part_of
@@ -75,7 +76,10 @@ class RevisionRow(PartOfGraph):
 
 
 class EventRow(Base):
-    """An `Event`. A graph's are written under its `RevisionRow`, so their ids rise as they commit."""
+    """An entry of a graph's feed: a vote's `Event`, a change of a label, or news with `details`.
+
+    A graph's are written under its `RevisionRow`, so their ids rise as they commit.
+    """
 
     __tablename__ = "history"
     __table_args__ = (Index(None, "graph_id", "id"), Index(None, "graph_id", "node", "id"))
@@ -85,13 +89,15 @@ class EventRow(Base):
     at: Mapped[float]
     node: Mapped[str]
     annotator: Mapped[str]
-    action: Mapped[Action]
-    status: Mapped[VoteStatus | None]
+    action: Mapped[str]
+    """What happened to a vote, or else the entry's type."""
+    status: Mapped[str | None]
     label: Mapped[str | None]
     previous: Mapped[str | None]
     final: Mapped[bool]
     source: Mapped[Source]
     blind: Mapped[bool] = mapped_column(server_default=true())
+    details: Mapped[dict[str, Any] | None] = mapped_column(JSON(none_as_null=True))
 
 
 class ReplacementRow(PartOfGraph):

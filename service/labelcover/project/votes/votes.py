@@ -99,7 +99,8 @@ def store(work: UnitOfWork, graph_id: str, read: Read, sender: Sender) -> Receip
     submission = read(graph, first_rule.classes)
     if sender.prune and (sender.partial or not submission.whole_tasks):
         raise BadInput("prune_needs_full_export")
-    votes = checks.checked(graphs.load(work, graph.blob), first_rule.classes, submission)
+    blob = graph.blob
+    votes = checks.checked(graphs.load(work, blob), first_rule.classes, submission)
 
     # All that is slow has been done. The class list may have changed meanwhile.
     nodes = {vote.node for vote in votes}
@@ -109,9 +110,13 @@ def store(work: UnitOfWork, graph_id: str, read: Read, sender: Sender) -> Receip
     said = {vote.label for vote in votes if vote.label}
     asked = {"labels": [label for label in said if checks.unlisted([label], first_rule.classes)]}
     asked |= {"people": [*{vote.annotator for vote in votes}], "nodes": [*nodes]}
-    _, rule, (*names, has_new_label, has_replaced, has_queue) = rules.read(work, graph_id, _UNDER_LOCK, asked)
+    graph, rule, (*names, has_new_label, has_replaced, has_queue) = rules.read(
+        work, graph_id, _UNDER_LOCK, asked
+    )
     if rule.classes.multi_label != first_rule.classes.multi_label:
         raise Conflict("multi_label_switched")
+    if graph.blob != blob:  # Nodes may have been erased.
+        graphs.load(work, graph.blob).positions([*nodes], "labels")
     known = {name: kind for kind, some in zip(SOURCES, names, strict=True) for name in some}
     votes = checks.of_their_kind(checks.renamed(votes, rule.classes), known, submission)
     newcomers = {vote.annotator: vote.source for vote in votes if vote.annotator not in known}

@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections.abc import Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import partial
@@ -54,6 +55,10 @@ class Background:
             if awaited:
                 running.is_awaited.set()
             return running.done
+
+    def start_all(self, workspace: str, tasks: Mapping[str, Task]) -> None:
+        for name, task in tasks.items():
+            self.start(workspace, name, task)
 
     def _repeat(self, workspace: str, name: str, task: Task) -> None:
         running = self._running[workspace, name]

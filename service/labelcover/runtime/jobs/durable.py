@@ -95,10 +95,11 @@ def change(session: Session, which: sa.ColumnElement[bool], **values: Any) -> bo
     return session.connection().execute(update).rowcount > 0
 
 
-def cancel(work: UnitOfWork, owner_id: str) -> None:
-    """End a resource's jobs. Their workers notice, and kill the processes."""
-    change(work.session, JobRow.owner_id == owner_id, status="cancelled", error=None)
+def cancel(work: UnitOfWork, owner_id: str) -> bool:
+    """End a resource's jobs, and say whether any had not ended. Their workers kill the processes."""
+    had_any = change(work.session, JobRow.owner_id == owner_id, status="cancelled", error=None)
     work.session.expire_all()
+    return had_any
 
 
 def delete(work: UnitOfWork, owner: Resource) -> None:

@@ -4,8 +4,11 @@ import logging
 import pkgutil
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
+
+from sqlalchemy.orm import Session
 
 from labelcover.messages import Message
 from labelcover.runtime import logs
@@ -15,12 +18,14 @@ from labelcover.runtime.jobs.durable import Superseded, change
 from labelcover.runtime.jobs.warm import WarmChildren
 from labelcover.runtime.storage.base import UNFINISHED
 from labelcover.runtime.storage.store import Store
-from labelcover.runtime.storage.tables import JobRow
+from labelcover.runtime.storage.tables import JobRow, use_of
 
 log = logging.getLogger(__name__)
 
 Tasks = Mapping[str, str]
-"""For each kind of job, the `module:function` that takes a unit of work, the job and a `Progress`."""
+"""For each kind of job, the `module:function` that takes a unit of work, the job and a `Progress`.
+
+That of `failure` takes a session and a job, in the transaction that marks the job as failed."""
 
 MOST_ATTEMPTS = 4
 POLL_SECONDS = 0.5
@@ -72,8 +77,7 @@ class Runner:
                 return None
             if job.attempts >= MOST_ATTEMPTS:
                 cause = job.error or Message("worker_stopped")
-                error = Message("job_gave_up", attempts=job.attempts, cause=cause)
-                change(session, which, status="failed", error=error)
+                self._fail(session, job, Message("job_gave_up", attempts=job.attempts, cause=cause))
                 return None
             running = {"status": "running", "progress": 0.0, "error": None, "worker_id": self.worker_id}
             return job if change(session, which, attempts=job.attempts + 1, **running) else None
@@ -93,8 +97,13 @@ class Runner:
         except Exception:
             log.exception("The job met a fault")
             error = Message("job_fault", job_id=job.id)
-        _report_when_possible(self.store, job.id, status="failed", error=error)
+        _when_possible(self.store, partial(self._fail, job=job, error=error))
         return True
+
+    def _fail(self, session: Session, job: JobRow, error: Message) -> bool:
+        if is_ours := change(session, JobRow.id == job.id, status="failed", error=error):
+            pkgutil.resolve_name(self.tasks["failure"])(session, job)
+        return is_ours
 
 
 class ChildRunner(Runner):
@@ -150,15 +159,14 @@ class ChildRunner(Runner):
         self.child = None
 
 
-def _report(store: Store, job_id: str, **values: object) -> bool:
-    with store.session() as session:
-        return change(session, JobRow.id == job_id, **values)
-
-
 def _report_when_possible(store: Store, job_id: str, **values: object) -> bool:
+    return _when_possible(store, lambda session: change(session, JobRow.id == job_id, **values))
+
+
+def _when_possible(store: Store, write: Callable[[Session], bool]) -> bool:
     while True:
-        with suppress(Unavailable):
-            return _report(store, job_id, **values)
+        with suppress(Unavailable), store.session() as session:
+            return write(session)
         time.sleep(POLL_SECONDS)
 
 
@@ -170,8 +178,8 @@ def _execute(store: Store, tasks: Tasks, job_id: str) -> None:
         nonlocal last_report
         if time.monotonic() - last_report > POLL_SECONDS:
             last_report = time.monotonic()
-            with suppress(Unavailable):
-                if not _report(store, job_id, progress=min(float(share), 0.99), error=None):
+            with suppress(Unavailable), store.session() as session:
+                if not change(session, JobRow.id == job_id, progress=min(float(share), 0.99), error=None):
                     raise Superseded
 
     pause = 1.0
@@ -181,6 +189,8 @@ def _execute(store: Store, tasks: Tasks, job_id: str) -> None:
                 job = session.get(JobRow, job_id)
             if job is not None:
                 with logs.about(job_id=job_id), suppress(Superseded), store.work(job.workspace) as work:
+                    if job.graph_id:
+                        work.lock(use_of(job.graph_id), shared=True)
                     pkgutil.resolve_name(tasks[job.kind])(work, job, progress)
             return
         except Unavailable as outage:

@@ -53,6 +53,7 @@ def run(
     store, worker_id, stopping = Store(settings), new_id(), threading.Event()
     warm = WarmChildren(settings.idle_seconds)
     Child().stop()  # Loads the kernels now, and not on the first job's time.
+    store.keep_cache_clean()
     try:
         with database.outage_as_refusal(), store.engine.connect() as mine, database.lock(mine, worker_id):
             database.lift_time_limits(mine)

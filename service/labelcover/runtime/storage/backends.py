@@ -43,6 +43,9 @@ class Backend(Protocol):
     def forget(self, key: str) -> None:
         """Drop any local copy."""
 
+    def forget_removed(self, every: float) -> None:
+        """Drop the local copies of what other machines have removed, unless that was done so lately."""
+
 
 @contextmanager
 def _outage_as_refusal(doing: str, failure: type[Exception] = OSError) -> Iterator[None]:
@@ -110,6 +113,9 @@ class Folder:
         return [path.relative_to(self.root).as_posix() for path in found]
 
     def forget(self, key: str) -> None:
+        pass
+
+    def forget_removed(self, every: float) -> None:
         pass
 
 
@@ -183,6 +189,15 @@ class Bucket:
 
     def forget(self, key: str) -> None:
         self._cached(key).unlink(missing_ok=True)
+
+    def forget_removed(self, every: float) -> None:
+        mark = self.cache.with_name("cache-checked")  # It serves all the processes of this machine.
+        if mark.exists() and time.time() - mark.stat().st_mtime < every:
+            return
+        mark.touch()
+        if copies := {path for path in self.cache.iterdir() if path.suffix != ".partial"}:
+            for path in copies.difference(map(self._cached, self.listing())):
+                path.unlink(missing_ok=True)
 
     def remove(self, folder: str) -> None:
         with _outage_as_refusal("written", self.failure):

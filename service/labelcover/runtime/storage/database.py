@@ -68,6 +68,7 @@ def connect(settings: Settings) -> sa.Engine:
     def configure(connection: Any, record: Any) -> None:
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute("PRAGMA synchronous = FULL")  # A stored label outlives a power cut.
+        connection.execute("PRAGMA secure_delete = ON")  # What is erased does not stay in free pages.
 
     # SQLite's waiting writers sleep and retry, so under load some starve for seconds. A file lock wakes them.
     @sa.event.listens_for(engine, "before_cursor_execute")

@@ -24,7 +24,7 @@ from labelcover.runtime.errors import (
     full_disk_as_refusal,
 )
 from labelcover.runtime.settings import Settings
-from labelcover.runtime.storage import database
+from labelcover.runtime.storage import database, rows
 from labelcover.runtime.storage.backends import open_backend
 from labelcover.runtime.storage.base import Base, Resource, new_id
 from labelcover.runtime.storage.blobs import Blobs
@@ -98,6 +98,12 @@ class Store:
         if work.has_trash:
             self._try_to_empty_trash()
 
+    @contextmanager
+    def snapshot(self, workspace: str) -> Iterator["UnitOfWork"]:
+        """Give a unit of work that only reads, and sees one moment throughout."""
+        with ExitStack() as held, rows.snapshot(self.engine) as connection, Session(connection) as session:
+            yield UnitOfWork(self, session, workspace, Dispatch(), held)
+
     def run_task(self, workspace: str, name: str, task: Task, dispatch: Dispatch) -> None:
         with self.work(workspace, dispatch) as work:
             work.lock(name)  # Other processes may have been asked too.
@@ -143,6 +149,17 @@ class Store:
             database.lift_time_limits(session.connection())
             with database.lock(session.connection(), _KEEP_BLOBS):
                 yield
+
+    def keep_cache_clean(self) -> None:
+        """From now on, see to it that nothing which was erased stays long in this machine's cache."""
+
+        def clean() -> None:
+            while True:
+                with suppress(Broken, Unavailable, OSError):
+                    self.blobs.backend.forget_removed(self.settings.idle_seconds)
+                time.sleep(min(self.settings.idle_seconds, 10))
+
+        threading.Thread(target=clean, daemon=True).start()
 
     def forget_old(self) -> None:
         """Drop expired idempotency keys, and the scratch files of processes that were killed."""
@@ -236,13 +253,25 @@ class UnitOfWork:
         if rows:
             self.session.connection().execute(_insert(table), rows)
 
-    def lock(self, name: str) -> None:
-        """Keep out everyone else who asks for this name, until the work has been committed."""
+    def lock(self, name: str, shared: bool = False) -> None:
+        """Keep out everyone else who asks for this name, until the work has been committed.
+
+        Those who ask for it `shared` keep out only those who do not.
+        """
         name, seconds = f"{self.workspace} {name}", self._dispatch.lock_seconds
         if name in self._locks:
             return
         deadline = time.monotonic() + seconds
-        # Threads queue, and only the first of each process asks the database, all equally often.
+        if not shared:
+            self._queue_for(name, seconds)
+        while not self._try_lock(name, shared):
+            if time.monotonic() > deadline:
+                raise Busy("lock_busy")
+            self.check()
+            time.sleep(LOCK_POLL_SECONDS)
+
+    def _queue_for(self, name: str, seconds: float) -> None:
+        """Threads queue, and only the first of each process asks the database, all equally often."""
         mutex = self.store.mutex(name)
         waited = not mutex.take("")
         if waited and not mutex.take("", seconds, self.check):
@@ -250,15 +279,10 @@ class UnitOfWork:
         self._held.callback(mutex.give_back, "")
         if waited:
             time.sleep(random.uniform(0, LOCK_POLL_SECONDS))  # Or this process would keep it from the others.
-        while not self._try_lock(name):
-            if time.monotonic() > deadline:
-                raise Busy("lock_busy")
-            self.check()
-            time.sleep(LOCK_POLL_SECONDS)
 
-    def _try_lock(self, name: str) -> bool:
+    def _try_lock(self, name: str, shared: bool = False) -> bool:
         with ExitStack() as attempt:
-            if attempt.enter_context(database.lock(self.session.connection(), name, wait=False)):
+            if attempt.enter_context(database.lock(self.session.connection(), name, False, shared)):
                 self._held.push(attempt.pop_all())
                 self._locks.add(name)
         return name in self._locks

@@ -26,6 +26,11 @@ class JobRow(Resource):
     worker_id: Mapped[str | None]
 
 
+def use_of(graph_id: str) -> str:
+    """Name the lock that all share who may store a graph's ids or cells. An erasure takes it alone."""
+    return f"use {graph_id}"
+
+
 class LongWork:
     """Gives a row the state of its job. A row without one was finished when it was made."""
 
@@ -53,6 +58,10 @@ def job_of(name: str) -> Any:
     return relationship(JobRow, primaryjoin=f"foreign(JobRow.id) == {name}.id", viewonly=True, lazy="joined")
 
 
+ERASED = 410
+"""The status of a reply whose body is no longer kept."""
+
+
 class ReplyRow(Base):
     """The answer to a request with an Idempotency-Key, to give again."""
 
@@ -63,6 +72,8 @@ class ReplyRow(Base):
     status: Mapped[int]
     headers: Mapped[dict[str, str]] = mapped_column(JSON)
     body: Mapped[str]
+    graph_id: Mapped[str | None]
+    """The graph that it tells of, where that is known."""
     created_at: Mapped[Now] = mapped_column(index=True)
 
 

@@ -17,7 +17,7 @@ people skip, dispute, or are slow to answer.
 """
 
 from bisect import bisect_left
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -35,15 +35,24 @@ class Evidence:
     """With `least`, what is known of each loss, which is from 0 to 1."""
     is_open: np.ndarray
     """Whether its prediction still stands, for want of an answer."""
+    erased: np.ndarray = field(default_factory=lambda: np.empty((0, 5)))
+    """A row for each item that has been erased since: how many of those above came before it, its chance,
+    its bet, and its least and most loss."""
 
     @cached_property
     def _draws(self) -> tuple[np.ndarray, np.ndarray]:
         """The bet of each draw, and its factor if R is 0."""
-        drawn = np.flatnonzero(self.bets)
-        later = np.cumsum((self.least * ~self.is_open)[::-1])[::-1]
-        earlier = np.cumsum(self.is_open) - self.is_open
-        gaps = (later - earlier)[drawn] - self.most[drawn] / self.chances[drawn]
-        return np.r_[0, self.bets[drawn]], np.r_[1, 1 + self.bets[drawn] * gaps]
+        places, *erased = self.erased.T
+        own = self.chances, self.bets, self.least, self.most, self.is_open
+        chances, bets, least, most, is_open = (
+            np.insert(column.astype(float), places.astype(int), more)
+            for column, more in zip(own, [*erased, 0], strict=True)
+        )
+        drawn = np.flatnonzero(bets)
+        later = np.cumsum((least * (1 - is_open))[::-1])[::-1]
+        earlier = np.cumsum(is_open) - is_open
+        gaps = (later - earlier)[drawn] - most[drawn] / chances[drawn]
+        return np.r_[0, bets[drawn]], np.r_[1, 1 + bets[drawn] * gaps]
 
     def log_wealth(self, totals: np.ndarray | float) -> np.ndarray:
         """Give (..., draws + 1): the logarithm of each candidate's wealth, at first and after each draw."""

@@ -1,22 +1,39 @@
 """All that a finish fixes before people answer. Where it stands follows from this and their answers."""
 
+import json
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
+from labelcover.graph.shrink import Removal
 from labelcover.learning.answers import Answers
 
 LOOSE = -1
 """The part of the nodes whose predictions are not frozen, and still follow the model."""
 
 _ARRAYS = "parts", "asked", "earlier", "taken", "chances", "bets"
-_NUMBERS = "earlier_labels", "is_steady", "tries", "refuted", "modesty"
+_NUMBERS = "earlier_labels", "is_steady", "tries", "refuted", "modesty", "granted"
 _no_nodes = partial(np.empty, 0, np.int64)
+
+
+class Erased(NamedTuple):
+    """What is kept of a taken node that was erased, or erasing the wrong ones would improve the evidence."""
+
+    after: int
+    """How many of `taken` came before it."""
+    part: int
+    chance: float
+    bet: float
+    prediction: str
+    label: str | None
+    judgement: str | None
+    """With `label`, its `Finding`. None if it had none."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +58,10 @@ class Ledger:
     bets: np.ndarray = field(default_factory=partial(np.empty, 0))
     doubts: Mapping[str, np.ndarray] = field(default_factory=dict)
     """By a claim's key: the loss that the model expected of each draw."""
+
+    erased: Sequence[Erased] = ()
+    granted: int = 0
+    """The errors that were promised when nodes were erased. They stay allowed until a goal is set again."""
 
     tries: int = 1
     refuted: int = 0
@@ -128,9 +149,38 @@ class Ledger:
         grown = replace(grown, earlier=_no_nodes(), earlier_labels=0)
         return replace(grown, predicted=predicted, asked=places[self.asked], taken=places[self.taken])
 
+    def without(self, removal: Removal, findings: Mapping[int, tuple[str | None, str]]) -> "Ledger":
+        stays, parts = removal.is_kept[self.taken], self.parts[removal.kept]
+        gone, before = np.flatnonzero(~stays), np.r_[0, np.cumsum(stays)].tolist()
+        nodes = self.taken[gone]
+        columns = (gone, self.parts[nodes], self.chances[gone], self.bets[gone])
+        rows = zip(nodes.tolist(), self.predictions(nodes), *(one.tolist() for one in columns), strict=True)
+        new = [
+            Erased(at, part, chance, bet, prediction, *findings.get(node, (None, None)))
+            for node, prediction, at, part, chance, bet in rows
+        ]
+        in_order, left = sorted([*self.erased, *new], key=attrgetter("after")), np.unique(parts)
+        return replace(
+            self,
+            predicted=self.predicted.of(removal.kept),
+            parts=parts,
+            is_blank=self.is_blank[removal.kept],
+            asked=removal.moved(self.asked),
+            earlier=self.earlier[removal.kept] if len(self.earlier) else self.earlier,
+            taken=removal.moved(self.taken),
+            chances=self.chances[stays],
+            bets=self.bets[stays],
+            doubts={key: some[stays] for key, some in self.doubts.items()},
+            erased=[one._replace(after=before[one.after]) for one in in_order if one.part in left],
+        )
+
     def renamed(self, now: Callable[[str], str]) -> "Ledger":
         predicted = replace(self.predicted, labels=[*map(now, self.predicted.labels)])
-        return replace(self, predicted=predicted, lost=sorted({*map(now, self.lost)}))
+        erased = [
+            one._replace(prediction=now(one.prediction), label=one.label and now(one.label))
+            for one in self.erased
+        ]
+        return replace(self, predicted=predicted, erased=erased, lost=sorted({*map(now, self.lost)}))
 
     def replacing(self, nodes: np.ndarray) -> "Ledger":
         """These nodes have other texts. Those that no evidence rests on are as good as new rows."""
@@ -140,6 +190,7 @@ class Ledger:
 
     def as_arrays(self) -> dict[str, Any]:
         texts = {"labels": self.predicted.labels, "lost": self.lost, "keys": [*self.doubts]}
+        texts["erased"] = [*map(json.dumps, self.erased)]
         return {
             **{name: pa.array(some, pa.string()) for name, some in texts.items()},
             **{name: getattr(self, name) for name in _ARRAYS},
@@ -156,6 +207,7 @@ class Ledger:
             predicted=Answers(arrays["labels"].to_pylist(), arrays["codes"], arrays["confidence"]),
             is_blank=arrays["is_blank"].astype(bool),
             lost=arrays["lost"].to_pylist(),
+            erased=[Erased(*json.loads(text)) for text in arrays["erased"].to_pylist()],
             doubts=dict(zip(arrays["keys"].to_pylist(), arrays["doubts"], strict=True)),
             **{name: arrays[name] for name in _ARRAYS},
             **{name: arrays[name].item() for name in _NUMBERS},

@@ -34,9 +34,8 @@ def percent(share: float) -> str:
 def report(status: Status, forecast: Forecast) -> dict[str, Any]:
     goal, is_done, total = status.goal, status.state == "done", status.known.total
     open_count = int(status.is_open.sum()) + len(status.ties)
-    errors = sum(status.bounds[status.claims[0]].values()) + len(status.ties)
     labelled = int(status.known.having(lambda one: one.is_answered).sum())
-    bound = errors / max(open_count if goal.scope == "accepted" else total, 1)
+    bound = status.most_errors / max(open_count if goal.scope == "accepted" else total, 1)
     return vars(goal) | {
         "state": status.state,
         "total": total,
@@ -86,7 +85,9 @@ def _classes(status: Status) -> list[ClassReport]:
 
 def _warnings(status: Status, needs_everything: bool) -> list[Message]:
     if status.state == "done":
-        return [Message("finish_accepts_ties", nodes=len(status.ties))] * bool(status.ties)
+        allowed = status.goal.allowed(int(status.is_open.sum()), status.known.total)
+        weakened = [Message("finish_weakened")] * (status.most_errors > allowed)
+        return [Message("finish_accepts_ties", nodes=len(status.ties))] * bool(status.ties) + weakened
     warnings, limit, skipped = [], int(status.claims[0].limit), int(status.is_skipped.sum())
     if status.is_refuted or status.ledger.refuted:
         warnings.append(Message("finish_refuted"))

@@ -84,7 +84,8 @@ class Status:
         """The one on all errors is first. Those on lost classes are no promise, and take none of its risk."""
         goal, risk = self.goal, self.goal.risk * self.ledger.share_of_risk
         recalls = dict.fromkeys(self.lost, (0.5, 0.5)) | {n: (r, risk) for n, r in goal.min_recall.items()}
-        return [Claim(goal.allowed(int(self.is_open.sum()), self.known.total), risk)] + [
+        allowed = goal.allowed(int(self.is_open.sum()), self.known.total)
+        return [Claim(max(allowed, self.ledger.granted), risk)] + [
             Claim.of_class(name, recall, self.labelled[name] + self.accepted[name], own)
             for name, (recall, own) in recalls.items()
         ]
@@ -100,14 +101,13 @@ class Status:
         places, pairs, which, is_wrong = self._found
         most[places] = np.array([claim.loss(*pair) for pair in pairs])[which]
         least[places] = most[places] * is_wrong
-        columns = (
-            ledger.chances,
-            ledger.bets,
-            least,
-            most,
-            self.is_open[ledger.taken],
-        )
-        return Evidence(*(column[own] for column in columns))
+        columns = ledger.chances, ledger.bets, least, most, self.is_open[ledger.taken]
+        before, erased = np.r_[0, np.cumsum(own)], []
+        for one in (one for one in ledger.erased if one.part == part):
+            loss = claim.loss(one.prediction, one.label) if one.judgement else 1
+            erased.append([before[one.after], one.chance, one.bet, loss * (one.judgement == "wrong"), loss])
+        chances, bets, least, most, is_open = (column[own] for column in columns)
+        return Evidence(chances, bets, least, most, is_open, np.reshape(erased, (-1, 5)))
 
     @cached_property
     def bounds(self) -> dict[Claim, dict[int, int]]:
@@ -122,6 +122,10 @@ class Status:
         return {
             claim: {part: bound(claim, part, n) for part, n in self.sizes.items()} for claim in self.claims
         }
+
+    @property
+    def most_errors(self) -> int:
+        return sum(self.bounds[self.claims[0]].values()) + len(self.ties)
 
     def room(self, claim: Claim, part: int) -> float:
         """Give the loss that a part may have: its share of the limit, or all that the others leave."""

@@ -13,7 +13,7 @@ from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 
 if TYPE_CHECKING:
-    from pyarrow.parquet import FileMetaData
+    from pyarrow.parquet import FileMetaData, ParquetFile
 
 
 _VARIABLE_LENGTH = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
@@ -37,25 +37,39 @@ def read_parquet(
         content.check_width(len(fields) - 1)
         names = ["" if field.startswith("__index_level_") else field for field in fields]
         kept = [fields[place] for place in select(names, file.metadata.num_rows)]
-        stored = [field for field in kept if field not in ranges]
-        schema = file.schema_arrow
-        nested = {field.partition(".")[0] for field in stored if pa.types.is_nested(schema.field(field).type)}
-        size = _declared_size(file.metadata, kept, nested)
-        settings.check("max_unpacked_bytes", size, f"The unpacked size of {name} in bytes")
-
-        # Text stays in its dictionary until it is measured: one long value can stand in a billion rows.
-        texts = [field for field in stored if schema.field(field).type in _VARIABLE_LENGTH]
-        file = ParquetFile(content.file, metadata=file.metadata, read_dictionary=texts)
-        table = file.read(stored, use_threads=False)
-        table.validate(full=True)
-        for field in stored:
-            if pa.types.is_dictionary(kind := table[field].type) and kind.value_type in _VARIABLE_LENGTH:
-                size += sum(map(_decoded_size, table[field].chunks))
-        settings.check("max_unpacked_bytes", size, f"The unpacked size of {name} in bytes")
-        if len(table) != file.metadata.num_rows:
-            raise ValueError("its row count is wrong")
+        table = _bounded(content, file, kept, [field for field in kept if field not in ranges])
         made = {field: np.arange(r.start, r.stop, r.step) for field, r in ranges.items()}
         return [pa.chunked_array([made[field]]) if field in made else table[field] for field in kept]
+
+
+def read_whole(content: Content) -> pa.Table:
+    """Read every column as it is, but that texts come as dictionaries."""
+    from pyarrow.parquet import ParquetFile
+
+    with damaged(content.name, "Parquet"):
+        file = ParquetFile(content.file)
+        return _bounded(content, file, file.schema_arrow.names, file.schema_arrow.names)
+
+
+def _bounded(content: Content, file: "ParquetFile", counted: list[str], stored: list[str]) -> pa.Table:
+    """Read the `stored` columns, unless the `counted` ones would pass the limit once they are unpacked."""
+    schema, what = file.schema_arrow, f"The unpacked size of {content.name} in bytes"
+    nested = {field.partition(".")[0] for field in stored if pa.types.is_nested(schema.field(field).type)}
+    size = _declared_size(file.metadata, counted, nested)
+    content.settings.check("max_unpacked_bytes", size, what)
+
+    # Text stays in its dictionary until it is measured: one long value can stand in a billion rows.
+    texts = [field for field in stored if schema.field(field).type in _VARIABLE_LENGTH]
+    coded = type(file)(content.file, metadata=file.metadata, read_dictionary=texts)
+    table = coded.read(stored, use_threads=False)
+    table.validate(full=True)
+    for field in stored:
+        if pa.types.is_dictionary(kind := table[field].type) and kind.value_type in _VARIABLE_LENGTH:
+            size += sum(map(_decoded_size, table[field].chunks))
+    content.settings.check("max_unpacked_bytes", size, what)
+    if len(table) != file.metadata.num_rows:
+        raise ValueError("its row count is wrong")
+    return table
 
 
 def index_advice(read_as: dict[str, Any]) -> str:

@@ -1,0 +1,105 @@
+"""From data frames and files to uploads, and from answers to data frames."""
+
+import io
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from labelcover.client.connection import FilePath, Json, given
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+Table: TypeAlias = "DataFrame | FilePath"
+IdType = Callable[[str], Any]
+"""Turns the service's ids, which are texts, into the caller's."""
+
+
+def is_file(table: object) -> bool:
+    return isinstance(table, str | os.PathLike)
+
+
+@contextmanager
+def form(nodes: "Table | None", edges: "Table | None", features: Any, options: Json) -> Iterator[Json]:
+    """Give the fields and the files of an upload. A frame's index has its ids, unless `id_column` is set."""
+    if nodes is not None and not is_file(nodes):
+        nodes, options = _with_ids(nodes, options)
+    with ExitStack() as opened:
+        files: Json = {}
+        for field, table in given({"nodes": nodes, "file": edges, "features": features}).items():
+            if is_file(table):
+                files[field] = Path(table).name, opened.enter_context(Path(table).open("rb"))
+            else:
+                files[field] = field, _parquet(table) if hasattr(table, "columns") else _npy(table)
+        fields = {
+            name: json.dumps(one) if isinstance(one, list) else one for name, one in given(options).items()
+        }
+        yield {"files": files, "data": fields} if files else {"json": given(options)}
+
+
+def _with_ids(frame: Any, options: Json) -> tuple[Any, Json]:
+    if options.get("id_column") is not None:
+        return frame, options
+    name = str(frame.index.name or "node")
+    while name in frame.columns:
+        name += "_"
+    return frame.rename_axis(name).reset_index().astype({name: str}), options | {"id_column": name}
+
+
+def id_type_of(nodes: Any, id_column: str | None) -> IdType:
+    if nodes is not None and not is_file(nodes):
+        ids = nodes[id_column] if id_column in nodes.columns else nodes.index
+        return int if ids.dtype.kind in "iu" or id_column == "none" else str
+    return str
+
+
+def _parquet(frame: Any) -> bytes:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    def cells(column: Any) -> pa.Array:
+        try:
+            return pa.array(column, from_pandas=True)
+        except (pa.ArrowException, OverflowError):  # A column of mixed types is their texts.
+            return pa.array(column.map(str, na_action="ignore"), pa.string(), from_pandas=True)
+
+    columns = [cells(column) for _, column in frame.items()]
+    pq.write_table(pa.table(columns, [*map(str, frame.columns)]), file := io.BytesIO())
+    return file.getvalue()
+
+
+def _npy(array: Any) -> bytes:
+    file = io.BytesIO()
+    if hasattr(array, "tocsr"):
+        import_module("scipy.sparse").save_npz(file, array.tocsr())
+    else:
+        import_module("numpy").save(file, array, allow_pickle=False)
+    return file.getvalue()
+
+
+def of_rows(rows: Iterable[Json], key: str, id_type: IdType, own: Iterable[str]) -> "DataFrame":
+    """Give each row's `own` fields and then its `data`, under its `key`. A clashing column gets a prefix."""
+    import pandas
+
+    rows, own = list(rows), list(own)
+    index = pandas.Index([id_type(row[key]) for row in rows], name="node")
+    data = pandas.DataFrame([row.get("data", {}) for row in rows], index)
+    ours = pandas.DataFrame([[row.get(name) for name in own] for row in rows], index, own)
+    return pandas.concat([ours, data.rename(columns={name: f"data_{name}" for name in own})], axis=1)
+
+
+def of_parquet(file: io.BytesIO, id_type: IdType) -> "DataFrame":
+    import pandas
+
+    frame = pandas.read_parquet(file)
+    return frame.set_index(frame.pop("node").map(id_type))
+
+
+def plain(value: Any) -> Any:
+    """Give a cell as JSON can hold it."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    return [*map(plain, value)] if isinstance(value, list | tuple | set | frozenset) else value

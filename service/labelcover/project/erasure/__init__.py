@@ -1,0 +1,1 @@
+"""Erasing items and people from all that a project has stored."""

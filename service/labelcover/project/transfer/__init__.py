@@ -1,0 +1,1 @@
+"""Moving a whole project out of a service, and into one."""
