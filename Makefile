@@ -14,7 +14,7 @@ PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder
 # A stamp file for each set of extras that is installed.
 extras = $(addprefix $(VENV)/.installed-,$(1))
 
-.PHONY: run test check lint kernels services everything openapi reference lock
+.PHONY: run test test-image check lint kernels services everything openapi reference lock
 .SECONDARY:
 
 run: $(call extras,core $(TRAIN))
@@ -22,6 +22,10 @@ run: $(call extras,core $(TRAIN))
 
 test: $(call extras,core $(TRAIN) test)
 	$(PYTEST) $(ARGS)
+
+# As root on Debian, with buildah, debootstrap, ip, PostgreSQL and SeaweedFS's weed.
+test-image: $(call extras,core test)
+	LABELCOVER_TEST_IMAGE=1 $(BIN)/pytest tests/e2e/test_image.py $(ARGS)
 
 lint: $(call extras,core train text test lint)
 	$(BIN)/ruff check .

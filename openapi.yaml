@@ -73,9 +73,7 @@ paths:
         name: limit
         description: Items on a page
         schema:
-          type:
-          - integer
-          - 'null'
+          type: integer
           default: 1000
           minimum: 1
           maximum: 10000
@@ -84,9 +82,7 @@ paths:
         name: after
         description: Where the page starts; `next` has it filled in
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
         required: false
       responses:
         '200':
@@ -151,9 +147,7 @@ paths:
         name: dry_run
         description: Store nothing, and say what would happen
         schema:
-          type:
-          - boolean
-          - 'null'
+          type: boolean
         required: false
       requestBody:
         required: true
@@ -219,36 +213,28 @@ paths:
         name: budget
         description: The most to spend, in the unit of `cost_column`
         schema:
-          type:
-          - number
-          - 'null'
+          type: number
           minimum: 0
         required: false
       - in: query
         name: cost_column
         description: The column of the node table with each node's cost
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           maxLength: 1000
         required: false
       - in: query
         name: importance_column
         description: The column of the node table with what each target counts for
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           maxLength: 1000
         required: false
       - in: query
         name: r
         description: Radii, as in `1,2,3`, which is the default
         schema:
-          type:
-          - array
-          - 'null'
+          type: array
           maxItems: 10
           items:
             type: integer
@@ -262,9 +248,7 @@ paths:
         name: k
         description: The most picks
         schema:
-          type:
-          - integer
-          - 'null'
+          type: integer
           default: 500
           minimum: 1
           maximum: 2147483647
@@ -329,9 +313,7 @@ paths:
         name: limit
         description: Items on a page
         schema:
-          type:
-          - integer
-          - 'null'
+          type: integer
           default: 1000
           minimum: 1
           maximum: 10000
@@ -340,9 +322,7 @@ paths:
         name: offset
         description: Items to skip; `next` has it filled in
         schema:
-          type:
-          - integer
-          - 'null'
+          type: integer
           minimum: 0
           maximum: 2147483647
         required: false
@@ -350,27 +330,21 @@ paths:
         name: node
         description: Only this node, with up to `limit` of its neighbours
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
         required: false
       - in: query
         name: q
         description: Only those whose id or cells have words that start with each of these, in any case. Put a phrase
           in double quotes
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           maxLength: 1000
         required: false
       - in: query
         name: similar_to
         description: Give the others in the order of their likeness to this node
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
         required: false
       responses:
         '200':
@@ -429,9 +403,7 @@ paths:
         name: limit
         description: Items on a page
         schema:
-          type:
-          - integer
-          - 'null'
+          type: integer
           default: 1000
           minimum: 1
           maximum: 10000
@@ -440,17 +412,13 @@ paths:
         name: after
         description: Where the page starts; `next` has it filled in
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
         required: false
       - in: query
         name: graph_id
         description: Only those of this graph
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           maxLength: 1000
         required: false
       responses:
@@ -779,9 +747,7 @@ paths:
         name: limit
         description: Items on a page
         schema:
-          type:
-          - integer
-          - 'null'
+          type: integer
           default: 1000
           minimum: 1
           maximum: 10000
@@ -790,17 +756,13 @@ paths:
         name: after
         description: Where the page starts; `next` has it filled in
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
         required: false
       - in: query
         name: graph_id
         description: Only those of this graph
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           maxLength: 1000
         required: false
       responses:
@@ -835,17 +797,13 @@ paths:
         name: fill_in
         description: 'For `csv`: end with an empty column `label`, so that it uploads as votes once filled in'
         schema:
-          type:
-          - boolean
-          - 'null'
+          type: boolean
         required: false
       - in: query
         name: from_name
         description: 'For Label Studio: the name of the Choices tag'
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           default: label
           maxLength: 1000
         required: false
@@ -853,9 +811,7 @@ paths:
         name: to_name
         description: 'For Label Studio: the name of the tag that it labels'
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           default: text
           maxLength: 1000
         required: false
@@ -863,26 +819,20 @@ paths:
         name: format
         description: '`csv` as `/download` gives it, or `label-studio` for a JSON list of tasks'
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           enum:
           - json
           - csv
           - label-studio
-          - null
         required: false
       - in: query
         name: score
         description: 'For Label Studio: the `confidence` (the default), or the picks'' `order`'
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           enum:
           - confidence
           - order
-          - null
         required: false
       responses:
         '200':
@@ -941,21 +891,7 @@ paths:
         name: fill_in
         description: 'For `csv`: end with an empty column `label`, so that it uploads as votes once filled in'
         schema:
-          type:
-          - boolean
-          - 'null'
-        required: false
-      - in: query
-        name: format
-        description: The only one
-        schema:
-          type:
-          - string
-          - 'null'
-          default: csv
-          enum:
-          - csv
-          - null
+          type: boolean
         required: false
       responses:
         '200':
@@ -1055,17 +991,13 @@ paths:
         name: partial
         description: Store the good rows even if there are bad ones
         schema:
-          type:
-          - boolean
-          - 'null'
+          type: boolean
         required: false
       - in: query
         name: dry_run
         description: Store nothing, and say what would happen
         schema:
-          type:
-          - boolean
-          - 'null'
+          type: boolean
         required: false
       requestBody:
         required: true
@@ -1103,50 +1035,39 @@ paths:
         name: node
         description: Only this node
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
         required: false
       - in: query
         name: status
         description: Only those with this status
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           enum:
           - labelled
           - conflict
           - skipped
           - unlabelable
           - guessed
-          - null
         required: false
       - in: query
         name: label
         description: Only those of this class
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           maxLength: 1000
         required: false
       - in: query
         name: annotator
         description: Only those that this person has voted on
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           maxLength: 1000
         required: false
       - in: query
         name: limit
         description: Items on a page
         schema:
-          type:
-          - integer
-          - 'null'
+          type: integer
           default: 1000
           minimum: 1
           maximum: 10000
@@ -1155,29 +1076,22 @@ paths:
         name: after
         description: Where the page starts; `next` has it filled in
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
         required: false
       - in: query
         name: with_data
         description: Give each one's row of the node table
         schema:
-          type:
-          - boolean
-          - 'null'
+          type: boolean
         required: false
       - in: query
         name: format
         description: '`csv` gives all their votes in one file, as `/download` does'
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           enum:
           - json
           - csv
-          - null
         required: false
       responses:
         '200':
@@ -1209,43 +1123,33 @@ paths:
         name: node
         description: The votes on this node
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
         required: false
       - in: query
         name: annotator
         description: The votes of this person
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           maxLength: 1000
         required: false
       - in: query
         name: label
         description: The votes for this class
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           maxLength: 1000
         required: false
       - in: query
         name: final
         description: Only rulings, or only the others
         schema:
-          type:
-          - boolean
-          - 'null'
+          type: boolean
         required: false
       - in: query
         name: tab
         description: As sent to `next`. An answer from another tab then stays
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           maxLength: 100
         required: false
       responses:
@@ -1271,54 +1175,33 @@ paths:
         name: node
         description: Only this node
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
         required: false
       - in: query
         name: status
         description: Only those with this status
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           enum:
           - labelled
           - conflict
           - skipped
           - unlabelable
           - guessed
-          - null
         required: false
       - in: query
         name: label
         description: Only those of this class
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           maxLength: 1000
         required: false
       - in: query
         name: annotator
         description: Only those that this person has voted on
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           maxLength: 1000
-        required: false
-      - in: query
-        name: format
-        description: The only one
-        schema:
-          type:
-          - string
-          - 'null'
-          default: csv
-          enum:
-          - csv
-          - null
         required: false
       responses:
         '200':
@@ -1347,26 +1230,20 @@ paths:
         name: node
         description: Only this node's
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
         required: false
       - in: query
         name: annotator
         description: Only this person's
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           maxLength: 1000
         required: false
       - in: query
         name: limit
         description: Items on a page
         schema:
-          type:
-          - integer
-          - 'null'
+          type: integer
           default: 1000
           minimum: 1
           maximum: 10000
@@ -1375,9 +1252,7 @@ paths:
         name: after
         description: Where the page starts; `next` has it filled in
         schema:
-          type:
-          - integer
-          - 'null'
+          type: integer
           minimum: 0
           maximum: 9223372036854775807
         required: false
@@ -1385,13 +1260,10 @@ paths:
         name: format
         description: '`csv` gives all in one file, as `/download` does'
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           enum:
           - json
           - csv
-          - null
         required: false
       responses:
         '200':
@@ -1423,30 +1295,14 @@ paths:
         name: node
         description: Only this node's
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
         required: false
       - in: query
         name: annotator
         description: Only this person's
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           maxLength: 1000
-        required: false
-      - in: query
-        name: format
-        description: The only one
-        schema:
-          type:
-          - string
-          - 'null'
-          default: csv
-          enum:
-          - csv
-          - null
         required: false
       responses:
         '200':
@@ -1476,9 +1332,7 @@ paths:
         name: after
         description: The `cursor` of the last answer, or of the last event that you have handled
         schema:
-          type:
-          - integer
-          - 'null'
+          type: integer
           minimum: 0
           maximum: 9223372036854775807
         required: false
@@ -1486,9 +1340,7 @@ paths:
         name: wait
         description: Seconds to wait while there is no event
         schema:
-          type:
-          - integer
-          - 'null'
+          type: integer
           minimum: 0
           maximum: 2147483647
         required: false
@@ -1496,9 +1348,7 @@ paths:
         name: limit
         description: The most events to give
         schema:
-          type:
-          - integer
-          - 'null'
+          type: integer
           default: 1000
           minimum: 1
           maximum: 10000
@@ -1620,18 +1470,14 @@ paths:
         name: annotator
         description: Only this person's. An invitation says it itself
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           maxLength: 200
         required: false
       - in: query
         name: tab
         description: Only those of this window
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           maxLength: 100
         required: false
       responses:
@@ -1723,9 +1569,7 @@ paths:
         name: limit
         description: Items on a page
         schema:
-          type:
-          - integer
-          - 'null'
+          type: integer
           default: 1000
           minimum: 1
           maximum: 10000
@@ -1734,9 +1578,7 @@ paths:
         name: after
         description: Where the page starts; `next` has it filled in
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
         required: false
       responses:
         '200':
@@ -1851,9 +1693,7 @@ paths:
         name: limit
         description: Items on a page
         schema:
-          type:
-          - integer
-          - 'null'
+          type: integer
           default: 1000
           minimum: 1
           maximum: 10000
@@ -1862,17 +1702,13 @@ paths:
         name: after
         description: Where the page starts; `next` has it filled in
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
         required: false
       - in: query
         name: graph_id
         description: Only those of this graph
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           maxLength: 1000
         required: false
       responses:
@@ -1999,18 +1835,14 @@ paths:
         name: label
         description: Only those of this class
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           maxLength: 1000
         required: false
       - in: query
         name: min_confidence
         description: Only those at least this sure
         schema:
-          type:
-          - number
-          - 'null'
+          type: number
           minimum: 0
           maximum: 1
         required: false
@@ -2018,9 +1850,7 @@ paths:
         name: max_confidence
         description: Only those at most this sure
         schema:
-          type:
-          - number
-          - 'null'
+          type: number
           minimum: 0
           maximum: 1
         required: false
@@ -2028,23 +1858,18 @@ paths:
         name: order
         description: By id (the default), as uploaded, the least sure first, or the surest first
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           enum:
           - node
           - upload
           - confidence
           - -confidence
-          - null
         required: false
       - in: query
         name: limit
         description: Items on a page
         schema:
-          type:
-          - integer
-          - 'null'
+          type: integer
           default: 1000
           minimum: 1
           maximum: 10000
@@ -2053,9 +1878,7 @@ paths:
         name: offset
         description: Items to skip; `next` has it filled in
         schema:
-          type:
-          - integer
-          - 'null'
+          type: integer
           minimum: 0
           maximum: 2147483647
         required: false
@@ -2063,29 +1886,22 @@ paths:
         name: node
         description: Only this node, with the labels that influence it most
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
         required: false
       - in: query
         name: format
         description: '`csv` gives all in one file, as `/download` does'
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           enum:
           - json
           - csv
-          - null
         required: false
       - in: query
         name: with_data
         description: Give each one's row of the node table
         schema:
-          type:
-          - boolean
-          - 'null'
+          type: boolean
         required: false
       responses:
         '200':
@@ -2117,18 +1933,14 @@ paths:
         name: label
         description: Only those of this class
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           maxLength: 1000
         required: false
       - in: query
         name: min_confidence
         description: Only those at least this sure
         schema:
-          type:
-          - number
-          - 'null'
+          type: number
           minimum: 0
           maximum: 1
         required: false
@@ -2136,9 +1948,7 @@ paths:
         name: max_confidence
         description: Only those at most this sure
         schema:
-          type:
-          - number
-          - 'null'
+          type: number
           minimum: 0
           maximum: 1
         required: false
@@ -2146,27 +1956,12 @@ paths:
         name: order
         description: By id (the default), as uploaded, the least sure first, or the surest first
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           enum:
           - node
           - upload
           - confidence
           - -confidence
-          - null
-        required: false
-      - in: query
-        name: format
-        description: The only one
-        schema:
-          type:
-          - string
-          - 'null'
-          default: csv
-          enum:
-          - csv
-          - null
         required: false
       responses:
         '200':
@@ -2225,15 +2020,12 @@ paths:
         name: plot
         description: Give this plot alone, as an SVG image
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           enum:
           - by_hops
           - distances
           - loss
           - training
-          - null
         required: false
       responses:
         '200':
@@ -2305,13 +2097,10 @@ paths:
         name: format
         description: '`safetensors`, the default, or a `bundle`'
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           enum:
           - safetensors
           - bundle
-          - null
         required: false
       responses:
         '200':
@@ -2382,9 +2171,7 @@ paths:
         name: limit
         description: Items on a page
         schema:
-          type:
-          - integer
-          - 'null'
+          type: integer
           default: 1000
           minimum: 1
           maximum: 10000
@@ -2393,17 +2180,13 @@ paths:
         name: after
         description: Where the page starts; `next` has it filled in
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
         required: false
       - in: query
         name: graph_id
         description: Only those of this graph
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           maxLength: 1000
         required: false
       responses:
@@ -2610,9 +2393,7 @@ paths:
         name: limit
         description: Items on a page
         schema:
-          type:
-          - integer
-          - 'null'
+          type: integer
           default: 1000
           minimum: 1
           maximum: 10000
@@ -2621,17 +2402,13 @@ paths:
         name: after
         description: Where the page starts; `next` has it filled in
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
         required: false
       - in: query
         name: graph_id
         description: Only those of this graph
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           maxLength: 1000
         required: false
       responses:
@@ -2702,27 +2479,21 @@ paths:
         name: acceptance
         description: Mark what this acceptance has accepted. By default a finish that is done, or the latest acceptance
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           maxLength: 1000
         required: false
       - in: query
         name: run
         description: Whose predictions to give. By default the finish's or the acceptance's, or the latest
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           maxLength: 1000
         required: false
       - in: query
         name: limit
         description: Items on a page
         schema:
-          type:
-          - integer
-          - 'null'
+          type: integer
           default: 1000
           minimum: 1
           maximum: 10000
@@ -2731,9 +2502,7 @@ paths:
         name: offset
         description: Items to skip; `next` has it filled in
         schema:
-          type:
-          - integer
-          - 'null'
+          type: integer
           minimum: 0
           maximum: 2147483647
         required: false
@@ -2741,16 +2510,13 @@ paths:
         name: format
         description: All but `json` give the whole in one file, as `/download` does
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           enum:
           - json
           - csv
           - jsonl
           - parquet
           - xlsx
-          - null
         required: false
       responses:
         '200':
@@ -2794,34 +2560,26 @@ paths:
         name: acceptance
         description: Mark what this acceptance has accepted. By default a finish that is done, or the latest acceptance
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           maxLength: 1000
         required: false
       - in: query
         name: run
         description: Whose predictions to give. By default the finish's or the acceptance's, or the latest
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           maxLength: 1000
         required: false
       - in: query
         name: format
-        description: The kind of file
+        description: The kind of file (default `csv`)
         schema:
-          type:
-          - string
-          - 'null'
-          default: csv
+          type: string
           enum:
           - csv
           - jsonl
           - parquet
           - xlsx
-          - null
         required: false
       responses:
         '200':
@@ -2899,9 +2657,7 @@ paths:
         name: votes
         description: Erase their votes too, and the history of those
         schema:
-          type:
-          - boolean
-          - 'null'
+          type: boolean
         required: false
       responses:
         '204':
@@ -2953,9 +2709,7 @@ paths:
         name: limit
         description: Items on a page
         schema:
-          type:
-          - integer
-          - 'null'
+          type: integer
           default: 1000
           minimum: 1
           maximum: 10000
@@ -2964,9 +2718,7 @@ paths:
         name: after
         description: Where the page starts; `next` has it filled in
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
         required: false
       responses:
         '200':
@@ -3041,9 +2793,7 @@ paths:
         name: limit
         description: Items on a page
         schema:
-          type:
-          - integer
-          - 'null'
+          type: integer
           default: 1000
           minimum: 1
           maximum: 10000
@@ -3052,24 +2802,19 @@ paths:
         name: after
         description: Where the page starts; `next` has it filled in
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
         required: false
       - in: query
         name: status
         description: Only those with this status
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           enum:
           - queued
           - running
           - succeeded
           - failed
           - cancelled
-          - null
         required: false
       responses:
         '200':
@@ -3144,9 +2889,7 @@ paths:
         name: from_name
         description: 'For Label Studio: the name of the Choices tag'
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           default: label
           maxLength: 1000
         required: false
@@ -3154,9 +2897,7 @@ paths:
         name: to_name
         description: 'For Label Studio: the name of the tag that it labels'
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           default: text
           maxLength: 1000
         required: false
@@ -3273,9 +3014,7 @@ paths:
         name: label_column
         description: The name of the tag that has the class, where the config has several
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
           maxLength: 1000
         required: false
       requestBody:

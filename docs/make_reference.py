@@ -24,9 +24,8 @@ def function(name: str, called: object) -> Iterator[str]:
     shown = [one.replace(annotation=one.empty) for one in signature.parameters.values() if one.name != "self"]
     bare = signature.replace(parameters=shown, return_annotation=signature.empty)
     yield f"### `{name}`"
-    yield f"`{name}{bare}`" + (
-        f" gives a `{made.__name__}`." if (made := signature.return_annotation) else ""
-    )
+    made = signature.return_annotation
+    yield f"`{name}{bare}`" + (f" gives a `{getattr(made, '__name__', made)}`." if made else "")
     yield re.sub(
         r"^>>>.*", lambda code: f"```pycon\n{code[0]}\n```", inspect.getdoc(called), flags=re.M | re.S
     )
@@ -34,7 +33,7 @@ def function(name: str, called: object) -> Iterator[str]:
 
 def attributes(kind: type) -> Iterator[tuple[str, str, str]]:
     """The name, type and docstring of each public field and property."""
-    for owner in reversed(kind.__mro__[:-1]):
+    for owner in (one for one in reversed(kind.__mro__) if one.__module__ != "builtins"):
         body = ast.parse(inspect.getsource(owner)).body[0].body
         for node, after in pairwise([*body, None]):
             if isinstance(node, ast.AnnAssign) and not node.target.id.startswith("_"):
@@ -60,11 +59,20 @@ def sections() -> Iterator[str]:
     yield from function("train", labelcover.train)
     yield from result(labelcover.Model)
     yield from function("Model.predict", labelcover.Model.predict)
+    yield from function("Model.save", labelcover.Model.save)
+    yield from function("load", labelcover.load)
     yield from result(labelcover.Predictions)
     yield from function("Finish", labelcover.Finish)
     for method in ("ask", "tell", "skip", "result"):
         yield from function(f"Finish.{method}", getattr(labelcover.Finish, method))
     yield from result(labelcover.Finished)
+    yield "## The client"
+    yield from function("Client", labelcover.Client)
+    for kind in (labelcover.Client, labelcover.Project, labelcover.Run):
+        for name, method in vars(kind).items():
+            if not name.startswith("_"):
+                yield from function(f"{kind.__name__}.{name}", method)
+    yield from result(labelcover.ServiceError)
     yield "## Commands"
     for name, command in main.commands.items():
         context = click.Context(command, info_name=f"labelcover {name}", terminal_width=110)

@@ -22,12 +22,12 @@ pytest.importorskip("torch")
 
 ELSEWHERE = """
 import json, sys
-sys.modules.update(dict.fromkeys(["torch", "flask", "sqlalchemy"]))
 import labelcover, pandas
 for name in sys.argv[1:]:
     model = labelcover.load(name + ".zip")
-    new, own = model.predict(pandas.read_json(name + ".json", convert_dates=False)), model.predictions
+    new, own = model.predict(pandas.DataFrame(json.load(open(name + ".json")))), model.predictions
     print(json.dumps([new.labels, new.probabilities.tolist(), own.nodes, own.labels]))
+assert not {"torch", "flask", "sqlalchemy"} & {*sys.modules}
 """
 
 

@@ -81,17 +81,22 @@ def check_finished(folder):
     assert sum(row["label"] != truth[row["node"]] for row in rows) <= 0.05 * len(rows)
 
 
-@pytest.mark.server
-def test_the_commands_work_as_written(tmp_path, database_url):
+@pytest.fixture
+def clone(tmp_path):
+    """A folder in which the manual's commands find what a clone has."""
     if not (
         all(map(shutil.which, ["bash", "curl", "jq"])) and importlib.util.find_spec("sentence_transformers")
     ):
         lacking("bash, curl, jq and the `train` and `text` extras")
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     (tmp_path / ".venv").symlink_to(Path(sys.executable).parent.parent)
+    return tmp_path
 
-    with Server(tmp_path, database_url=database_url) as server:
-        run = partial(run_as_written, server, tmp_path)
+
+@pytest.mark.server
+def test_the_commands_work_as_written(clone, postgres):
+    with Server(clone, database_url=postgres.new_database()) as server:
+        run = partial(run_as_written, server, clone)
         start, texts = blocks("README.md", "sh")
         [first] = [line for line in start.splitlines() if "curl" in line]
         assert json.loads(run(first)) == json.loads(blocks("README.md", "json")[0])
@@ -99,15 +104,28 @@ def test_the_commands_work_as_written(tmp_path, database_url):
         api = server.client()
         [trained], [batch] = api.items("/runs"), api.items("/batches")
         assert (trained["metrics"]["held_out"], batch["done"]) == (60, 2)
-        if not database_url:  # These use no database, so once is enough.
-            run(*blocks("docs/python.md", "sh"))
-            assert (tmp_path / "curve.svg").exists()
-            script = "".join(blocks("docs/python.md", "python"))
-            subprocess.check_call([sys.executable, "-c", script], cwd=tmp_path)
 
         assert run(texts) == "delivery\n"
         assert "predictions are accepted" in run(*blocks("docs/finishing.md", "sh"))
-        check_finished(tmp_path)
+        check_finished(clone)
+
+        said = run("\n".join(blocks("docs/platforms.md", "sh"))).splitlines()
+        assert said[:2] == ["succeeded", "[]"] and int(said[2]) > 0 and api.ok(f"GET /graphs/{said[-1]}")
+        loop, more = blocks("docs/client.md", "python")
+        assert len(loop.splitlines()) <= 15
+        script = f"{loop}{more}finished.to_csv('labelled.csv')".replace("http://localhost:8000", server.url)
+        (clone / "labelled.csv").unlink()
+        assert "predictions are accepted" in run(f".venv/bin/python -c {shlex.quote(script)}")
+        check_finished(clone)
+
+
+def test_the_library_and_the_command_line_work_as_written(clone, monkeypatch):
+    monkeypatch.chdir(clone)
+    exec("".join(blocks("docs/python.md", "python")), {})
+    subprocess.check_call(
+        ["bash", "-e", "-c", "".join(blocks("docs/python.md", "sh"))], env=clean_environment()
+    )
+    assert (clone / "curve.svg").exists() and len(csv_rows((clone / "predictions.csv").read_text())) == 600
 
 
 @pytest.mark.server

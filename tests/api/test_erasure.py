@@ -46,7 +46,7 @@ def answers(api, graph):
         resource, queries = route.split("/")[1], [{}]
         for field in about.get("parameters", ()):
             if field["name"] in ("format", "plot", "with_data"):
-                queries += [{field["name"]: one} for one in field["schema"].get("enum", ["true"]) if one]
+                queries += [{field["name"]: one} for one in field["schema"].get("enum", ["true"])]
         if "{id}" in route and resource not in ids:
             ids[resource] = [one["id"] for one in api.items(f"/{resource}")]
         for url in {route.format(id=id) for id in (ids[resource] if "{id}" in route else [""])}:
@@ -62,7 +62,7 @@ def places(api, graph):
     with api.store.session() as session:
         (metadata := sa.MetaData()).reflect(session.connection())
         for name, rows in metadata.tables.items():
-            found.append((f"table {name}", repr(session.execute(sa.select(rows)).all()).encode()))
+            found.append((f"table {name}", repr([*map(tuple, session.execute(sa.select(rows)))]).encode()))
     files = (one for one in api.service.data.rglob("*") if one.is_file() and "labelcover.db" not in one.name)
     found += [(f"file {file.name}", file.read_bytes()) for file in files]
     return {
@@ -78,7 +78,7 @@ def test_nothing_is_left_of_an_item_and_of_a_person(tmp_path, database_url):
     ):
         api, keyed = service.client(), lambda key: {"Idempotency-Key": key}
         rows = "id,text,channel,topic\n" + "".join(
-            f"{line},\n" for line in table(range(1, 300)).splitlines()[1:]
+            f"{line},\n" for line in table(range(1, 150)).splitlines()[1:]
         )
         rows += f"{ITEM},{message(0)} Xanthippe,yggdrasil,billing\n"
         project = Messages(api, rows, label_column="topic", annotator=PERSON)
@@ -98,8 +98,9 @@ def test_nothing_is_left_of_an_item_and_of_a_person(tmp_path, database_url):
             ],
         )
         llm.reply = lambda item, body: completion("billing")
-        asking = api.post("/llm-runs", json={"graph_id": graph, "llm": "mock", "k": 2})
-        api.wait(asking.headers["Location"])
+        api.wait(
+            api.post("/llm-runs", json={"graph_id": graph, "llm": "mock", "all": True}).headers["Location"]
+        )
 
         changed = {"nodes": f"id,text,channel\n{ITEM},{message(0)} Wyverngate,yggdrasil\n"}
         api.wait(api.patch(at, files=changed, data={"annotator": PERSON}, headers=ASYNC).headers["Location"])
@@ -114,6 +115,7 @@ def test_nothing_is_left_of_an_item_and_of_a_person(tmp_path, database_url):
             json={"labels": [{"node": ITEM, "label": "billing"}], "annotator": PERSON},
             headers=keyed("vote"),
         )
+        api.ok(f"DELETE {at}/leases")
         second = api.train(graph)["id"]
         acceptance, _ = project.accept(second)
         project.set(max_error=0.1)
@@ -136,7 +138,7 @@ def test_nothing_is_left_of_an_item_and_of_a_person(tmp_path, database_url):
             )
 
         before, found = others(), places(api, graph)
-        assert {"table replies", "table runs", "table llm_runs", "table jobs", "file ledger.arrow"} <= found[
+        assert {"table replies", "table runs", "table llm_parts", "table jobs", "file ledger.arrow"} <= found[
             "quixotl"
         ]
         assert {"table graphs", "table uploads", "table assignments", "table recommendations"} <= found[
@@ -156,7 +158,7 @@ def test_nothing_is_left_of_an_item_and_of_a_person(tmp_path, database_url):
         replay = api.problem(409, "POST /recommend", json=asked | {"annotator": "bo"}, headers=keyed("picks"))
         assert replay["code"] == "reply_erased"
         assert [one["type"] for one in api.ok(f"GET {at}/events?limit=10000")["items"]].count("erasure") == 2
-        assert api.ok(f"PATCH {at}", files={"nodes": table([300])})["added"] == 1
+        assert api.ok(f"PATCH {at}", files={"nodes": table([150])})["added"] == 1
         assert api.train(graph)["status"] == "succeeded"
 
 

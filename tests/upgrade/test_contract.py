@@ -83,11 +83,17 @@ def content_breaks(old, new, place, sent):
             yield from schema_breaks(form["schema"], new["content"][media].get("schema", {}), place, sent)
 
 
+def without_null(schema):
+    """Releases listed it for the fields of a query, where nobody can send it."""
+    choices = {"enum": [one for one in schema["enum"] if one is not None]} if "enum" in schema else {}
+    return schema | {"type": sorted(types(schema) - {"null"})} | choices
+
+
 def parameters(operation):
     """As the schema of one object."""
     given = {f"{one['in']} {one['name']}": one for one in operation.get("parameters", [])}
     return {
-        "properties": {name: one["schema"] for name, one in given.items()},
+        "properties": {name: without_null(one["schema"]) for name, one in given.items()},
         "required": [name for name, one in given.items() if one.get("required")],
     }
 

@@ -46,10 +46,6 @@ class NodePageQuery(inputs.Schema):
     offset = inputs.Whole("Items to skip; `next` has it filled in", 0, 2**31 - 1)
 
 
-class CsvQuery(inputs.Schema):
-    format = inputs.Choice("The only one", ["csv"], load_default="csv")
-
-
 def page_of(item: type[outputs.Schema], ready: bool = False) -> Schema:
     """The schema of a list. `ready` items are dictionaries that need no converting."""
     items = outputs.ready_list(item) if ready else outputs.list_of(item)

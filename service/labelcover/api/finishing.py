@@ -104,7 +104,7 @@ class DatasetQuery(NodePageQuery, DatasetSources):
 
 
 class DatasetFile(DatasetSources):
-    format = inputs.Choice("The kind of file", [*_MEDIA], load_default="csv")
+    format = inputs.Choice("The kind of file (default `csv`)", [*_MEDIA])
 
 
 class DatasetRow(outputs.Schema):

@@ -7,7 +7,7 @@ from typing import Any
 from flask import Response, g, request
 
 from labelcover.api import access, inputs, outputs
-from labelcover.api.common import CsvQuery, PageQuery, download, page, page_of
+from labelcover.api.common import PageQuery, download, page, page_of
 from labelcover.api.graphs import TableOverrides
 from labelcover.api.problems import RejectedRow
 from labelcover.api.routing import Download, Heavy, Reply, Routes
@@ -151,10 +151,6 @@ class LabelQuery(PageQuery, LabelFilter):
     format = inputs.Choice("`csv` gives all their votes in one file, as `/download` does", ("json", "csv"))
 
 
-class VotesFile(CsvQuery, LabelFilter):
-    pass
-
-
 class VoteEventSchema(outputs.Schema):
     at = outputs.time()
     node = outputs.text()
@@ -177,10 +173,6 @@ class HistoryFilter(inputs.Schema):
 class HistoryQuery(PageQuery, HistoryFilter):
     after = inputs.Whole("Where the page starts; `next` has it filled in", 0, 2**63 - 1)  # type: ignore[assignment]
     format = inputs.Choice("`csv` gives all in one file, as `/download` does", ("json", "csv"))
-
-
-class HistoryFile(CsvQuery, HistoryFilter):
-    pass
 
 
 class Retraction(inputs.Schema):
@@ -279,7 +271,7 @@ def _exported(found: Iterable[listing.Label], multi_label: bool, version: int) -
     query=LabelQuery(),
     media=("text/csv",),
     download=Download(
-        "download_votes", "Download the votes as CSV, which can be uploaded again.", VotesFile()
+        "download_votes", "Download the votes as CSV, which can be uploaded again.", LabelFilter()
     ),
     invited=True,
 )
@@ -315,7 +307,7 @@ def list_labels(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict[str, A
     "GET /graphs/{id}/labels/history",
     {200: page_of(VoteEventSchema)},
     query=HistoryQuery(),
-    download=Download("download_history", "Download the history of the votes as CSV.", HistoryFile()),
+    download=Download("download_history", "Download the history of the votes as CSV.", HistoryFilter()),
     media=("text/csv",),
 )
 def list_history(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict[str, Any] | Response:

@@ -130,10 +130,6 @@ class ExportQuery(Tags, FillingIn):
     score = inputs.Choice("For Label Studio: the `confidence` (the default), or the picks' `order`", SCORES)
 
 
-class PicksFile(common.CsvQuery, FillingIn):
-    pass
-
-
 class Task(outputs.Schema):
     """A Label Studio task."""
 
@@ -214,7 +210,7 @@ def list_recommendations(work: UnitOfWork, query: dict[str, Any]) -> dict[str, A
     query=ExportQuery(),
     media=("text/csv", Task()),
     headers=PREFER_WAIT,
-    download=Download("download_picks", "Download a recommendation's picks as CSV.", PicksFile()),
+    download=Download("download_picks", "Download a recommendation's picks as CSV.", FillingIn()),
 )
 def get_recommendation(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict[str, Any] | Response:
     """Get a stored recommendation, or export its picks."""

@@ -147,6 +147,7 @@ class Route:
     """Whether an invitation may call it, on its own graph."""
     summary: str = ""
     """In place of the view's docstring."""
+    implied: dict[str, str] = field(default_factory=dict)
 
     def __call__(self, **path: str) -> Response:
         running = service()
@@ -155,7 +156,7 @@ class Route:
         g.workspace, g.invitation = running.access.caller()
         if g.invitation:
             access.check_invitation(g.invitation, self.invited, path.get("id"))
-        query = parsing.query(self.query or _NO_FIELDS)
+        query = self.implied | parsing.query(self.query or _NO_FIELDS)
         if self.method == "DELETE":
             running.store.headroom.release_if_full()
         has_body = self.json or self.form
@@ -246,7 +247,8 @@ class Download(NamedTuple):
     name: str
     summary: str
     query: Schema
-    """It must make the view answer with a file."""
+    implied: dict[str, str] = {"format": "csv"}
+    """The fields that make the view answer with a file, unless the caller gives others."""
 
     def of(self, route: Route) -> Route:
         media = tuple(one for one in route.media if isinstance(one, str))

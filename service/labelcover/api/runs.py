@@ -146,10 +146,6 @@ class PredictionQuery(common.NodePageQuery, PredictionFilter):
     with_data = inputs.Flag("Give each one's row of the node table")
 
 
-class PredictionFile(common.CsvQuery, PredictionFilter):
-    pass
-
-
 NEW_ITEM = {
     "type": "object",
     "properties": {
@@ -248,7 +244,7 @@ def delete_run(work: UnitOfWork, id: str) -> None:
     {200: common.page_of(PredictionSchema, ready=True)},
     query=PredictionQuery(),
     media=("text/csv",),
-    download=Download("download_predictions", "Download a run's predictions as CSV.", PredictionFile()),
+    download=Download("download_predictions", "Download a run's predictions as CSV.", PredictionFilter()),
 )
 def list_predictions(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict[str, Any] | Response:
     """List a run's prediction for each node."""

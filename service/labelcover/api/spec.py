@@ -83,7 +83,19 @@ def document() -> dict[str, Any]:
     for routes in RESOURCES:
         for route in routes:
             spec.path(route.path, operations={route.method.lower(): _operation(route, routes.tag)})
-    return spec.to_dict()
+    made = spec.to_dict()
+    for operation in (one for path in made["paths"].values() for one in path.values()):
+        for parameter in operation.get("parameters", ()):
+            _without_null(parameter["schema"])
+    return made
+
+
+def _without_null(schema: dict[str, Any]) -> None:
+    """Null leaves out a field of a body, but a query has no such value."""
+    if isinstance(schema["type"], list):
+        schema["type"] = schema["type"][0]
+    if "enum" in schema:
+        schema["enum"] = [one for one in schema["enum"] if one is not None]
 
 
 def _null_in_metadata_type(self: Any, field: Any, ret: dict[str, Any]) -> dict[str, Any]:

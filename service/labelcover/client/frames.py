@@ -28,6 +28,8 @@ def form(nodes: "Table | None", edges: "Table | None", features: Any, options: J
     """Give the fields and the files of an upload. A frame's index has its ids, unless `id_column` is set."""
     if nodes is not None and not is_file(nodes):
         nodes, options = _with_ids(nodes, options)
+    if isinstance(hidden := options.get("hidden_columns"), list | tuple):
+        options = options | {"hidden_columns": ",".join(hidden)}
     with ExitStack() as opened:
         files: Json = {}
         for field, table in given({"nodes": nodes, "file": edges, "features": features}).items():

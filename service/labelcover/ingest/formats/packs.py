@@ -53,7 +53,7 @@ class Writer:
             elif isinstance(array, np.ndarray):
                 index[name], table = array.shape, pa.table({_VALUES: array.ravel()})
             else:
-                index[name], table = "texts", pa.table({_VALUES: array})
+                index[name], table = "texts", pa.table({_VALUES: array.cast(pa.large_string())})
             self.table(f"{folder}/{name}.parquet", table)
         self.json(f"{folder}/{_INDEX}", index)
 
