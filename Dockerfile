@@ -23,6 +23,8 @@ ENV NVIDIA_VISIBLE_DEVICES=all NVIDIA_DRIVER_CAPABILITIES=compute,utility
 FROM slim AS train
 USER root
 # PyPI's torch for Linux brings several GB of CUDA with it. uv knows where PyTorch keeps its CPU builds.
+# Behind a mirror, give uv's flags for the place that has them, such as --find-links, in TORCH_FROM.
+ARG TORCH_FROM="--torch-backend cpu"
 RUN pip install --constraint constraints.txt uv \
-    && uv pip install --system --no-cache --torch-backend cpu --constraints constraints.txt ".[train,text]"
+    && uv pip install --system --no-cache $TORCH_FROM --constraints constraints.txt ".[train,text]"
 USER labelcover

@@ -49,7 +49,7 @@ def is_broken(case, seed, confidence=0.95):
     lean = {"honest": 2, "random": 1, "upside down": 0.1}[case.doubts]
     doubts = rng.exponential(0.015, case.n) * np.where(is_wrong, lean, 1)
     truth, of_b = (np.arange(case.n) + is_wrong) % 2, np.abs(np.arange(case.n) % 2 - doubts)
-    model = Model("ab", np.c_[1 - of_b, of_b], False, 1000, lambda pool, k: pool[:k])
+    model = Model("ab", np.c_[1 - of_b, of_b], False, 1000, lambda pool, k, _: pool[:k])
     replies = np.where(is_wrong & (rng.random(case.n) < case.skipped), SKIPPED, 1 + truth)
     which, ledger, findings, due = (
         np.zeros(case.n, np.int32),

@@ -23,10 +23,12 @@ from labelcover.runtime.jobs.pool import Caller, OutOfTime, Pool
 from labelcover.runtime.settings import variable
 from labelcover.runtime.storage.dispatch import Compute, Dispatch
 from labelcover.runtime.storage.store import Store, UnitOfWork
-from labelcover.runtime.waiting import CHECK_SECONDS, FairSemaphore, never_gone
+from labelcover.runtime.waiting import CHECK_SECONDS, FairSemaphore, Turnstile, never_gone
 
 MAX_LIGHT_REQUESTS = 32
 """Requests that do not compute and may use the database at once. The others wait."""
+LANES, PATIENCE = int(__import__("os").environ.get("XL", 2)), 0.05
+"""So many of them run together, unless one takes longer than so many seconds."""
 
 
 class Service:
@@ -38,6 +40,7 @@ class Service:
         self.access, self.room = access.Access(store), waiting.Room()
         self._heavy = FairSemaphore(self.settings.max_waiting_requests)
         self._light = FairSemaphore(MAX_LIGHT_REQUESTS)
+        self._turnstile = Turnstile(LANES, PATIENCE)
 
     @contextmanager
     def admitted(self, workspace: str, heavy: bool) -> Iterator[None]:
@@ -46,7 +49,8 @@ class Service:
         if not places.take(workspace, 0 if heavy else self.settings.request_seconds):
             raise Busy("too_many_computing", most=places.size) if heavy else Busy("too_many_requests")
         try:
-            yield
+            with nullcontext() if heavy else self._turnstile.passed(workspace):
+                yield
         finally:
             places.give_back(workspace)
 

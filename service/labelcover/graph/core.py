@@ -23,6 +23,9 @@ Features: TypeAlias = np.ndarray | sparse.csr_array
 """One float32 row per node."""
 
 
+_FEW = 16
+
+
 class Traits(NamedTuple):
     """What describes some items apart from their edges. Each matrix is like the `Graph`'s of that name."""
 
@@ -193,22 +196,38 @@ class Graph:
     def find(self, names: Sequence[str]) -> np.ndarray:
         """The position of each id, or -1 where the graph has no such node."""
         found = np.full(len(names), -1, np.int32)
-        if not len(names):
+        if len(names) <= _FEW:  # Arrow takes longer to start than these take to find.
+            for at, name in enumerate(map(str.encode, names)):
+                first, ours = self._of_length(len(name))
+                place = ours.searchsorted(name)
+                if place < len(ours) and ours[place] == name:
+                    found[at] = first + place
             return found
         wanted = pa.array(names, pa.large_string())
         lengths = np.diff(_offsets(wanted))
-        for length in np.unique(lengths).tolist():  # The ids of one length are a sorted array of that width.
-            first, last = self._first_of_length(length), self._first_of_length(length + 1)
-            if first < last:
+        for length in np.unique(lengths).tolist():
+            first, ours = self._of_length(length)
+            if len(ours):
                 some = np.flatnonzero(lengths == length)
-                ours, theirs = (_fixed(ids, length) for ids in (self.ids[first:last], wanted.take(some)))
+                theirs = _fixed(wanted.take(some), length)
                 places = np.minimum(ours.searchsorted(theirs), len(ours) - 1)
                 found[some] = np.where(ours[places] == theirs, first + places, -1)
         return found
 
-    def _first_of_length(self, length: int) -> int:
-        starts = _offsets(self.ids).data
-        return bisect_left(range(self.n), length, key=lambda v: starts[v + 1] - starts[v])
+    def _of_length(self, length: int) -> tuple[int, np.ndarray]:
+        """Give the position of the first id of so many bytes, and all those ids, which are sorted."""
+        if length not in self._by_length:
+            starts = _offsets(self.ids).data
+            first, last = (
+                bisect_left(range(self.n), least, key=lambda v: starts[v + 1] - starts[v])
+                for least in (length, length + 1)
+            )
+            self._by_length[length] = first, _fixed(self.ids[first:last], length)
+        return self._by_length[length]
+
+    @cached_property
+    def _by_length(self) -> dict[int, tuple[int, np.ndarray]]:
+        return {}
 
     def positions(self, names: Sequence[str], field: str) -> np.ndarray:
         """The position of each id that a request gave in `field`."""
@@ -239,6 +258,6 @@ def _offsets(texts: pa.LargeStringArray) -> np.ndarray:
 
 def _fixed(texts: pa.LargeStringArray, length: int) -> np.ndarray:
     """Texts of so many bytes each, not copied."""
-    if not length:
+    if not (length and len(texts)):
         return np.zeros(len(texts), "S1")
     return np.frombuffer(texts.buffers()[2], f"S{length}", len(texts), _offsets(texts)[0])

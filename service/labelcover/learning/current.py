@@ -37,11 +37,3 @@ def thinned(state: LabelState, most: int = 10_000) -> LabelState:
     kept = np.sort(np.random.default_rng(0).choice(len(state.nodes), most, replace=False))
     members = None if state.members is None else state.members[kept]
     return replace(state, nodes=state.nodes[kept], classes=state.classes[kept], members=members)
-
-
-def probabilities(among: Nodes, state: LabelState, nodes: np.ndarray) -> tuple[list[str], np.ndarray]:
-    """The classes, and (nodes, classes) calibrated probabilities. No classes while there is no model."""
-    names, model = fit(among, thinned(state))
-    if model is None:
-        return [], np.empty((len(nodes), 0), np.float32)
-    return names, model.stack.chances(model.stack.logits_of(among, nodes))

@@ -1,10 +1,12 @@
 """How the threads of a process wait: in a line that workspaces share, or for a result that another makes."""
 
+import math
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import Future, wait
+from contextlib import contextmanager
 from typing import Any
 
 CHECK_SECONDS = 0.2
@@ -65,6 +67,35 @@ class FairSemaphore:
             self._waiting.remove((workspace, turn))
             self._held[workspace] += 1
             turn.set()
+
+
+class Turnstile:
+    """Lets few short tasks run at once. One that takes longer than `patience` holds up the others no more.
+
+    Python runs one thread at a time, so many at once only add the cost of switching between them.
+    """
+
+    def __init__(self, lanes: int, patience: float) -> None:
+        self._line, self._patience, self._lanes = FairSemaphore(1), patience, lanes
+        self._running: dict[object, float] = {}
+        self._changed = threading.Condition()
+
+    @contextmanager
+    def passed(self, workspace: str) -> Iterator[None]:
+        self._line.take(workspace, math.inf)
+        with self._changed:
+            while (
+                len(ends := [end for end in self._running.values() if end > time.monotonic()]) >= self._lanes
+            ):
+                self._changed.wait(min(ends) - time.monotonic())
+            self._running[mine := object()] = time.monotonic() + self._patience
+        self._line.give_back(workspace)
+        try:
+            yield
+        finally:
+            with self._changed:
+                del self._running[mine]
+                self._changed.notify()
 
 
 class SingleFlight:

@@ -38,7 +38,9 @@ class Limits:
     screened: int = 20_000
     """The nodes that it scores once there is a model, to fill that pool with the uncertain ones."""
     tracked: int = 1_000
-    """The most picks, and the most earlier labels, that its process tracks: the cost is their square."""
+    """The most earlier labels that its process tracks: the cost is their square."""
+    chosen: int = 1_000
+    """The most picks that it chooses with that process. Any more are a sample that leans to the uncertain."""
     block: int = 100
     """The picks after which it brings its whole covariance up to date."""
     revised: int = 50

@@ -8,6 +8,7 @@ from labelcover.features.embedding import Embedding, embed
 from labelcover.graph.core import Graph
 from labelcover.graph.threads import single_threaded_blas
 from labelcover.labels.state import LabelState
+from labelcover.learning.stack import Stack
 from labelcover.messages import Message
 from labelcover.runtime.progress import Progress, silent
 from labelcover.selection.cover import bounds, coverage, weighted_bounds
@@ -28,13 +29,14 @@ def select(
     embedding: Embedding | None = None,
     progress: Progress = silent,
     limits: Limits | None = None,
+    stack: Stack | None = None,
 ) -> Result:
-    """`embedding` spares a strategy that needs one a call of `embed(graph)`."""
+    """`embedding` and `stack` spare a strategy that needs them the work of making them."""
     plain = _pose(graph, request, labels or LabelState())
     weighed = weigh(plain, request)  # Before an embedding is made, since it may refuse.
     if embedding is None and request.method.needs_embedding:
         embedding = embed(graph)
-    problem = replace(weighed.problem, embedding=embedding, limits=limits or Limits())
+    problem = replace(weighed.problem, embedding=embedding, limits=limits or Limits(), stack=stack)
     request = weighed.request
     uncovered, before = problem.open_targets
     warnings = [weighed.warning] if weighed.warning else []

@@ -12,7 +12,7 @@ from sqlalchemy.orm import aliased
 from labelcover.project.assignments import assignments
 from labelcover.project.assignments.tables import AssignmentRow
 from labelcover.project.items import locks
-from labelcover.runtime.storage.statements import among, parameters
+from labelcover.runtime.storage.statements import among, inlined, parameters
 from labelcover.runtime.storage.store import UnitOfWork
 
 _graph, _person, _window, _nodes, _now = parameters("graph", "person", "window", "nodes", "now")
@@ -40,7 +40,7 @@ _RENEWED = sa.case((_row.until > _now, _now + _row.seconds), else_=_row.until)
 _RENEW = _update(_OPEN).where(_row.until > _now).values(until=_RENEWED).returning(_row.node, _row.until)
 # `holder || ''` keeps the database from reading all of a person's rows, in place of those of a few nodes.
 _GIVEN = _row.graph_id == _graph, among(_row.node, _nodes), _row.holder + "" == _person
-_ANSWER = (
+_ANSWER = inlined(
     _update(sa.union_all(_OPEN, _ids(*_GIVEN)))
     .values(
         until=sa.case((_row.kind == "pick", _row.until), (among(_row.node, _nodes), None), else_=_RENEWED),
@@ -70,7 +70,7 @@ def answer(
     Returns those of the nodes that they were ever given, each with its latest lease.
     """
     given = {"graph": graph_id, "person": annotator, "window": tab, "nodes": nodes, "now": time.time()}
-    rows = sorted(work.session.connection().execute(_ANSWER, given), key=attrgetter("id"))
+    rows = sorted(work.session.connection().execute(_ANSWER, given).all(), key=attrgetter("id"))
     return {
         row.node: Given(row.tab, row.created_at) if row.kind == "lease" else Given(tab, math.inf)
         for row in rows

@@ -19,11 +19,11 @@ from labelcover.messages import Message
 from labelcover.project.annotators import roster
 from labelcover.project.finish import finishes
 from labelcover.project.items import graphs
-from labelcover.project.items.tables import GraphRow
 from labelcover.project.runs.predictions import Predictions
 from labelcover.project.runs.tables import RunRow
 from labelcover.project.votes import checks, history, outdating, stored, votes
 from labelcover.project.votes.known import node_labels
+from labelcover.project.votes.rules import Version
 from labelcover.runtime.storage.store import UnitOfWork
 from labelcover.runtime.storage.tables import JobRow
 
@@ -55,7 +55,7 @@ class LabelFile:
     repeated: int = 0
     """The rows of a data set that say what people's votes add up to already."""
 
-    def read(self, row: GraphRow, classes: ClassList) -> Submission:
+    def read(self, row: Version, classes: ClassList) -> Submission:
         project = {
             "recipe": row.recipe,
             "in_use": [*stored.class_counts(self.work, row.id)],

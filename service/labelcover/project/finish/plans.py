@@ -45,12 +45,12 @@ def free(finish: Finish, state: LabelState) -> np.ndarray:
     return nodes[~np.isin(nodes, np.concatenate([state.reserved, state.audited, state.skipped]))]
 
 
-def planned(work: UnitOfWork, finish: Finish, demand: Demand) -> Finish:
+def planned(work: UnitOfWork, finish: Finish, state: LabelState, demand: Demand) -> Finish:
     """Train and plan. It writes no row, so the result is to be passed to `store`."""
     owner = finish.owner
     priors = known.to_learn_from(work, owner, finish.classes)
     files = graphs.path(work, owner.blob), embeddings.path(work, owner.blob)
-    state = replace(known.state(work, owner.id, finish.graph, finish.classes), **priors)
+    state = replace(state, **priors)
     status, forecast = work.compute(_plan, *files, file := work.scratch(), state, finish.status, demand)
     row = FinishRow(graph_id=owner.id, workspace=work.workspace, goal=status.goal, is_set=True)
     row.merges, row.planned_from, row.graph_version = (
@@ -87,7 +87,7 @@ def batch(work: UnitOfWork, graph_id: str, k: int, annotator: str | None) -> tup
     finish = finishes.required(work, graph_id)
     state = known.state(work, graph_id, finish.graph, finish.classes, annotator)
     if finish.status.state != "done" and (is_outdated(finish) or len(free(finish, state)) < k):
-        finish = planned(work, finish, Demand(k))
+        finish = planned(work, finish, state, Demand(k))
     nodes = free(finish, state)
     if annotator is not None:
         wanted = finish.status.wanted

@@ -18,6 +18,7 @@ from labelcover.project.items import graph_file, graphs, locks
 from labelcover.project.items.tables import GraphRow
 from labelcover.project.queue import serving
 from labelcover.project.votes import feed, outdating, rules, stored, votes
+from labelcover.project.votes.rules import Version
 from labelcover.project.votes.tables import LabelRow
 from labelcover.runtime.errors import BadRows, Conflict
 from labelcover.runtime.progress import Progress, silent
@@ -125,7 +126,7 @@ def _finish(
 
 
 def _store_votes(work: UnitOfWork, graph_id: str, sheet: Sheet, submission: Submission) -> votes.Receipt:
-    def read(_: GraphRow, classes: ClassList) -> Submission:
+    def read(_: Version, classes: ClassList) -> Submission:
         if classes.multi_label != submission.multi_label:
             raise Conflict("multi_label_switched")
         if sheet.is_download:  # What people have said already must not count twice.

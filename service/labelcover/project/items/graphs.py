@@ -1,6 +1,7 @@
 """Storing, reading and deleting graphs."""
 
 import filecmp
+import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -33,6 +34,10 @@ DERIVED = ("embedding", "names")
 """What the names start with of the files that can be made again from a version."""
 WARM_BYTES = 200_000
 """Smaller uploads are encoded where an encoder is loaded. Larger ones would hold up its predictions."""
+
+
+OPEN_SECONDS = 1
+_open: dict[Path, Graph] = {}
 
 
 class Facts(NamedTuple):
@@ -177,7 +182,14 @@ def add_file(work: UnitOfWork, key: str, file: Path) -> None:
 
 
 def load(work: UnitOfWork, blob: str) -> Graph:
-    return graph_file.read_graph(path(work, blob))
+    """A graph stays open for a moment, since each vote and each `next` needs it."""
+    file = path(work, blob)
+    if (graph := _open.get(file)) is None:
+        graph = _open[file] = graph_file.read_graph(file)
+        closing = threading.Timer(OPEN_SECONDS, _open.pop, [file, None])
+        closing.daemon = True
+        closing.start()
+    return graph
 
 
 def curves(

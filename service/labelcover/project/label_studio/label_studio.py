@@ -29,6 +29,7 @@ from labelcover.project.runs import runs
 from labelcover.project.runs.predictions import Predictions, latest_run
 from labelcover.project.runs.tables import RunRow
 from labelcover.project.votes import outdating, retracting, rules, stored, votes
+from labelcover.project.votes.rules import Version
 from labelcover.project.votes.tables import LabelRow, VoteRow
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.storage.store import UnitOfWork
@@ -118,7 +119,7 @@ def handle(work: UnitOfWork, graph_id: str, event: dict[str, Any], tag: str | No
 
 
 def _submission(
-    work: UnitOfWork, event: dict[str, Any], tags: Tags, graph: GraphRow, classes: ClassList
+    work: UnitOfWork, event: dict[str, Any], tags: Tags, graph: Version, classes: ClassList
 ) -> Submission:
     submission, in_bulk = (
         Submission(multi_label=classes.multi_label),

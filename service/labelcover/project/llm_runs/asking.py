@@ -13,6 +13,7 @@ from labelcover.project.llm_runs import llm_runs
 from labelcover.project.llm_runs.chat import Chat, Reply
 from labelcover.project.llm_runs.tables import LlmPartRow, LlmRunRow
 from labelcover.project.votes import stored, votes
+from labelcover.project.votes.rules import Version
 from labelcover.runtime.errors import BadInput, Conflict
 from labelcover.runtime.jobs import durable
 from labelcover.runtime.jobs.runner import POLL_SECONDS
@@ -72,7 +73,7 @@ def _store(store: Store, run: LlmRunRow, part_id: str, node: str, reply: Reply, 
     if label is not None:
         guess = guess._replace(status="labelled", label=label, confidence=reply.confidence)
 
-    def read(graph: GraphRow, classes: ClassList) -> Submission:
+    def read(graph: Version, classes: ClassList) -> Submission:
         if classes.multi_label != run.prompt.multi_label or not classes.allows(
             label and classes.current(label)
         ):

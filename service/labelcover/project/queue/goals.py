@@ -9,7 +9,7 @@ from labelcover.project.items.tables import GraphRow
 from labelcover.project.queue import preparing
 from labelcover.project.queue.finishing import is_low
 from labelcover.project.queue.serving import refresh_later
-from labelcover.project.votes import feed, labels, rules, stored
+from labelcover.project.votes import feed, known, labels, rules, stored
 from labelcover.runtime.errors import NotFound
 from labelcover.runtime.storage.store import UnitOfWork
 from labelcover.selection.finish.goal import Goal
@@ -25,7 +25,7 @@ def set_finish(work: UnitOfWork, graph_id: str, goal: Goal) -> Finish:
     if granted := finish.status.ledger.granted:
         finish = replace(finish, status=finish.status.on(replace(finish.status.ledger, granted=0)))
     if granted or not (row and row.is_set) or plans.is_outdated(finish):
-        finish = plans.planned(work, finish, Demand())
+        finish = plans.planned(work, finish, known.state(work, graph_id, finish.graph, classes), Demand())
     _switch(work, graph_id, finishing=True)
     plans.store(work, finish)
     return finish

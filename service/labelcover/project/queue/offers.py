@@ -11,13 +11,13 @@ from sqlalchemy.orm import aliased
 
 from labelcover.labels.consensus import ANSWERED, SETTLED
 from labelcover.labels.judging import TO_OVERTURN
+from labelcover.labels.votes import VOTE_STATUSES
 from labelcover.project.annotators.tables import AnnotatorRow
 from labelcover.project.assignments import assignments, leases
 from labelcover.project.assignments.tables import AssignmentRow, Purpose
 from labelcover.project.queue.tables import QueueRow
-from labelcover.project.votes import stored
 from labelcover.project.votes.tables import LabelRow, VoteRow
-from labelcover.runtime.storage.statements import parameters
+from labelcover.runtime.storage.statements import inlined, parameters
 from labelcover.runtime.storage.store import UnitOfWork
 
 BLIND_SHARE = 0.25
@@ -41,7 +41,9 @@ def _statement() -> sa.CompoundSelect:
     row, other = AssignmentRow, aliased(AssignmentRow)
 
     def has(table: Any, node: Any, *which: Any) -> sa.Exists:
-        return sa.exists().where(table.graph_id == graph, table.node == node, *which).correlate(node.class_)
+        """The offset makes PostgreSQL look up each node. Until it has statistics, its joins are quadratic."""
+        found = sa.select(table.node).where(table.graph_id == graph, table.node == node, *which)
+        return found.correlate(node.class_).offset(sa.literal_column("0")).exists()
 
     def source(name: str, table: Any, order: Any, *which: Any) -> sa.Select:
         columns = (row.__table__.c[field] for field in Item._fields[1:])
@@ -51,17 +53,17 @@ def _statement() -> sa.CompoundSelect:
         if table is LabelRow:  # A node whose text has changed is no tie, though it has that status.
             shown[1] = sa.case((has(VoteRow, table.node, VoteRow.outdated), "review"), else_="conflict")
         place = row.id if table is row else sa.literal(0)
-        return sa.select(sa.literal(name), place, table.node, *shown).where(*which).order_by(order)
+        return (
+            sa.select(sa.literal(name).label("source"), place.label("place"), table.node, *shown)
+            .where(*which)
+            .order_by(order)
+        )
 
     def free(name: str, table: Any, order: Any, *which: Any) -> sa.Select:
         # A reservation keeps a node from all but the person that it names.
         is_held = other.until + 0 > now, (other.kind == "lease") | other.holder.is_distinct_from(person)
-        is_voted = (
-            stored.nodes_of(graph, person)
-            .where(VoteRow.node == table.node, ~VoteRow.outdated)
-            .correlate(table)
-            .exists()
-        )
+        counts = VoteRow.status.in_(VOTE_STATUSES), ~VoteRow.outdated
+        is_voted = has(VoteRow, table.node, VoteRow.annotator == person, *counts)
         is_audit = has(
             other, table.node, other.purpose.in_(assignments.AUDITS), other.recommendation_id.is_not(None)
         )
@@ -91,7 +93,7 @@ def _statement() -> sa.CompoundSelect:
     return sa.union_all(*(sa.select(one.subquery()) for one in sources))
 
 
-_SOURCES = _statement()
+_SOURCES = inlined(_statement())
 
 
 def read(
@@ -101,7 +103,7 @@ def read(
     given = {"graph": queue.graph_id, "now": now, "person": annotator, "window": tab}
     rows = work.session.connection().execute(_SOURCES, given | {"most": 2 * k, "after": queue.prepared_after})
     sources = defaultdict(list)
-    for name, _, *fields in sorted(rows, key=lambda row: 0 if row[0] == "audit" else row[1]):
+    for name, _, *fields in sorted(rows.all(), key=lambda row: 0 if row[0] == "audit" else row[1]):
         sources[name].append(Item(*fields))
     return sources
 

@@ -1,6 +1,7 @@
 """A graph's queue: handing out the picks that were prepared ahead, each to one annotator at a time."""
 
 import time
+from collections import namedtuple
 from dataclasses import replace
 from typing import Any
 
@@ -14,14 +15,15 @@ from labelcover.project.assignments import assignments, leases
 from labelcover.project.assignments.tables import AssignmentRow
 from labelcover.project.items import graphs, locks
 from labelcover.project.items.tables import GraphRow
-from labelcover.project.queue import offers, preparing
+from labelcover.project.queue import callers, offers, preparing
 from labelcover.project.queue.offers import Item
 from labelcover.project.queue.settings import QueueSettings
 from labelcover.project.queue.tables import QueueRow
 from labelcover.project.votes import rules, stored
+from labelcover.project.votes.rules import Version
 from labelcover.project.votes.tables import RevisionRow
 from labelcover.runtime.errors import Conflict, Unauthorized
-from labelcover.runtime.storage.statements import parameters
+from labelcover.runtime.storage.statements import inlined, parameters
 from labelcover.runtime.storage.store import UnitOfWork
 
 RENEWED_AFTER = 0.1
@@ -32,8 +34,11 @@ _NOTHING_LEFT = (
 )
 
 [_person] = parameters("person")
-_WITH_QUEUE = (
-    rules.WITH_RULES.add_columns(QueueRow, sa.func.coalesce(RevisionRow.latest, 0), AnnotatorRow.kind)
+_QUEUE = QueueRow.__table__.c
+_Queue = namedtuple("_Queue", _QUEUE.keys())  # type: ignore[misc]
+"""It reads like a `QueueRow`, and is far quicker to make."""
+_WITH_QUEUE = inlined(
+    rules.WITH_RULES.add_columns(*_QUEUE, sa.func.coalesce(RevisionRow.latest, 0), AnnotatorRow.kind)
     .outerjoin(QueueRow, QueueRow.graph_id == GraphRow.id)
     .outerjoin(RevisionRow, RevisionRow.graph_id == GraphRow.id)
     .outerjoin(AnnotatorRow, (AnnotatorRow.graph_id == GraphRow.id) & (AnnotatorRow.name == _person))
@@ -91,12 +96,14 @@ def next_items(
 ) -> tuple[list[dict[str, Any]], str | None]:
     """Also says why there are fewer than `k`. `waits` counts the times that this request has waited."""
     locks.lock_assignments(work, graph_id)
-    graph, rule, (queue, revision, kind) = rules.read(work, graph_id, _WITH_QUEUE, {"person": annotator})
+    graph, rule, (*cells, revision, kind) = rules.read(work, graph_id, _WITH_QUEUE, {"person": annotator})
+    queue: Any = _Queue(*cells) if any(cells) else None
     if invited and not kind:  # The name was erased while this request waited.
         raise Unauthorized("invitation_revoked")
     if kind == "model":
         items = _for_model(work, graph, annotator, k, queue)
         return _shown(work, graph, rule.classes, items), _NOTHING_LEFT if len(items) < k else None
+    callers.note(graph_id, annotator, k)
     if queue is None or queue.prepared_from != preparing.basis(queue.settings, rule.classes):
         work.share(*preparing.task(graph_id))
     now, seconds = time.time(), queue.settings.lease
@@ -105,11 +112,12 @@ def next_items(
     new = offers.choose(queue, sources, max(0, k - len(held)), now + seconds)
     is_fresh = (queue.prepared_version, queue.prepared_after) == (graph.version, revision)
     count, is_current = len(held) + len(new), is_fresh or waits > 1  # A second wait began after this request.
+    callers.note(graph_id, annotator, max(0, k - count))
     if queue.settings.finishing:  # Its next items depend on the answers to these, so fewer than k will do.
-        must_wait = (not count and not queue.has_all) or (count < k and not is_current)
+        must_wait = (not count and not queue.has_all) or (count < k and not (is_current or held))
     else:  # With all nodes prepared, later changes add only a few.
         must_wait = count < k and not (queue.has_all and (is_current or bool(new)))
-    if must_wait or (queue.may_end and not is_current):
+    if must_wait or (queue.may_end and not is_current and callers.of(graph_id).people <= callers.CROWD):
         work.share(*preparing.task(graph_id, is_wanted=not count))
     refresh_later(work, graph_id, not is_fresh)
 
@@ -132,7 +140,7 @@ def _note(queue: QueueRow, count: int) -> str:
     return " ".join(["The finish has nothing for you to label.", *queue.warnings])
 
 
-def _for_model(work: UnitOfWork, graph: GraphRow, name: str, k: int, queue: QueueRow | None) -> list[Item]:
+def _for_model(work: UnitOfWork, graph: Version, name: str, k: int, queue: QueueRow | None) -> list[Item]:
     """The first nodes that lack its guess, but for audits. It keeps none of them from people."""
     loaded, settings = graphs.load(work, graph.blob), queue.settings if queue else QueueSettings()
     done = loaded.find([*stored.guessed_by(work, graph.id, name), *assignments.audited(work, graph.id)])
@@ -143,7 +151,7 @@ def _for_model(work: UnitOfWork, graph: GraphRow, name: str, k: int, queue: Queu
     return [Item(node, "label", "guess", until=time.time() + settings.lease) for node in nodes]
 
 
-def _shown(work: UnitOfWork, graph: GraphRow, classes: ClassList, items: list[Item]) -> list[dict[str, Any]]:
+def _shown(work: UnitOfWork, graph: Version, classes: ClassList, items: list[Item]) -> list[dict[str, Any]]:
     def suggestion(item: Item) -> dict[str, Any] | None:
         label = item.label and classes.current(item.label)
         if label is None or not classes.allows(label):

@@ -37,6 +37,11 @@ class QueueSettings:
     def needs_embedding(self) -> bool:
         return STRATEGIES[self.strategy].needs_embedding
 
+    @property
+    def has_cheap_reserve(self) -> bool:
+        """Whether picks beyond `Limits.chosen` cost next to nothing."""
+        return self.needs_embedding and not self.wanted
+
     def request(self, k: int) -> Request:
         return Request(k=k, strategy=self.strategy, wanted=self.wanted)
 

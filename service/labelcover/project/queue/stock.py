@@ -22,3 +22,8 @@ class Stock:
     has_all: bool
     warnings: list[Message] = field(default_factory=list)
     may_end: bool = False
+
+
+def held_first(held: list[Pick], free: list[Pick], most: int = 100) -> list[Pick]:
+    """Held nodes are served first if they come free, unless there are so many that each `next` is slowed."""
+    return [*held, *free] if len(held) <= most else [*free, *held]

@@ -1,11 +1,14 @@
 """A graph's class list and consensus rule. A process keeps them, so a vote's cost does not grow with them."""
 
+import json
 import threading
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from labelcover.ingest.recipe import Recipe
 from labelcover.labels.classes import ClassList
 from labelcover.labels.consensus import Choose, majority_of_each
 from labelcover.labels.weighted import Weights
@@ -34,6 +37,20 @@ class Rules(NamedTuple):
         return (self.weights if self.is_weighted else Weights()).choose
 
 
+class Version(NamedTuple):
+    """What a vote or `next` needs of a graph's row. Making a whole `GraphRow` takes a fifth of their time."""
+
+    id: str
+    blob: str
+    version: int
+    recipe: Recipe
+
+
+@lru_cache(MOST_KEPT)
+def _recipe(text: str) -> Recipe:
+    return Recipe(**json.loads(text))
+
+
 _kept: dict[str, Rules] = {}
 """By graph. The one that was used last comes last."""
 _guard = threading.Lock()
@@ -41,25 +58,28 @@ _graph, _owner, _stamp = parameters("graph", "owner", "stamp")
 _IF_CHANGED = [
     sa.case((ClassListRow.stamp != _stamp, column)) for column in (ClassListRow.classes, ClassListRow.weights)
 ]
+_TABLE = GraphRow.__table__
 WITH_RULES = (
-    sa.select(GraphRow, *_IF_CHANGED, ClassListRow.stamp)
-    .outerjoin(ClassListRow)
+    sa.select(
+        _TABLE.c.blob, _TABLE.c.version, sa.cast(_TABLE.c.recipe, sa.Text), *_IF_CHANGED, ClassListRow.stamp
+    )
+    .outerjoin_from(_TABLE, ClassListRow)
     .where(GraphRow.id == _graph, GraphRow.workspace == _owner)
-    .execution_options(populate_existing=True)
 )
 """Add columns to it, to read more in the same statement."""
 
 
 def read(
     work: UnitOfWork, graph_id: str, statement: sa.Select = WITH_RULES, more: Mapping[str, Any] = {}
-) -> tuple[GraphRow, Rules, tuple[Any, ...]]:
+) -> tuple[Version, Rules, tuple[Any, ...]]:
     """A graph, its rules, and the further columns of `statement`, whose parameters are `more`."""
     rules = _kept.get(graph_id, Rules())
     given = {**more, "graph": graph_id, "owner": work.workspace, "stamp": rules.stamp}
-    row = work.session.execute(statement, given).first() if graph_id.isalnum() else None
+    work.session.flush()
+    row = work.session.connection().execute(statement, given).first() if graph_id.isalnum() else None
     if row is None:
         return read(work, work.get(GraphRow, graph_id).id, statement, more)  # `get` words the refusal.
-    graph, classes, weights, stamp, *rest = row
+    blob, version, recipe, classes, weights, stamp, *rest = row
     work.used.add((GraphRow, graph_id))
     if stamp != rules.stamp:
         rules = Rules(classes, weights, stamp) if stamp else Rules()
@@ -68,7 +88,7 @@ def read(
         _kept[graph_id] = rules
         if len(_kept) > MOST_KEPT:
             del _kept[next(iter(_kept))]
-    return graph, rules, tuple(rest)
+    return Version(graph_id, blob, version, _recipe(recipe)), rules, tuple(rest)
 
 
 def of(work: UnitOfWork, graph_id: str) -> Rules:

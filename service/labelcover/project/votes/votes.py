@@ -20,18 +20,18 @@ from labelcover.project.annotators import roster
 from labelcover.project.annotators.tables import AnnotatorRow
 from labelcover.project.assignments import assignments, leases
 from labelcover.project.items import graph_file, graphs, locks
-from labelcover.project.items.tables import GraphRow
 from labelcover.project.votes import checks, labels, outdating, replacing, rules, stored
+from labelcover.project.votes.rules import Version
 from labelcover.project.votes.tables import LabelRow, ReplacementRow, VoteRow
 from labelcover.runtime.errors import BadInput, BadRow, Conflict, Forbidden
 from labelcover.runtime.settings import Settings
-from labelcover.runtime.storage.statements import among, each, gathered, parameters
+from labelcover.runtime.storage.statements import among, each, gathered, inlined, parameters
 from labelcover.runtime.storage.store import UnitOfWork
 
 MOST_NEW_CLASSES = 10
 """That one request of an invitation may start."""
 
-Read = Callable[[GraphRow, ClassList], Submission]
+Read = Callable[[Version, ClassList], Submission]
 """Reads the votes that were sent, for a graph with this class list."""
 
 
@@ -64,7 +64,7 @@ def from_rows(rows: list[Any], annotator: str | None = None, source: str = "pers
 
 
 def from_file(work: UnitOfWork, file: Source, **options: Any) -> Read:
-    def read(graph: GraphRow, classes: ClassList) -> Submission:
+    def read(graph: Version, classes: ClassList) -> Submission:
         given = graphs.path(work, graph.blob), file, work.settings, options | {"classes": classes}
         return work.compute(_read_file, *given)
 
@@ -85,11 +85,13 @@ _known = sa.select(gathered(AnnotatorRow.name)).where(
 _in_use = sa.exists().where(
     LabelRow.graph_id == _graph, LabelRow.status == "labelled", LabelRow.label == _label
 )
-_UNDER_LOCK = rules.WITH_RULES.add_columns(
-    *(_known.where(AnnotatorRow.kind == kind).scalar_subquery() for kind in SOURCES),
-    sa.exists(sa.select(_label).where(~_in_use)),
-    sa.exists().where(ReplacementRow.graph_id == _graph, among(ReplacementRow.node, _nodes)),
-    sa.exists().where(assignments.is_a(_graph, "prepared")),
+_UNDER_LOCK = inlined(
+    rules.WITH_RULES.add_columns(
+        *(_known.where(AnnotatorRow.kind == kind).scalar_subquery() for kind in SOURCES),
+        sa.exists(sa.select(_label).where(~_in_use)),
+        sa.exists().where(ReplacementRow.graph_id == _graph, among(ReplacementRow.node, _nodes)),
+        sa.exists().where(assignments.is_a(_graph, "prepared")),
+    )
 )
 
 

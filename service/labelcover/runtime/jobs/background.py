@@ -16,8 +16,10 @@ from labelcover.runtime.storage.store import Store
 
 log = logging.getLogger(__name__)
 
-LONGEST_REST = 2.0
-"""A task that is asked for all the time rests as long as it worked, up to this many seconds."""
+SHORTEST_REST, LONGEST_REST = 0.2, 2.0
+"""A task that is asked for all the time rests as long as it worked, within these seconds."""
+OWN_SHARE = 0.1
+"""It also rests until its own thread, which holds up requests, has had only this share of the time."""
 
 
 class TaskNeeded(Exception):
@@ -63,7 +65,7 @@ class Background:
     def _repeat(self, workspace: str, name: str, task: Task) -> None:
         running = self._running[workspace, name]
         while True:
-            started = time.monotonic()
+            started, spent = time.monotonic(), time.thread_time()
             error = self._run(workspace, name, task)
             if isinstance(error, Died):
                 error = self._run(workspace, name, task)
@@ -75,7 +77,8 @@ class Background:
             done.set_result(error)
             if not again:
                 return
-            running.is_awaited.wait(min(time.monotonic() - started, LONGEST_REST))
+            rest = max(time.monotonic() - started, (time.thread_time() - spent) / OWN_SHARE, SHORTEST_REST)
+            running.is_awaited.wait(min(rest, LONGEST_REST))
             task = again
 
     def _run(self, workspace: str, name: str, task: Task) -> Exception | None:

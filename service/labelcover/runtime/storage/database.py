@@ -49,7 +49,8 @@ def database_url(settings: Settings) -> sa.URL:
 def connect(settings: Settings) -> sa.Engine:
     url = database_url(settings)
     common: dict[str, Any] = {
-        "pool_size": 8,
+        "pool_size": 40,  # More than the light requests at once, since a new connection must plan anew.
+        "pool_use_lifo": True,
         "max_overflow": -1,
         "hide_parameters": True,
         "json_serializer": _to_json,
@@ -66,6 +67,7 @@ def connect(settings: Settings) -> sa.Engine:
 
     @sa.event.listens_for(engine, "connect")
     def configure(connection: Any, record: Any) -> None:
+        Path(f"{url.database}-locks").mkdir(exist_ok=True)
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute("PRAGMA synchronous = FULL")  # A stored label outlives a power cut.
         connection.execute("PRAGMA secure_delete = ON")  # What is erased does not stay in free pages.
@@ -74,7 +76,7 @@ def connect(settings: Settings) -> sa.Engine:
     @sa.event.listens_for(engine, "before_cursor_execute")
     def wait_for_turn(connection: sa.Connection, cursor: Any, statement: str, *rest: Any) -> None:
         if statement.startswith(("INSERT", "UPDATE", "DELETE")) and "turn" not in connection.info:
-            connection.info["turn"] = Path(f"{url.database}-turn").open("a")  # noqa: SIM115
+            connection.info["turn"] = Path(f"{url.database}-turn").open("ab", buffering=0)  # noqa: SIM115
             fcntl.flock(connection.info["turn"], fcntl.LOCK_EX)
 
     @sa.event.listens_for(engine, "checkin")
@@ -167,22 +169,24 @@ def lock(connection: sa.Connection, name: str, wait: bool = True, shared: bool =
     """
     digest = hashlib.sha256(name.encode()).digest()[:8]
     if connection.dialect.name == "sqlite":
-        folder = Path(f"{connection.engine.url.database}-locks")
-        folder.mkdir(exist_ok=True)
-        with _file_lock(folder / digest.hex(), wait, shared) as taken:
+        with _file_lock(
+            Path(f"{connection.engine.url.database}-locks/{digest.hex()}"), wait, shared
+        ) as taken:
             yield taken
     else:
         function = "pg_advisory_xact_lock" if wait else "pg_try_advisory_xact_lock"
-        take = getattr(sa.func, f"{function}_shared" if shared else function)
-        key = sa.cast(int.from_bytes(digest, signed=True), sa.BigInteger)
-        yield connection.scalar(sa.select(take(key))) is not False
+        statement = f"SELECT {function}{'_shared' * shared}(%s::bigint)"
+        yield (
+            connection.exec_driver_sql(statement, (int.from_bytes(digest, signed=True),)).scalar()
+            is not False
+        )
 
 
 @contextmanager
 def _file_lock(path: Path, wait: bool, shared: bool) -> Iterator[bool]:
     mode = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
     while True:
-        with path.open("a") as file:
+        with path.open("ab", buffering=0) as file:
             try:
                 fcntl.flock(file, mode if wait else mode | fcntl.LOCK_NB)
             except BlockingIOError:

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
+from sqlalchemy.sql.visitors import replacement_traverse
 
 
 class _Texts(sa.TypeDecorator):
@@ -87,3 +88,21 @@ def upsert(dialect: str, table: Any) -> sa.Insert:
 def parameters(*names: str) -> list[Any]:
     """For a statement that is built once, since building one takes longer than running it."""
     return list(map(sa.bindparam, names))
+
+
+def inlined(statement: Any) -> Any:
+    """Write the constants of a statement that is built once into its text.
+
+    Binding dozens of them takes longer than running it, and hides them from PostgreSQL's planner.
+    """
+
+    def constant(element: Any) -> Any:
+        if not isinstance(element, sa.BindParameter) or element.required:
+            return None
+        values = element.value if element.expanding else [element.value]
+        text = ", ".join(
+            str(sa.literal(one).compile(compile_kwargs={"literal_binds": True})) for one in values
+        )
+        return sa.literal_column(f"({text})" if element.expanding else text, element.type)
+
+    return replacement_traverse(statement, {}, constant)

@@ -13,6 +13,7 @@ from labelcover.learning.answers import Answers, answers
 from labelcover.learning.items import Nodes
 from labelcover.runtime.progress import silent
 from labelcover.selection.finish.claims import Claim
+from labelcover.selection.limits import Limits
 from labelcover.selection.problem import Problem
 from labelcover.selection.request import Request
 from labelcover.selection.strategies import soft_cover
@@ -27,8 +28,8 @@ class Model:
     multi_label: bool
     labels: int
     """How many it has learnt from."""
-    pick: Callable[[np.ndarray, int], np.ndarray]
-    """Gives those of some candidates from which it would learn most."""
+    pick: Callable[[np.ndarray, int, int], np.ndarray]
+    """Gives so many of some candidates that it would learn most from. The last number is `Limits.chosen`."""
 
     @cached_property
     def best(self) -> Answers:
@@ -63,11 +64,18 @@ def fit(among: Nodes, labels: LabelState, seed: int) -> Model:
     if multi_label and not names and len(labels.nodes):
         names, chances = [""], np.zeros((graph.n, 1), np.float32)
 
-    def pick(candidates: np.ndarray, count: int) -> np.ndarray:
+    def pick(candidates: np.ndarray, count: int, chosen: int) -> np.ndarray:
         eligible, labelled = np.zeros(graph.n, bool), np.union1d(labels.nodes, labels.awaited)
         eligible[candidates] = True
         asked = labelled, eligible, graph.subjects, labels, among.embedding
-        problem = Problem(graph, 0, seed ^ len(labelled), *asked, stack=stack)
+        problem = Problem(
+            graph,
+            0,
+            seed ^ len(labelled),
+            *asked,
+            limits=Limits(chosen=min(chosen, Limits.chosen)),
+            stack=stack,
+        )
         return soft_cover.pick(problem, Request(k=count), silent).picks
 
     return Model(names, chances, multi_label, len(labels.nodes), pick)

@@ -26,6 +26,8 @@ GROWTH = 0.2
 """Each round of learning adds at most this share of the labels."""
 CHOICE = 3
 """Its picks are chosen among so many times as many doubtful nodes."""
+CHOSEN_FOR_CROWD = 100
+"""Of a round that is large only to keep a crowd at work, so many are chosen, and the rest are sampled."""
 TRUSTED_ERRORS = 8
 """The model's doubts count for as much as draws that met so many errors."""
 STEADY = 0.17
@@ -217,7 +219,8 @@ class Planner:
         pool = self.pool(LOOSE)
         if self.model.labels >= self._first and LOOSE in self._outlooks:
             pool = pool[np.argsort(-urgency(self._outlooks[LOOSE]), kind="stable")[: CHOICE * count]]
-        return self.model.pick(pool, min(count, len(pool)))
+        is_for_crowd = count <= self.demand.least
+        return self.model.pick(pool, min(count, len(pool)), CHOSEN_FOR_CROWD if is_for_crowd else count)
 
     def _checking(self, part: int) -> Ledger:
         """Take a part of what should be needed, so that the rest is planned with those answers."""

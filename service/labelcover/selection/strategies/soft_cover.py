@@ -228,7 +228,7 @@ class _GaussianProcess:
     ) -> np.ndarray:
         """The places of the candidates that greedy takes, each from the lowest tier that still fits."""
         taken: list[int] = []
-        left, most = budget, self.limits.tracked
+        left, most = budget, self.limits.chosen
         while len(taken) < most and (fitting := ~self.taken & (costs <= left)).any():
             taken.append(self._take_best(worth, fitting & (tiers == tiers[fitting].min())))
             left -= int(costs[taken[-1]])
