@@ -27,7 +27,7 @@ from labelcover.runtime.waiting import CHECK_SECONDS, FairSemaphore, Turnstile, 
 
 MAX_LIGHT_REQUESTS = 32
 """Requests that do not compute and may use the database at once. The others wait."""
-LANES, PATIENCE = int(__import__("os").environ.get("XL", 2)), 0.05
+LANES, PATIENCE = 2, 0.05
 """So many of them run together, unless one takes longer than so many seconds."""
 
 
@@ -39,20 +39,23 @@ class Service:
         self.background = Background(store, pool)
         self.access, self.room = access.Access(store), waiting.Room()
         self._heavy = FairSemaphore(self.settings.max_waiting_requests)
-        self._light = FairSemaphore(MAX_LIGHT_REQUESTS)
-        self._turnstile = Turnstile(LANES, PATIENCE)
+        self._light = Turnstile(LANES, PATIENCE, MAX_LIGHT_REQUESTS)
 
     @contextmanager
-    def admitted(self, workspace: str, heavy: bool) -> Iterator[None]:
+    def admitted(self, workspace: str, heavy: bool, head_start: float = 0) -> Iterator[None]:
         """Hold a place for a request that has arrived whole. Light ones never wait for heavy ones."""
-        places = self._heavy if heavy else self._light
-        if not places.take(workspace, 0 if heavy else self.settings.request_seconds):
-            raise Busy("too_many_computing", most=places.size) if heavy else Busy("too_many_requests")
-        try:
-            with nullcontext() if heavy else self._turnstile.passed(workspace):
+        if not heavy:
+            with self._light.passed(workspace, self.settings.request_seconds, head_start) as has_passed:
+                if not has_passed:
+                    raise Busy("too_many_requests")
                 yield
+            return
+        if not self._heavy.take(workspace):
+            raise Busy("too_many_computing", most=self._heavy.size)
+        try:
+            yield
         finally:
-            places.give_back(workspace)
+            self._heavy.give_back(workspace)
 
 
 def service() -> Service:
@@ -149,6 +152,8 @@ class Route:
     public: bool = False
     invited: bool = False
     """Whether an invitation may call it, on its own graph."""
+    head_start: float = 0
+    """In a line it counts as having come so many seconds earlier, since a person is waiting for it."""
     summary: str = ""
     """In place of the view's docstring."""
     implied: dict[str, str] = field(default_factory=dict)
@@ -189,7 +194,7 @@ class Route:
         check, heavy = _check_caller if stoppable else never_gone, self.heavy or _BULKY
         bulky = heavy.is_bulky or bool(call.received and call.received.is_bulky(with_files=heavy.stores_rows))
         computes = bool(self.heavy) and not (heavy.light_as_json and request.is_json)
-        with running.admitted(call.workspace, heavy=computes or bulky):
+        with running.admitted(call.workspace, computes or bulky, self.head_start):
             if bulky:
                 environ = {name: value for name, value in request.environ.items() if isinstance(value, str)}
                 compute = heavy.compute(running.pool.call_once, call, check)

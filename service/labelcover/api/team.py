@@ -142,7 +142,9 @@ class Me(outputs.Schema):
     annotator = outputs.text(null=True)
 
 
-@routes("POST /graphs/{id}/next", {200: QueueItems()}, json=Asking(), creates=True, invited=True)
+@routes(
+    "POST /graphs/{id}/next", {200: QueueItems()}, json=Asking(), creates=True, invited=True, head_start=2
+)
 def next_items(work: UnitOfWork, id: str, body: dict[str, Any]) -> dict[str, Any]:
     """Get an annotator's next items.
 

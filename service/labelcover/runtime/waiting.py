@@ -1,13 +1,14 @@
 """How the threads of a process wait: in a line that workspaces share, or for a result that another makes."""
 
-import math
 import threading
 import time
+from bisect import insort
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
-from typing import Any
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 CHECK_SECONDS = 0.2
 """How often a thread that waits looks whether its caller is still there."""
@@ -15,6 +16,12 @@ CHECK_SECONDS = 0.2
 
 def never_gone() -> None:
     """The `check` of work that goes on whether or not anyone waits for it."""
+
+
+class _Waiter(NamedTuple):
+    since: float
+    workspace: str
+    turn: threading.Event
 
 
 class FairSemaphore:
@@ -27,46 +34,58 @@ class FairSemaphore:
     def __init__(self, size: int) -> None:
         self.size = size
         self._held: Counter[str] = Counter()
-        self._waiting: list[tuple[str, threading.Event]] = []
+        self._waiting: list[_Waiter] = []
         self._guard = threading.Lock()
 
-    def take(self, workspace: str, seconds: float = 0, check: Callable[[], None] = never_gone) -> bool:
-        """Wait up to `seconds` for a turn, and say whether it came. `check` raises to give up."""
-        turn, deadline = threading.Event(), time.monotonic() + seconds
+    def take(
+        self,
+        workspace: str,
+        seconds: float = 0,
+        check: Callable[[], None] = never_gone,
+        head_start: float = 0,
+    ) -> bool:
+        """Wait up to `seconds` for a turn, and say whether it came. `check` raises to give up.
+
+        A caller with a `head_start` counts as having come so many seconds earlier.
+        """
+        now, pause = time.monotonic(), 60 if check is never_gone else CHECK_SECONDS
+        waiter, deadline = _Waiter(now - head_start, workspace, threading.Event()), now + seconds
         with self._guard:
-            self._waiting.append((workspace, turn))
+            insort(self._waiting, waiter, key=itemgetter(0))
             self._hand_out()
         try:
-            while not turn.wait(min(deadline - time.monotonic(), CHECK_SECONDS)):
+            while not waiter.turn.wait(min(deadline - time.monotonic(), pause)):
                 if time.monotonic() >= deadline:
                     break
                 check()
         except BaseException:
-            if self._leave(workspace, turn):
+            if self._leave(waiter):
                 self.give_back(workspace)
             raise
-        return self._leave(workspace, turn)
+        return self._leave(waiter)
 
     def give_back(self, workspace: str) -> None:
         with self._guard:
-            self._held -= Counter([workspace])
+            self._held[workspace] -= 1
+            if self._held[workspace] < 1:
+                del self._held[workspace]
             self._hand_out()
 
-    def _leave(self, workspace: str, turn: threading.Event) -> bool:
+    def _leave(self, waiter: _Waiter) -> bool:
         with self._guard:
-            if not turn.is_set():
-                self._waiting.remove((workspace, turn))
-            return turn.is_set()
+            if not waiter.turn.is_set():
+                self._waiting.remove(waiter)
+            return waiter.turn.is_set()
 
     def _hand_out(self) -> None:
         while self._waiting:
-            workspace, turn = min(self._waiting, key=lambda waiter: self._held[waiter[0]])
-            share, total = max(1, self.size // len({*self._held, workspace})), self._held.total()
-            if total >= (2 * self.size if self._held[workspace] < share else self.size):
+            waiter = min(self._waiting, key=lambda one: self._held.get(one.workspace, 0))
+            share, total = max(1, self.size // len({*self._held, waiter.workspace})), self._held.total()
+            if total >= (2 * self.size if self._held[waiter.workspace] < share else self.size):
                 return
-            self._waiting.remove((workspace, turn))
-            self._held[workspace] += 1
-            turn.set()
+            self._waiting.remove(waiter)
+            self._held[waiter.workspace] += 1
+            waiter.turn.set()
 
 
 class Turnstile:
@@ -75,27 +94,37 @@ class Turnstile:
     Python runs one thread at a time, so many at once only add the cost of switching between them.
     """
 
-    def __init__(self, lanes: int, patience: float) -> None:
-        self._line, self._patience, self._lanes = FairSemaphore(1), patience, lanes
+    def __init__(self, lanes: int, patience: float, most: int) -> None:
+        """No more than `most` run at once, however long they take."""
+        self._line, self._places = FairSemaphore(1), FairSemaphore(most)
+        self._patience, self._lanes = patience, lanes
         self._running: dict[object, float] = {}
         self._changed = threading.Condition()
 
     @contextmanager
-    def passed(self, workspace: str) -> Iterator[None]:
-        self._line.take(workspace, math.inf)
+    def passed(self, workspace: str, seconds: float, head_start: float = 0) -> Iterator[bool]:
+        """Say whether the turn came within `seconds`."""
+        mine, has_passed = object(), False
+        if self._line.take(workspace, seconds, head_start=head_start):
+            if has_passed := self._places.take(workspace, seconds):
+                self._enter(mine)
+            self._line.give_back(workspace)
+        try:
+            yield has_passed
+        finally:
+            if has_passed:
+                self._places.give_back(workspace)
+                with self._changed:
+                    del self._running[mine]
+                    self._changed.notify()
+
+    def _enter(self, mine: object) -> None:
         with self._changed:
             while (
                 len(ends := [end for end in self._running.values() if end > time.monotonic()]) >= self._lanes
             ):
                 self._changed.wait(min(ends) - time.monotonic())
-            self._running[mine := object()] = time.monotonic() + self._patience
-        self._line.give_back(workspace)
-        try:
-            yield
-        finally:
-            with self._changed:
-                del self._running[mine]
-                self._changed.notify()
+            self._running[mine] = time.monotonic() + self._patience
 
 
 class SingleFlight:
