@@ -54,7 +54,7 @@ def test_frames_go_in_and_come_out_under_their_own_index(client, tmp_path):
     assert project.labels(status="labelled")["label"].to_dict() == truth[picks.index].to_dict()
 
     with pytest.raises(ValueError, match="would replace"):
-        project.add(messages(range(2))[0])
+        project.add(messages(range(80, 82))[0].reset_index(drop=True))
     assert project.add(messages(range(60, 70))[0])["added"] == 10
     run, (new, answers) = project.train(), messages(range(100, 110))
     assert run.predictions(limit=9)["label"].to_dict() == messages(range(70))[1].to_dict()
@@ -125,3 +125,37 @@ def test_a_request_whose_answer_is_lost_is_carried_out_once(api, server, monkeyp
         labelcover.Client(server.url, api.key, transport=Flaky(), trust_env=False, retries=0).request(
             "GET", "/me"
         )
+
+
+def test_frames_as_pandas_leaves_them(client):
+    frame = messages(range(20))[0].assign(
+        key=[f"k{at}" for at in range(20)], good=[True, False] + [None] * 18
+    )
+    project = client.upload(frame[:12], text_column="text", id_column="key", label_column="good")
+    assert (project.add(frame[10:])["added"], project.describe()["nodes"]) == (8, 20)
+    project.label({"k2": np.True_, "k3": pd.NA, "k4": np.float32("nan")}, "ann")
+    assert project.labels()["label"].to_dict() == {"k0": "true", "k1": "false", "k2": "true"}
+
+    project = client.upload(frame, text_column="text")
+    with pytest.raises(ValueError, match="would replace"):
+        project.add(messages(range(50, 54))[0].reset_index(drop=True)[1:])
+    project.erase(np.int64(3))
+    assert project.describe()["nodes"] == 19
+    with pytest.raises(ValueError, match="several levels"):
+        client.upload(frame.set_index(["key", "mixed"]))
+    people = pd.DataFrame({"age": [3, 4]}, pd.Index([1, 2], name="user"))
+    project = client.upload(people, edges=pd.DataFrame({"user": [1, 2], "item": "a"}), two_mode=True)
+    assert [*project.dataset().index] == ["user:1", "user:2"]
+
+
+def test_times_are_predicted_as_they_were_uploaded(client, tmp_path):
+    pytest.importorskip("torch")
+    hours = pd.to_timedelta(np.random.default_rng(0).integers(0, 20_000, 60), "h")
+    frame = pd.DataFrame({"at": pd.Timestamp("2020-01-01", tz="Asia/Tokyo") + hours, "took": hours[::-1]})
+    project = client.upload(frame)
+    project.label((frame["at"].dt.hour > 11)[:40])
+    run = project.train()
+    run.save(file := tmp_path / "model.zip")
+    assert np.allclose(
+        run.predict(frame)["confidence"], labelcover.load(file).predict(frame).confidence, atol=1e-4
+    )

@@ -1,15 +1,18 @@
 """Erasing items and people, and searching everywhere for what should be gone."""
 
 import io
+import json
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
+import safetensors.numpy
 import sqlalchemy as sa
 
 from labelcover.project.finish import finishes
+from labelcover.project.items.tables import GraphRow
 from labelcover.project.upkeep.verify import verify
 from labelcover.project.votes import checks
 from labelcover.runtime.settings import Settings
@@ -348,3 +351,81 @@ def test_another_machines_cache_forgets_what_was_removed(tmp_path, s3, monkeypat
     assert gone.exists()
     other.blobs.backend.forget_removed(every=1)
     assert (gone.exists(), kept.exists()) == (False, True)
+
+
+def test_a_runs_weights_lose_the_row_of_an_erased_label(api):
+    project = Messages(api, table(range(120)))
+    project.vote([f"m-{number}" for number in range(30)])
+    model = f"/runs/{api.train(project.id)['id']}/model"
+    before = safetensors.numpy.load(api.get(model).content)
+    api.ok(f"DELETE {project.at}/nodes?node=m-3")
+    after = safetensors.numpy.load(api.get(model).content)
+    assert after.keys() == before.keys() and np.array_equal(after["out.weight"], before["out.weight"])
+    rows = [{row.tobytes() for row in one["centres"]} for one in (before, after)]
+    assert len(rows[0] - rows[1]) == 1
+
+
+def test_erasing_the_checks_that_show_a_missed_class_hides_nothing(api):
+    project = Messages(api)
+    project.vote([f"m-{number}" for number in range(30)])
+    acceptance, audit = project.accept(api.train(project.id)["id"], max_error=0.4)
+    project.vote(audit[:5], say=lambda node: "other")
+    before = api.ok(f"GET {acceptance}")
+    for some in (audit[:2], audit[4:7]):
+        api.ok(f"DELETE {project.at}/nodes", params={"node": some})
+        after = api.ok(f"GET {acceptance}")
+        assert (after["missed_classes"], after["classes"]) == (["other"], before["classes"])
+
+
+def test_an_audit_whose_votes_are_erased_still_counts_as_a_try(api):
+    project = Messages(api)
+    project.vote([f"m-{number}" for number in range(30)], "bo")
+    acceptance, _ = project.accept(api.train(project.id)["id"])
+    api.ok(f"DELETE {project.at}/annotators/ann?votes=true")
+    api.ok(f"DELETE {acceptance}")
+    with api.store.session() as session:
+        assert session.get(GraphRow, project.id).tries == 1
+
+
+@pytest.mark.parametrize("field", ["nodes", "features"])
+def test_the_number_of_an_erased_row_is_not_given_again(api, field):
+    def rows(numbers):
+        return {field: "x,y\n" + "".join(f"{number / 7},{number % 4}.5\n" for number in numbers)}
+
+    at = f"/graphs/{api.ok('POST /graphs', files=rows(range(12)))['id']}"
+    for node in (11, 3):
+        api.ok(f"DELETE {at}/nodes?node={node}")
+    api.ok(f"PATCH {at}", files=rows([20, 21]))
+    assert [one["id"] for one in api.items(f"{at}/nodes")][-3:] == ["10", "12", "13"]
+
+
+@pytest.mark.parametrize(("votes", "left"), [(False, 2), (True, 1)])
+def test_label_studio_brings_no_erased_person_back(any_api, votes, left):
+    api, at = any_api, f"/graphs/{any_api.upload(path(3))}"
+    result = [{"from_name": "label", "to_name": "text", "type": "choices", "value": {"choices": ["a"]}}]
+    annotations = [
+        {"id": who, "completed_by": who, "updated_at": "2024-01-01T00:00:00Z", "result": result}
+        for who in (7, 8)
+    ]
+    export = json.dumps([{"id": 1, "project": 1, "data": {"node_id": "0"}, "annotations": annotations}])
+    api.ok(f"POST {at}/labels", files={"file": export})
+    api.ok(f"DELETE {at}/annotators/7", params={"votes": votes})
+    assert api.ok(f"POST {at}/labels", files={"file": export})["added"] == 0
+    assert [len(one["votes"]) for one in api.items(f"{at}/labels")] == [left]
+    assert "7" not in [one["name"] for one in api.items(f"{at}/annotators")]
+    assert api.post("/graphs/import", files={"file": api.get(f"{at}/export").content}).ok
+
+
+def test_the_feed_does_not_tell_what_an_erased_vote_said(any_api):
+    api, graph = any_api, any_api.upload(path(3))
+    api.label(graph, {0: "secret", 1: "secret", 2: "secret"}, annotator="ann")
+    api.label(graph, {1: "b", 2: "b"}, annotator="ann")
+    api.label(graph, {2: "b"}, annotator="bo")
+    api.ok(f"DELETE /graphs/{graph}/annotators/ann?votes=true")
+    told = api.ok(f"GET /graphs/{graph}/events")["items"]
+    assert "secret" not in str(told)
+    assert {one["node"]: one["label"] for one in told if one["type"] == "label"} == {
+        "0": None,
+        "1": None,
+        "2": "b",
+    }

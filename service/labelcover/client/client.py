@@ -48,7 +48,8 @@ class Client:
         """
         with frames.form(nodes, edges, features, options) as form:
             project = self._made("/graphs", form, frames.id_type_of(nodes, options.get("id_column")))
-        warned(project.describe())
+        if warned(project.describe())["read_as"].get("two_mode"):  # Each id starts with its kind.
+            return self.project(project.id)
         return project
 
     def import_project(self, path: FilePath, name: str | None = None, id_type: IdType = str) -> Project:

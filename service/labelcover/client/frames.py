@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -46,6 +47,8 @@ def form(nodes: "Table | None", edges: "Table | None", features: Any, options: J
 def _with_ids(frame: Any, options: Json) -> tuple[Any, Json]:
     if options.get("id_column") is not None:
         return frame, options
+    if frame.index.nlevels > 1:
+        raise ValueError("An item has one id, and this index has several levels. Call reset_index() first.")
     name = str(frame.index.name or "node")
     while name in frame.columns:
         name += "_"
@@ -59,9 +62,8 @@ def id_type_of(nodes: Any, id_column: str | None) -> IdType:
     return str
 
 
-def _parquet(frame: Any) -> bytes:
+def as_table(frame: Any) -> Any:
     import pyarrow as pa
-    import pyarrow.parquet as pq
 
     def cells(column: Any) -> pa.Array:
         try:
@@ -69,8 +71,11 @@ def _parquet(frame: Any) -> bytes:
         except (pa.ArrowException, OverflowError):  # A column of mixed types is their texts.
             return pa.array(column.map(str, na_action="ignore"), pa.string(), from_pandas=True)
 
-    columns = [cells(column) for _, column in frame.items()]
-    pq.write_table(pa.table(columns, [*map(str, frame.columns)]), file := io.BytesIO())
+    return pa.table([cells(column) for _, column in frame.items()], [*map(str, frame.columns)])
+
+
+def _parquet(frame: Any) -> bytes:
+    import_module("pyarrow.parquet").write_table(as_table(frame), file := io.BytesIO())
     return file.getvalue()
 
 
@@ -102,6 +107,8 @@ def of_parquet(file: io.BytesIO, id_type: IdType) -> "DataFrame":
 
 
 def plain(value: Any) -> Any:
-    """Give a cell as JSON can hold it."""
+    """Give a cell as JSON can hold it, and None for each of pandas' blanks."""
     value = value.tolist() if hasattr(value, "tolist") else value
+    if type(value).__name__ in ("NAType", "NaTType") or (isinstance(value, float) and math.isnan(value)):
+        return None
     return [*map(plain, value)] if isinstance(value, list | tuple | set | frozenset) else value

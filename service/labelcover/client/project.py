@@ -41,27 +41,34 @@ class Project:
         **options: Any,
     ) -> Json:
         """Add items or edges as `Client.upload` takes them. A row replaces the item that has its id."""
-        index = None if nodes is None or frames.is_file(nodes) else getattr(nodes, "index", None)
-        if (
-            index is not None
-            and not (index.name or options.get("id_column"))
-            and [*index] == [*range(len(index))]
-        ):
-            raise ValueError(
-                "The frame's index only counts its rows, so they would replace the first items. Give the "
-                "index new ids, or a name if replacing is meant."
+
+        def send(**query: Any) -> Json:
+            with frames.form(nodes, edges, features, options) as form:
+                answer = self._call("PATCH", "", headers=ASYNC, params=query, **form)
+            return (
+                self._connection.wait(f"/uploads/{answer['id']}", "Reading") if "status" in answer else answer
             )
-        with frames.form(nodes, edges, features, options) as form:
-            answer = self._call("PATCH", "", headers=ASYNC, **form)
-        if "status" in answer:
-            answer = self._connection.wait(f"/uploads/{answer['id']}", "Reading")
+
+        frame: Any = nodes
+        if hasattr(frame, "columns") and not options.get("id_column"):
+            own = self.describe()["read_as"].get("nodes", {}).get("id_column")
+            if own in frame.columns:
+                options["id_column"] = own
+            elif (
+                frame.index.name is None and frame.index.dtype.kind in "iu" and send(dry_run=True)["replaced"]
+            ):
+                raise ValueError(
+                    "The frame's index may only count its rows, and they would replace items. Give the "
+                    "index new ids, or a name if replacing is meant."
+                )
+        answer = send()
         warned(self.describe())
         return answer
 
     def set_classes(self, classes: Iterable[Any] | Mapping[Any, str], **options: Any) -> Json:
         """List the classes, or map each to its description. `options` are such as `multi_label`."""
         described = classes if isinstance(classes, Mapping) else dict.fromkeys(classes, "")
-        items = [{"name": str(name), "description": text} for name, text in described.items()]
+        items = [{"name": _text(frames.plain(name)), "description": text} for name, text in described.items()]
         return warned(self._call("PUT", "/classes", json={"items": items, **options}))
 
     def recommend(self, k: int | None = None, **options: Any) -> "DataFrame":
@@ -91,8 +98,8 @@ class Project:
         With `source="model"` they are a model's guesses.
         """
         rows = []
-        for node, label in (labels if isinstance(labels, Mapping) else labels.dropna()).items():
-            if (said := frames.plain(label)) is not None and said == said:
+        for node, label in labels.items():
+            if (said := frames.plain(label)) is not None:
                 cells = {"labels": [*map(_text, said)]} if isinstance(said, list) else {"label": _text(said)}
                 rows.append({"node": str(node), **cells})
         return warned(self._call("POST", "/labels", json={"labels": rows, "annotator": annotator, **options}))
@@ -176,10 +183,12 @@ class Project:
 
 def _ids(nodes: Any) -> list[str]:
     """Take a frame's index, one id, or several."""
-    some = nodes.index if hasattr(nodes, "columns") else [nodes] if isinstance(nodes, str | int) else nodes
-    return [str(node) for node in some]
+    some = nodes.index if hasattr(nodes, "columns") else nodes
+    return [*map(str, some)] if isinstance(some, Iterable) and not isinstance(some, str) else [str(some)]
 
 
 def _text(label: Any) -> str:
-    """pandas turns whole numbers into fractions once their column has a blank."""
+    """Spell it as an upload's label column would. pandas makes fractions of whole numbers beside a blank."""
+    if isinstance(label, bool):
+        return str(label).lower()
     return str(int(label) if isinstance(label, float) and label.is_integer() else label)

@@ -1,6 +1,5 @@
 """A trained model on a service."""
 
-import json
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -49,8 +48,14 @@ class Run:
 def _items(items: Any) -> list[Json]:
     if not hasattr(items, "columns"):
         return [{"text": text} for text in ([items] if isinstance(items, str) else items)]
-    rows = json.loads(items.to_json(orient="records", date_format="iso", double_precision=15))
-    return [{"data": row} for row in rows]
+    from labelcover.graph.cells import shown
+
+    table = frames.as_table(items)
+    cells = {
+        name: shown(column).to_pylist()
+        for name, column in zip(table.column_names, table.columns, strict=True)
+    }
+    return [{"data": {name: column[at] for name, column in cells.items()}} for at in range(len(items))]
 
 
 def _frame(rows: Iterable[Json], id_type: IdType) -> "DataFrame":

@@ -149,7 +149,8 @@ class Draft:
         """`makes_nodes` says that the features are all there is, so that their rows are the nodes."""
         count, width = rows.matrix.shape
         if makes_nodes:
-            nodes = self.add(Parsed(matching.as_nodes(rows, name, self.base.graph if self.base else None)))
+            base = self.base.graph if self.base else None
+            nodes = self.add(Parsed(matching.as_nodes(rows, name, base, self.recipe.next_number)))
         elif kinds := self.kinds:
             nodes = self._of_kind(rows, name, kinds)
         else:

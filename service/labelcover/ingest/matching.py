@@ -6,22 +6,22 @@ import pyarrow.compute as pc
 
 from labelcover.graph.core import Graph
 from labelcover.ingest import sameness
-from labelcover.ingest.formats.ids import NO_IDS, counted
+from labelcover.ingest.formats.ids import NO_IDS, counted, counts_rows
 from labelcover.ingest.formats.nodes.features import FeatureRows
 from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 
 
-def as_nodes(rows: FeatureRows, name: str, base: Graph | None) -> pa.LargeStringArray:
+def as_nodes(rows: FeatureRows, name: str, base: Graph | None, next_number: int) -> pa.LargeStringArray:
     """The ids of rows that are themselves the nodes, as a new graph or as an addition to `base`."""
     count = rows.matrix.shape[0]
     if rows.ids is not None and not (base and rows.numbered):
         return rows.ids
     if base is None:
         return counted(0, count)
-    if not any(base.ids.equals(counted(first, base.n)) for first in (0, 1)):
+    if not (next_number or counts_rows(base.ids)):
         raise BadInput("added_rows_need_ids", file=name)
-    return sameness.ids_of_rows(base, {}, None, rows.matrix, count)
+    return sameness.ids_of_rows(base, {}, None, rows.matrix, count, next_number)
 
 
 def without_edges(rows: FeatureRows, name: str, ids: pa.Array, old: int) -> pa.LargeStringArray:

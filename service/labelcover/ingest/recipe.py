@@ -65,6 +65,8 @@ class Recipe:
     """Whether the user has named that column."""
     numbered: bool = False
     """Whether the first node table had no such column, so that later rows are known by their content."""
+    next_number: int = 0
+    """After an erasure of rows that were numbered: the first number that none has had."""
     columns: Sequence[Column] = ()
     hidden_edge_columns: Sequence[str] = ()
     """The columns of the edges that `hidden_columns` has named."""

@@ -33,11 +33,17 @@ def comparable(column: pa.Array | pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def ids_of_rows(
-    base: Graph, columns: Mapping[str, pa.Array], text: str | None, features: Features | None, count: int
+    base: Graph,
+    columns: Mapping[str, pa.Array],
+    text: str | None,
+    features: Features | None,
+    count: int,
+    least: int,
 ) -> pa.LargeStringArray:
     """Give each of `count` rows the id of an equal node, or else a new number. No node is given twice.
 
     `columns` have the names of the graph's. `features` count only where those do not tell the nodes apart.
+    New rows are numbered from `least`, or above.
     """
     codes, firm = [], []
     for name, cells in columns.items():
@@ -57,7 +63,7 @@ def ids_of_rows(
         _add_filled_in(found, _joined(firm), np.column_stack(codes), base.n)
     is_new = found < 0
     known = base.ids.take(base.upload_order)
-    ids = pa.concat_arrays([known, counted(next_number(base.ids), int(is_new.sum()))])
+    ids = pa.concat_arrays([known, counted(max(least, next_number(base.ids)), int(is_new.sum()))])
     return ids.take(np.where(is_new, base.n + np.cumsum(is_new) - 1, found))
 
 

@@ -187,7 +187,7 @@ def _by_content(draft: Draft, base: Reading, table: Parsed, upload: Upload) -> p
         rows = _read_features(draft, upload.features, _for_later_files(upload), NO_IDS).matrix
         features = rows if rows.shape[0] == len(table.ids) else None
     known = replace(base.graph, features=traits.sent_features(base.graph, base.recipe))
-    ids = sameness.ids_of_rows(known, compared, text, features, len(table.ids))
+    ids = sameness.ids_of_rows(known, compared, text, features, len(table.ids), base.recipe.next_number)
     new = np.flatnonzero(pc.invert(pc.is_in(ids, base.graph.ids)))
     for name in counters:  # A known row keeps its number.
         table.data[headings[name.lower()]] = spread(shared[name].take(new), new, len(ids))

@@ -11,6 +11,8 @@ Source = Literal["person", "model"]
 SOURCES: tuple[Source, ...] = ("person", "model")
 
 ANONYMOUS = "anonymous"
+ERASED = "erased-"
+"""What the pseudonym of an erased person starts with."""
 LONGEST_NAME = 200
 """Characters in a label or an annotator's name."""
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 
 def can_train() -> bool:
-    return all(importlib.util.find_spec(name) for name in ("torch", "torch_geometric", "safetensors"))
+    return all(importlib.util.find_spec(name) for name in ("torch", "torch_geometric"))
 
 
 def warm_up() -> None:

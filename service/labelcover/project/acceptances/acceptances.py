@@ -21,7 +21,7 @@ from labelcover.project.picks import recommendations
 from labelcover.project.picks.tables import RecommendationRow
 from labelcover.project.runs import predictions
 from labelcover.project.runs.tables import RunRow
-from labelcover.project.votes import history, rules
+from labelcover.project.votes import feed, history, rules
 from labelcover.project.votes.known import node_labels
 from labelcover.runtime.errors import BadInput, Conflict
 from labelcover.runtime.storage import arrays
@@ -43,9 +43,11 @@ def create(
     """A dry run gives a row that has its plan alone, and is not stored."""
     Goal(**vars(target)).checked()
     run = work.get(RunRow, run_id)
-    work.lock(f"accept {run.graph_id}")
+    graph = graphs.in_use(work, run.graph_id)
+    work.lock(f"accept {graph.id}")
+    work.session.expire_all()
     predictions.require_current(work, run)
-    graph, stored = work.get(GraphRow, run.graph_id), predictions.Predictions(work, run)
+    stored = predictions.Predictions(work, run)
     created, classes, after = time.time(), rules.class_list(work, graph.id), history.last(work, graph.id)
     if stored.multi_label != classes.multi_label:
         raise Conflict("multi_label_switched_since_run")
@@ -151,13 +153,14 @@ def refuse_to_lose(work: UnitOfWork, row: RunRow | RecommendationRow) -> None:
 
 
 def delete(work: UnitOfWork, id: str) -> None:
-    """Its audit's labels stay. Once one has come, it still counts as a try."""
+    """Its audit's labels stay. Once one has come, or may have been erased, it still counts as a try."""
     work.lock(f"accept {work.get(AcceptanceRow, id).graph_id}")
     work.session.expire_all()
     row = work.get(AcceptanceRow, id)
     audit = work.get(RecommendationRow, row.recommendation_id)
     assert audit.result
-    if not history.of_nodes(work, row.graph_id, audit.result.ids, row.after_event):
+    is_answered = history.of_nodes(work, row.graph_id, audit.result.ids, row.after_event)
+    if not (is_answered or feed.has_news(work, row.graph_id, "erasure", row.after_event)):
         graph = work.get(GraphRow, row.graph_id)
         graph.tries, graph.risk = graph.tries - 1, graph.risk - (1 - row.target.confidence)
     work.session.delete(row)

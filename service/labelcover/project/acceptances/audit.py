@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Collection
+from functools import partial
 from operator import attrgetter, itemgetter
 from typing import NamedTuple, TypedDict
 
 import numpy as np
+import pyarrow as pa
 
 from labelcover.labels import judging
 from labelcover.labels.history import Event
@@ -35,8 +37,11 @@ class Erased(NamedTuple):
     """Whether each of those counted against the run."""
     counts: np.ndarray = np.zeros(2, np.int64)
     """All of them that the data set had, and those whose accepted prediction people had contradicted."""
+    said: pa.Array = pa.array([], pa.large_string())
+    predicted: pa.Array = said
+    """The labels that people and the run gave to those in the audit."""
 
-    def as_arrays(self) -> dict[str, np.ndarray]:
+    def as_arrays(self) -> dict[str, np.ndarray | pa.Array]:
         return {f"erased_{name}": array for name, array in self._asdict().items()}
 
 
@@ -68,6 +73,16 @@ class Audit:
         return {
             id: self.answers.labels[code] for id, code in zip(self.graph.names(nodes), codes, strict=True)
         }
+
+    def pairs(self) -> list[tuple[str, str]]:
+        """People's label and the prediction, for each of the audit's nodes and then each erased one."""
+        said = {id: one.label or "" for id, one in self.said.items()}
+        since = partial(self.classes.since, start=self.row.created_at)
+        erased = (map(since, labels.to_pylist()) for labels in (self.erased.said, self.erased.predicted))
+        return [
+            *((said.get(id, ""), label) for id, label in self.predicted.items()),
+            *zip(*erased, strict=True),
+        ]
 
     def histories(self, ids: Collection[str]) -> dict[str, list[Event]]:
         replaced = outdating.replaced_since(self.work, self.row.graph_id, self.run.graph_version)

@@ -151,8 +151,8 @@ def _confirmed(audit: Audit, nodes: np.ndarray) -> int:
 
 
 def _by_class(audit: Audit, share: int) -> dict[str, Any]:
-    pairs = [(audit.said[id].label, label) for id, label in audit.predicted.items()]
-    within = [pair for pair, rank in zip(pairs, audit.ranks, strict=True) if rank < share]
+    pairs, ranks = audit.pairs(), np.r_[audit.ranks, audit.erased.ranks]
+    within = [pair for pair, rank in zip(pairs, ranks, strict=True) if rank < share]
     sizes = np.bincount(audit.answers.codes[audit.graph.subjects]).tolist()
     predicted = sets.by_class(zip(audit.answers.labels, sizes, strict=False))
     missed = classes.mostly_missed(classes.errors(within), share / max(len(within), 1), predicted)

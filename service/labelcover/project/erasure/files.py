@@ -7,12 +7,15 @@ from shutil import copyfile
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import safetensors.numpy
 
 from labelcover.features import columns
 from labelcover.graph import shrink
 from labelcover.graph.core import Graph
 from labelcover.graph.shrink import Removal
 from labelcover.graph.threads import single_threaded_blas
+from labelcover.ingest.formats.ids import counts_rows, next_number
 from labelcover.ingest.recipe import Recipe
 from labelcover.learning.stack import Stack
 from labelcover.project.acceptances import acceptances, verdicts
@@ -35,12 +38,14 @@ class Version:
     blob: str
     graph: Graph
     removal: Removal
+    ids_before: pa.Array
 
     def recipe(self, old: Recipe) -> Recipe:
         data = self.graph.data
-        return replace(
-            old, encoding=[columns.forgetting(one, data[one["name"]]) for one in old.encoding] if data else ()
-        )
+        encoding = [columns.forgetting(one, data[one["name"]]) for one in old.encoding] if data else ()
+        is_counted = old.numbered or old.next_number or counts_rows(self.ids_before)
+        number = max(old.next_number, next_number(self.ids_before)) if is_counted else 0
+        return replace(old, encoding=encoding, next_number=number)
 
 
 def removal_of(graph: Graph, ids: Sequence[str]) -> Removal:
@@ -50,11 +55,11 @@ def removal_of(graph: Graph, ids: Sequence[str]) -> Removal:
 def version(work: UnitOfWork, graph_id: str, blob: str, removal: Removal, its_runs: list[RunRow]) -> Version:
     """An embedding that no run needs is left to be made again, so that nothing of the nodes is in it."""
     files = {graphs.FILE: work.scratch()}
-    graph = shrink.without(graphs.load(work, blob), removal)
+    graph = shrink.without(before := graphs.load(work, blob), removal)
     graph_file.write_graph(files[graphs.FILE], graph)
     for name, path in dict(unseen.embedding_of(work, run) for run in its_runs if run.portable).items():
         files[name] = _written(work, embeddings.read(path).without(removal).as_arrays())
-    return Version(work.put(f"graphs/{graph_id}", files), graph, removal)
+    return Version(work.put(f"graphs/{graph_id}", files), graph, removal, before.ids)
 
 
 @single_threaded_blas()
@@ -67,7 +72,9 @@ def run(work: UnitOfWork, row: RunRow, removal: Removal) -> str:
     if row.portable:
         model = arrays.read_arrays(predictions.path(work, row, runs.PORTABLE))
         stack = Stack.from_arrays(model).without(removal, embeddings.read(unseen.embedding_of(work, row)[1]))
-        files[runs.PORTABLE] = _written(work, model | stack.as_arrays())
+        files[runs.PORTABLE] = _written(work, model := model | stack.as_arrays())
+        weights = {name: np.ascontiguousarray(array) for name, array in model.items()}
+        safetensors.numpy.save_file(weights, files[runs.WEIGHTS], {"model": row.config.model})
     return work.put(runs.folder(row), files)
 
 
@@ -75,8 +82,10 @@ def acceptance(work: UnitOfWork, row: AcceptanceRow, removal: Removal) -> str:
     audit, contradicted = Audit(work, row), verdicts.verdict(work, row).contradicted
     goes, was = ~removal.is_kept[audit.ranking[audit.ranks]], audit.erased
     counts = np.sum(~removal.is_kept & audit.graph.subjects), np.sum(~removal.is_kept[contradicted])
-    errors = np.r_[was.errors, audit.errors()[goes]].astype(np.int8)
-    erased = Erased(np.r_[was.ranks, audit.ranks[goes]], errors, was.counts + counts)
+    errors = np.r_[audit.errors()[goes], was.errors].astype(np.int8)
+    pairs = np.array(audit.pairs(), object)[np.r_[goes, np.ones(len(was.ranks), bool)]]
+    said, predicted = (pa.array(labels, pa.large_string()) for labels in pairs.T)
+    erased = Erased(np.r_[audit.ranks[goes], was.ranks], errors, was.counts + counts, said, predicted)
     frozen = arrays.read_arrays(work.blobs.path(f"{row.blob}/{acceptances.FILE}"))
     frozen |= {name: frozen[name][removal.kept] for name in ("codes", "confidence")}
     frozen |= {"ranking": removal.places[audit.ranking], "audit": audit.ranks[~goes], **erased.as_arrays()}

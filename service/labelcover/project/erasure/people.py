@@ -7,6 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from labelcover.ingest.formats.votes.submission import is_storable
+from labelcover.labels.votes import ERASED
 from labelcover.project.annotators.tables import AnnotatorRow, InvitationRow
 from labelcover.project.assignments import leases
 from labelcover.project.assignments.tables import AssignmentRow
@@ -16,7 +17,7 @@ from labelcover.project.items.tables import GraphRow, UploadRow
 from labelcover.project.llm_runs.tables import LlmRunRow
 from labelcover.project.picks.tables import RecommendationRow
 from labelcover.project.runs.tables import RunRow
-from labelcover.project.votes import feed, labels, rules, stored
+from labelcover.project.votes import feed, labels, replacing, rules, stored
 from labelcover.project.votes.tables import EventRow, VoteRow
 from labelcover.runtime.errors import NotFound
 from labelcover.runtime.storage.store import UnitOfWork
@@ -32,7 +33,7 @@ _NAMING: tuple[Any, ...] = (
 
 
 def erase(work: UnitOfWork, graph_id: str, name: str, with_votes: bool) -> None:
-    graph, pseudonym = traces.lock_graph(work, graph_id), f"erased-{secrets.token_hex(4)}"
+    graph, pseudonym = traces.lock_graph(work, graph_id), ERASED + secrets.token_hex(4)
     if not is_storable(name):
         raise NotFound("annotator_unknown", annotator=ascii(name))
     traces.lock_labelling(work, graph_id)
@@ -53,18 +54,20 @@ def erase(work: UnitOfWork, graph_id: str, name: str, with_votes: bool) -> None:
         rules.save(work, graph_id, rule._replace(weights=rule.weights.renamed(name, pseudonym)))
     traces.clear(work, graph, {name})
 
-    feed.announce(
-        work, graph_id, "erasure", pseudonym=pseudonym
-    )  # First, or SQLite would use a cursor again.
+    # First, or SQLite would use a cursor again.
+    feed.announce(work, graph_id, "erasure", pseudonym=pseudonym)
     if with_votes:
         _drop_votes(work, graph_id, pseudonym)
 
 
 def _drop_votes(work: UnitOfWork, graph_id: str, name: str) -> None:
     votes = stored.where(work, graph_id, lambda table: table.annotator == name)
+    nodes = {*work.session.scalars(sa.select(EventRow.node).filter_by(graph_id=graph_id, annotator=name))}
     before = stored.on_nodes(work, graph_id, {vote.node for vote in votes})
-    labels.apply(work, graph_id, rules.of(work, graph_id), before, deleted=votes, action=None)
+    marks = [replacing.withdrawn(vote) for vote in votes if vote.annotation_id]
+    labels.apply(work, graph_id, rules.of(work, graph_id), before, marks, votes, action=None)
     labels.reweigh(work, graph_id)
+    feed.forget_earlier_labels(work, graph_id, nodes)
     work.session.execute(sa.delete(AnnotatorRow).filter_by(graph_id=graph_id, name=name))
     work.session.execute(sa.delete(EventRow).filter_by(graph_id=graph_id, annotator=name))
     work.session.execute(sa.delete(AssignmentRow).filter_by(graph_id=graph_id, holder=name, kind="lease"))

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from labelcover.labels.consensus import Consensus
 from labelcover.labels.history import Event
 from labelcover.project.votes.tables import EventRow, RevisionRow
-from labelcover.runtime.storage.statements import insert
+from labelcover.runtime.storage.statements import among, insert
 from labelcover.runtime.storage.store import UnitOfWork
 from labelcover.runtime.storage.tables import JobRow
 
@@ -76,3 +76,16 @@ def announce_finish(work: UnitOfWork, graph_id: str, state: str) -> None:
 def read(work: UnitOfWork, graph_id: str, after: int, limit: int) -> list[sa.Row]:
     later = sa.select(EventRow.__table__).where(EventRow.graph_id == graph_id, EventRow.id > after)
     return list(work.session.execute(later.order_by(EventRow.id).limit(limit)))
+
+
+def has_news(work: UnitOfWork, graph_id: str, kind: News, after: int) -> bool:
+    told = sa.select(EventRow.id).filter_by(graph_id=graph_id, node="", action=kind)
+    return work.session.scalar(told.where(EventRow.id > after).limit(1)) is not None
+
+
+def forget_earlier_labels(work: UnitOfWork, graph_id: str, nodes: Iterable[str]) -> None:
+    """Leave only the last label of each node, so that no erased vote can be told from those before it."""
+    theirs = EventRow.graph_id == graph_id, among(EventRow.node, [*nodes]), EventRow.action == "label"
+    last = sa.select(sa.func.max(EventRow.id)).where(*theirs).group_by(EventRow.node).correlate(None)
+    work.session.connection().execute(sa.delete(EventRow).where(*theirs, EventRow.id.not_in(last)))
+    work.session.connection().execute(sa.update(EventRow).where(*theirs).values(previous=None))

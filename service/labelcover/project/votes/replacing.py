@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass, field
 
-from labelcover.labels.votes import VOTE_STATUSES, Vote
+from labelcover.labels.votes import ERASED, VOTE_STATUSES, Vote
 
 _WEIGHT = {"empty": -1, "withdrawn": 1}
 """Between readings of one version of an annotation, a vote beats a reading that found no choice. A
@@ -31,6 +31,12 @@ def withdrawn(annotation: Vote, at: float = 0) -> Vote:
     return annotation._replace(
         status="withdrawn", label=None, final=False, updated_at=max(annotation.updated_at or 0, at)
     )
+
+
+def without_erased(votes: list[Vote], earlier: list[Vote]) -> list[Vote]:
+    """Label Studio still has the annotations of an erased person, and must not bring their name back."""
+    theirs = {(vote.node, vote.annotation_id) for vote in earlier if vote.annotator.startswith(ERASED)}
+    return [vote for vote in votes if not (vote.annotation_id and (vote.node, vote.annotation_id) in theirs)]
 
 
 def plan(votes: list[Vote], earlier: list[Vote], is_file: bool) -> Plan:

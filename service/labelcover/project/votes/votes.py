@@ -119,6 +119,9 @@ def store(work: UnitOfWork, graph_id: str, read: Read, sender: Sender) -> Receip
         raise Conflict("multi_label_switched")
     if graph.blob != blob:  # Nodes may have been erased.
         graphs.load(work, graph.blob).positions([*nodes], "labels")
+    gone, marks = _missing_from_export(work, graph_id, submission, sender.prune)
+    before = stored.on_nodes(work, graph_id, {vote.node for vote in votes + gone})
+    votes = replacing.without_erased(votes, before)
     known = {name: kind for kind, some in zip(SOURCES, names, strict=True) for name in some}
     votes = checks.of_their_kind(checks.renamed(votes, rule.classes), known, submission)
     newcomers = {vote.annotator: vote.source for vote in votes if vote.annotator not in known}
@@ -127,8 +130,6 @@ def store(work: UnitOfWork, graph_id: str, read: Read, sender: Sender) -> Receip
     elif newcomers or has_new_label:
         submission.warnings += _about_new_names(work, graph_id, votes)
 
-    gone, marks = _missing_from_export(work, graph_id, submission, sender.prune)
-    before = stored.on_nodes(work, graph_id, {vote.node for vote in votes + gone})
     roster.enrol(work, graph_id, newcomers)
     votes, given_at = _answering(work, graph_id, votes, before, known, submission, sender)
     if has_replaced:
