@@ -90,11 +90,11 @@ def name_vectors(names: Sequence[str]) -> np.ndarray:
     """Class names under the default encoder, which is the one that made the features of the texts."""
     import pyarrow as pa
 
-    from labelcover.features import encoder
+    from labelcover.features import encoder, encoding
     from labelcover.runtime.settings import Settings
 
     phrases = pa.array([name.replace("_", " ") for name in names])
-    return encoder.encode(encoder.resolve("default", Settings()), phrases, Settings())[0]
+    return encoding.encode(encoder.resolve("default", Settings()), phrases, Settings())[0]
 
 
 def _from_planetoid(name: str) -> Dataset:

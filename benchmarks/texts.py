@@ -2,6 +2,7 @@
 
 python -m benchmarks.texts accuracy --data DIR
 python -m benchmarks.texts speed --data DIR
+python -m benchmarks.texts encoders --data DIR
 """
 
 import statistics
@@ -15,11 +16,15 @@ from pathlib import Path
 
 import click
 import numpy as np
+import pyarrow as pa
 
+import labelcover
 from benchmarks import projects
 from benchmarks.measure import largest_process, print_row, timed
-from labelcover.features.encoder import BUILT_IN
+from labelcover.features.encoder import BUILT_IN, resolve
+from labelcover.features.encoding import encode
 from labelcover.ingest.formats.tables.export import write_csv
+from labelcover.runtime.settings import Settings
 from tests.harness import Client, Server
 from tests.samples import ASYNC, csv_rows
 
@@ -50,6 +55,14 @@ def options(command):
 
 def texts_of(folder: Path) -> dict[str, str]:
     return {row["id"]: row["text"] for row in csv_rows((folder / "nodes.csv").read_text("utf-8"))}
+
+
+def invented(texts: dict[str, str], count: int) -> dict[str, str]:
+    """Each joins halves of two real ones."""
+    real = [text.split() for text in texts.values()]
+    pairs = np.random.default_rng(0).integers(len(real), size=(2 * count, 2))
+    joined = dict.fromkeys(" ".join(real[a][:5] + real[b][-5:]) for a, b in pairs)
+    return {f"t{at}": text for at, text in zip(range(count), joined, strict=False)}
 
 
 def upload(api: Client, texts: dict[str, str]) -> str:
@@ -110,15 +123,8 @@ def accuracy(data: Path, name: str, seeds: int) -> None:
 @click.option("--sizes", default="5000,50000", show_default=True)
 @click.option("--rounds", default=3, show_default=True)
 def speed(data: Path, name: str, sizes: str, rounds: int) -> None:
-    """The two sides take turns, and each loads the model anew. Each text joins halves of two real ones."""
-    real, rng = [text.split() for text in texts_of(data / name).values()], np.random.default_rng(0)
-
-    def invented(count: int) -> dict[str, str]:
-        pairs = rng.integers(len(real), size=(2 * count, 2))
-        joined = dict.fromkeys(" ".join(real[a][:5] + real[b][-5:]) for a, b in pairs)
-        return {f"t{at}": text for at, text in zip(range(count), joined, strict=False)}
-
-    tables = [invented(int(size)) for size in sizes.split(",")]
+    """The two sides take turns, and each loads the model anew."""
+    tables = [invented(texts_of(data / name), int(size)) for size in sizes.split(",")]
 
     def plain() -> tuple[float, float]:
         """The time for all the texts, and for one."""
@@ -151,6 +157,39 @@ def speed(data: Path, name: str, sizes: str, rounds: int) -> None:
         ]
     ours, theirs = (1000 * statistics.median(some) for some in (times, singles))
     print(f"One text: `predict` takes {ours:.0f} ms, and the encoder alone {theirs:.0f} ms.")
+
+
+@options
+@click.option("--seeds", default=5, show_default=True)
+@click.option("--rounds", default=3, show_default=True)
+def encoders(data: Path, name: str, seeds: int, rounds: int) -> None:
+    """The default encoder beside plain sentence-transformers, both loaded, on this machine's GPU or CPU."""
+    from sentence_transformers import SentenceTransformer
+
+    texts, truth, settings = texts_of(data / name), projects.truth_of(data / name), Settings()
+    written, truth = [*texts.values()], np.array([truth[id] for id in texts])
+    sides = {
+        "sentence-transformers": SentenceTransformer(BUILT_IN["default"]).encode,
+        "labelcover": lambda some: encode(resolve("default", settings), pa.array(some), settings)[0],
+    }
+    for side in sides.values():
+        side(written[:50])
+    turns = [[timed(partial(side, written)) for side in sides.values()] for _ in range(rounds)]
+    budgets = (100, 300, 1000)
+    print_row(["", "texts a second", *(f"{k} labels" for k in budgets)], header=True)
+    for row, own in zip(sides, zip(*turns, strict=True), strict=True):
+        scores = [np.mean([_accuracy(own[0][1], truth, k, seed) for seed in range(seeds)]) for k in budgets]
+        rate = len(written) / statistics.median(seconds for seconds, _ in own)
+        print_row([row, f"{rate:,.0f}", *(f"{100 * score:.1f}" for score in scores)])
+
+
+def _accuracy(vectors: np.ndarray, truth: np.ndarray, k: int, seed: int) -> float:
+    """From the vectors alone, with the same random labels for both sides."""
+    given = np.random.default_rng(seed).permutation(len(truth))[:k]
+    model = labelcover.train(
+        None, features=vectors, labels=dict(zip(given.tolist(), truth[given].tolist(), strict=True))
+    )
+    return np.delete(np.array(model.predictions.labels) == truth, given).mean()
 
 
 if __name__ == "__main__":

@@ -86,6 +86,7 @@ def test_no_route_shows_or_changes_another_workspace(api, other_api):
                 "create_graph",
                 "import_graph",
                 "create_batch",
+                "create_scoring",
                 "get_health",
                 "get_ready",
                 "get_metrics",

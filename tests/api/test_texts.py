@@ -13,6 +13,8 @@ import pytest
 
 import labelcover
 from labelcover.features import encoder
+from labelcover.features.encoding import encode
+from labelcover.features.quantised import MODEL as QUANTISED
 from labelcover.ingest.formats.source import Source
 from labelcover.ingest.unseen import traits_of
 from labelcover.ingest.upload import Upload, read_graph
@@ -194,13 +196,16 @@ def test_our_batches_give_the_librarys_own_vectors_from_the_hub_or_a_folder(tmp_
     plain.save(str(tmp_path))
     settings = Settings(encoders=f"own={tmp_path}")
     own = encoder.resolve("own", settings)
-    for one in (encoder.resolve("default", settings), own):
+    for one in (encoder.resolve(encoder.BUILT_IN["default"], settings), own):
         # The library reads only the beginning of a long text.
-        vectors, is_cut = encoder.encode(one._replace(in_pieces=False), pa.array(texts), settings)
+        vectors, is_cut = encode(one._replace(in_pieces=False), pa.array(texts), settings)
         assert np.allclose(vectors[:-1], plain.encode(texts[:-1], normalize_embeddings=True), atol=1e-4)
         assert (np.flatnonzero(is_cut).tolist(), vectors[-1].any()) == ([160], False)
     with pytest.raises(Refusal, match="no longer the one"):
-        encoder.encode(own._replace(revision="earlier"), pa.array(texts), settings)
+        encode(own._replace(revision="earlier"), pa.array(texts), settings)
+    quantised = encoder.resolve("default", settings, encoder.Encoder("default", QUANTISED, ""))
+    near = encode(quantised._replace(in_pieces=False), pa.array(texts), settings)[0]
+    assert (near * vectors).sum(axis=1)[:-1].min() > 0.95 and not near[-1].any()
 
 
 def test_a_missing_extra_and_a_failed_download_name_the_remedy(tmp_path, monkeypatch):

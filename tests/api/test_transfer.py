@@ -148,6 +148,8 @@ def test_each_table_is_exported_or_left_out_on_purpose():
         "trash",
         "workers",
         "uploads",
+        "shards",
+        "scorings",
         "batches",
         "batch_items",
         "invitations",

@@ -10,7 +10,9 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from labelcover.features import encoder
+from labelcover.features import encoder, quantised
+from labelcover.features.batches import Batches
+from labelcover.features.encoding import encode
 from labelcover.runtime.errors import Broken
 from labelcover.runtime.settings import Settings
 
@@ -33,7 +35,7 @@ def static(tmp_path):
 
 def encoded(folder):
     settings = Settings(encoders=f"own={folder}")
-    return encoder.encode(encoder.resolve("own", settings), pa.array(TEXTS), settings)[0]
+    return encode(encoder.resolve("own", settings), pa.array(TEXTS), settings)[0]
 
 
 @pytest.mark.parametrize(
@@ -66,7 +68,7 @@ def test_a_cached_model_is_resolved_without_asking_the_hub(tmp_path):
     for file, text in (("refs/main", "a" * 40), (f"snapshots/{'a' * 40}/modules.json", json.dumps([]))):
         (model / file).parent.mkdir(parents=True)
         (model / file).write_text(text)
-    code = "from labelcover.features.encoder import *; print(resolve('default', Settings()).revision)"
+    code = "from labelcover.features.encoder import *; print(resolve(BUILT_IN['default'], Settings())[2])"
     with socket.create_server(("127.0.0.1", 0)) as silent:
         hub = {
             "HF_HUB_CACHE": str(tmp_path / "hub"),
@@ -96,7 +98,7 @@ def test_a_full_gpu_gets_smaller_batches_and_then_gives_way_to_the_cpu(fits, dev
             self.used.add(device)
             return np.array(texts, int)
 
-    batches = encoder.Batches(Card(), None, "cuda").encode(list("0123456"), np.full(7, 100))
+    batches = Batches(Card(), None, "cuda").encode(list("0123456"), np.full(7, 100))
     places, vectors = map(np.concatenate, zip(*batches, strict=True))
     assert (sorted(places), vectors.tolist(), Card.used) == (list(range(7)), places.tolist(), devices)
 
@@ -105,11 +107,32 @@ def test_a_long_text_counts_whole_unless_its_graph_was_stored_without_that():
     settings, start = Settings(), "The weather was mild that week. " * 40
     texts = pa.array([start + "A cat slept. " * 90, start + "Interest rates rose. " * 90, "A cat slept."])
     whole = encoder.resolve("default", settings)
-    vectors, is_cut = encoder.encode(whole, texts, settings)
+    vectors, is_cut = encode(whole, texts, settings)
     assert not is_cut.any() and vectors[0] @ vectors[2] > vectors[1] @ vectors[2] + 0.2
     assert np.linalg.norm(vectors, axis=1) == pytest.approx(1, abs=1e-5)
     stored = encoder.Encoder(*whole[:4])
-    beginnings, is_cut = encoder.encode(stored, texts, settings)
+    beginnings, is_cut = encode(stored, texts, settings)
     assert is_cut.tolist() == [True, True, False]
     assert beginnings[0] == pytest.approx(beginnings[1], abs=1e-5)
     assert beginnings[2] == pytest.approx(vectors[2], abs=1e-5)
+
+
+def test_a_graph_keeps_the_form_of_the_default_that_it_has(monkeypatch):
+    settings, full = Settings(), encoder.BUILT_IN["default"]
+    made = {}
+    for device in ("cpu", "cuda"):
+        monkeypatch.setattr(encoder, "_device", lambda device=device: device)
+        made[device] = encoder.resolve("default", settings)
+    assert (made["cpu"].is_quantised, made["cuda"].model) == (True, full)
+    for device in made:
+        monkeypatch.setattr(encoder, "_device", lambda device=device: device)
+        assert [encoder.resolve("default", settings, one) for one in made.values()] == [*made.values()]
+        assert encoder.resolve("default", Settings(encoders=f"default={full}")) == made["cuda"]
+
+
+def test_a_quantised_vector_does_not_depend_on_the_other_texts():
+    texts = [f"Where is my card number {number}?" for number in range(20)] + ["A much longer question. " * 9]
+    quick = encoder.resolve("default", Settings(), encoder.Encoder("default", quantised.MODEL, ""))
+    together = encode(quick, pa.array(texts), Settings())[0]
+    alone = [encode(quick, pa.array([text]), Settings())[0][0] for text in texts]
+    assert np.abs(together - alone).max() < 1e-6

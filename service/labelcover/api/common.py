@@ -14,15 +14,15 @@ from labelcover.api import inputs, outputs, waiting
 from labelcover.api.routing import Heavy, service
 from labelcover.project.items.tables import GraphRow, UploadRow
 from labelcover.project.picks.tables import RecommendationRow
-from labelcover.project.runs.tables import RunRow
+from labelcover.project.runs.tables import RunRow, ScoringRow
 from labelcover.runtime.errors import Conflict
 from labelcover.runtime.jobs import durable
 from labelcover.runtime.storage.base import JOB_STATUSES
 from labelcover.runtime.storage.store import UnitOfWork
 
-Job = TypeVar("Job", RunRow, UploadRow, RecommendationRow)
+Job = TypeVar("Job", RunRow, UploadRow, RecommendationRow, ScoringRow)
 
-BYTES, ZIP = "application/octet-stream", "application/zip"
+BYTES, ZIP, PARQUET = "application/octet-stream", "application/zip", "application/vnd.apache.parquet"
 PACKING = Heavy("upload_seconds", "Raise that limit.")
 ASYNC = "respond-async"
 PREFER = {"Prefer": f"`{ASYNC}` answers 202 at once, and leaves the work to a job"}

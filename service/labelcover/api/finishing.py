@@ -5,7 +5,15 @@ from typing import Any, get_args
 from flask import Response, g
 
 from labelcover.api import inputs, outputs
-from labelcover.api.common import GraphPageQuery, NodePageQuery, download, node_page, page_of, row_page
+from labelcover.api.common import (
+    PARQUET,
+    GraphPageQuery,
+    NodePageQuery,
+    download,
+    node_page,
+    page_of,
+    row_page,
+)
 from labelcover.api.finishes import COMPUTING, FinishSchema
 from labelcover.api.routing import Download, Reply, Routes
 from labelcover.api.runs import MetricsSchema
@@ -23,7 +31,7 @@ routes = Routes("Finishing")
 _MEDIA = {
     "csv": "text/csv",
     "jsonl": "application/jsonl",
-    "parquet": "application/vnd.apache.parquet",
+    "parquet": PARQUET,
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
 

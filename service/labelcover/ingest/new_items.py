@@ -1,5 +1,6 @@
 """Reading files of items that a model is to predict."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -8,10 +9,13 @@ from labelcover.graph.cells import as_texts
 from labelcover.graph.core import Features, Graph
 from labelcover.ingest.formats.content import opened
 from labelcover.ingest.formats.ids import NO_IDS, counted
+from labelcover.ingest.formats.nodes import downloads
 from labelcover.ingest.formats.nodes.features import read_features
-from labelcover.ingest.formats.nodes.nodetable import load_keyed
+from labelcover.ingest.formats.nodes.nodetable import load_keyed, numbers_rows, wanted_of
 from labelcover.ingest.formats.source import Source
 from labelcover.ingest.formats.tables.layout import key
+from labelcover.ingest.formats.tables.parts import table_parts
+from labelcover.ingest.formats.tables.table import Table
 from labelcover.ingest.options import ReadOptions
 from labelcover.ingest.recipe import Recipe
 from labelcover.ingest.unseen import check
@@ -27,6 +31,14 @@ class NewItems(NamedTuple):
     features: Features | None
     data: dict[str, pa.Array] | None
     warnings: list[Message]
+
+    @classmethod
+    def of(
+        cls, recipe: Recipe, ids: pa.Array, cells: dict[str, pa.Array], warnings: list[Message]
+    ) -> "NewItems":
+        is_one_text = recipe.text_column and not recipe.feature_columns
+        texts = as_texts(cells[str(recipe.text_column)]).fill_null("") if is_one_text else None
+        return cls(ids, texts, None, cells, warnings)
 
     def part(self, rows: slice) -> tuple[int, list[str] | None, Features | None, dict[str, pa.Array] | None]:
         """Give the count, the texts, the features and the columns of some."""
@@ -47,7 +59,10 @@ def read_items(
     settings: Settings,
 ) -> NewItems:
     """The table must have each column that was learnt from, and may have others. Features follow its rows."""
-    items = _of_table(recipe, table, options, settings) if table else NewItems(NO_IDS, None, None, None, [])
+    items = NewItems(NO_IDS, None, None, None, [])
+    if table:
+        with opened(table, settings, options.encoding) as content:
+            items = _of_table(recipe, load_keyed(content, options, recipe, NO_IDS), options)
     if features:
         with opened(features, settings, options.encoding) as content:
             rows = read_features(content, ReadOptions() if table else options, recipe, NO_IDS, 0)
@@ -61,21 +76,40 @@ def read_items(
     return items
 
 
-def _of_table(recipe: Recipe, source: Source, options: ReadOptions, settings: Settings) -> NewItems:
-    learnt = [*dict.fromkeys([*recipe.text_columns, *recipe.feature_columns])]
+def item_parts(
+    recipe: Recipe, source: Source, options: ReadOptions, settings: Settings
+) -> Iterator[NewItems]:
+    """Read a table of any length, a part at a time."""
+    count = 0
     with opened(source, settings, options.encoding) as content:
-        table = load_keyed(content, options, recipe, NO_IDS)
+        for table in filter(len, table_parts(content, wanted_of(options, recipe, NO_IDS))):
+            downloads.flatten(table)
+            yield _of_table(recipe, table, options, count)
+            count += len(table)
+    if not count:
+        raise BadInput("node_table_without_rows", file=source.name)
+
+
+def _of_table(recipe: Recipe, table: Table, options: ReadOptions, first: int = 0) -> NewItems:
+    learnt = [*dict.fromkeys([*recipe.text_columns, *recipe.feature_columns])]
     place = {spelled(table.label(at)): at for spelled in (key, str) for at in range(len(table.columns))}
-    found = {name: place.get(name, place.get(key(name))) for name in [*learnt, recipe.id_column or "id"]}
+    found = {name: place.get(name, place.get(key(name))) for name in learnt}
     if missing := [name for name in learnt if found[name] is None]:
-        raise BadInput("learnt_columns_missing", file=source.name, names=missing, columns=table.labels)
+        raise BadInput("learnt_columns_missing", file=table.name, names=missing, columns=table.labels)
     cells = {
         name: pa.chunked_array(table.typed(at)).combine_chunks()
         for name, at in found.items()
         if at is not None
     }
-    named = cells.get(recipe.id_column or "id")
-    ids = counted(0, len(table)) if named is None else as_texts(named).fill_null("")
-    is_one_text = recipe.text_column and not recipe.feature_columns
-    texts = as_texts(cells[str(recipe.text_column)]).fill_null("") if is_one_text else None
-    return NewItems(ids, texts, None, {name: cells[name] for name in learnt}, table.warnings)
+    if numbers_rows(table, options):
+        named = None
+    elif options.id_column:
+        named = table.chosen(options.id_column, "id_column")
+    else:
+        named = table.find([recipe.id_column or "id", "id"])
+    ids = (
+        counted(first, len(table))
+        if named is None
+        else table.text(named).combine_chunks().cast(pa.large_string())
+    )
+    return NewItems.of(recipe, ids, cells, table.warnings)

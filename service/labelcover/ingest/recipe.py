@@ -142,7 +142,7 @@ def recipe_for(
     """Check the options, and start a recipe of them. A graph grows as it was made, unless they differ."""
     check_options(options, settings, base, has_edges, has_features)
     before = base or Recipe()
-    encoder = resolve(options.encoder, settings) if options.encoder else before.encoder
+    encoder = resolve(options.encoder, settings, before.encoder) if options.encoder else before.encoder
     text_column = None if has_features and not encoder else text_column_after(options, before)
     links_similar = base.neighbours if base else not has_edges and (has_features or text_column)
     if has_edges and _is_linked_by_default(options, before):

@@ -1,6 +1,7 @@
 """Features from a column of texts: for a graph's own nodes, and alike for items that come later."""
 
 from collections.abc import Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from labelcover.features.encoder import encode
+from labelcover.features.encoding import encode
 from labelcover.features.text import TfIdf, tf_idf
 from labelcover.graph.core import Features, Graph
 from labelcover.ingest.linking import Earlier, are_blank
@@ -22,6 +23,8 @@ from labelcover.runtime.errors import BadInput
 from labelcover.runtime.progress import Progress, silent
 from labelcover.runtime.settings import Settings
 
+ENCODE = ContextVar("encode", default=encode)
+"""What encodes a graph's own texts. A job may have other workers do it."""
 _ROUNDING = 1e-4
 """By how much the same tokens may be encoded differently in two batches."""
 
@@ -82,9 +85,9 @@ def _encoded(
         vectors, new = _text_part(earlier.graph, rows), np.flatnonzero(rows < 0)
         is_cut = np.zeros(0, bool)
         if len(new):
-            vectors[new], is_cut = encode(recipe.encoder, column.take(new), settings, progress)
+            vectors[new], is_cut = ENCODE.get()(recipe.encoder, column.take(new), settings, progress)
     else:
-        new, (vectors, is_cut) = np.arange(graph.n), encode(recipe.encoder, column, settings, progress)
+        new, (vectors, is_cut) = np.arange(graph.n), ENCODE.get()(recipe.encoder, column, settings, progress)
     made = Featured(replace(graph, features=vectors))
     made.read_as["encoder"] = recipe.encoder._asdict() | {"texts": len(new), "truncated": int(is_cut.sum())}
     made.unread = _unread(column, vectors)

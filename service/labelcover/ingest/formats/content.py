@@ -16,6 +16,8 @@ from labelcover.runtime.errors import BadInput, Refusal, TooLarge
 from labelcover.runtime.settings import Settings
 
 BLOCK = 1 << 20
+STREAMED_FROM = 1 << 24
+"""The bytes from which a table that is read in parts is no longer held whole."""
 
 _MOST_COMPRESSION_RATIO = 200
 _BINARY = {b"PAR1": "parquet", b"PK\x03\x04": "zip", b"PK\x05\x06": "zip", b"\x93NUMPY": "npy"}
@@ -111,6 +113,35 @@ class Content:
     def text(self) -> str:
         self.settings.check("max_json_bytes", self.size, f"The size of {self.name} in bytes")
         return self.whole
+
+
+@dataclass(frozen=True)
+class Streamed(Content):
+    """Its `blocks` go through a text of any length. `whole` is only the start, which tells the encoding."""
+
+    @cached_property
+    def _decoded(self) -> tuple[str, str]:
+        start = self.start(STREAMED_FROM)
+        text, encoding = decode(
+            start if b"\0" in start else start[: start.rfind(b"\n") + 1] or start,
+            self.name,
+            self.given_encoding,
+        )
+        return text.lstrip("\ufeff"), encoding
+
+    def blocks(self) -> Iterator[str]:
+        encoding, line = self._decoded[1], 1
+        decoder = codecs.getincrementaldecoder(encoding)()
+        for at in range(0, self.size, self.block_size):
+            self.file.seek(at)
+            data = self.file.read(self.block_size)
+            try:
+                text = decoder.decode(data, at + self.block_size >= self.size)
+            except UnicodeDecodeError as error:
+                line += error.object.count(b"\n", 0, error.start)
+                raise BadInput("wrong_encoding", file=self.name, line=line, encoding=encoding) from None
+            line += text.count("\n")
+            yield text if at else text.lstrip("\ufeff")
 
 
 def _by_magic(start: bytes, kinds: dict[bytes, str]) -> str | None:

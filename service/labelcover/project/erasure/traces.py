@@ -13,7 +13,7 @@ from labelcover.project.items import locks
 from labelcover.project.items.tables import GraphRow, UploadRow
 from labelcover.project.picks.tables import RecommendationRow
 from labelcover.project.queue.tables import QueueRow
-from labelcover.project.runs.tables import RunRow
+from labelcover.project.runs.tables import RunRow, ScoringRow
 from labelcover.runtime.errors import Busy
 from labelcover.runtime.storage.base import UNFINISHED
 from labelcover.runtime.storage.statements import among
@@ -44,7 +44,7 @@ def rows_of(work: UnitOfWork, table: Any, graph_id: str) -> Sequence[Any]:
 
 def clear(work: UnitOfWork, graph: GraphRow, erased: Collection[str]) -> None:
     """Drop the messages that quote anything, the replies that tell of the erased, and uploaded files."""
-    for row in (graph, *rows_of(work, RunRow, graph.id)):
+    for row in (graph, *rows_of(work, RunRow, graph.id), *rows_of(work, ScoringRow, graph.id)):
         row.warnings = _plain(row.warnings)
     for row in rows_of(work, RecommendationRow, graph.id):
         row.result = row.result and replace(row.result, warnings=_plain(row.result.warnings))

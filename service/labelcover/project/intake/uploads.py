@@ -5,11 +5,11 @@ from typing import Any
 
 from labelcover.ingest.formats.source import Source
 from labelcover.ingest.upload import Edges, GraphInput, Upload, check
-from labelcover.project.intake import intake
+from labelcover.project.intake import intake, sharding
 from labelcover.project.items import graphs
 from labelcover.project.items.tables import GraphRow, UploadRow
-from labelcover.runtime.jobs import durable
-from labelcover.runtime.progress import Progress
+from labelcover.runtime.jobs import durable, shards
+from labelcover.runtime.progress import Progress, silent
 from labelcover.runtime.storage.base import new_id
 from labelcover.runtime.storage.store import UnitOfWork
 from labelcover.runtime.storage.tables import JobRow
@@ -51,18 +51,22 @@ def files_of(work: UnitOfWork, row: UploadRow) -> dict[str, Source]:
 
 
 def run_job(work: UnitOfWork, job: JobRow, progress: Progress) -> None:
+    if shards.resume(work, job):
+        return
     row = work.get(UploadRow, job.id)
     files = files_of(work, row)
     fields: dict[str, Any] = (
         json.loads(files[EDGES].path.read_text()) if EDGES in files else files | row.options
     )
     given = Edges(**fields) if EDGES in files else Upload(**fields)
-    if row.graph_id:
-        outcome = intake.grow(work, row.graph_id, given, row.name, row.dry_run, progress)
-    else:
-        outcome = intake.create(work, given, str(row.name), row.id, progress)
-    row.graph_id, row.counts = outcome.graph["id"], outcome.counts
-    durable.succeed(work, job)
+    with sharding.shared(work, job):
+        progress = silent if job.progress else progress  # Its shards have done most.
+        if row.graph_id:
+            outcome = intake.grow(work, row.graph_id, given, row.name, row.dry_run, progress)
+        else:
+            outcome = intake.create(work, given, str(row.name), row.id, progress)
+        row.graph_id, row.counts = outcome.graph["id"], outcome.counts
+        durable.succeed(work, job)
 
 
 def delete(work: UnitOfWork, id: str) -> None:

@@ -60,7 +60,10 @@ def stock(
     # Frozen predictions are being checked, so nobody is shown one.
     is_shown = (ledger.parts[nodes] == LOOSE) & ~ledger.is_blank[nodes]
     columns = names(nodes), ledger.predictions(nodes), ledger.predicted.confidence[nodes].tolist(), is_shown
-    first = [Pick(*fields) if shown else Pick(fields[0]) for *fields, shown in zip(*columns, strict=True)]
+    first = [
+        Pick(node, label, sure) if shown else Pick(node)
+        for node, label, sure, shown in zip(*columns, strict=True)
+    ]
     is_held = np.isin(nodes, held)
     picks = {"label": held_first([*compress(first, is_held)], [*compress(first, ~is_held)])}
     picks["audit"], picks["conflict"] = ([*map(Pick, names(some))] for some in status.awaiting_others())

@@ -20,7 +20,7 @@ from labelcover.project.assignments import assignments
 from labelcover.project.guesses.tables import GuessRow
 from labelcover.project.items import graphs
 from labelcover.project.runs import predictions
-from labelcover.project.runs.tables import RunRow, UsedLabel
+from labelcover.project.runs.tables import RunRow, ScoringRow, UsedLabel
 from labelcover.project.votes import checks, feed, known, rules, votes
 from labelcover.runtime.errors import BadInput, Conflict
 from labelcover.runtime.jobs import durable
@@ -48,7 +48,7 @@ def submit(work: UnitOfWork, graph_id: str, config: Config, inline: list[Any] | 
             sa.select(GuessRow.label).distinct().where(GuessRow.graph_id == graph_id, ~GuessRow.outdated)
         ).all()
     else:
-        submission = votes.from_rows(inline)(graph, listing)
+        submission = votes.from_rows(inline)(rules.read(work, graph_id)[0], listing)
         good = checks.checked(loaded, listing, submission)
         submission.refuse_bad_rows(Message("mend_rows"))
         found, sent = NodeLabels.of_votes(loaded, good, listing.multi_label), said_in(good)
@@ -115,6 +115,9 @@ def _queue_for(work: UnitOfWork, device: str) -> str:
 
 def delete(work: UnitOfWork, id: str) -> None:
     run = work.get(RunRow, id)
+    for scoring in work.session.scalars(work.select(ScoringRow).filter_by(run_id=id)).all():
+        durable.delete(work, scoring)
+    work.session.flush()
     durable.delete(work, run)
     work.discard(folder(run))
     announce(work, run, "deleted")

@@ -1,6 +1,6 @@
-"""The table of runs."""
+"""The tables of runs and of their scorings."""
 
-from typing import NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from sqlalchemy import JSON, false
 from sqlalchemy.orm import Mapped, mapped_column
@@ -50,3 +50,23 @@ class RunRow(Resource, LongWork):
     metrics: Mapped[Metrics | None] = mapped_column(JSON)
     report: Mapped[Report | None] = mapped_column(Stored(dict), deferred=True)
     job: Mapped[JobRow | None] = job_of("RunRow")
+
+
+class ScoringRow(Resource, LongWork):
+    """A table that a run is to predict. Its shards have the result."""
+
+    __tablename__ = "scorings"
+    run_id: Mapped[str] = part_of("runs", index=True)
+    graph_id: Mapped[str] = part_of("graphs", index=True)
+    name: Mapped[str]
+    blob: Mapped[str]
+    """The key of the table, which is kept until the job ends."""
+    options: Mapped[dict[str, Any]]
+    probabilities: Mapped[bool]
+    rows: Mapped[int | None]
+    warnings: Mapped[list[Message]]
+    job: Mapped[JobRow | None] = job_of("ScoringRow")
+
+    @property
+    def folder(self) -> str:
+        return f"graphs/{self.graph_id}/runs/{self.run_id}/scorings/{self.id}"

@@ -81,10 +81,14 @@ def _write_bundle(file: Path, run: Stored) -> None:
     bundle.write(file, run.opened())
 
 
-def predict(work: UnitOfWork, run: RunRow, given: list[Any]) -> list[Prediction]:
+def require_portable(run: RunRow) -> None:
     predictions.require_succeeded(run, "run")
     if not run.portable:
         raise Conflict("run_not_portable", model=DEFAULT_MODEL)
+
+
+def predict(work: UnitOfWork, run: RunRow, given: list[Any]) -> list[Prediction]:
+    require_portable(run)
     if len(given) > MOST_ITEMS:
         raise TooLarge("too_many_items", count=len(given), most=MOST_ITEMS)
     graph, report, items = graphs.load(work, run.graph_blob), Submission(), []

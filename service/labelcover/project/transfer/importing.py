@@ -182,7 +182,11 @@ def _value(column: sa.Column, text: str | None, settings: Settings) -> Any:
 def _check_encoder(recipe: Recipe, settings: Settings) -> None:
     """A pack must not have the service load a model that its operator has not named."""
     named, allowed = recipe.encoder, encoder.allowed(settings)
-    if named and not (named.model in allowed.values() if named.model else named.name in allowed):
+    if named and not (
+        named.source in [*allowed.values(), *encoder.BUILT_IN.values()]
+        if named.model
+        else named.name in allowed
+    ):
         raise BadInput("import_needs_encoder", name=named.name, model=named.model or "FOLDER")
 
 

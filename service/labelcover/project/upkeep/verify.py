@@ -16,14 +16,14 @@ from labelcover.project.items import graphs
 from labelcover.project.items.tables import GraphRow, UploadRow
 from labelcover.project.picks.tables import RecommendationRow
 from labelcover.project.runs import runs
-from labelcover.project.runs.tables import RunRow
+from labelcover.project.runs.tables import RunRow, ScoringRow
 from labelcover.project.votes import labels
 from labelcover.runtime.errors import Damaged
 from labelcover.runtime.storage.base import UNFINISHED
 from labelcover.runtime.storage.blobs import CHECKSUM
 from labelcover.runtime.storage.migrate import require_current
 from labelcover.runtime.storage.store import Store
-from labelcover.runtime.storage.tables import JobRow, TrashRow
+from labelcover.runtime.storage.tables import JobRow, ShardRow, TrashRow
 
 
 class Finding(NamedTuple):
@@ -122,6 +122,8 @@ def needed_blobs(session: Session) -> dict[str, str]:
         needed[f"{blob}/{acceptances.FILE}"] = f"Acceptance {id}"
     for id, *blobs in session.execute(sa.select(FinishRow.graph_id, FinishRow.blob, FinishRow.previous_blob)):
         needed |= {f"{blob}/{LEDGER}": f"The finish of the graph {id}" for blob in blobs if blob}
+    results = sa.select(ScoringRow.id, ShardRow.result).join(ShardRow, ShardRow.owner_id == ScoringRow.id)
+    needed |= {key: f"Scoring {id}" for id, key in session.execute(results) if key}
     return needed
 
 
@@ -140,6 +142,10 @@ def job_inputs(session: Session) -> dict[str, str]:
     for row in session.scalars(sa.select(RecommendationRow).where(RecommendationRow.job.has(waiting))):
         if row.inline:
             needed[f"{row.inline['blob']}/{graphs.FILE}"] = f"Recommendation {row.id}"
+    for scoring in session.scalars(sa.select(ScoringRow).where(ScoringRow.job.has(waiting))):
+        needed[scoring.blob] = f"Scoring {scoring.id}"
+    for shard in session.scalars(sa.select(ShardRow).join(JobRow).where(waiting)):
+        needed[shard.result or shard.source] = f"Job {shard.owner_id}"
     return needed
 
 

@@ -63,8 +63,11 @@ def queue_for_encoding(work: UnitOfWork) -> str:
 def enqueue(work: UnitOfWork, jobs: Sequence[JobRow], queue: str = "cpu") -> None:
     """Have one worker run the jobs in turn. They leave only if the work is committed."""
     work.add_all(jobs)
-    ids, run_here = [job.id for job in jobs], work.store.run_jobs
-    if run_here:
+    dispatch(work, [job.id for job in jobs], queue)
+
+
+def dispatch(work: UnitOfWork, ids: list[str], queue: str) -> None:
+    if run_here := work.store.run_jobs:
         sa.event.listen(work.session, "after_commit", lambda _: run_here(ids), once=True)
         return
     put_on_queue(work.session.connection(), work.workspace, ids, queue, new_id())

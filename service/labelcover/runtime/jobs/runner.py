@@ -7,12 +7,14 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 from sqlalchemy.orm import Session
 
 from labelcover.messages import Message
 from labelcover.runtime import logs
 from labelcover.runtime.errors import Refusal, Unavailable
+from labelcover.runtime.jobs import shards
 from labelcover.runtime.jobs.child import Child
 from labelcover.runtime.jobs.durable import Superseded, change
 from labelcover.runtime.jobs.warm import WarmChildren
@@ -29,8 +31,8 @@ That of `failure` takes a session and a job, in the transaction that marks the j
 
 MOST_ATTEMPTS = 4
 POLL_SECONDS = 0.5
-WARM_KINDS = ("run",)
-"""The jobs that need torch, which takes seconds to load, and so get a child that has."""
+WARM_KINDS = ("run", "upload_shard", "scoring_shard")
+"""The jobs that need torch or an encoder, which take seconds to load, and so get a child that has."""
 KEEP_SECONDS = 30
 """A child that worked longer on one may hold much memory, and is not kept."""
 
@@ -79,7 +81,8 @@ class Runner:
                 cause = job.error or Message("worker_stopped")
                 self._fail(session, job, Message("job_gave_up", attempts=job.attempts, cause=cause))
                 return None
-            running = {"status": "running", "progress": 0.0, "error": None, "worker_id": self.worker_id}
+            running: dict[str, Any] = {"status": "running", "error": None, "worker_id": self.worker_id}
+            running |= {"progress": 0.0} if job.attempts else {}
             return job if change(session, which, attempts=job.attempts + 1, **running) else None
 
     def _attempt(self, job: JobRow) -> bool:
@@ -103,6 +106,8 @@ class Runner:
     def _fail(self, session: Session, job: JobRow, error: Message) -> bool:
         if is_ours := change(session, JobRow.id == job.id, status="failed", error=error):
             pkgutil.resolve_name(self.tasks["failure"])(session, job)
+            if job.kind.endswith(shards.SUFFIX):
+                change(session, JobRow.owner_id == job.owner_id, status="failed", error=error)
         return is_ours
 
 

@@ -96,10 +96,10 @@ def inlined(statement: Any) -> Any:
     Binding dozens of them takes longer than running it, and hides them from PostgreSQL's planner.
     """
 
-    def constant(element: Any) -> Any:
+    def constant(element: Any, **options: Any) -> Any:
         if not isinstance(element, sa.BindParameter) or element.required:
             return None
-        values = element.value if element.expanding else [element.value]
+        values: Any = element.value if element.expanding else [element.value]
         text = ", ".join(
             str(sa.literal(one).compile(compile_kwargs={"literal_binds": True})) for one in values
         )

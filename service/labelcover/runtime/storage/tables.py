@@ -26,6 +26,21 @@ class JobRow(Resource):
     worker_id: Mapped[str | None]
 
 
+class ShardRow(Resource):
+    """A part of a job's work, for any worker. Once it is its turn, it gets a job with the same id."""
+
+    __tablename__ = "shards"
+    __table_args__ = (Index(None, "owner_id", "is_queued", "id"),)
+    owner_id: Mapped[str] = part_of("jobs")
+    queue: Mapped[str]
+    share: Mapped[float]
+    """Of its owner's progress."""
+    is_queued: Mapped[bool]
+    source: Mapped[str]
+    result: Mapped[str | None]
+    """The keys of two blobs."""
+
+
 def use_of(graph_id: str) -> str:
     """Name the lock that all share who may store a graph's ids or cells. An erasure takes it alone."""
     return f"use {graph_id}"

@@ -36,8 +36,8 @@ NO_COLUMN = "none"
 """The `id_column` that numbers the rows."""
 
 
-def load_keyed(content: Content, options: ReadOptions, recipe: Recipe, graph_ids: pa.Array) -> Table:
-    """Load a table of nodes. `graph_ids`, those known from elsewhere, settle whether it has a header."""
+def wanted_of(options: ReadOptions, recipe: Recipe, graph_ids: pa.Array) -> Wanted:
+    """For a table of nodes. `graph_ids`, those known from elsewhere, settle whether it has a header."""
 
     def is_header(rows: list[list[str]]) -> bool:
         first, *below = rows
@@ -56,10 +56,13 @@ def load_keyed(content: Content, options: ReadOptions, recipe: Recipe, graph_ids
 
     names = (options.id_column, recipe.id_column, recipe.text_column, label_column_after(options, recipe))
     given = {key(name) for name in names if name and not name.isdecimal()} - {NO_COLUMN}
-    wanted = Wanted(
+    return Wanted(
         _KNOWN | given, options.header, options.delimiter, options.sheet, "max_nodes", is_header=is_header
     )
-    table = load_table(content, wanted)
+
+
+def load_keyed(content: Content, options: ReadOptions, recipe: Recipe, graph_ids: pa.Array) -> Table:
+    table = load_table(content, wanted_of(options, recipe, graph_ids))
     downloads.flatten(table)
     if not len(table):
         raise BadInput("node_table_without_rows", file=table.name)

@@ -1,7 +1,7 @@
 """Parquet tables."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 
 if TYPE_CHECKING:
-    from pyarrow.parquet import FileMetaData, ParquetFile
+    from pyarrow.parquet import ParquetFile
 
 
 _VARIABLE_LENGTH = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
@@ -25,21 +25,47 @@ def read_parquet(
     """The columns that `select` picks by their names and length. pandas' index comes first, as in CSV."""
     from pyarrow.parquet import ParquetFile
 
-    name, settings = content.name, content.settings
-    with damaged(name, "Parquet"):
+    with damaged(content.name, "Parquet"):
         file = ParquetFile(content.file)
-        fields = sorted(file.schema_arrow.names, key=lambda field: not field.startswith("__index_level_"))
-        if not fields or len(set(fields)) < len(fields):
-            raise BadInput("bad_parquet_columns", file=name)
-        ranges = _range_indices(file.schema_arrow.metadata, file.metadata.num_rows, fields)
-        fields = [*ranges, *fields]
-        settings.check(limit, file.metadata.num_rows, f"The number of rows in {name}")
-        content.check_width(len(fields) - 1)
-        names = ["" if field.startswith("__index_level_") else field for field in fields]
-        kept = [fields[place] for place in select(names, file.metadata.num_rows)]
+        fields, ranges = _fields(content, file)
+        content.settings.check(limit, file.metadata.num_rows, f"The number of rows in {content.name}")
+        kept = [fields[place] for place in select(_names(fields), file.metadata.num_rows)]
         table = _bounded(content, file, kept, [field for field in kept if field not in ranges])
-        made = {field: np.arange(r.start, r.stop, r.step) for field, r in ranges.items()}
-        return [pa.chunked_array([made[field]]) if field in made else table[field] for field in kept]
+        return _columns(table, kept, ranges)
+
+
+def read_parts(content: Content, rows: int) -> Iterator[tuple[list[str], list[pa.ChunkedArray]]]:
+    """Give the names and the columns as `read_parquet` would, so many rows at a time."""
+    from pyarrow.parquet import ParquetFile
+
+    with damaged(content.name, "Parquet"):
+        plain = ParquetFile(content.file)
+        (fields, ranges), schema, first = _fields(content, plain), plain.schema_arrow, 0
+        size = _check_size(content, _declared_size(plain, fields, schema.names))
+        coded = _coded(content, plain, schema.names, buffer_size=1 << 20, pre_buffer=False)
+        for batch in coded.iter_batches(rows, use_threads=False):
+            table, span = pa.table(batch), slice(first, first := first + len(batch))
+            size = _check_size(content, size + _text_size(table))
+            yield _names(fields), _columns(table, fields, {name: one[span] for name, one in ranges.items()})
+
+
+def _fields(content: Content, file: "ParquetFile") -> tuple[list[str], dict[str, range]]:
+    """Name all columns, and give the cells of those that are a mere note of pandas'."""
+    fields = sorted(file.schema_arrow.names, key=lambda field: not field.startswith("__index_level_"))
+    if not fields or len(set(fields)) < len(fields):
+        raise BadInput("bad_parquet_columns", file=content.name)
+    ranges = _range_indices(file.schema_arrow.metadata, file.metadata.num_rows, fields)
+    content.check_width(len(ranges) + len(fields) - 1)
+    return [*ranges, *fields], ranges
+
+
+def _names(fields: list[str]) -> list[str]:
+    return ["" if field.startswith("__index_level_") else field for field in fields]
+
+
+def _columns(table: pa.Table, fields: list[str], ranges: dict[str, range]) -> list[pa.ChunkedArray]:
+    made = {field: np.arange(r.start, r.stop, r.step) for field, r in ranges.items()}
+    return [pa.chunked_array([made[field]]) if field in made else table[field] for field in fields]
 
 
 def read_whole(content: Content) -> pa.Table:
@@ -53,23 +79,33 @@ def read_whole(content: Content) -> pa.Table:
 
 def _bounded(content: Content, file: "ParquetFile", counted: list[str], stored: list[str]) -> pa.Table:
     """Read the `stored` columns, unless the `counted` ones would pass the limit once they are unpacked."""
-    schema, what = file.schema_arrow, f"The unpacked size of {content.name} in bytes"
-    nested = {field.partition(".")[0] for field in stored if pa.types.is_nested(schema.field(field).type)}
-    size = _declared_size(file.metadata, counted, nested)
-    content.settings.check("max_unpacked_bytes", size, what)
-
-    # Text stays in its dictionary until it is measured: one long value can stand in a billion rows.
-    texts = [field for field in stored if schema.field(field).type in _VARIABLE_LENGTH]
-    coded = type(file)(content.file, metadata=file.metadata, read_dictionary=texts)
-    table = coded.read(stored, use_threads=False)
-    table.validate(full=True)
-    for field in stored:
-        if pa.types.is_dictionary(kind := table[field].type) and kind.value_type in _VARIABLE_LENGTH:
-            size += sum(map(_decoded_size, table[field].chunks))
-    content.settings.check("max_unpacked_bytes", size, what)
+    size = _check_size(content, _declared_size(file, counted, stored))
+    table = _coded(content, file, stored).read(stored, use_threads=False)
+    _check_size(content, size + _text_size(table))
     if len(table) != file.metadata.num_rows:
         raise ValueError("its row count is wrong")
     return table
+
+
+def _coded(content: Content, file: "ParquetFile", stored: list[str], **options: Any) -> "ParquetFile":
+    """Text stays in its dictionary until it is measured: one long value can stand in a billion rows."""
+    schema = file.schema_arrow
+    texts = [field for field in stored if schema.field(field).type in _VARIABLE_LENGTH]
+    return type(file)(content.file, metadata=file.metadata, read_dictionary=texts, **options)
+
+
+def _text_size(table: pa.Table) -> int:
+    table.validate(full=True)
+    coded = (one for one in table.columns if pa.types.is_dictionary(one.type))
+    chunks = (chunk for one in coded if one.type.value_type in _VARIABLE_LENGTH for chunk in one.chunks)
+    return sum(
+        pc.sum(pc.binary_length(chunk.dictionary).take(chunk.indices)).as_py() or 0 for chunk in chunks
+    )
+
+
+def _check_size(content: Content, size: int) -> int:
+    content.settings.check("max_unpacked_bytes", size, f"The unpacked size of {content.name} in bytes")
+    return size
 
 
 def index_advice(read_as: dict[str, Any]) -> str:
@@ -88,8 +124,10 @@ def _range_indices(metadata: dict[bytes, bytes] | None, rows: int, fields: list[
     return ranges
 
 
-def _declared_size(metadata: "FileMetaData", fields: list[str], nested: set[str]) -> int:
+def _declared_size(file: "ParquetFile", fields: list[str], stored: list[str]) -> int:
     """Runs of one value take no room in the file, so cells are counted as well as bytes."""
+    metadata, schema = file.metadata, file.schema_arrow
+    nested = {field.partition(".")[0] for field in stored if pa.types.is_nested(schema.field(field).type)}
     groups = list(map(metadata.row_group, range(metadata.num_row_groups)))
     cells = sum(group.num_rows for group in groups) * len(fields)
     # Only lists need a column's own metadata, which pyarrow aborts on where it is damaged.
@@ -97,7 +135,3 @@ def _declared_size(metadata: "FileMetaData", fields: list[str], nested: set[str]
         if metadata.schema.column(column).path.partition(".")[0] in nested:
             cells += sum(group.column(column).num_values for group in groups)
     return max(4 * cells, sum(group.total_byte_size for group in groups))
-
-
-def _decoded_size(chunk: pa.DictionaryArray) -> int:
-    return pc.sum(pc.binary_length(chunk.dictionary).take(chunk.indices)).as_py() or 0

@@ -16,7 +16,7 @@ from labelcover.ingest.formats.content import Content, opened
 from labelcover.ingest.formats.jsontext import JSON_START, read_json
 from labelcover.ingest.formats.source import Source
 from labelcover.ingest.formats.tables.cells import Rows
-from labelcover.ingest.formats.tables.delimited import NO_SEPARATOR, read_delimited
+from labelcover.ingest.formats.tables.delimited import NO_SEPARATOR, Delimited, read_delimited
 from labelcover.ingest.formats.tables.jsontable import IsHeader, json_table
 from labelcover.ingest.formats.tables.layout import (
     HEAD,
@@ -38,7 +38,7 @@ from labelcover.runtime.settings import Settings
 
 LONGEST_CELL = 4_000_000
 """Bytes of text. Finding a text's words takes 25 times its size in memory."""
-_is_json = re.compile(JSON_START + r'|\s*+\[\s*+(?:"[^"\r\n]*+"|[-+.0-9eE]++)\s*+,').match
+is_json = re.compile(JSON_START + r'|\s*+\[\s*+(?:"[^"\r\n]*+"|[-+.0-9eE]++)\s*+,').match
 _DECIMAL_COMMA = r"^[+-]?[0-9]*,[0-9]+([eE][+-]?[0-9]+)?$"
 _THOUSANDS_COMMA = r"^[+-]?[1-9][0-9]{0,2},[0-9]{3}$"
 _UNITS = {"csv": "line", "jsonl": "line", "json": "item"}
@@ -160,24 +160,29 @@ def load_table(content: Content, wanted: Wanted) -> Table:
         sheet, blocks, table.warnings = read_sheet(content, wanted.known, wanted.sheet)
         table.read_as = {"format": "xlsx", "sheet": sheet}
         _read_rows(table, blocks, wanted, content, quoted_start=False)
-    elif content.kind == "text" and not wanted.select and _is_json(next(content.blocks())[:100_000]):
+    elif content.kind == "text" and not wanted.select and is_json(next(content.blocks())[:100_000]):
         table = of_json(*read_json(content), content, wanted)
     elif content.kind == "text":
         text = read_delimited(content, wanted.known, wanted.delimiter, pairs=wanted.select is not None)
-        separator = None if text.separator == NO_SEPARATOR else text.separator
-        table.read_as = {"format": "csv", "encoding": content.encoding, "delimiter": separator}
-        table.warnings = text.warnings
-        _read_rows(table, text.rows, wanted, content, text.quoted)
-        if len(table) and not (wanted.select or wanted.delimiter):
-            table.warnings += check_quotes(table.columns, separator, table.place)
+        table = of_delimited(text, content, wanted)
     else:
         raise BadInput("array_as_table", file=content.name)
     if not wanted.select:  # An edge list's cells are ids, which have a limit of their own.
-        _check_cells(table)
+        check_cells(table)
     return table
 
 
-def _check_cells(table: Table) -> None:
+def of_delimited(text: Delimited, content: Content, wanted: Wanted) -> Table:
+    separator = None if text.separator == NO_SEPARATOR else text.separator
+    table = Table(content.name, warnings=[*text.warnings])
+    table.read_as = {"format": "csv", "encoding": content.encoding, "delimiter": separator}
+    _read_rows(table, text.rows, wanted, content, text.quoted)
+    if len(table) and not (wanted.select or wanted.delimiter):
+        table.warnings += check_quotes(table.columns, separator, table.place)
+    return table
+
+
+def check_cells(table: Table) -> None:
     for column, cells in enumerate(table.columns):
         if cells.nbytes > LONGEST_CELL and (is_text(cells.type) or pa.types.is_dictionary(cells.type)):
             texts = stored(cells)
