@@ -30,10 +30,12 @@ def nearest_nodes(embedding: Embedding, features: Features, count: int) -> list[
 
 def links(neighbours: Sequence[np.ndarray], n: int) -> sparse.csr_array:
     """(new nodes, n): the adjacency of new nodes to the graph's."""
-    distinct = [np.unique(nodes).astype(np.int64) for nodes in neighbours]
-    indptr = np.r_[0, np.cumsum([len(nodes) for nodes in distinct])].astype(np.int64)
-    indices = np.concatenate([np.empty(0, np.int64), *distinct])
-    return sparse.csr_array((np.ones(len(indices), np.float32), indices, indptr), shape=(len(distinct), n))
+    indptr = np.cumsum([0, *map(len, neighbours)])
+    indices = np.concatenate([np.empty(0, np.int64), *neighbours], dtype=np.int64)
+    made = sparse.csr_array((np.ones(len(indices), np.float32), indices, indptr), (len(neighbours), n))
+    made.sum_duplicates()
+    made.data[:] = 1
+    return made
 
 
 def _mean(around: sparse.csr_array, rows: np.ndarray) -> np.ndarray:
