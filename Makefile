@@ -14,7 +14,7 @@ PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder
 # A stamp file for each set of extras that is installed.
 extras = $(addprefix $(VENV)/.installed-,$(1))
 
-.PHONY: run test test-image check lint kernels services everything openapi reference lock
+.PHONY: run test test-image test-gpu check lint kernels services everything openapi reference lock
 .SECONDARY:
 
 run: $(call extras,core $(TRAIN))
@@ -26,6 +26,13 @@ test: $(call extras,core $(TRAIN) test)
 # As root on Debian, with buildah, debootstrap, ip, PostgreSQL and SeaweedFS's weed.
 test-image: $(call extras,core test)
 	LABELCOVER_TEST_IMAGE=1 $(BIN)/pytest tests/e2e/test_image.py $(ARGS)
+
+# The CUDA tests, and training and encoding beside plain loops. DATA is a folder of public data sets.
+test-gpu: $(call extras,core train text test benchmarks)
+	$(BIN)/python -c 'import sys; from labelcover.runtime.device import gpu_fault; sys.exit(gpu_fault())'
+	$(BIN)/pytest tests/learning tests/features/test_encoder.py tests/api/test_texts.py $(ARGS)
+	$(BIN)/python -m benchmarks.training gcn --data $(DATA)
+	$(BIN)/python -m benchmarks.texts encoders --data $(DATA)
 
 lint: $(call extras,core train text test lint)
 	$(BIN)/ruff check .
@@ -65,7 +72,7 @@ lock:
 	rm -rf build/lock && $(PYTHON) -m venv build/lock
 	build/lock/bin/pip install --quiet "$$(grep ^torch== constraints.txt)" --editable ".[train,text,test,services,lint]"
 	build/lock/bin/pip freeze --all --exclude-editable --exclude pip | sed -E 's/\+.*//' \
-		| sed -E 's/^(faiss-cpu|setuptools|torch)==(.*)/&; sys_platform != "darwin"\n\1<=\2/' > constraints.txt
+		| sed -E 's/^(faiss-cpu|onnxruntime|setuptools|torch)==(.*)/&; sys_platform != "darwin"\n\1<=\2/' > constraints.txt
 
 $(BIN)/pip:
 	@$(PYTHON) -I service/labelcover/runtime/platforms.py

@@ -2118,6 +2118,175 @@ paths:
           $ref: '#/components/responses/Problem'
         '503':
           $ref: '#/components/responses/Problem'
+  /scorings:
+    post:
+      operationId: create_scoring
+      tags:
+      - Scorings
+      summary: Have all workers predict the rows of a table of any length. The rows join no graph.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        description: Any unique text. The same request sent again with it gets the first answer, for 7 days
+        schema:
+          type: string
+      requestBody:
+        required: true
+        content:
+          multipart/form-data:
+            schema:
+              $ref: '#/components/schemas/ScoringForm'
+      responses:
+        '202':
+          description: Accepted
+          headers:
+            Location:
+              schema:
+                type: string
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Scoring'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+    get:
+      operationId: list_scorings
+      tags:
+      - Scorings
+      summary: List scorings, newest first.
+      parameters:
+      - in: query
+        name: limit
+        description: Items on a page
+        schema:
+          type: integer
+          default: 1000
+          minimum: 1
+          maximum: 10000
+        required: false
+      - in: query
+        name: after
+        description: Where the page starts; `next` has it filled in
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: graph_id
+        description: Only those of this graph
+        schema:
+          type: string
+          maxLength: 1000
+        required: false
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ScoringPage'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /scorings/{id}:
+    get:
+      operationId: get_scoring
+      tags:
+      - Scorings
+      summary: Get a scoring's progress.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      - in: header
+        name: Prefer
+        description: '`wait=N` answers when it has ended, or else after N seconds'
+        schema:
+          type: string
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Scoring'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+    delete:
+      operationId: delete_scoring
+      tags:
+      - Scorings
+      summary: Delete a scoring with its result, and stop it.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      responses:
+        '204':
+          description: No Content
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /scorings/{id}/result:
+    get:
+      operationId: download_scoring
+      tags:
+      - Scorings
+      summary: Download each row's `node`, its `label` or `labels`, and its `confidence`, in the table's order.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      responses:
+        '200':
+          description: OK
+          content:
+            application/octet-stream:
+              schema:
+                type: string
+                format: binary
+            application/vnd.apache.parquet:
+              schema:
+                type: string
+                format: binary
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /scorings/{id}/cancel:
+    post:
+      operationId: cancel_scoring
+      tags:
+      - Scorings
+      summary: Stop a scoring.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Scoring'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
   /llm-runs:
     post:
       operationId: create_llm_run
@@ -7417,6 +7586,137 @@ components:
       - plots
       - warning_codes
       - warnings
+      additionalProperties: false
+    ScoringForm:
+      type: object
+      properties:
+        run_id:
+          type: string
+          description: A run of `auto` that learnt from a table
+          maxLength: 1000
+        nodes:
+          description: A table with the columns that the run learnt from
+          type: string
+          format: binary
+        sheet:
+          type:
+          - string
+          - 'null'
+          description: The workbook's sheet
+          maxLength: 1000
+        id_column:
+          type:
+          - string
+          - 'null'
+          description: The column that names the rows, if it is not the graph's. `none` numbers them
+          maxLength: 1000
+        probabilities:
+          type:
+          - boolean
+          - 'null'
+          description: Add a column `p(NAME)` for each class
+        header:
+          type:
+          - boolean
+          - 'null'
+          description: Whether the table's first row names its columns
+        delimiter:
+          type:
+          - string
+          - 'null'
+          description: What separates a text table's cells
+          maxLength: 1000
+        encoding:
+          type:
+          - string
+          - 'null'
+          description: The text's encoding, such as cp1252
+          maxLength: 1000
+      required:
+      - nodes
+      - run_id
+      additionalProperties: false
+    Scoring:
+      type: object
+      properties:
+        warnings:
+          type: array
+          description: What else to know, or to check
+          items:
+            type: string
+        warning_codes:
+          type: array
+          readOnly: true
+          description: The code and the values of each of `warnings`
+          items:
+            $ref: '#/components/schemas/Code'
+        id:
+          type: string
+        status:
+          type: string
+          enum:
+          - queued
+          - running
+          - succeeded
+          - failed
+          - cancelled
+        progress:
+          type: number
+          description: From 0 to 1
+        error:
+          type:
+          - string
+          - 'null'
+          description: Why it failed, or what it is waiting out
+        error_code:
+          description: The code and the values of `error`
+          anyOf:
+          - $ref: '#/components/schemas/Code'
+          - type: 'null'
+        created_at:
+          type: string
+          format: date-time
+        run_id:
+          type: string
+        graph_id:
+          type: string
+        name:
+          type: string
+          description: The file's
+        rows:
+          type:
+          - integer
+          - 'null'
+          description: Null until the table has been read
+      required:
+      - created_at
+      - error
+      - error_code
+      - graph_id
+      - id
+      - name
+      - progress
+      - rows
+      - run_id
+      - status
+      - warning_codes
+      - warnings
+      additionalProperties: false
+    ScoringPage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Scoring'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The URL of the next page
+      required:
+      - items
+      - next
       additionalProperties: false
     AskingModel:
       type: object

@@ -2,7 +2,8 @@
 
     python -m benchmarks.training [gcn] [picks] [--data DIR]
 
-Times are CPU seconds. Set OMP_NUM_THREADS=1 and OPENBLAS_NUM_THREADS=1 to match the docs.
+Times are CPU seconds, but for `gcn` on a GPU.
+Set OMP_NUM_THREADS=1 and OPENBLAS_NUM_THREADS=1 to match the docs.
 """
 
 import argparse
@@ -22,13 +23,15 @@ from labelcover.selection.request import Request
 from labelcover.selection.select import select
 
 
-def timed(work: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
+def timed(
+    work: Callable[[], Any], repeats: int = 1, clock: Callable[[], float] = time.process_time
+) -> tuple[float, Any]:
     """The least time of some repeats, and the result."""
     times = []
     for _ in range(repeats):
-        start = time.process_time()
+        start = clock()
         result = work()
-        times.append(time.process_time() - start)
+        times.append(clock() - start)
     return min(times), result
 
 
@@ -36,15 +39,19 @@ def gcn(data: Path | None) -> None:
     import torch
     from torch_geometric.nn import GCN
 
-    from labelcover.learning.train import train
+    from labelcover.learning.train import choose_device, train
 
-    cora, config, nodes = load("cora", data), resolve(preset="paper", device="cpu"), np.arange(140)
+    cora, config, nodes = load("cora", data), resolve(preset="paper"), np.arange(140)
+    device = choose_device("auto")
+    clock = time.process_time if device.type == "cpu" else time.perf_counter
 
     def textbook() -> np.ndarray:
         torch.manual_seed(0)
-        x, classes = torch.tensor(cora.graph.features.toarray()), torch.tensor(cora.truth[nodes])
-        edge_index = torch.tensor(np.array(cora.graph.adjacency().nonzero()), dtype=torch.long)
-        model = GCN(x.shape[1], config.hidden, config.layers, 7, cached=True)
+        x, classes = (
+            torch.tensor(one, device=device) for one in (cora.graph.features.toarray(), cora.truth[nodes])
+        )
+        edge_index = torch.tensor(np.array(cora.graph.adjacency().nonzero()), dtype=torch.long, device=device)
+        model = GCN(x.shape[1], config.hidden, config.layers, 7, cached=True).to(device)
         optimiser = torch.optim.Adam(
             model.parameters(), config.learning_rate, weight_decay=config.weight_decay
         )
@@ -52,7 +59,7 @@ def gcn(data: Path | None) -> None:
             optimiser.zero_grad()
             torch.nn.functional.cross_entropy(model(x, edge_index)[nodes], classes).backward()
             optimiser.step()
-        return model(x, edge_index).detach().numpy()
+        return model(x, edge_index).detach().cpu().numpy()
 
     def ours() -> np.ndarray:
         return train(
@@ -60,7 +67,7 @@ def gcn(data: Path | None) -> None:
         ).probabilities
 
     header("The paper's GCN on Cora, best of 3", "loop", "seconds", "speed", "accuracy")
-    results = {"textbook PyG, dense features": timed(textbook, 3), "labelcover": timed(ours, 3)}
+    results = {"textbook PyG, dense features": timed(textbook, 3, clock), "labelcover": timed(ours, 3, clock)}
     slow = next(iter(results.values()))[0]
     for name, (seconds, scores) in results.items():
         accuracy = 100 * np.mean((scores.argmax(axis=1) == cora.truth)[140:])

@@ -59,6 +59,9 @@ def test_frames_go_in_and_come_out_under_their_own_index(client, tmp_path):
     run, (new, answers) = project.train(), messages(range(100, 110))
     assert run.predictions(limit=9)["label"].to_dict() == messages(range(70))[1].to_dict()
     assert run.predict(new)["label"].to_dict() == answers.to_dict()
+    run.score(new, scored := tmp_path / "scored.parquet")
+    assert pd.read_parquet(scored).set_index("node")["label"].to_dict() == answers.rename(str).to_dict()
+    scored.unlink()
     run.save(tmp_path / "model.zip")
     assert labelcover.load(tmp_path / "model.zip").predict(new["text"]).labels == [
         *run.predict([*new["text"]])["label"]

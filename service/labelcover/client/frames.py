@@ -62,7 +62,7 @@ def id_type_of(nodes: Any, id_column: str | None) -> IdType:
     return str
 
 
-def as_table(frame: Any) -> Any:
+def _as_table(frame: Any) -> Any:
     import pyarrow as pa
 
     def cells(column: Any) -> pa.Array:
@@ -75,8 +75,23 @@ def as_table(frame: Any) -> Any:
 
 
 def _parquet(frame: Any) -> bytes:
-    import_module("pyarrow.parquet").write_table(as_table(frame), file := io.BytesIO())
+    import_module("pyarrow.parquet").write_table(_as_table(frame), file := io.BytesIO())
     return file.getvalue()
+
+
+def as_rows(frame: Any) -> list[Json]:
+    """Give the cells as JSON can hold them, and times as an upload's are read."""
+    import pyarrow as pa
+
+    def cell(value: Any) -> Any:
+        if isinstance(value, float):
+            return value if math.isfinite(value) else None
+        return value if isinstance(value, str | int | None) else str(value)
+
+    table = _as_table(frame)
+    columns = [one.cast(pa.string()) if pa.types.is_timestamp(one.type) else one for one in table.columns]
+    rows = pa.table(columns, table.column_names).to_pylist()
+    return [{name: cell(value) for name, value in row.items()} for row in rows]
 
 
 def _npy(array: Any) -> bytes:

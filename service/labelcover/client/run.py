@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from labelcover.client import frames
-from labelcover.client.connection import Connection, FilePath, Json
-from labelcover.client.frames import IdType
+from labelcover.client.connection import Connection, FilePath, Json, warned
+from labelcover.client.frames import IdType, Table
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -40,6 +40,17 @@ class Run:
         found = _frame((row | {"node": at} for at, row in enumerate(rows)), int)
         return found.set_axis(items.index) if hasattr(items, "iloc") else found
 
+    def score(self, table: "Table", path: FilePath, **options: Any) -> None:
+        """Have the workers predict a frame or a file of any length, and write the result as Parquet.
+
+        `options` are those of POST /scorings, such as `probabilities`.
+        """
+        with frames.form(table, None, None, options | {"run_id": self.id}) as form:
+            at = f"/scorings/{self._connection.request('POST', '/scorings', **form)['id']}"
+        warned(self._connection.wait(at, "Scoring"))
+        self._connection.save(f"{at}/result", path)
+        self._connection.request("DELETE", at)
+
     def save(self, path: FilePath) -> None:
         """Write its bundle, for `labelcover.load`."""
         self._connection.save(f"/runs/{self.id}/model", path, format="bundle")
@@ -48,14 +59,7 @@ class Run:
 def _items(items: Any) -> list[Json]:
     if not hasattr(items, "columns"):
         return [{"text": text} for text in ([items] if isinstance(items, str) else items)]
-    from labelcover.graph.cells import shown
-
-    table = frames.as_table(items)
-    cells = {
-        name: shown(column).to_pylist()
-        for name, column in zip(table.column_names, table.columns, strict=True)
-    }
-    return [{"data": {name: column[at] for name, column in cells.items()}} for at in range(len(items))]
+    return [{"data": row} for row in frames.as_rows(items)]
 
 
 def _frame(rows: Iterable[Json], id_type: IdType) -> "DataFrame":

@@ -38,8 +38,9 @@ def check(store: Store) -> dict[str, Any]:
 
 def load_rare_kernels() -> None:
     """Compile, into the cache on disk, what would otherwise slow the first request that needs it."""
-    load_kernels()
     ring = numbered(9, np.arange(9), np.roll(np.arange(9), 1))
+    select(ring, Request(g=1, engine="compiled"))
+    load_kernels()
     select(ring, Request(k=2, engine="sampled"))
     load_wave_kernels(ring.csr)
     select(replace(ring, data=pa.table({"cost": np.arange(9)})), Request(g=1, cost_column="cost"))

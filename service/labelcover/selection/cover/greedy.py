@@ -17,6 +17,8 @@ from labelcover.selection.ties import heap_key, salt_of
 
 SMALL_GRAPH = 50
 """Up to this many nodes `auto` uses igraph's balls. Both engines take under a millisecond there."""
+SMALL_AT_FIRST = 1000
+"""And up to this many while the kernels are not loaded, since compiling them takes seconds."""
 UNLIMITED = 2**62
 
 
@@ -55,13 +57,13 @@ def greedy(
             return False
         return beyond_allowance > (picking.tally[0] + 1) * sampling_cost()
 
-    exact = True
+    exact, small = True, SMALL_GRAPH if compiled_engine.is_loaded() else SMALL_AT_FIRST
     if problem.weighted:
         divisors = np.maximum(problem.prices, weighted_engine.FREE) if for_cost else np.ones(graph.n)
         purse, capped = np.array([UNLIMITED if most is None else most]), problem.costs is not None
         terms = weighted_engine.Terms(problem.weights, problem.prices, divisors, purse, capped)
         weighted_engine.pick(state, picking, terms, limits, progress)
-    elif engine == "igraph" or (engine == "auto" and graph.n <= SMALL_GRAPH and igraph_is_safe()):
+    elif engine == "igraph" or (engine == "auto" and graph.n <= small and igraph_is_safe()):
         igraph_engine.pick(graph, problem.r, uncovered, picking, progress)
         coverage.cover_each(state, picking.nodes[: picking.tally[0]])
     elif engine == "sampled" or not compiled_engine.pick(state, picking, limits, progress, too_slow):

@@ -9,6 +9,7 @@ turn. Each is still charged its own work when its turn comes, so that this chang
 
 from collections.abc import Callable
 from functools import cache, partial
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -46,6 +47,16 @@ class _Lazy(NamedTuple):
     figures: np.ndarray
     """The heap's size, the least bound in it, the work at which to pause, the work of the searches since the
     last pick and of the last one, and what searching `WORD` nodes together costs."""
+
+
+def is_loaded() -> bool:
+    return bool(_drain.signatures)  # type: ignore[attr-defined]
+
+
+def is_on_disk() -> bool:
+    """Say whether its kernels seem to be in numba's cache, from which they load in a few milliseconds."""
+    folder = _drain.stats.cache_path  # type: ignore[attr-defined]
+    return bool(folder) and any(Path(folder).glob("compiled_engine._drain-*"))
 
 
 def pick(
