@@ -83,9 +83,10 @@ def score(server: Server, run: str, file: Path) -> None:
 
 @main.command()
 @DATA
-@click.option("--count", default=24_000, show_default=True, help="Texts to encode, and to score.")
-@click.option("--rows", default=1_000_000, show_default=True, help="Of the table to score.")
-def scale(data: Path, count: int, rows: int) -> None:
+@click.option("--count", default=20_000, show_default=True, help="Texts to encode, and to score.")
+@click.option("--rows", default=3_000_000, show_default=True, help="Of the table to score.")
+@click.option("--only", default="", help="A word in the names of the jobs to time.")
+def scale(data: Path, count: int, rows: int, only: str) -> None:
     real = texts.texts_of(data / "banking77")
     invented, times = texts.invented(real, count), []
     with service() as server, ExitStack() as stack:
@@ -103,6 +104,7 @@ def scale(data: Path, count: int, rows: int) -> None:
             "scoring texts": (count, partial(score, server, of_texts, file)),
             "scoring a table": (rows, partial(score, server, of_table, table)),
         }
+        jobs = {name: one for name, one in jobs.items() if only in name}
         times.append([timed(job)[0] for _, job in jobs.values()])
         worker(server, 1, stack)
         times.append([timed(job)[0] for _, job in jobs.values()])

@@ -9,7 +9,7 @@ import yaml
 from openapi_spec_validator import validate
 
 from tests.api.test_access import ROUTES
-from tests.samples import ROOT, communities, path
+from tests.samples import ROOT, communities, edge_file, path
 
 CHECKS = [
     "not_a_server_error",
@@ -75,7 +75,8 @@ def test_a_generated_client_reads_every_download(api, server, tmp_path, monkeypa
         server.url, api.key, httpx_args={"trust_env": False}
     )
 
-    graph = api.upload(path(6))
+    table = {"nodes": "id,age\n" + "".join(f"{node},{node}.5\n" for node in range(6))}
+    graph = api.ok("POST /graphs", files=table | {"file": edge_file(path(6))})["id"]
     api.label(graph, {0: "a", 5: "b"})
     ids = {
         "graphs": graph,
@@ -83,7 +84,9 @@ def test_a_generated_client_reads_every_download(api, server, tmp_path, monkeypa
         "recommendations": api.ok("POST /recommend", json={"graph_id": graph, "k": 1, "r": 0})["id"],
         "batches": api.ok("POST /batches", files={"files": ("e.csv", "a,b\nb,c\n")}, data={"k": 1})["id"],
     }
-    api.wait(f"/batches/{ids['batches']}")
+    ids["scorings"] = api.ok("POST /scorings", files=table, data={"run_id": ids["runs"]})["id"]
+    for resource in ("batches", "scorings"):
+        api.wait(f"/{resource}/{ids[resource]}")
     starts = {}
     for route, about in (
         (route, about) for method, route, about in ROUTES if method == "GET" and "{id}" in route
@@ -106,7 +109,7 @@ def test_a_generated_client_reads_every_download(api, server, tmp_path, monkeypa
             )
             assert content == direct.content or content[:2] == direct.content[:2] == b"PK"  # A zip has times.
             starts[about["operationId"], value] = content[:4]
-    assert starts["download_dataset", "parquet"] == b"PAR1" and len(starts) == 16
+    assert starts["download_dataset", "parquet"] == b"PAR1" and len(starts) == 18
 
 
 def enum_of(operation, field):

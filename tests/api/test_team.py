@@ -7,7 +7,7 @@ import pytest
 
 from tests.api.test_access import ROUTES
 from tests.harness import Client, Server, until
-from tests.samples import communities, path
+from tests.samples import communities, csv_rows, path
 
 
 def ask(api, graph, annotator, k=1, **options):
@@ -147,16 +147,17 @@ def test_a_token_reaches_only_its_own_routes_and_a_revoked_one_none(api):
     for method, route in guarded:
         if (
             ann.request(
-                method, route.format(id=graph) + "?node=0" * (method == "DELETE"), json={}
+                method, route.format(id=graph, name="ann") + "?node=0" * (method == "DELETE"), json={}
             ).status_code
             != 403
         ):
             reached.add(f"{method} {route.removeprefix('/graphs/{id}')}")
         if "{id}" in route:
-            ann.refused(403, f"{method} {route.format(id=other)}", json={})
+            ann.refused(403, f"{method} {route.format(id=other, name='ann')}", json={})
     assert reached == {
         "POST /next",
         "GET /labels",
+        "GET /labels/download",
         "POST /labels",
         "DELETE /labels",
         "DELETE /leases",
@@ -174,7 +175,7 @@ def test_a_token_reaches_only_its_own_routes_and_a_revoked_one_none(api):
     api.ok(f"DELETE /invitations/{invitation['id']}")
     assert api.ok(f"GET /graphs/{graph}/queue")["leases"] == api.items(f"/graphs/{graph}/invitations") == []
     for method, route in guarded:
-        assert "revoked" in ann.refused(401, f"{method} {route.format(id=graph)}")
+        assert "revoked" in ann.refused(401, f"{method} {route.format(id=graph, name='ann')}")
 
 
 def test_a_token_casts_only_its_own_ordinary_votes_and_is_never_stored(api, server):
@@ -200,6 +201,7 @@ def test_a_token_casts_only_its_own_ordinary_votes_and_is_never_stored(api, serv
     api.ok(f"PUT /graphs/{graph}/queue", json={"overlap": 1})
     assert "0" in nodes(ask(ann, graph, "ann", 5))
     assert ann.label(graph, {0: "b"}).items() >= {"added": 1, "changes": []}.items()
+    assert {row["annotator"] for row in csv_rows(ann.ok(f"GET {labels}/download"))} == {"ann"}
     ann.ok(f"DELETE {labels}?node=0")
     assert [[vote["annotator"] for vote in one["votes"]] for one in api.items(labels)] == [["bo"], ["ann"]]
     [node] = ann.ok(f"GET /graphs/{graph}/nodes?node=1")["items"]

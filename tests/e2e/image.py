@@ -63,30 +63,25 @@ class Images:
 
 
 class Container:
+    """Its processes share the volume that the image declares, which lasts from one to the next."""
+
     def __init__(self, images, image):
         self.images, self.name = images, images.call("from", "--pull-never", image)
         self.config = json.loads(images.call("inspect", "--type", "image", image))["Docker"]["config"]
 
-    def new_volume(self, folder):
-        """Make it as Docker does: owned as the image's own folder is."""
-        owner = Path(self.images.call("mount", self.name), "data").stat()
-        folder.mkdir(parents=True)
-        os.chown(folder, owner.st_uid, owner.st_gid)
-        return folder
-
-    def line(self, volume, command, environment=None):
+    def line(self, command, environment=None):
         variables = (f"--env={name}={value}" for name, value in (environment or {}).items())
-        options = "--isolation", "chroot", "--volume", f"{volume}:/data", *variables
+        options = "--isolation", "chroot", *variables
         return [*self.images.program, "run", *options, self.name, "--", *command]
 
-    def running(self, folder, volume, environment, command=None):
+    def running(self, folder, environment, command=None):
         """Run the image's own command, or another, as the image's own user."""
-        return Running(folder, program=self.line(volume, command or self.config["Cmd"], environment))
+        return Running(folder, program=self.line(command or self.config["Cmd"], environment))
 
-    def is_healthy(self, volume):
+    def is_healthy(self):
         kind, *check = self.config["Healthcheck"]["Test"]
         assert kind == "CMD"
-        return subprocess.run(self.line(volume, check), capture_output=True).returncode == 0
+        return subprocess.run(self.line(check), capture_output=True).returncode == 0
 
 
 class Running(Command):

@@ -30,21 +30,15 @@ def container(tmp_path_factory):
         shutil.rmtree(folder)
 
 
-@pytest.fixture(scope="module")
-def volume(container, tmp_path_factory):
-    """The tests share it, so that the kernels are compiled once."""
-    return container.new_volume(tmp_path_factory.mktemp("volumes") / "data")
-
-
-def test_the_image_serves_as_its_own_user_and_keeps_its_data_over_a_restart(container, volume, tmp_path):
+def test_the_image_serves_as_its_own_user_and_keeps_its_data_over_a_restart(container, tmp_path):
     keys, api = {"LABELCOVER_API_KEYS": "team:key"}, Client("http://127.0.0.1:8000", "key")
     with own_network():
-        assert not container.is_healthy(volume)
-        with container.running(tmp_path, volume, {}) as without_keys:
+        assert not container.is_healthy()
+        with container.running(tmp_path, {}) as without_keys:
             assert without_keys.process.wait(60) == 1 and "LABELCOVER_API_KEYS" in without_keys.log
 
-        with container.running(tmp_path, volume, keys) as service:
-            until(lambda: container.is_healthy(volume), 120, pause=2)
+        with container.running(tmp_path, keys) as service:
+            until(lambda: container.is_healthy(), 120, pause=2)
             assert service.first().uids().real == 1000
             graph = api.ok("POST /graphs", files={"file": ("edges.csv", edge_file(path(10)))})["id"]
             api.label(graph, {2: "a"})
@@ -53,13 +47,13 @@ def test_the_image_serves_as_its_own_user_and_keeps_its_data_over_a_restart(cont
             service.first().terminate()
             assert service.process.wait(30) == 0 and "Traceback" not in service.log
 
-        with container.running(tmp_path, volume, keys):
-            until(lambda: container.is_healthy(volume), 120, pause=2)
+        with container.running(tmp_path, keys):
+            until(lambda: container.is_healthy(), 120, pause=2)
             job = api.post("/recommend", json={"graph_id": graph, "k": 1}, headers=ASYNC).headers["Location"]
             assert [pick["id"] for pick in api.wait(job)["nodes"]] == ["7"]
 
 
-def test_the_shape_of_compose_works_with_postgres_and_seaweedfs(container, volume, tmp_path):
+def test_the_shape_of_compose_works_with_postgres_and_seaweedfs(container, tmp_path):
     text = (ROOT / "compose.yaml").read_text().replace("//s3:", "//127.0.0.1:")
     text = re.sub(
         r"\$\{STORE_PASSWORD.*?}", "password", re.sub(r"\$\{LABELCOVER_API_KEYS.*?}", "team:key", text)
@@ -81,11 +75,11 @@ def test_the_shape_of_compose_works_with_postgres_and_seaweedfs(container, volum
 
         def start(folder, name):
             return ours.enter_context(
-                container.running(tmp_path / folder, volume, environment, services[name]["command"])
+                container.running(tmp_path / folder, environment, services[name]["command"])
             )
 
         first, _, _ = start("api", "api"), start("one", "worker"), start("two", "worker")
-        until(lambda: container.is_healthy(volume) and api.ok("GET /ready")["workers"] == 2, 180, pause=2)
+        until(lambda: container.is_healthy() and api.ok("GET /ready")["workers"] == 2, 180, pause=2)
         upload = api.post("/graphs", files={"file": ("edges.csv", edge_file(path(10)))}, headers=ASYNC)
         graph = api.wait(upload.headers["Location"])["graph_id"]
         api.label(graph, {2: "a"})
@@ -95,12 +89,10 @@ def test_the_shape_of_compose_works_with_postgres_and_seaweedfs(container, volum
 
         first.first().terminate()
         assert first.process.wait(30) == 0 and not answers(8000)
-        for copy in (volume / "cache").iterdir():  # What is read next comes from SeaweedFS.
-            copy.unlink()
+        # What is read next comes from SeaweedFS.
+        subprocess.check_call(container.line(["sh", "-c", "rm /data/cache/*"]))
         start("api", "api")
-        until(lambda: container.is_healthy(volume), 120, pause=2)
+        until(lambda: container.is_healthy(), 120, pause=2)
         assert api.picks(graph, k=1) == ["7"]
-        check = subprocess.check_output(
-            container.line(volume, ["labelcover", "check"], environment), text=True
-        )
+        check = subprocess.check_output(container.line(["labelcover", "check"], environment), text=True)
         assert check == "Everything is sound.\n"

@@ -48,10 +48,15 @@ def test_labels_without_any_class_are_refused():
         trained("auto", MEMBERS & False)
 
 
+def chances(among, state, nodes):
+    names, model = current.fit(among, state)
+    return names, model.stack.chances(model.stack.logits_of(among, nodes))
+
+
 def test_the_current_model_and_soft_cover_take_them():
     graph, nodes = planted(), np.arange(60)
     state = LabelState(nodes, np.where(TRUTH[nodes] < 2, 0, -1), list("abc"), members=MEMBERS[nodes])
-    names, probabilities = current.probabilities(embedded(graph), state, np.arange(graph.n))
+    names, probabilities = chances(embedded(graph), state, np.arange(graph.n))
     assert names == list("abc") and f1(probabilities) > 0.9
     assert select(graph, Request(k=5, strategy="soft_cover"), state).picks.min() >= 60
 
@@ -59,9 +64,9 @@ def test_the_current_model_and_soft_cover_take_them():
 def test_names_alone_give_a_current_model_and_a_run_of_auto():
     among, truth, vectors = named_blobs()
     none, everyone, listed = np.empty(0, int), np.arange(len(truth)), list("abcde")
-    assert current.probabilities(among, LabelState(listed=listed), everyone)[0] == []
+    assert current.fit(among, LabelState(listed=listed))[1] is None
     state = LabelState(listed=listed, name_vectors=dict(zip(listed, vectors, strict=True)))
-    names, probabilities = current.probabilities(among, state, everyone)
+    names, probabilities = chances(among, state, everyone)
     assert names == listed and (probabilities.argmax(axis=1) == truth).mean() > 0.9
 
     data = TrainingSet(among.graph, none, none, 5, lambda: among.embedding, vectors)
@@ -75,5 +80,5 @@ def test_the_current_model_makes_do_with_some_of_very_many_labels(members):
     state = LabelState(np.arange(len(TRUTH)), TRUTH, list("abc"), members=members)
     thinned = current.thinned(state, most=50)
     assert len(thinned.nodes) == 50
-    probabilities = current.probabilities(embedded(planted()), thinned, state.nodes)[1]
+    probabilities = chances(embedded(planted()), thinned, state.nodes)[1]
     assert ((probabilities > 0.5) == (np.eye(3)[TRUTH] if members is None else members)).mean() > 0.9

@@ -124,7 +124,10 @@ def test_a_few_targets_are_served_when_candidates_are_sampled():
 @pytest.mark.parametrize("targets", [None, [], [3]])
 @pytest.mark.parametrize(("pool", "tracked"), [(4000, 1000), (40, 8)])
 def test_every_eligible_node_can_be_asked_for(rows, targets, pool, tracked):
-    problem, shares = pose(120, range(10), range(115), targets, pool=pool, tracked=tracked), []
+    problem, shares = (
+        pose(120, range(10), range(115), targets, pool=pool, tracked=tracked, chosen=tracked),
+        [],
+    )
     picks, exact = pick(problem, 105, rows, LabelState(np.arange(8), np.arange(8) % 2 * 5), shares.append)
     assert sorted(picks) == list(range(10, 115))
     assert exact == (pool == 4000)
