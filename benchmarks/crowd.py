@@ -58,6 +58,8 @@ class Team:
     asking: list[float] = field(default_factory=list)
     voting: list[float] = field(default_factory=list)
     given: set[tuple[str, int]] = field(default_factory=set)
+    """The nodes that each person got before anyone had answered them. Later ones are second opinions."""
+    answered: set[str] = field(default_factory=set)
     refused: list[int] = field(default_factory=list)
 
     def work(self, seconds: float = np.inf, votes: float = np.inf) -> float:
@@ -90,8 +92,9 @@ class Team:
             time.sleep(max(0, due - time.monotonic()))
             due = time.monotonic() + self.pace
             nodes = [item["node"] for item in post("next", {"k": self.hold}, self.asking).get("items", [])]
-            self.given.update((node, person) for node in nodes)
+            self.given.update((node, person) for node in nodes if node not in self.answered)
             if nodes:
+                self.answered.add(nodes[0])
                 post("labels", {"labels": [{"node": nodes[0], "label": self.truth[nodes[0]]}]}, self.voting)
                 cast += 1
             due = max(due, time.monotonic())
@@ -141,13 +144,10 @@ def load(
                 team = Team(server, graph, truth, people=100, hold=10)
                 lasted = team.work(seconds)
                 times = [*np.percentile(team.asking, [50, 95]), np.percentile(team.voting, 95)]
-                # A finish asks for some second opinions on purpose. Those come once the first is given.
                 labels = api.items(f"/graphs/{graph}/labels", limit=10_000)
-                seconds_asked = api.ok(f"GET /graphs/{graph}/annotators")["shared"]
-                twice = f"{team.given_twice}" + f" (second opinions: {seconds_asked})" * bool(seconds_asked)
                 assert sum(len(one["votes"]) for one in labels) == len(team.voting) - len(team.refused)
                 figures = f"{len(team.voting) / lasted:.0f}", *(f"{1000 * one:.0f} ms" for one in times)
-                print_row([database, mode, *figures, len(team.refused), twice])
+                print_row([database, mode, *figures, len(team.refused), team.given_twice])
                 api.ok(f"DELETE /graphs/{graph}")
 
 
@@ -173,7 +173,7 @@ def upkeep(data: Path, name: str, votes: int) -> None:
 
 @main.command()
 @DATA
-@click.option("--name", "names", multiple=True, default=["coauthor", "photo", "facebook", "cora", "citeseer"])
+@click.option("--name", "names", multiple=True, default=["coauthor", "photo", "facebook", "cora"])
 @click.option("--turns", default=2, show_default=True)
 def accuracy(data: Path, names: list[str], turns: int) -> None:
     """After 200 labels. Rounds get another seed in each turn, and the team's picks differ by their timing."""

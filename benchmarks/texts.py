@@ -1,13 +1,10 @@
 """From texts alone, through HTTP: accuracy with and without class names, new texts, and the encoder's speed.
 
 python -m benchmarks.texts accuracy --data DIR
-python -m benchmarks.texts speed --data DIR
 python -m benchmarks.texts encoders --data DIR
 """
 
 import statistics
-import subprocess
-import sys
 import tempfile
 from collections import defaultdict
 from functools import partial
@@ -20,7 +17,7 @@ import pyarrow as pa
 
 import labelcover
 from benchmarks import projects
-from benchmarks.measure import largest_process, print_row, timed
+from benchmarks.measure import print_row, timed
 from labelcover.features.encoder import BUILT_IN, resolve
 from labelcover.features.encoding import encode
 from labelcover.ingest.formats.tables.export import write_csv
@@ -31,16 +28,6 @@ from tests.samples import ASYNC, csv_rows
 HELD_OUT = 500
 PAUSE = 0.3
 """Between looks at an upload. Each one takes a core from the encoder."""
-PLAIN = """
-import sys, time
-from sentence_transformers import SentenceTransformer
-model, texts = SentenceTransformer(sys.argv[1], device="cpu"), sys.stdin.read().split("\\0")
-model.encode(texts)
-for text in texts[:30]:
-    started = time.perf_counter()
-    model.encode([text])
-    print(time.perf_counter() - started)
-"""
 
 
 @click.group()
@@ -117,46 +104,6 @@ def accuracy(data: Path, name: str, seeds: int) -> None:
             f"The graph's own nodes {np.mean(own):.1f}, new texts {100 * np.mean(before):.1f}; the same "
             f"after a restart: {same}"
         )
-
-
-@options
-@click.option("--sizes", default="5000,50000", show_default=True)
-@click.option("--rounds", default=3, show_default=True)
-def speed(data: Path, name: str, sizes: str, rounds: int) -> None:
-    """The two sides take turns, and each loads the model anew."""
-    tables = [invented(texts_of(data / name), int(size)) for size in sizes.split(",")]
-
-    def plain() -> tuple[float, float]:
-        """The time for all the texts, and for one."""
-        command, sent = [sys.executable, "-c", PLAIN, BUILT_IN["default"]], "\0".join(tables[0].values())
-        seconds, printed = timed(lambda: subprocess.check_output(command, input=sent, text=True))
-        singles = list(map(float, printed.split()))
-        return seconds - sum(singles), statistics.median(singles)
-
-    def report(row: str, texts: dict[str, str], seconds: float, memory: str = "") -> None:
-        print_row([row, f"{len(texts):,}", f"{seconds:.1f} s", f"{len(texts) / seconds:.0f}", memory])
-
-    print_row(["", "texts", "time", "texts a second", "largest process"], header=True)
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        Server(folder) as server,
-        largest_process(server, pause=PAUSE) as peak,
-    ):
-        api = server.client()
-        turns = [(*plain(), *timed(partial(upload, api, tables[0]))) for _ in range(rounds)]
-        alone, singles, uploads, graphs = zip(*turns, strict=True)
-        report("sentence-transformers", tables[0], statistics.median(alone))
-        report("an upload", tables[0], statistics.median(uploads), f"{peak[0]:,.0f} MB")
-        for texts in tables[1:]:
-            report("an upload", texts, timed(partial(upload, api, texts))[0], f"{peak[0]:,.0f} MB")
-        list_classes(api, graphs[0], sorted({*projects.truth_of(data / name).values()}))
-        route = f"POST /runs/{api.train(graphs[0])['id']}/predict"
-        times = [
-            timed(partial(api.ok, route, json={"items": [{"text": text}]}))[0]
-            for text in [*tables[0].values()][:30]
-        ]
-    ours, theirs = (1000 * statistics.median(some) for some in (times, singles))
-    print(f"One text: `predict` takes {ours:.0f} ms, and the encoder alone {theirs:.0f} ms.")
 
 
 @options
