@@ -149,6 +149,7 @@ def test_one_run_at_a_time_which_stops_when_its_classes_change(asked):
     mock.reply = lambda *given: gate.wait(30) and honestly(*given)
     at = f"/llm-runs/{start(api, graph)['id']}"
     assert at[10:] in api.refused(409, "POST /llm-runs", json={"graph_id": graph, "llm": "mock", "all": True})
+    until(lambda: len(mock.calls) == 3)  # As many as it asks at once.
     api.ok(f"PUT /graphs/{graph}/classes", json={"items": [{"name": "x"}, {"name": "y"}], "closed": True})
     gate.set()
     assert (api.wait(at)["error_code"]["code"], guesses(api, graph), len(mock.calls)) == (
