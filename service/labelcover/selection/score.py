@@ -8,7 +8,8 @@ import numpy as np
 
 from labelcover.graph.core import Graph
 from labelcover.graph.search import UNREACHABLE, distances
-from labelcover.selection.cover.greedy import first_covered, greedy
+from labelcover.selection.cover.credit import gains_in_turn
+from labelcover.selection.cover.greedy import greedy
 from labelcover.selection.problem import Problem
 from labelcover.selection.request import Request
 from labelcover.selection.weighing import weigh
@@ -67,7 +68,7 @@ def curve(graph: Graph, r: int, k: int, **weighing: Any) -> Curve:
         most = k if most is None else min(k, most)
     found = greedy(posed, posed.targets, most, posed.total, "auto", picks=k)
     worth = np.cumsum(found.gains)
-    covered = first_covered(graph, problem.r, everything, found.picks)[0][1:] if importance else worth
+    covered = np.cumsum(gains_in_turn(problem, everything, found.picks)) if importance else worth
     return Curve(
         r,
         covered.tolist(),

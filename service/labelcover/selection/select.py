@@ -12,7 +12,7 @@ from labelcover.learning.stack import Stack
 from labelcover.messages import Message
 from labelcover.runtime.progress import Progress, silent
 from labelcover.selection.cover import bounds, coverage, weighted_bounds
-from labelcover.selection.cover.greedy import gains_in_turn
+from labelcover.selection.cover.credit import gains_in_turn
 from labelcover.selection.limits import Limits
 from labelcover.selection.problem import Problem, Selection
 from labelcover.selection.request import LARGEST_SEED, Request

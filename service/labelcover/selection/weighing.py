@@ -10,7 +10,7 @@ from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 from labelcover.selection import amounts
 from labelcover.selection.amounts import Amounts
-from labelcover.selection.cover.greedy import first_covered
+from labelcover.selection.cover.credit import gains_in_turn
 from labelcover.selection.problem import Problem
 from labelcover.selection.request import Request
 from labelcover.selection.result import Result
@@ -82,7 +82,7 @@ def reported(result: Result, plain: Problem, weighed: Weighed) -> Result:
         result = replace(result, bound=bound, weighted_bound=measure.shown(result.bound))
     if importance:
         uncovered, before = plain.open_targets
-        gains = np.diff(first_covered(plain.graph, plain.r, uncovered, result.picks)[0])
+        gains = gains_in_turn(plain, uncovered, result.picks)
         running = list(accumulate(result.gains, initial=result.covered - sum(result.gains)))
         result = replace(
             result,

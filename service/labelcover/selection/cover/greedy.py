@@ -5,9 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from labelcover.graph.core import Graph, igraph_is_safe
-from labelcover.graph.jit import bare
-from labelcover.graph.search import UNREACHABLE, Csr, Scratch, come_nearer, distances, scratch
+from labelcover.graph.core import igraph_is_safe
+from labelcover.graph.search import UNREACHABLE, distances
 from labelcover.runtime.progress import Progress, silent
 from labelcover.selection.cover import coverage
 from labelcover.selection.cover.engines import compiled_engine, igraph_engine, sampled_engine, weighted_engine
@@ -97,79 +96,3 @@ def spend_rest(problem: Problem, picks: np.ndarray, k: int, engine: str) -> tupl
         more = greedy(problem, uncovered, left, need, engine)
         picks, exact = np.concatenate([picks, more.picks]), exact and more.exact
     return picks, exact
-
-
-def minimal(problem: Problem, uncovered: np.ndarray, picks: np.ndarray, need: int) -> np.ndarray:
-    """Drop picks, the dearest and then the last first, while the rest still cover `need` of `uncovered`."""
-    graph, r = problem.graph, problem.r
-    order = np.argsort(problem.prices[picks], kind="stable")
-    ranked, needed = picks[order].astype(np.int64), np.ones(len(picks), bool)
-    starts, gained = first_covered(graph, r, uncovered, ranked)
-    worth = np.ones(len(gained), np.int64) if problem.importance is None else problem.importance[gained]
-    hops = np.full(graph.n, UNREACHABLE, np.int32)
-    _drop(graph.csr, r, ranked, starts, gained, worth, worth.sum() - need, hops, scratch(graph.n), needed)
-    return picks[np.sort(order[needed])]
-
-
-def gains_in_turn(problem: Problem, uncovered: np.ndarray, picks: np.ndarray) -> np.ndarray:
-    starts, gained = first_covered(problem.graph, problem.r, uncovered, picks)
-    if problem.importance is None:
-        return np.diff(starts)
-    return np.diff(np.append(0, np.cumsum(problem.importance[gained]))[starts])
-
-
-def first_covered(
-    graph: Graph, r: int, uncovered: np.ndarray, picks: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The nodes that each pick is the first to cover, as the rows of a CSR.
-
-    It keeps nothing that would help to choose a pick, and so costs far less than `coverage.cover_each`.
-    """
-    starts, gained = np.zeros(len(picks) + 1, np.int64), np.empty(graph.n + 1, np.uint32)
-    hops, mask = np.full(graph.n, UNREACHABLE, np.int32), uncovered.astype(np.uint8)
-    _first_covered(graph.csr, r, picks.astype(np.int64), mask, hops, scratch(graph.n), starts, gained)
-    return starts, gained[: starts[-1]]
-
-
-@bare
-def _first_covered(
-    csr: Csr,
-    r: int,
-    picks: np.ndarray,
-    uncovered: np.ndarray,
-    hops: np.ndarray,
-    room: Scratch,
-    starts: np.ndarray,
-    gained: np.ndarray,
-) -> None:
-    for place in range(len(picks)):
-        nearer = come_nearer(csr, picks[place : place + 1], r, hops, room)
-        starts[place + 1] = coverage.take(room.queue, nearer, uncovered, gained, starts[place])
-
-
-@bare
-def _drop(
-    csr: Csr,
-    r: int,
-    picks: np.ndarray,
-    starts: np.ndarray,
-    gained: np.ndarray,
-    worth: np.ndarray,
-    spare: int,
-    hops: np.ndarray,
-    room: Scratch,
-    needed: np.ndarray,
-) -> None:
-    """A pick alone covers the nodes that it was the first to cover, less those of the later picks that stay.
-
-    One sweep is enough: a drop only raises what the others alone cover, and only lowers `spare`.
-    """
-    for place in range(len(picks) - 1, -1, -1):
-        alone = 0
-        for entry in range(starts[place], starts[place + 1]):
-            alone += worth[entry] * (hops[gained[entry]] == UNREACHABLE)
-        if alone <= spare:
-            needed[place] = False
-            spare -= alone
-        else:
-            come_nearer(csr, picks[place : place + 1], r, hops, room)

@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from labelcover.runtime.progress import Progress, part
-from labelcover.selection.cover import bounds, coverage, greedy, weighted_bounds
+from labelcover.selection.cover import bounds, coverage, credit, greedy, weighted_bounds
 from labelcover.selection.cover.optimise.improve import Best, improve, load_kernels
 from labelcover.selection.problem import Problem, Selection
 from labelcover.selection.request import Request
@@ -69,12 +69,12 @@ def _cover_fraction(problem: Problem, g: float, request: Request, progress: Prog
     else:
         state = coverage.start(problem.graph, problem.r, uncovered)
         bound = bounds.fewest_picks(need, first.gains[: None if first.exact else 0], state, problem.eligible)
-    picks = min((greedy.minimal(problem, uncovered, one.picks, need) for one in tries), key=problem.cost)
+    picks = min((credit.minimal(problem, uncovered, one.picks, need) for one in tries), key=problem.cost)
     best = Best(picks, problem.cost(picks), bound, need=need)
     if _optimise(problem, best, request, started, progress):
         ordered = greedy.greedy(_among(problem, best.picks), uncovered, None, need, "compiled")
-        picks = greedy.minimal(problem, uncovered, ordered.picks, need)
-    return _selection(problem, picks, greedy.gains_in_turn(problem, uncovered, picks), first.exact, best)
+        picks = credit.minimal(problem, uncovered, ordered.picks, need)
+    return _selection(problem, picks, credit.gains_in_turn(problem, uncovered, picks), first.exact, best)
 
 
 def _greedy_tries(
@@ -96,8 +96,7 @@ def _reshuffle(problem: Problem, uncovered: np.ndarray, best: Best, budget: int)
         if best.proved:
             return
         kept = best.picks[rng.random(len(best.picks)) > GIVEN_BACK]
-        left = uncovered.copy()
-        left[greedy.first_covered(graph, problem.r, uncovered, kept)[1]] = False
+        left = uncovered & (credit.first_pick(graph, problem.r, uncovered, kept) == len(kept))
         more = greedy.greedy(problem, left, budget - problem.cost(kept), greedy.UNLIMITED, "compiled")
         if (value := problem.worth(uncovered > left) + int(more.gains.sum())) > best.value:
             best.picks, best.value = np.concatenate([kept, more.picks]), value
