@@ -59,7 +59,8 @@ def numbered(n: int, sources: np.ndarray, targets: np.ndarray, features: Feature
 
 def _canonical_order(ids: pa.Array) -> np.ndarray:
     # Sorting integers is far quicker than sorting text, which is left to the ids whose keys tie.
-    keys = _keys(*buffers(ids))
+    (offsets, data), keys = buffers(ids), np.zeros(len(ids), np.uint64)
+    _fill_keys(offsets.view(np.int64), data, keys)
     by_text = np.argsort(keys)
     same = np.diff(keys[by_text]) == 0
     tied = np.flatnonzero(np.append(same, False) | np.append(False, same)) if same.any() else by_text[:0]
@@ -80,20 +81,17 @@ def buffers(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
 
 
 @kernel
-def _keys(offsets: np.ndarray, data: np.ndarray) -> np.ndarray:
-    """The eight bytes of each id that follow the prefix which all ids share, as an integer."""
-    starts, ends = offsets[:-1].view(np.int64), offsets[1:].view(np.int64)
-    shared = (ends - starts).min() if len(starts) else 0
-    for start in starts:
-        for at in range(shared):
-            if data[start + at] != data[starts[0] + at]:
-                shared = at
-                break
-    keys = np.zeros(len(starts), np.uint64)
-    for v in range(len(starts)):
-        for at in range(min(8, ends[v] - starts[v] - shared)):
-            keys[v] |= np.uint64(data[starts[v] + shared + at]) << np.uint64(56 - 8 * at)
-    return keys
+def _fill_keys(offsets: np.ndarray, data: np.ndarray, keys: np.ndarray) -> None:
+    """Make an integer of the eight bytes of each id that follow the prefix which all ids share."""
+    shared = len(data)
+    for v in range(len(keys)):
+        at, most = 0, min(shared, offsets[v + 1] - offsets[v])
+        while at < most and data[offsets[v] + at] == data[offsets[0] + at]:
+            at += 1
+        shared = at
+    for v in range(len(keys)):
+        for at in range(min(8, offsets[v + 1] - offsets[v] - shared)):
+            keys[v] |= np.uint64(data[offsets[v] + shared + at]) << np.uint64(56 - 8 * at)
 
 
 def _frozen(array: np.ndarray) -> np.ndarray:

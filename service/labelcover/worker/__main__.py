@@ -40,7 +40,7 @@ class _Sweep:
 if __name__ == "__main__":
     logs.configure()
     stop_with_supervisor()
-    child.preload(f"{PRELOAD}_cover", PRELOAD)
+    child.preload(PRELOAD)
     from labelcover.runtime.jobs import worker
 
     worker.run(

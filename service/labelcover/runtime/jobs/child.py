@@ -21,9 +21,9 @@ from labelcover.runtime.errors import Refusal, TooLarge, Unavailable, full_disk_
 _context = multiprocessing.get_context("forkserver")
 
 
-def preload(*modules: str) -> None:
-    """Start the fork server. It loads the modules that every child starts with while the caller goes on."""
-    _context.set_forkserver_preload([*modules])
+def preload(module: str) -> None:
+    """Start the fork server. It loads the module that every child starts with while the caller goes on."""
+    _context.set_forkserver_preload([module])
     forkserver.ensure_running()
 
 

@@ -63,8 +63,8 @@ def greedy(
         terms = weighted_engine.Terms(problem.weights, problem.prices, divisors, purse, capped)
         weighted_engine.pick(state, picking, terms, limits, progress)
     elif engine == "igraph" or (engine == "auto" and graph.n <= small and igraph_is_safe()):
-        igraph_engine.pick(graph, problem.r, uncovered, picking, progress)
-        coverage.cover_each(state, picking.nodes[: picking.tally[0]])
+        left = igraph_engine.pick(graph, problem.r, uncovered, picking, progress)
+        state = coverage.start(graph, problem.r, left)
     elif engine == "sampled" or not compiled_engine.pick(state, picking, limits, progress, too_slow):
         exact = sampled_engine.pick(state, picking, limits, progress)
     count = picking.tally[0]

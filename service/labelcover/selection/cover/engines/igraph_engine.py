@@ -13,7 +13,8 @@ ENTRIES_AT_ONCE = 5_000_000
 """igraph returns balls as Python lists, so they are asked for a few at a time, and not kept."""
 
 
-def pick(graph: Graph, r: int, uncovered: np.ndarray, picking: Picking, progress: Progress) -> None:
+def pick(graph: Graph, r: int, uncovered: np.ndarray, picking: Picking, progress: Progress) -> np.ndarray:
+    """Pick until done, and return the mask of what stays uncovered."""
     view = graph.as_igraph()
     uncovered = uncovered.copy()
     heap = []
@@ -39,3 +40,4 @@ def pick(graph: Graph, r: int, uncovered: np.ndarray, picking: Picking, progress
             progress(0.5 + share_done(picking) / 2)
         else:
             heapq.heappush(heap, (current, v))
+    return uncovered
