@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from labelcover.features.scaling import BLOCK
 from labelcover.graph.core import Graph
 from labelcover.graph.jit import bare, kernel
-from labelcover.graph.threads import over_rows
+from labelcover.graph.threads import over_blocks, over_rows
 from labelcover.graph.vectors import LINE, prefetch
 
 Edges = tuple[np.ndarray, np.ndarray, np.ndarray | None]
@@ -32,10 +33,17 @@ def personalised_pagerank(graph: Graph, rows: np.ndarray, restart: float, steps:
     It returns D^-1/2 H, whose rows point the same way as H's. In that form a step is a plain mean.
     """
     scale = ((graph.degrees + 1) ** -0.5).astype(np.float32)
-    now = np.ascontiguousarray(rows * scale[:, None])
-    start, later, keep = restart * now, np.empty_like(now), np.float32(1 - restart)
+    # Fresh memory costs as much as a step, so there is little of it, and all cores touch it first.
+    rows, now, later = (
+        np.ascontiguousarray(rows),
+        np.empty(rows.shape, np.float32),
+        np.empty(rows.shape, np.float32),
+    )
+    over_blocks(lambda block: np.multiply(rows[block], scale[block, None], out=now[block]), graph.n, BLOCK)
     for _ in range(steps):
-        _over_nodes(_pagerank_step, graph, now, start, keep, later)
+        _over_nodes(
+            _pagerank_step, graph, now, rows, scale, np.float32(restart), np.float32(1 - restart), later
+        )
         now, later = later, now
     return now
 
@@ -106,13 +114,21 @@ def _sum_step(edges: Edges, rows: np.ndarray, out: np.ndarray, first: int, last:
 
 @kernel
 def _pagerank_step(
-    edges: Edges, rows: np.ndarray, start: np.ndarray, keep: float, out: np.ndarray, first: int, last: int
+    edges: Edges,
+    rows: np.ndarray,
+    start: np.ndarray,
+    scale: np.ndarray,
+    restart: float,
+    keep: float,
+    out: np.ndarray,
+    first: int,
+    last: int,
 ) -> None:
     total = np.empty(rows.shape[1], np.float32)
     for v in range(first, last):
         share = np.float32(keep / _closed_sum(edges, rows, v, total))
         for j in range(len(total)):
-            out[v, j] = share * total[j] + start[v, j]
+            out[v, j] = share * total[j] + restart * (start[v, j] * scale[v])
 
 
 @kernel
