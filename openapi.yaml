@@ -346,6 +346,12 @@ paths:
         schema:
           type: string
         required: false
+      - in: query
+        name: with_labels
+        description: Give each one's `status` and label. An invitation gets neither
+        schema:
+          type: boolean
+        required: false
       responses:
         '200':
           description: OK
@@ -1649,6 +1655,63 @@ paths:
           $ref: '#/components/responses/Problem'
         '503':
           $ref: '#/components/responses/Problem'
+  /graphs/{id}/answers:
+    get:
+      operationId: list_answers
+      tags:
+      - Team
+      summary: List one person's own votes and skips, the latest first. To correct one, send another vote.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      - in: query
+        name: limit
+        description: Items on a page
+        schema:
+          type: integer
+          default: 1000
+          minimum: 1
+          maximum: 10000
+        required: false
+      - in: query
+        name: offset
+        description: Items to skip; `next` has it filled in
+        schema:
+          type: integer
+          minimum: 0
+          maximum: 2147483647
+        required: false
+      - in: query
+        name: annotator
+        description: Whose answers. An invitation says it itself
+        schema:
+          type: string
+          maxLength: 200
+        required: false
+      - in: query
+        name: status
+        description: Only those with this status
+        schema:
+          type: string
+          enum:
+          - labelled
+          - skipped
+          - unlabelable
+        required: false
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/AnswerPage'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
   /train:
     post:
       operationId: train
@@ -2800,6 +2863,86 @@ paths:
           $ref: '#/components/responses/Problem'
         '503':
           $ref: '#/components/responses/Problem'
+  /graphs/{id}/finish/errors:
+    get:
+      operationId: list_finish_errors
+      tags:
+      - Finishing
+      summary: List the checks of a finish's present try on which the prediction was wrong, the latest first.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      - in: query
+        name: limit
+        description: Items on a page
+        schema:
+          type: integer
+          default: 1000
+          minimum: 1
+          maximum: 10000
+        required: false
+      - in: query
+        name: offset
+        description: Items to skip; `next` has it filled in
+        schema:
+          type: integer
+          minimum: 0
+          maximum: 2147483647
+        required: false
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FailedChecks'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /acceptances/{id}/errors:
+    get:
+      operationId: list_acceptance_errors
+      tags:
+      - Finishing
+      summary: List the audit's nodes that count against the run. There are none until the acceptance is decided.
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      - in: query
+        name: limit
+        description: Items on a page
+        schema:
+          type: integer
+          default: 1000
+          minimum: 1
+          maximum: 10000
+        required: false
+      - in: query
+        name: offset
+        description: Items to skip; `next` has it filled in
+        schema:
+          type: integer
+          minimum: 0
+          maximum: 2147483647
+        required: false
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FailedChecks'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
   /graphs/{id}/annotators/{name}:
     delete:
       operationId: erase_annotator
@@ -3871,6 +4014,84 @@ components:
       - progress
       - status
       additionalProperties: false
+    ListedGraph:
+      type: object
+      properties:
+        warnings:
+          type: array
+          description: What else to know, or to check
+          items:
+            type: string
+        warning_codes:
+          type: array
+          readOnly: true
+          description: The code and the values of each of `warnings`
+          items:
+            $ref: '#/components/schemas/Code'
+        id:
+          type: string
+        name:
+          type: string
+        version:
+          type: integer
+        nodes:
+          type: integer
+        edges:
+          type: integer
+        components:
+          type: integer
+        isolated:
+          type: integer
+        features:
+          type: integer
+          description: The width of the features, or 0
+        columns:
+          type: array
+          description: Those of its nodes
+          items:
+            $ref: '#/components/schemas/Column'
+        read_as:
+          type: object
+          description: What was assumed in reading it, and what was dropped
+          additionalProperties: {}
+        created_at:
+          type: string
+          format: date-time
+        labelled:
+          type: integer
+          description: The nodes that people have given a label
+      required:
+      - columns
+      - components
+      - created_at
+      - edges
+      - features
+      - id
+      - isolated
+      - labelled
+      - name
+      - nodes
+      - read_as
+      - version
+      - warning_codes
+      - warnings
+      additionalProperties: false
+    GraphPage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/ListedGraph'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The URL of the next page
+      required:
+      - items
+      - next
+      additionalProperties: false
     Graph:
       type: object
       properties:
@@ -3928,22 +4149,6 @@ components:
       - version
       - warning_codes
       - warnings
-      additionalProperties: false
-    GraphPage:
-      type: object
-      properties:
-        items:
-          type: array
-          items:
-            $ref: '#/components/schemas/Graph'
-        next:
-          type:
-          - string
-          - 'null'
-          description: The URL of the next page
-      required:
-      - items
-      - next
       additionalProperties: false
     GrowthJson:
       type: object
@@ -4521,6 +4726,27 @@ components:
         similarity:
           type: number
           description: 'With `similar_to`: a cosine, of which 1 is the most'
+        status:
+          type: string
+          description: With `with_labels`, if it has votes or guesses
+          enum:
+          - labelled
+          - conflict
+          - skipped
+          - unlabelable
+          - guessed
+        label:
+          type:
+          - string
+          - 'null'
+          description: With its `status`
+        labels:
+          type:
+          - array
+          - 'null'
+          description: 'With `multi_label`: the classes'
+          items:
+            type: string
       required:
       - data
       - degree
@@ -4684,6 +4910,32 @@ components:
       required:
       - file
       additionalProperties: false
+    LabelColumn:
+      type: object
+      properties:
+        name:
+          type: string
+        named:
+          type: boolean
+          description: Whether its name says that it holds labels
+        filled:
+          type: integer
+          description: Its cells that are not empty
+        class_count:
+          type: integer
+          description: How many different cells those are
+        classes:
+          type: array
+          description: The commonest 12
+          items:
+            type: string
+      required:
+      - class_count
+      - classes
+      - filled
+      - name
+      - named
+      additionalProperties: false
     Preview:
       type: object
       properties:
@@ -4717,11 +4969,19 @@ components:
             type: array
             items:
               type: string
+        row_count:
+          type: integer
+          description: Of all that was sent
         text_column:
           type:
           - string
           - 'null'
           description: The column that seems to hold texts
+        label_columns:
+          type: array
+          description: Those that may hold labels, the likeliest first
+          items:
+            $ref: '#/components/schemas/LabelColumn'
         read_as:
           type: object
           description: What was assumed in reading it
@@ -4739,8 +4999,10 @@ components:
       - columns
       - error
       - error_code
+      - label_columns
       - read_as
       - role
+      - row_count
       - rows
       - text_column
       - warning_codes
@@ -5788,6 +6050,12 @@ components:
           - model
           - null
           description: For the rows that name none. With `model`, they are guesses
+        blind:
+          type:
+          - boolean
+          - 'null'
+          description: False says that their author chose these nodes, as by a search, or saw predictions for them.
+            They are then labels like any others, but never the answer to a check
         labels:
           description: The votes
           type: array
@@ -5911,6 +6179,12 @@ components:
           - model
           - null
           description: For the rows that name none. With `model`, they are guesses
+        blind:
+          type:
+          - boolean
+          - 'null'
+          description: False says that their author chose these nodes, as by a search, or saw predictions for them.
+            They are then labels like any others, but never the answer to a check
         file:
           description: A table, JSON, JSON Lines, one of our downloads, or a Label Studio export
           type: string
@@ -5974,6 +6248,18 @@ components:
       properties:
         node:
           type: string
+        status:
+          type:
+          - string
+          - 'null'
+          description: The one that it gets
+          enum:
+          - labelled
+          - conflict
+          - skipped
+          - unlabelable
+          - guessed
+          - null
         previous:
           type:
           - string
@@ -6001,6 +6287,7 @@ components:
       - label
       - node
       - previous
+      - status
       additionalProperties: false
     Stored:
       type: object
@@ -6787,11 +7074,81 @@ components:
           type:
           - string
           - 'null'
+        text_column:
+          type:
+          - string
+          - 'null'
+          description: Of an invitation's graph
+        linked_by_likeness:
+          type: boolean
+          description: Whether labelcover made that graph's edges, between similar nodes
+        needs_key:
+          type: boolean
+          description: False on a service without keys, where anyone who reaches it may do anything
       required:
       - annotator
       - graph_id
       - graph_name
+      - linked_by_likeness
+      - needs_key
+      - text_column
       - workspace
+      additionalProperties: false
+    Answer:
+      type: object
+      properties:
+        node:
+          type: string
+        at:
+          type: string
+          format: date-time
+        status:
+          type: string
+          enum:
+          - labelled
+          - skipped
+          - unlabelable
+        label:
+          type:
+          - string
+          - 'null'
+        labels:
+          type:
+          - array
+          - 'null'
+          description: 'With `multi_label`: the classes'
+          items:
+            type: string
+        data:
+          type: object
+          description: Its row of the node table, without the hidden columns
+          additionalProperties: {}
+      required:
+      - at
+      - data
+      - label
+      - node
+      - status
+      additionalProperties: false
+    AnswerPage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Answer'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The URL of the next page
+        total:
+          type: integer
+          description: The answers on all pages
+      required:
+      - items
+      - next
+      - total
       additionalProperties: false
     Training:
       type: object
@@ -7937,6 +8294,24 @@ components:
       - likely
       - low
       additionalProperties: false
+    EarlierForecast:
+      type: object
+      properties:
+        low:
+          type: integer
+        likely:
+          type: integer
+        high:
+          type: integer
+        labelled:
+          type: integer
+          description: The nodes that people had answered by then
+      required:
+      - high
+      - labelled
+      - likely
+      - low
+      additionalProperties: false
     FinishClass:
       type: object
       properties:
@@ -8015,6 +8390,11 @@ components:
         forecast:
           description: The nodes that people will still have to label. No promise
           $ref: '#/components/schemas/Forecast'
+        forecasts:
+          type: array
+          description: Some of those for this target so far, oldest first
+          items:
+            $ref: '#/components/schemas/EarlierForecast'
         checked:
           type: integer
           description: Drawn nodes that have a blind answer
@@ -8046,6 +8426,7 @@ components:
       - confidence
       - error_bound
       - forecast
+      - forecasts
       - labelled
       - max_error
       - min_recall
@@ -8425,6 +8806,18 @@ components:
       - random_labels
       - share
       additionalProperties: false
+    AuditProgress:
+      type: object
+      properties:
+        drawn:
+          type: integer
+          description: The picks of all audits that measure accuracy
+        answered:
+          type: integer
+      required:
+      - answered
+      - drawn
+      additionalProperties: false
     Advice:
       type: object
       properties:
@@ -8463,6 +8856,8 @@ components:
             $ref: '#/components/schemas/RunProgress'
         unseen:
           $ref: '#/components/schemas/Unseen'
+        audit:
+          $ref: '#/components/schemas/AuditProgress'
         finish:
           description: As GET /graphs/{id}/finish gives it
           anyOf:
@@ -8472,12 +8867,60 @@ components:
           $ref: '#/components/schemas/Advice'
       required:
       - advice
+      - audit
       - classes
       - finish
       - nodes
       - runs
       - statuses
       - unseen
+      additionalProperties: false
+    FailedCheck:
+      type: object
+      properties:
+        node:
+          type: string
+        predicted:
+          type: array
+          description: The class that was predicted, or the classes
+          items:
+            type: string
+        answered:
+          type:
+          - array
+          - 'null'
+          description: What people said. Null if they gave no label
+          items:
+            type: string
+        data:
+          type: object
+          description: Its row of the node table
+          additionalProperties: {}
+      required:
+      - answered
+      - data
+      - node
+      - predicted
+      additionalProperties: false
+    FailedChecks:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/FailedCheck'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The URL of the next page
+        total:
+          type: integer
+          description: Those on all pages
+      required:
+      - items
+      - next
+      - total
       additionalProperties: false
     BatchForm:
       type: object

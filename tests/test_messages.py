@@ -169,3 +169,22 @@ def test_the_pages_own_sentences_are_for_codes_that_exist_and_use_only_their_val
     assert len(entries) > 10
     for code, names in entries:
         assert {*re.findall(r"(?<![.\w])\w+", names)} <= {*re.findall(r"{(\w+)", catalogue()[code])}, code
+
+
+def test_the_page_has_its_own_sentence_for_each_that_names_a_route_an_id_or_seconds():
+    source = (SOURCE / "web" / "core" / "wording.js").read_text(encoding="utf-8")
+    for_programs = re.compile(
+        r"\b(GET|POST|PUT|PATCH|DELETE)\b|Prefer|\{seconds|seconds|\{(id|graph_id|run)\}"
+    ).search
+    never_on_the_page = {
+        *(
+            "bad_time_limit",
+            "bad_reserve",
+            "time_limit_past_request",
+            "time_limit_past_job",
+            "finish_not_set",
+        ),
+        *("beyond_invitation", "acceptance_has_its_run", "of_another_graph", "run_reads_no_table"),
+    }
+    codes = {code for code, sentence in catalogue().items() if for_programs(sentence)}
+    assert {code for code in codes if f"\n  {code}: " not in source} == never_on_the_page

@@ -357,3 +357,27 @@ def test_a_bad_target_is_refused_by_name(api, goal, named):
     api.label(graph, {0: "a"})
     assert named in api.refused(422, f"PUT /graphs/{graph}/finish", json=goal)
     api.refused(404, f"GET /graphs/{graph}/finish")
+
+
+def test_it_keeps_its_forecasts_and_lists_the_checks_that_failed(api):
+    project = Project(api, noise=0.4)
+    project.set()
+    done = project.work()
+    counts = [one["labelled"] for one in done["forecasts"]]
+    assert counts[0] == 0 and len(counts) > 3 and counts == sorted({*counts})
+    failed = api.items(f"{project.at}/finish/errors", limit=2)
+    assert len(failed) == sum(one["missed"] for one in done["classes"]) > 2
+    assert all([project.truth(one["node"])] == one["answered"] != one["predicted"] for one in failed)
+    assert [one["labelled"] for one in project.set(max_error=0.02)["forecasts"]] == [done["labelled"]]
+
+
+def test_labels_of_chosen_nodes_answer_no_check(api):
+    project = Project(api)
+    project.set()
+    before = project.work(k=10, until=lambda: project.finish["state"] == "checking")["checked"]
+    nodes = [item["node"] for item in project.next("bo", 5)]
+    rows = [{"node": node, "label": project.truth(node), "annotator": "lead"} for node in nodes]
+    assert api.ok(f"POST {project.at}/labels", json={"labels": rows, "blind": False})["added"] == 5
+    assert project.finish["checked"] == before
+    project.vote(nodes, "bo")
+    assert project.finish["checked"] == before + 5

@@ -49,7 +49,7 @@ def test_from_a_run_to_a_finished_data_set(any_api, scope):
         None,
     )
     dataset = f"/graphs/{graph}/dataset?acceptance={made['id']}"
-    assert "not decided" in api.refused(409, f"GET {dataset}")
+    assert "not decided" in api.refused(409, f"GET {dataset}") and api.items(f"{at}/errors") == []
     assert not any(
         task["predictions"]
         for task in api.ok(f"GET /recommendations/{made['recommendation_id']}?format=label-studio")
@@ -282,3 +282,12 @@ def test_the_smallest_max_error_is_planned_as_any_that_allows_no_error(api):
     assert api.ok("POST /acceptances", json=asked) == api.ok(
         "POST /acceptances", json=asked | {"max_error": 1e-9}
     ) | {"max_error": 5e-324, "created_at": ANY}
+
+
+def test_training_again_on_the_same_labels_leaves_the_advice_as_it_was(api):
+    graph, advice = project(api, noise=0.2)[0], []
+    for count in (60, 100, 100):
+        answer(api, graph, map(str, range(count)))
+        api.train(graph)
+        advice.append(api.ok(f"GET /graphs/{graph}/progress")["advice"])
+    assert [one["action"] for one in advice] == ["go_on", "audit", "audit"] and advice[1] == advice[2]

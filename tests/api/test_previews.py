@@ -97,3 +97,23 @@ def test_an_addition_is_read_as_its_graph_would_read_it(api):
     assert (seen["role"], seen["text_column"], seen["read_as"]["id_column"]) == ("nodes", "said", "ref")
     assert preview(api, "said\nlost\n", graph_id=graph)["error_code"]["code"] == "id_column_missing"
     assert preview(api, f"id,text\n1,{SENTENCE}\n", graph_id=api.upload([[1, 2]]))["text_column"] is None
+
+
+@pytest.mark.parametrize(
+    ("column", "cells", "offered"),
+    [
+        ("Label", ["a", "b", "", ""], [(True, 10, ["a", "b"])]),
+        ("class", ["0", "1", "1", "1"], [(True, 20, ["1", "0"])]),
+        ("Team", ["post ", "post", "money", ""], [(False, 15, ["post", "money"])]),
+        ("Topic", ["post", "post", "post", "money"], [(False, 20, ["post", "money"])]),
+        ("Plan", ["DSL", "Fibre", "DSL", "DSL"], []),
+        ("Discount", ["5", "10", "", ""], []),
+        ("Label", ["", "", "", ""], []),
+    ],
+)
+def test_the_columns_that_may_hold_labels_are_offered_with_their_classes(api, column, cells, offered):
+    seen = preview(
+        api, f"text,{column}\n" + "".join(f"{SENTENCE} {at},{cells[at % 4]}\n" for at in range(20))
+    )
+    assert [(one["named"], one["filled"], one["classes"]) for one in seen["label_columns"]] == offered
+    assert seen["row_count"] == 20

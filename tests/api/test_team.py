@@ -162,6 +162,7 @@ def test_a_token_reaches_only_its_own_routes_and_a_revoked_one_none(api):
         "DELETE /labels",
         "DELETE /leases",
         "GET /classes",
+        "GET /answers",
         "GET /nodes",
         "GET /me",
     }
@@ -253,3 +254,26 @@ def test_held_items_can_be_given_back(api):
     assert holders() == {"cy", "di"}
     api.ok(f"DELETE /graphs/{graph}/leases")
     assert holders() == set()
+
+
+def test_a_person_lists_their_own_answers_latest_first_and_nobody_elses(any_api):
+    table = "id,text,label\n" + "".join(f"{v},note {v},secret\n" for v in range(5))
+    graph = any_api.ok("POST /graphs", files={"nodes": table}, data={"text_column": "text"})["id"]
+    ann, answers = invite(any_api, graph)[1], f"/graphs/{graph}/answers"
+    for node, label in ((3, "a"), (1, "a"), (2, "a"), (1, "b")):
+        any_api.label(graph, {node: label}, annotator="ann")
+    any_api.label(graph, {0: None}, annotator="ann", status="skipped")
+    any_api.label(graph, {4: "a"}, annotator="ann", final=True)
+    any_api.label(graph, {3: "c", 4: "c"}, annotator="bo")
+    own = ann.items(answers, limit=3)
+    assert [(one["node"], one["label"]) for one in own] == [("0", None), ("1", "b"), ("2", "a"), ("3", "a")]
+    assert own[1]["data"] == {"text": "note 1"} and own == any_api.items(answers, annotator="ann")
+    assert [ann.ok(f"GET {answers}?limit=1{more}")["total"] for more in ("", "&status=skipped")] == [4, 1]
+    ann.refused(403, f"GET {answers}?annotator=bo")
+    assert "`annotator`" in any_api.refused(422, f"GET {answers}")
+
+    assert ann.ok("GET /me").items() >= {"text_column": "text", "linked_by_likeness": True}.items()
+    assert not any("status" in one for one in ann.items(f"/graphs/{graph}/nodes", with_labels=True))
+    found = any_api.items(f"/graphs/{graph}/nodes", with_labels=True, q="note")
+    assert [one["status"] for one in found] == ["skipped", "labelled", "labelled", "conflict", "labelled"]
+    assert [one["labelled"] for one in any_api.items("/graphs")] == [3]

@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib.util
+import os
 import shutil
 import tempfile
 from pathlib import Path
@@ -10,7 +11,7 @@ from tests.backends import lacking
 from tests.harness import until
 from tests.samples import csv_rows
 
-PATIENCE_MS = 60_000
+PATIENCE_MS = int(os.environ.get("LABELCOVER_TEST_PATIENCE_MS", 60_000))
 DESKTOP = {"viewport": {"width": 1200, "height": 800}}
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
 _QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -118,14 +119,32 @@ class Tab:
 
     def item(self):
         """The id of the item to label, once it is there, or None if nothing is left."""
-        shown = self.page.locator(".desk .item .id, .desk .empty [role=status]").text_content()
-        return None if shown.startswith("Every other item") else shown
+        return self.page.wait_for_function(
+            """() => {
+              const id = document.querySelector(".desk .item .id");
+              return id ? [id.textContent] : document.querySelector(".desk .end [role=status]:not(.busy)") && [null];
+            }"""
+        ).json_value()[0]
 
     def answer(self, key):
         """Press a key, and give the item that it was for."""
         node = self.item()
         self.page.keyboard.press(key)
         return node
+
+    def reach(self, target):
+        """Press Tab until the keyboard is on something."""
+        target.wait_for()
+        for _ in range(150):
+            if target.evaluate("one => one === document.activeElement"):
+                return self.page.keyboard
+            self.page.keyboard.press("Tab")
+        raise AssertionError(f"The keyboard does not reach {target}")
+
+    def tap(self, name):
+        """After a pause, or it might be taken for the second half of a double tap."""
+        self.page.wait_for_timeout(360)
+        self.button(name).tap()
 
     def settle(self):
         self.page.locator("h1").wait_for()
@@ -137,11 +156,10 @@ class Tab:
         expect(self.page.locator(".busy")).to_have_count(0)
 
     def check_access(self):
-        """axe-core finds nothing serious, and nothing is wider than the screen."""
+        """axe-core finds nothing, and nothing is wider than the screen."""
         from axe_playwright_python.sync_playwright import Axe
 
         self.settle()
         found = Axe().run(self.page).response["violations"]
-        serious = [one for one in found if one["impact"] in ("serious", "critical")]
-        assert [(one["id"], [node["html"] for node in one["nodes"]]) for one in serious] == [], self.page.url
+        assert [(one["id"], [node["html"] for node in one["nodes"]]) for one in found] == [], self.page.url
         assert self.page.evaluate("document.documentElement.scrollWidth") <= self.page.viewport_size["width"]

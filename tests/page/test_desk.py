@@ -1,6 +1,7 @@
 """Labelling: the keys, several people, and votes that cannot be sent."""
 
 import re
+import time
 
 import pytest
 
@@ -97,9 +98,12 @@ def test_several_classes_and_new_ones(new_tab, api, graph):
     api.ok(f"PUT /graphs/{graph}/classes", json={"multi_label": True})
     ann = new_tab().open(invitation(api, graph, "ann"))
     expected = {}
-    for typed, names in (("1232\n", ["billing", "other"]), ("n", []), ("2/=new\n\n", ["=new", "bug"])):
+    for typed, names in (("1232\n", ["billing", "other"]), ("n", []), ("2/=new\n", ["=new", "bug"])):
         expected[ann.item(), "ann"] = names
         ann.page.keyboard.type(typed)
+    ann.sees("To make it a new one for the whole team")
+    for key in ("ArrowDown", "Enter", "Enter"):
+        ann.page.keyboard.press(key)
     ann.sees("3 answers, all saved")
     assert votes(api, graph) == expected
     assert ann.field("Search the classes").input_value() == ""
@@ -111,7 +115,7 @@ def test_by_touch_to_the_last_item(new_tab, api):
     ann = new_tab(device=PHONE).open(invitation(api, graph, "ann"))
     ann.check_access()
     for name in ("yes", "no"):
-        ann.button(name).tap()
+        ann.tap(name)
     ann.sees("Nothing is left for you")
     ann.page.keyboard.press("1")
     ann.sees("2 answers, all saved")
@@ -158,8 +162,11 @@ def test_a_refused_vote_is_shown_and_a_revoked_link_loses_none(lead, ann, api, g
     api.ok(f"PUT /graphs/{graph}/classes", json={"items": [{"name": "billing"}], "closed": True})
     refused = ann.answer("2")
     ann.sees(f"“bug” for {refused} in Notes was refused: 'bug' is not on the class list")
-    ann.press("Dismiss")
+    api.ok(f"PUT /graphs/{graph}/classes", json={"closed": False})
+    ann.press("Send again")
+    assert until(lambda: votes(api, graph), 20) == {(refused, "ann"): "bug"}
     ann.lacks("refused")
+    api.ok(f"DELETE /graphs/{graph}/labels?annotator=ann")
 
     ann.context.set_offline(True)
     kept = ann.answer("1")
@@ -204,3 +211,155 @@ def test_links_show_their_direction_and_cells_as_text(new_tab, api):
     ann = new_tab().open(invitation(api, graph, "ann"))
     ann.sees("From this item · memo: ", "To this item · memo: ", "<b>paid</b>")
     assert "secret" not in ann.page.content()
+
+
+def set_classes(api, graph, names, **rules):
+    items = [{"name": name, "description": f"All about {name}"} for name in names]
+    api.ok(f"PUT /graphs/{graph}/classes", json={"items": items, **rules})
+
+
+MANY = [f"kind_{a}{b}" for a in "abc" for b in "abcdefgh"]
+
+
+@pytest.mark.parametrize("by", ["click", "keyboard"])
+def test_a_pressed_button_does_not_take_the_next_enter(ann, api, graph, by):
+    api.ok(f"PUT /graphs/{graph}/classes", json={"multi_label": True})
+    ann.page.reload()
+    expected = {}
+    for button, first in (("None applies", []), ("Skip", "skipped"), ("Undo", None)):
+        node = ann.item()
+        ann.press(button) if by == "click" else ann.reach(ann.button(button)).press("Enter")
+        expected |= {} if first is None else {(node, "ann"): first}
+        expected[ann.item(), "ann"] = ["billing", "other"] if first is None else ["billing", "bug"]
+        ann.page.keyboard.type("23\n" if first is None else "12\n")
+    ann.sees("4 answers, all saved")
+    assert votes(api, graph) == expected
+
+
+def test_a_double_click_or_tap_labels_one_item(ann, new_tab, api, graph):
+    first, bo = ann.item(), new_tab(device=PHONE).open(invitation(api, graph, "bo"))
+    ann.button("bug").dblclick()
+    second, box = bo.item(), bo.button("other").bounding_box()
+    touches, now = bo.context.new_cdp_session(bo.page), time.time()
+    for step, kind in enumerate(["touchStart", "touchEnd"] * 2):
+        points = [{"x": box["x"] + 20, "y": box["y"] + 20}] * (kind == "touchStart")
+        touches.send(
+            "Input.dispatchTouchEvent", {"type": kind, "touchPoints": points, "timestamp": now + step / 20}
+        )
+    for tab in (ann, bo):
+        tab.sees("1 answer, all saved")
+    assert votes(api, graph) == {(first, "ann"): "bug", (second, "bo"): "other"}
+
+
+def test_neither_an_arrow_nor_a_typo_stores_anything(new_tab, api, project):
+    graph, truth = project
+    api.label(graph, {node: truth[node] for node in map(str, range(0, 180, 10))})
+    set_classes(api, graph, ["billing", "bug", "other", *MANY])
+    ann = new_tab().open(invitation(api, graph, "ann"))
+    skipped = set()
+    while ann.item() and not ann.page.locator(".suggestion").count():
+        skipped.add((ann.answer("ArrowRight"), "ann"))
+    node, suggested = ann.item(), ann.page.locator(".suggestion b").inner_text()
+    ann.page.keyboard.press("ArrowUp")
+    ann.page.keyboard.type("biling\n")
+    ann.page.keyboard.press("Escape")
+    assert ann.item() == node
+    ann.page.keyboard.press("Shift+Enter")
+    ann.sees(re.compile(rf"{len(skipped) + 1} answers?, all saved"))
+    own = {key: said for key, said in votes(api, graph).items() if key[1] == "ann"}
+    assert own == dict.fromkeys(skipped, "skipped") | {(node, "ann"): suggested}
+
+
+def test_the_chosen_column_is_the_text_and_a_table_has_none(new_tab, lead, api):
+    rows = "".join(f"Late {at},We are sorry to hear that it was so very late,{at % 3}\n" for at in range(9))
+    files = {"nodes": f"question,reply,label\n{rows}"}
+    graph = api.ok("POST /graphs", files=files, data={"text_column": "question"})["id"]
+    ann = new_tab().open(invitation(api, graph, "ann"))
+    expect(ann.page.locator(".item .text")).to_have_text(re.compile(r"^Late \d$"))
+    expect(lead.project(graph, "items").rows("Items").first).to_contain_text("Late 0")
+
+    rows = "".join(f"{20 + at},{'Bank transfer (automatic)' if at % 2 else 'Cheque'},x\n" for at in range(9))
+    table = api.ok("POST /graphs", files={"nodes": f"age,payment,label\n{rows}"})["id"]
+    lead.project(table, "label").field("Your name").fill("lea")
+    lead.press("Start")
+    expect(lead.page.locator(".item dt")).to_have_text(["age", "payment"])
+    lead.sees("Similar items", "payment: ")
+    lead.lacks("label: x")
+    expect(lead.page.locator(".item .text")).to_have_count(0)
+
+
+def test_answers_outlast_a_reload_and_can_be_corrected(ann, api, graph):
+    first, second, third = ann.answer("1"), ann.answer("s"), ann.answer("2")
+    ann.sees("3 answers, all saved")
+    ann.page.reload()
+    ann.sees("3 answers, all saved", "Last: bug")
+    ann.item()
+    ann.page.keyboard.press("u")
+    ann.sees("Your answer: bug")
+    assert ann.answer("s") == third
+
+    ann.press("Your answers")
+    expect(ann.rows("Your answers").locator(".id")).to_have_text([third, second, first])
+    ann.page.keyboard.press("1")  # The desk is behind the list.
+    ann.check_access()
+    ann.press(f"Change {first}")
+    assert ann.answer("3") == first
+    until(lambda: votes(api, graph)[first, "ann"] == "other", 20)
+    ann.page.keyboard.press("u")
+    ann.sees("Your answer: billing", "3 answers, all saved")
+    assert votes(api, graph) == {(first, "ann"): "billing", (second, "ann"): "skipped", (third, "ann"): "bug"}
+
+
+def test_keys_stay_through_a_renaming_and_after_a_search(ann, api, graph):
+    ann.item()
+    api.ok(f"POST /graphs/{graph}/classes/merge", json={"from": ["billing"], "to": "money"})
+    ann.page.evaluate("dispatchEvent(new Event('focus'))")
+    ann.sees("money")
+    expected = {(ann.answer("1"), "ann"): "money", (ann.item(), "ann"): "other"}
+    ann.page.keyboard.type("/oth\n")
+    expected[ann.answer("2"), "ann"] = "bug"
+    ann.sees("3 answers, all saved")
+    assert votes(api, graph) == expected
+
+
+def test_on_a_phone_all_that_labelling_needs_is_in_view(new_tab, api):
+    rows = "".join(f"{at},Start {at}. {'The parcel came late. ' * 80}\n" for at in range(20))
+    graph = api.ok("POST /graphs", files={"nodes": f"id,text\n{rows}"}, data={"text_column": "text"})["id"]
+    set_classes(api, graph, MANY, multi_label=True)
+    ann = new_tab(device=PHONE).open(invitation(api, graph, "ann"))
+    ann.item()
+    for name in ("Undo", "Skip"):
+        expect(ann.button(name)).to_be_in_viewport(ratio=1)
+    ann.page.get_by_text("What each class means").tap()
+    ann.sees("All about kind_ch")
+    ann.context.set_offline(True)
+    for _ in range(2):
+        ann.tap("kind_ch")
+        ann.tap("Save kind_ch")  # Playwright taps nothing that is covered.
+        ann.sees("unsent")
+        expect(ann.page.locator(".item .id")).to_be_in_viewport()
+
+
+@pytest.mark.parametrize("status", [200, 401, 404])
+def test_a_proxys_own_answer_is_an_outage_and_no_refusal(ann, api, graph, status):
+    ann.item()
+    ann.page.route("**/labels", lambda route: route.fulfill(status=status, body="<h1>Try later</h1>"))
+    node = ann.answer("1")
+    ann.sees("1 answer unsent")
+    ann.page.unroute("**/labels")
+    assert until(lambda: votes(api, graph), 20) == {(node, "ann"): "billing"}
+
+
+def test_a_lone_lead_gets_skipped_items_again_at_the_end(lead, api):
+    graph = api.upload(path(3))
+    set_classes(api, graph, ["yes", "no"])
+    lead.project(graph, "label").field("Your name").fill("lea")
+    lead.press("Start")
+    skipped = lead.answer("s")
+    while lead.answer("1"):
+        pass
+    lead.press("Look again at 1 skipped item")
+    assert lead.answer("2") == skipped
+    lead.sees("3 answers, all saved")
+    lead.lacks("skipped item")
+    assert votes(api, graph)[skipped, "lea"] == "no"

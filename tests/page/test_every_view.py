@@ -29,13 +29,16 @@ def test_users_text_stays_text_and_all_is_accessible(new_tab, api):
     api.label(graph, {node: truth[node] for node in (*audit, *learnt)}, annotator=markup("annotator"))
     run = api.train(graph)["id"]
     api.label(graph, {learnt[0]: next(one for one in classes if one != truth[learnt[0]])}, annotator="bo")
+    api.label(graph, {learnt[1]: classes[0]}, annotator=markup("model"), source="model")
     picks = api.ok("POST /recommend", json={"graph_id": graph, "k": 3, "with_data": True})["id"]
     api.ok("POST /acceptances", json={"run_id": run, "max_error": 0.3})
     link = invitation(api, graph, markup("annotator"))
 
     views = {
         "": "class",
-        "data": "text",
+        "data": "column",
+        "items": "text",
+        "labellers": "model",
         "classes": "description",
         "team": "annotator",
         "picks": "name",
@@ -44,8 +47,9 @@ def test_users_text_stays_text_and_all_is_accessible(new_tab, api):
         "review": "class",
         "models": "name",
         f"models?run={run}": "text",
-        "finish": "id",
-        "finish?new=1": "text",
+        "finish": "name",
+        "finish?audit=1": "name",
+        "finish?goal=1": "name",
     }
     # One pass for each width, and with it one for each colour scheme.
     for device in (DESKTOP, PHONE | {"color_scheme": "dark"}):

@@ -161,8 +161,75 @@ def test_a_lead_does_not_overwrite_anothers_guidelines(lead, api, project):
     lead.press("Save")
     lead.sees("Saved")
     assert api.ok(f"GET {at}").items() >= {"closed": True, "guidelines": "The other lead's"}.items()
-    api.ok(f"PUT {at}", json={"guidelines": "Changed again"})
     lead.field("Guidelines").fill("Mine")
+    api.ok(f"PUT {at}", json={"guidelines": "Changed again"})
     lead.press("Save")
     lead.sees("Someone else has changed")
     assert api.ok(f"GET {at}")["guidelines"] == "Changed again"
+
+
+def test_a_conflict_that_is_settled_below_leaves_the_table_above(lead, api, project):
+    graph, truth = project
+    api.label(graph, truth, annotator="ann")
+    api.label(graph, {"100": "billing"}, annotator="bo")
+    lead.project(graph, "review").press("Look for wrong labels")
+    expect(lead.rows("Conflicts")).to_have_count(1)
+    lead.press("Change 100")
+    lead.press("bug")
+    expect(lead.rows("Likely wrong labels").filter(has_text="settled")).to_have_count(1)
+    lead.sees("No conflicts")
+
+
+def test_find_offers_to_label_an_item_that_has_no_label(lead, api, project):
+    lead.project(project[0], "labels?node=7").sees("This item has no label yet", "note 7")
+    lead.press("Label 7")
+    lead.press("bug")
+    expect(lead.rows("Labels")).to_contain_text("lead (ruling): bug")
+
+
+def test_the_first_click_stores_and_a_new_conflict_is_shown_as_one(lead, api, project):
+    graph, _ = project
+    api.label(graph, {1: "billing"}, annotator="ann")
+    lead.project(graph, "labels?upload=1").choose(sheet("mine.csv", "id,label\n1,bug\n2,bug\n"))
+    expect(lead.rows("Labels that would change").first).to_have_text("1billingIn conflict")
+    lead.field("Annotator").fill("bo")
+    lead.press("Store 2 votes")
+    lead.sees("Stored: 2 new votes")
+    assert votes(api, graph) == {("1", "ann"): "billing", ("1", "bo"): "bug", ("2", "bo"): "bug"}
+
+    lead.choose(sheet("mine.csv", "id,label\n2,other\n"))
+    lead.sees("Store 1 vote")
+    lead.field("Annotator").fill("bo")
+    lead.press("Store 1 vote")
+    lead.sees("something else would change")
+    assert votes(api, graph)["2", "bo"] == "bug"
+
+
+def test_search_results_are_labelled_and_erased_at_once(lead, api):
+    rows = "".join(
+        f"{at},{'Refund my order' if at < 30 else 'Where is the parcel'} {at}\n" for at in range(40)
+    )
+    graph = api.ok("POST /graphs", files={"nodes": f"id,text\n{rows}"}, data={"text_column": "text"})["id"]
+    api.label(graph, {0: "post", 35: "post", 1: "money"}, annotator="ann")
+    lead.project(graph, "items").field("Words").fill("refund")
+    lead.press("Search")
+    lead.press("Select all 30")
+    lead.sees("30 items selected")
+    lead.page.get_by_label("Select 2", exact=True).uncheck()
+    lead.check_access()
+    lead.press("Label them")
+    lead.press("money")
+    lead.sees("Labelled otherwise now: 1 item")
+    with lead.page.expect_request("**/labels") as sent:
+        lead.press("Label 29 items as money")
+    lead.sees("Labelled: 29 items as money", "In conflict")
+    assert sent.value.post_data_json["blind"] is False
+    assert {int(node) for node, name in votes(api, graph) if name == "lead"} == {*range(30)} - {2}
+
+    lead.project(graph, "items?q=parcel").follow("Like 35")
+    lead.sees("The items most like 35")
+    lead.rows("Items").first.get_by_role("checkbox").check()
+    lead.press("Erase")
+    lead.page.get_by_role("dialog").get_by_role("button", name="Erase").click()
+    lead.sees("Erased: 1 item")
+    assert api.ok(f"GET /graphs/{graph}/nodes?q=parcel")["total"] == 9

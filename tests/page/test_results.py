@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from labelcover.messages import Message, code_of
+from tests.api.test_finish import Project
 from tests.page.browser import expect
 from tests.samples import path, slow_request
 
@@ -100,3 +102,108 @@ def test_runs_stand_side_by_side_and_peoples_labels_win(lead, api, project):
     lead.field("Item's id").fill(odd)
     lead.press("Find")
     expect(lead.rows("Predictions")).to_contain_text(f"{truth[odd]}Leans most on")
+
+
+def test_a_proved_optimum_is_told_from_other_picks_and_the_picture_zooms(lead, api, project):
+    graph, _ = project
+    asked = [{"k": 1}, {"g": 1, "r": 1}]
+    best, other = (api.ok("POST /recommend", json={"graph_id": graph, **one}) for one in asked)
+    assert (best["optimal"], other["optimal"]) == (True, False)
+    expect(lead.project(graph, "picks").rows("Earlier picks").locator("td:last-child")).to_have_text(
+        ["No", "Yes"]
+    )
+    lead.project(graph, f"picks?id={best['id']}").sees("Proved the best")
+    lead.project(graph, f"picks?id={other['id']}").sees("Better picks may exist")
+    lead.lacks("Proved")
+
+    many = api.ok("POST /recommend", json={"graph_id": api.upload(path(1500)), "k": 300})
+    lead.project(many["graph_id"], f"picks?id={many['id']}")
+    numbers = lead.page.locator(".drawing text")
+    expect(numbers).to_have_count(10)
+    for _ in range(3):
+        lead.press("Zoom in")
+    expect(numbers).to_have_count(300)
+    lead.field("Show only pick number").fill("250")
+    expect(numbers).to_have_text(["250"])
+    lead.page.locator(".drawing .scroller").scroll_into_view_if_needed()
+    expect(numbers).to_be_in_viewport()
+
+
+def test_a_runs_page_follows_a_later_audit_and_a_merge(lead, api, project):
+    graph, truth = project
+    api.label(graph, {node: truth[node] for node in map(str, range(0, 180, 9))})
+    run = api.train(graph)["id"]
+    audit = api.picks(graph, k=20, strategy="random", audit=True)
+    lead.project(graph, "models").sees("An audit is drawn")
+    api.label(graph, {node: truth[node] for node in audit})
+    api.ok(f"POST /graphs/{graph}/classes/merge", json={"from": ["bug"], "to": "other"})
+    lead.project(graph).sees("The audit has labels. Train a run")
+    lead.lacks("draw one")
+    lead.project(graph, f"models?run={run}&label=bug").sees("“bug” became “other”", "Train again to measure")
+    expect(lead.rows("Predictions").locator(".tag")).to_have_text(["other"] * 15)
+
+
+def test_an_audits_outcome_and_errors_are_listed_and_count_as_done(lead, api, project):
+    graph, truth = project
+    api.label(graph, {node: truth[node] for node in map(str, range(0, 180, 6))})
+    api.train(graph)
+    lead.project(graph, "finish").follow("Use one audit of a fixed size instead")
+    lead.field("Errors allowed").fill("30")
+    lead.field("Audit size").fill("40")
+    lead.sees("an audit of 40 items")
+    lead.press("Start the audit")
+    lead.sees("The audit is under way")
+    [made] = api.items("/acceptances")
+    odd, *others = (
+        pick["id"] for pick in api.ok(f"GET /recommendations/{made['recommendation_id']}")["nodes"]
+    )
+    api.label(graph, {node: truth[node] for node in others} | {odd: "unheard of"})
+    lead.sees("Every item has its label")
+    expect(lead.rows("Failed checks").filter(has_text="unheard of")).to_contain_text(f"note {odd}")
+    expect(lead.rows("Failed checks")).to_have_count(api.items("/acceptances")[0]["errors"])
+    lead.follow("Overview")
+    lead.sees("Done, with 110 accepted predictions: 100%")
+    api.ok("POST /acceptances", json={"run_id": made["run_id"], "max_error": 0.3, "audit_size": 30})
+    lead.follow("Finish")
+    outcomes = lead.rows("Acceptances").locator("td:last-child")
+    expect(outcomes).to_have_text(["Waits for 30 audit items", "110 predictions accepted"])
+
+
+def test_a_finishs_failed_checks_are_read_and_its_target_changed(lead, api):
+    project = Project(api, noise=0.4)
+    project.set(max_error=0.1)
+    missed = sum(one["missed"] for one in project.work()["classes"])
+    lead.project(project.id, "finish").sees("Done", "Checks that the model failed")
+    expect(lead.rows("Failed checks")).to_have_count(min(missed, 10))
+    assert lead.page.locator(".chart circle").count() > 2
+    lead.follow("Change the target")
+    lead.field("Errors allowed").fill("1")
+    lead.page.get_by_text("classes that must not be missed").click()
+    lead.page.get_by_label("b (%)").fill("90")
+    lead.press("Change the target")
+    lead.sees("at most 1% errors", "Find at least 90%", "Likely left for people")
+    assert project.finish["min_recall"] == {"b": 0.9}
+    lead.press("Stop")
+    lead.page.get_by_role("dialog").get_by_role("button", name="Stop").click()
+    lead.sees("How many errors do you allow?")
+
+
+def test_messages_have_the_pages_words(lead):
+    lead.open()
+    said = lead.page.evaluate(
+        """async (messages) => {
+          const { worded } = await import("./web/core/wording.js");
+          return messages.map(([sentence, coded]) => worded(sentence, coded));
+        }""",
+        [
+            [one, code_of(one)]
+            for one in (
+                Message("audit_nodes_not_blind", nodes=1),
+                Message("audit_too_large", unlabelled=20, size=30),
+                Message("llm_run_under_way", id="0663e9"),
+                Message("label_column_has_role", column="node", role="text"),
+            )
+        ],
+    )
+    assert said[0].endswith(": 1 audit item.") and said[1].startswith("Only 20 items are left")
+    assert "0663e9" not in said[2] and said[3].startswith("'node' has") and "“Label column”" in said[3]

@@ -41,6 +41,10 @@ class ForecastSchema(outputs.Schema):
     high = outputs.whole()
 
 
+class EarlierForecast(ForecastSchema):
+    labelled = outputs.whole("The nodes that people had answered by then")
+
+
 class FinishClass(outputs.Schema):
     name = outputs.text()
     labelled = outputs.whole("Nodes that people have given this class")
@@ -61,6 +65,7 @@ class FinishSchema(outputs.Warned):
     total = outputs.whole("The labels that the data set will have")
     labelled = outputs.whole("Nodes that people have answered")
     forecast = outputs.nested(ForecastSchema, "The nodes that people will still have to label. No promise")
+    forecasts = outputs.ready_list(EarlierForecast, "Some of those for this target so far, oldest first")
     checked = outputs.whole("Drawn nodes that have a blind answer")
     tries = outputs.whole("One more each time that the evidence is given up for new predictions")
     accepted = outputs.whole("Predictions that the promise covers. There are none until it is done")

@@ -146,6 +146,11 @@ class Unseen(outputs.Schema):
     note = outputs.text()
 
 
+class AuditProgress(outputs.Schema):
+    drawn = outputs.whole("The picks of all audits that measure accuracy")
+    answered = outputs.whole()
+
+
 class AdviceSchema(outputs.Schema):
     action = outputs.choice(advice.ACTIONS)
     reason = outputs.text()
@@ -159,6 +164,7 @@ class ProgressSchema(outputs.Schema):
     classes = outputs.ready_list(ClassCount)
     runs = outputs.list_of(RunProgress, f"The last {standing.MOST_RUNS}, oldest first")
     unseen = outputs.nested(Unseen)
+    audit = outputs.nested(AuditProgress)
     finish = outputs.nested(FinishSchema, "As GET /graphs/{id}/finish gives it", null=True)
     advice = outputs.nested(AdviceSchema)
 

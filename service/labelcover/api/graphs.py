@@ -11,6 +11,7 @@ from labelcover.ingest.upload import Edges, GraphInput, Upload
 from labelcover.project.intake import intake, uploads
 from labelcover.project.items import graphs
 from labelcover.project.items.tables import GraphRow, UploadRow
+from labelcover.project.votes import labels
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.storage.base import new_id
 from labelcover.runtime.storage.store import UnitOfWork
@@ -102,6 +103,15 @@ class GraphSchema(outputs.Warned):
     columns = outputs.list_of(ColumnSchema, "Those of its nodes", attribute="recipe.columns")
     read_as = outputs.mapping("What was assumed in reading it, and what was dropped")
     created_at = outputs.time()
+
+
+class ListedGraph(GraphSchema):
+    labelled = outputs.whole("The nodes that people have given a label")
+
+
+class GraphPage(outputs.Schema):
+    items = outputs.list_of(ListedGraph)
+    next = outputs.text("The URL of the next page", null=True)
 
 
 class VoteCounts(outputs.Schema):
@@ -210,10 +220,12 @@ def create_graph(work: UnitOfWork, body: dict[str, Any]) -> Reply:
     return Reply(made.graph | made.counts, 201, {"Location": f"/graphs/{made.graph['id']}"})
 
 
-@routes("GET /graphs", {200: common.page_of(GraphSchema)}, query=common.PageQuery())
+@routes("GET /graphs", {200: GraphPage()}, query=common.PageQuery())
 def list_graphs(work: UnitOfWork, query: dict[str, Any]) -> dict[str, Any]:
     """List graphs, newest first."""
-    return common.row_page(work, GraphRow, query)
+    page = common.row_page(work, GraphRow, query)
+    counts = labels.labelled_counts(work, [row.id for row in page["items"]])
+    return page | {"items": [vars(row) | {"labelled": counts.get(row.id, 0)} for row in page["items"]]}
 
 
 @routes("GET /graphs/{id}", {200: GraphSchema()})

@@ -69,6 +69,10 @@ class Partial(inputs.Schema):
 class Sending(Partial):
     annotator = inputs.Text("For the rows that name none (default `anonymous`)", LONGEST_NAME)
     source = inputs.Choice("For the rows that name none. With `model`, they are guesses", SOURCES)
+    blind = inputs.Flag(
+        "False says that their author chose these nodes, as by a search, or saw predictions for them. "
+        "They are then labels like any others, but never the answer to a check"
+    )
 
 
 class VotesJson(Sending):
@@ -99,6 +103,7 @@ class VotesForm(Sending, TableOverrides):
 
 class ChangeSchema(outputs.Schema):
     node = outputs.text()
+    status = outputs.choice(LABEL_STATUSES, "The one that it gets", null=True)
     previous = outputs.text("Its label until now", null=True)
     label = outputs.text(null=True)
     labels = outputs.several()
@@ -199,7 +204,7 @@ def add_votes(work: UnitOfWork, id: str, body: dict[str, Any], query: dict[str, 
     A person's new vote on a node replaces their earlier one, so this is safe to repeat.
     """
     given, invited = query | body, access.invited()
-    flags = {flag: given.pop(flag, False) for flag in ("partial", "prune")}
+    flags = {flag: given.pop(flag) for flag in ("partial", "prune", "blind") if flag in given}
     sender, dry_run = (
         votes.Sender(bool(invited), given.pop("tab", None), **flags),
         given.pop("dry_run", False),
@@ -219,13 +224,16 @@ def add_votes(work: UnitOfWork, id: str, body: dict[str, Any], query: dict[str, 
         work.afterwards.clear()
     else:
         serving.refresh_later(work, id, receipt.has_queue)
-    pairs = ((node, *(one and one.label for one in both)) for node, both in receipt.changes.items())
+    pairs = (
+        (node, old and old.label, new and new.label, new and new.status)
+        for node, (old, new) in receipt.changes.items()
+    )
     moved = sorted((pair for pair in pairs if pair[1] != pair[2]), key=lambda pair: pair[1] is None)
     if invited:  # What others have said would tell an annotator which items are second opinions.
         moved, receipt.warnings = [], []
     changes = [
-        {"node": node, **both_labels(old, new, receipt.multi_label)}
-        for node, old, new in moved[:MOST_CHANGES]
+        {"node": node, "status": status, **both_labels(old, new, receipt.multi_label)}
+        for node, old, new, status in moved[:MOST_CHANGES]
     ]
     shown = {"labels_changed": len(moved), "changes": changes, "dry_run": dry_run}
     return Reply(vars(receipt) | shown, 200, {"Cache-Control": "no-store"} if dry_run else {})

@@ -7,9 +7,12 @@ import numpy as np
 
 from labelcover.api import access, common, inputs, outputs
 from labelcover.api.routing import Routes
+from labelcover.labels import sets
+from labelcover.labels.consensus import LABEL_STATUSES
 from labelcover.project.items import graphs, nodes, search
 from labelcover.project.items.tables import GraphRow
 from labelcover.project.queue import reach
+from labelcover.project.votes import labels, rules
 from labelcover.runtime.errors import BadInput, Forbidden
 from labelcover.runtime.storage.store import UnitOfWork
 
@@ -23,6 +26,7 @@ class NodeQuery(common.NodePageQuery):
         "Put a phrase in double quotes"
     )
     similar_to = inputs.Text("Give the others in the order of their likeness to this node", None)
+    with_labels = inputs.Flag("Give each one's `status` and label. An invitation gets neither")
 
 
 class _NodeFields(outputs.Schema):
@@ -55,6 +59,9 @@ class NeighbourSchema(_NodeFields):
 class NodeSchema(_NodeFields):
     neighbours = outputs.ready_list(NeighbourSchema, "With `node`", sometimes=True)
     similarity = outputs.number("With `similar_to`: a cosine, of which 1 is the most", sometimes=True)
+    status = outputs.choice(LABEL_STATUSES, "With `with_labels`, if it has votes or guesses", sometimes=True)
+    label = outputs.text("With its `status`", null=True, sometimes=True)
+    labels = outputs.several()
 
 
 class NodePage(outputs.Schema):
@@ -70,7 +77,17 @@ def list_nodes(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict[str, An
     An invitation gets only the nodes that it was given and their neighbours, without the hidden columns.
     It cannot search.
     """
-    row, invited = work.get(GraphRow, id), access.invited()
+    page = _found(work, work.get(GraphRow, id), query)
+    if not query.get("with_labels") or access.invited():
+        return page
+    items, multi_label = list(page["items"]), rules.class_list(work, id).multi_label
+    said = labels.consensus(work, id, [item["id"] for item in items])
+    shown = {node: {"status": one.status, **sets.shown(one.label, multi_label)} for node, one in said.items()}
+    return page | {"items": [item | shown.get(item["id"], {}) for item in items]}
+
+
+def _found(work: UnitOfWork, row: GraphRow, query: dict[str, Any]) -> dict[str, Any]:
+    id, invited = row.id, access.invited()
     if query.keys() & {"q", "similar_to"}:
         return _searched(work, row, query)
     graph = graphs.load(work, row.blob)

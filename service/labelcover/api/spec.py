@@ -9,7 +9,9 @@ from apispec import APISpec
 from apispec.ext.marshmallow import MarshmallowPlugin
 
 from labelcover.api import (
+    answers,
     batches,
+    checks,
     classes,
     erasure,
     events,
@@ -46,11 +48,13 @@ RESOURCES = [
         labels,
         events,
         team,
+        answers,
         runs,
         scorings,
         llm_runs,
         finishes,
         finishing,
+        checks,
         erasure,
         batches,
         label_studio,

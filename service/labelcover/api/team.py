@@ -140,6 +140,9 @@ class Me(outputs.Schema):
     graph_id = outputs.text(null=True)
     graph_name = outputs.text(null=True)
     annotator = outputs.text(null=True)
+    text_column = outputs.text("Of an invitation's graph", null=True)
+    linked_by_likeness = outputs.flag("Whether labelcover made that graph's edges, between similar nodes")
+    needs_key = outputs.flag("False on a service without keys, where anyone who reaches it may do anything")
 
 
 @routes(
@@ -222,5 +225,12 @@ def revoke_invitation(work: UnitOfWork, id: str) -> None:
 def get_me(work: UnitOfWork) -> dict[str, Any]:
     """Say whose key this is: a workspace's, or an annotator's of one graph."""
     graph = g.invitation and work.get(GraphRow, g.invitation.graph_id)
-    where = {"graph_id": graph and graph.id, "graph_name": graph and graph.name}
-    return {"workspace": work.workspace, **where, "annotator": access.invited()}
+    return {
+        "workspace": work.workspace,
+        "graph_id": graph and graph.id,
+        "graph_name": graph and graph.name,
+        "annotator": access.invited(),
+        "text_column": graph and graph.recipe.text_column,
+        "linked_by_likeness": bool(graph and graph.recipe.neighbours),
+        "needs_key": bool(work.settings.workspaces()),
+    }

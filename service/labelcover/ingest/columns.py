@@ -1,6 +1,5 @@
 """The type, role and visibility of each column of a graph's nodes: guessed once, and changed on request."""
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
@@ -9,7 +8,7 @@ import pyarrow as pa
 from labelcover.features import cells
 from labelcover.graph.core import Graph
 from labelcover.ingest import edge_columns, usable
-from labelcover.ingest.formats.nodes.screening import LABEL_NAMES
+from labelcover.ingest.formats.nodes.screening import NAMED_LIKE_LABELS
 from labelcover.ingest.formats.tables.layout import key
 from labelcover.ingest.options import ColumnChange, ColumnType, ReadOptions
 from labelcover.ingest.recipe import Column, Recipe, labelling_of
@@ -41,9 +40,7 @@ def _guessed(name: str, graph: Graph, recipe: Recipe) -> Column:
     if name == recipe.text_column:
         return Column(name=name, type="text", role="text", hidden=False)
     assert graph.data is not None
-    is_label = bool(re.fullmatch(rf"{LABEL_NAMES}|.*_labels?", key(name))) and not _names_nodes(
-        name, graph, recipe
-    )
+    is_label = bool(NAMED_LIKE_LABELS.fullmatch(key(name))) and not _names_nodes(name, graph, recipe)
     return Column(
         name=name, type=_type_of(graph.data[name]), role="label" if is_label else None, hidden=is_label
     )

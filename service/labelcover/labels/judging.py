@@ -29,6 +29,13 @@ class Answer(NamedTuple):
     """False for a retraction or a skip: either takes back what its author said before."""
 
 
+class FailedCheck(NamedTuple):
+    node: str
+    prediction: str
+    label: str | None
+    """What people said. None says that the item cannot be labelled."""
+
+
 def answers(events: Iterable[Event], classes: ClassList) -> list[Answer]:
     """Read people's answers from one item's history, under the names that the classes have now.
 

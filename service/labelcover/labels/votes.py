@@ -47,7 +47,7 @@ class Vote(NamedTuple):
     unsigned: bool = False
     """Whether its sender named no annotator for it."""
     blind: bool = True
-    """False where Label Studio may have shown its author a prediction. Only the history keeps it."""
+    """False where its author may have seen a prediction, or chose the node. Only the history keeps it."""
 
     @property
     def is_ruling(self) -> bool:

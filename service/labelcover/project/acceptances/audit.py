@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection
 from functools import partial
+from itertools import compress
 from operator import attrgetter, itemgetter
 from typing import NamedTuple, TypedDict
 
@@ -11,7 +12,7 @@ import pyarrow as pa
 
 from labelcover.labels import judging
 from labelcover.labels.history import Event
-from labelcover.labels.judging import Judgement
+from labelcover.labels.judging import FailedCheck, Judgement
 from labelcover.learning.answers import Answers
 from labelcover.messages import quoted
 from labelcover.project.acceptances.tables import FILE, AcceptanceRow
@@ -103,6 +104,11 @@ class Audit:
             ],
             bool,
         )
+
+    def failed_checks(self) -> list[FailedCheck]:
+        """Give the nodes of `errors`. While the audit is open there are none, so that it stays blind."""
+        wrong = [] if self.open else compress(self.predicted.items(), self.errors())
+        return [FailedCheck(id, prediction, self.said[id].label) for id, prediction in wrong]
 
     def waiting(self) -> tuple[list[str], list[str]]:
         """The answered nodes that need someone else: for a first blind answer, and for a second opinion."""

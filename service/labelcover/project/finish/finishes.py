@@ -10,6 +10,7 @@ from labelcover.graph.core import Graph
 from labelcover.labels import judging
 from labelcover.labels.classes import ClassList
 from labelcover.labels.consensus import counted
+from labelcover.labels.judging import FailedCheck
 from labelcover.labels.node_labels import NodeLabels
 from labelcover.learning.answers import Answers
 from labelcover.project.finish.tables import LEDGER, FinishRow
@@ -67,7 +68,17 @@ class Finish:
         """The forecast was made with the last plan, and the labels since then are taken off it."""
         assert self.row
         shown = report(self.status, Forecast(*self.row.forecast).after(self.answered - self.row.answered))
-        return shown | {"warnings": self.row.warnings + shown["warnings"]}
+        names = ("labelled", *Forecast._fields)
+        forecasts = [dict(zip(names, one, strict=True)) for one in self.row.forecasts or ()]
+        return shown | {"forecasts": forecasts, "warnings": self.row.warnings + shown["warnings"]}
+
+    def failed_checks(self) -> list[FailedCheck]:
+        """Give the draws whose prediction the rule has found wrong, the latest first."""
+        ledger, found = self.status.ledger, self.status.findings
+        drawn = ledger.taken[ledger.chances > 0].tolist()[::-1]
+        nodes = np.array([v for v in drawn if v in found and found[v].judgement == "wrong"], int)
+        said = (found[node].label for node in nodes.tolist())
+        return [*map(FailedCheck, self.graph.names(nodes), ledger.predictions(nodes), said)]
 
 
 def row_of(work: UnitOfWork, graph_id: str) -> FinishRow | None:

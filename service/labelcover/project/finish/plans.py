@@ -21,6 +21,8 @@ from labelcover.selection.finish.ledger import Ledger
 from labelcover.selection.finish.planning import Demand, Forecast
 from labelcover.selection.finish.status import Status
 
+MOST_FORECASTS = 60
+
 
 def lock_name(graph_id: str) -> str:
     """One plan is made at a time. The queue's task has this name, and so holds that lock."""
@@ -59,10 +61,19 @@ def planned(work: UnitOfWork, finish: Finish, state: LabelState, demand: Demand)
         owner.version,
     )
     row.answered, row.asked, row.forecast = finish.answered, len(status.wanted), [*forecast]
+    row.forecasts = [*_earlier_forecasts(finish), [finish.answered, *forecast]]
     row.warnings = disagreement.warnings(work, owner.id, status.goal)
     row.blob = put(work, owner.id, file)
     row.previous_blob = finish.row.blob if finish.row else None
     return replace(finish, row=row, status=status)
+
+
+def _earlier_forecasts(finish: Finish) -> list[list[int]]:
+    """Give those for the same goal, and every other one of them once they are many."""
+    row = finish.row
+    earlier = row.forecasts or [] if row and row.goal == finish.status.goal else []
+    earlier = [one for one in earlier if one[0] < finish.answered]
+    return earlier[::2] if len(earlier) >= MOST_FORECASTS else earlier
 
 
 def write(file: Path, ledger: Ledger, graph: Graph) -> None:

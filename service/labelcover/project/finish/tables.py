@@ -30,4 +30,6 @@ class FinishRow(PartOfGraph):
     """With `asked`: the nodes that people had answered then, and those that it wanted."""
     asked: Mapped[int]
     forecast: Mapped[list[int]] = mapped_column(JSON)
+    forecasts: Mapped[list[list[int]] | None] = mapped_column(JSON)
+    """Some of those that were made for its goal, oldest first, each after the number of answered nodes."""
     warnings: Mapped[list[Message]]

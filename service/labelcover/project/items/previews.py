@@ -18,6 +18,7 @@ from labelcover.ingest.formats.nodes.nodetable import keys, load_keyed
 from labelcover.ingest.formats.source import Source
 from labelcover.ingest.formats.tables.table import Table
 from labelcover.ingest.formats.tables.values import flat
+from labelcover.ingest.label_columns import LabelColumn, candidates
 from labelcover.ingest.options import ReadOptions
 from labelcover.ingest.recipe import Recipe, recipe_for
 from labelcover.ingest.roles import Role, guess_role, guess_text
@@ -38,7 +39,9 @@ class Preview:
     role: Role
     columns: list[str] = field(default_factory=list)
     rows: list[list[str]] = field(default_factory=list)
+    row_count: int = 0
     text_column: str | None = None
+    label_columns: list[LabelColumn] = field(default_factory=list)
     read_as: dict[str, Any] = field(default_factory=dict)
     warnings: list[Message] = field(default_factory=list)
     error: str | None = None
@@ -87,6 +90,9 @@ def _look(
         if table and seen.role != "file":
             seen.read_as, seen.warnings = table.read_as, table.warnings
             _check_ids(source, table, seen, options, settings, base)
+        if table and seen.role == "nodes":
+            taken = options.text_column or seen.text_column, seen.read_as.get("id_column")
+            seen.label_columns = candidates(table, taken)
     except BadInput as refusal:
         if role is None and kind in ("npy", "npz"):
             return Preview("features", read_as={"format": kind})
@@ -95,6 +101,7 @@ def _look(
         shown = range(min(len(table.names), COLUMNS))
         seen.columns = [table.names[at] or str(at + 1) for at in shown]
         cells = [_first_cells(table, at) for at in shown]
+        seen.row_count = len(table)
         seen.rows = [list(row) for row in zip(*cells, strict=True)]
     return seen
 

@@ -32,11 +32,11 @@ class Standing:
     missing: list[str]
     """Listed classes without a label."""
     unseen: float | None
-    run_labels: list[int]
-    """Of each run on this version of the graph, oldest first."""
+    learnt_from: int | None
+    """The labels of the latest run on this version of the graph."""
     trainable: int
     changed: float | None
-    """Between the last two runs."""
+    """The share of its predictions that differ from those of a run with fewer labels."""
     expected_errors: float
     """The sum of the latest run's doubts over the nodes that are left."""
     allowed_errors: float
@@ -53,6 +53,10 @@ class Standing:
 
 def say(action: Action, reason: str) -> Advice:
     return Advice(action=action, reason=reason)
+
+
+def _nodes(count: int) -> str:
+    return f"{count:,} node{'s' * (count != 1)}"
 
 
 def advise(now: Standing, finish: Mapping[str, Any] | None = None) -> Advice:
@@ -76,16 +80,16 @@ def advise(now: Standing, finish: Mapping[str, Any] | None = None) -> Advice:
 
 def _by_hand(now: Standing) -> Advice:
     if now.audit_open:
-        return say("audit", f"{now.audit_open:,} nodes of the acceptance's audit are still to be labelled.")
+        return say("audit", f"The acceptance's audit waits for {_nodes(now.audit_open)} to be labelled.")
     if now.conflicts:
         return say(
             "review",
-            f"Annotators disagree on {now.conflicts:,} nodes. Another vote, or a final one, settles each.",
+            f"Annotators disagree on {_nodes(now.conflicts)}. Another vote, or a final one, settles each.",
         )
     if not now.left:
         return say("finish", "People have answered every node. Download the data set.")
     if now.accepted:
-        rest = f"Label the other {now.remaining:,} nodes, and download" if now.remaining else "Download"
+        rest = f"Label the other {_nodes(now.remaining)}, and download" if now.remaining else "Download"
         return say("finish", f"{now.accepted:,} predictions are accepted. {rest} the data set.")
     if now.missed:
         return say(
@@ -104,11 +108,11 @@ def _by_hand(now: Standing) -> Advice:
         return say(
             "find_classes", f"About {now.unseen:.0%} of the nodes may be of classes that no label has yet."
         )
-    if not now.run_labels or now.trainable >= MORE_LABELS * max(now.run_labels[-1], 1):
+    if now.learnt_from is None or now.trainable >= MORE_LABELS * max(now.learnt_from, 1):
         return say(
             "go_on", "No run has learnt from the latest labels. Train one, to see how much they change."
         )
-    if now.changed is None or now.run_labels[-1] < MORE_LABELS * now.run_labels[-2]:
+    if now.changed is None:
         return say(
             "go_on", "Label a tenth more or so and train again, to see whether the predictions still change."
         )

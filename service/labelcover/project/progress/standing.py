@@ -18,7 +18,7 @@ from labelcover.project.assignments import assignments
 from labelcover.project.items import graph_file, graphs
 from labelcover.project.items.tables import GraphRow
 from labelcover.project.progress import samples
-from labelcover.project.progress.advice import Standing, advise
+from labelcover.project.progress.advice import MORE_LABELS, Standing, advise
 from labelcover.project.runs import predictions
 from labelcover.project.runs.tables import RunRow
 from labelcover.project.votes import history, labels, rules
@@ -55,7 +55,8 @@ def progress(work: UnitOfWork, graph_id: str, finish: dict[str, Any] | None) -> 
     for one in runs:
         one["stale"] = one["created_at"] < changed_at or one["graph_version"] != graph.version
     current = [one for one in runs if one["graph_version"] == graph.version]
-    audited = labels.consensus(work, graph_id, assignments.held_out(work, graph_id)).values()
+    drawn = assignments.held_out(work, graph_id)
+    audited = labels.consensus(work, graph_id, drawn).values()
     trainable = sum(n for one, n in sizes.items() if one.label is not None and not one.holdout)
     known = node_labels(work, graph_id, graphs.load(work, graph.blob))
     nodes = int((known.subjects | known.having(lambda _: True)).sum())  # The other kind counts with votes.
@@ -69,9 +70,9 @@ def progress(work: UnitOfWork, graph_id: str, finish: dict[str, Any] | None) -> 
         conflicts=statuses["conflict"],
         missing=[name for name, count in counts.items() if not count],
         unseen=unseen["share"],
-        run_labels=[run["labels"] for run in current],
+        learnt_from=current[-1]["labels"] if current else None,
         trainable=trainable - sum(one.label is not None and not one.holdout for one in audited),
-        changed=current[-1]["changed"] if len(current) > 1 else None,
+        changed=_change_since_fewer_labels(work, current, classes),
         expected_errors=work.compute(_expected_errors, _stored(work, run), is_left) if run else 0.0,
         allowed_errors=(latest.target.max_error if latest else USUAL_MAX_ERROR) * known.total,
         **(_of_acceptances(work, latest, run) if latest else {}),
@@ -82,9 +83,21 @@ def progress(work: UnitOfWork, graph_id: str, finish: dict[str, Any] | None) -> 
         "classes": [{"name": name, "count": count} for name, count in counts.items()],
         "runs": runs,
         "unseen": unseen,
+        "audit": {"drawn": len(drawn), "answered": sum(one.is_answered for one in audited)},
         "finish": finish,
         "advice": advise(standing, finish),
     }
+
+
+def _change_since_fewer_labels(
+    work: UnitOfWork, runs: list[dict[str, Any]], classes: ClassList
+) -> float | None:
+    """Compare the last run with the latest one that had clearly fewer labels. A repeat shows no stability."""
+    earlier = [one for one in runs[:-1] if MORE_LABELS * one["labels"] <= runs[-1]["labels"]]
+    if not earlier:
+        return None
+    pair = [_stored(work, work.get(RunRow, one["id"])) for one in (earlier[-1], runs[-1])]
+    return runs[-1]["changed"] if earlier[-1] is runs[-2] else work.compute(_changes, pair, classes)[0]
 
 
 def _of_acceptances(work: UnitOfWork, latest: AcceptanceRow, run: RunRow | None) -> dict[str, Any]:

@@ -182,3 +182,9 @@ def sizes(work: UnitOfWork, graph_id: str) -> Counter[Consensus]:
     """How many nodes have each consensus."""
     groups = sa.select(sa.func.count(), *CONSENSUS).where(LabelRow.graph_id == graph_id).group_by(*CONSENSUS)
     return Counter({Consensus(*fields): count for count, *fields in work.session.execute(groups)})
+
+
+def labelled_counts(work: UnitOfWork, graph_ids: Collection[str]) -> dict[str, int]:
+    groups = sa.select(LabelRow.graph_id, sa.func.count()).filter_by(status="labelled")
+    chosen = groups.where(among(LabelRow.graph_id, graph_ids)).group_by(LabelRow.graph_id)
+    return dict(work.session.execute(chosen).all())

@@ -7,10 +7,10 @@ import sqlalchemy as sa
 
 from labelcover.labels import sets
 from labelcover.labels.consensus import Consensus, LabelStatus, counted, decide
-from labelcover.labels.votes import Vote
+from labelcover.labels.votes import VOTE_STATUSES, Vote, VoteStatus
 from labelcover.project.assignments import assignments
 from labelcover.project.votes import rules, stored
-from labelcover.project.votes.tables import LabelRow
+from labelcover.project.votes.tables import LabelRow, VoteRow
 from labelcover.runtime.storage.store import UnitOfWork
 
 NODES_AT_ONCE = 2000
@@ -71,3 +71,14 @@ def _with_votes(
         votes = counted(stored.on_nodes(work, graph_id, nodes))
         yield from ((node, votes[node]) for node in nodes if node in votes)
         after = nodes[-1]
+
+
+def latest_of(
+    work: UnitOfWork, graph_id: str, annotator: str, status: VoteStatus | None, start: int, count: int
+) -> tuple[list[VoteRow], int]:
+    """Give some of a person's ordinary votes that still count, the latest first, and the number of all."""
+    theirs = sa.select(VoteRow).filter_by(graph_id=graph_id, annotator=annotator, final=False, outdated=False)
+    theirs = theirs.where(VoteRow.status.in_([status] if status else VOTE_STATUSES))
+    some = theirs.order_by(VoteRow.updated_at.desc(), VoteRow.node).offset(start).limit(count)
+    total = work.session.scalars(theirs.with_only_columns(sa.func.count())).one()
+    return list(work.session.scalars(some)), total

@@ -41,6 +41,8 @@ class Sender(NamedTuple):
     """The window that the votes' nodes were shown in. They then replace no answer of another one."""
     partial: bool = False
     prune: bool = False
+    blind: bool = True
+    """False where the author chose the nodes, or saw their predictions."""
 
 
 @dataclass
@@ -103,6 +105,8 @@ def store(work: UnitOfWork, graph_id: str, read: Read, sender: Sender) -> Receip
         raise BadInput("prune_needs_full_export")
     blob = graph.blob
     votes = checks.checked(graphs.load(work, blob), first_rule.classes, submission)
+    if not sender.blind:
+        votes = [vote._replace(blind=False) for vote in votes]
 
     # All that is slow has been done. The class list may have changed meanwhile.
     nodes = {vote.node for vote in votes}

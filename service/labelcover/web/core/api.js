@@ -7,18 +7,25 @@ import { worded } from "./wording.js";
 export const ASYNC = { Prefer: "respond-async" };
 export const isWorking = (job) => ["queued", "running"].includes(job.status);
 
-/** A refusal by the service or, with the status 0, no answer. */
+const UNANSWERED = { 0: "The service does not answer.", 413: "A proxy in front of the service refuses so large a request." };
+
+/** A refusal by the service or, with the status 0, no answer of its own. */
 export class Problem extends Error {
   constructor(status, { detail, rejected, request_id: id, ...coded } = {}) {
-    const fallback = status ? `The service answered with the error ${status}.` : "The service does not answer.";
-    super(detail ? worded(detail, coded) + (coded.code === "internal_error" ? ` That is ${id}.` : "") : fallback);
-    Object.assign(this, { status, rejected });
+    super(detail ? worded(detail, coded) + (coded.code === "internal_error" ? ` That is ${id}.` : "") : UNANSWERED[status]);
+    Object.assign(this, { status, rejected, code: coded.code });
   }
 
   /** Whether the same request may succeed later. */
   get passing() {
     return [0, 408, 429].includes(this.status) || this.status >= 500;
   }
+}
+
+/** A proxy may answer with any status while the service is away. Only our JSON, or its problem's code, is the service's word. */
+function problemOf(status, content) {
+  if (status === 204 || (status >= 200 && status < 300 && content)) return null;
+  return content?.code && content.detail ? new Problem(status, content) : new Problem(status === 413 ? status : 0);
 }
 
 /** The service may be under a path prefix, which is then the page's own. */
@@ -44,11 +51,11 @@ export class Api extends Store {
     this.#headers = key ? { Authorization: `Bearer ${key}` } : {};
   }
 
-  get = (path, options) => this.#json("GET", path, options);
-  post = (path, body, options) => this.#json("POST", path, { body, ...options });
-  put = (path, body) => this.#json("PUT", path, { body });
-  patch = (path, body) => this.#json("PATCH", path, { body });
-  delete = (path, options) => this.#json("DELETE", path, options);
+  get = (path, options) => this.#send("GET", path, options);
+  post = (path, body, options) => this.#send("POST", path, { body, ...options });
+  put = (path, body) => this.#send("PUT", path, { body });
+  patch = (path, body) => this.#send("PATCH", path, { body });
+  delete = (path, options) => this.#send("DELETE", path, options);
 
   /** Send a form with files. Unlike fetch, XMLHttpRequest tells how much has gone. */
   async upload(method, path, fields, { headers, onProgress, signal } = {}) {
@@ -75,17 +82,12 @@ export class Api extends Store {
 
   /** Through a request of our own, since a plain link could not carry the key. */
   async download(path, query, name) {
-    const href = URL.createObjectURL(await this.#send("GET", withQuery(path, query)));
+    const href = URL.createObjectURL(await this.#send("GET", withQuery(path, query), { isFile: true }));
     Object.assign(document.createElement("a"), { href, download: name }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
   }
 
-  async #json(...request) {
-    const content = await this.#send(...request);
-    return content.size ? JSON.parse(await content.text()) : null;
-  }
-
-  async #send(method, path, { body, headers, ...options } = {}) {
+  async #send(method, path, { body, headers, isFile, ...options } = {}) {
     let [status, content] = [0, null];
     try {
       const response = await fetch(address(path), {
@@ -95,7 +97,8 @@ export class Api extends Store {
         cache: "no-store",
         ...options,
       });
-      content = response.ok ? await response.blob() : await response.json().catch(() => null);
+      content = response.ok && isFile ? await response.blob() : await response.json().catch(() => null);
+      options.signal?.throwIfAborted();
       status = response.status;
     } catch (error) {
       if (error.name === "AbortError") throw error;
@@ -105,11 +108,11 @@ export class Api extends Store {
   }
 
   #settle(status, content) {
-    const problem = status >= 200 && status < 300 ? null : new Problem(status, content ?? {});
-    const reachable = ![0, 502, 504].includes(status);
-    if (reachable !== this.reachable || status === 401) {
+    const problem = problemOf(status, content);
+    const reachable = problem?.status !== 0;
+    if (reachable !== this.reachable || problem?.status === 401) {
       this.reachable = reachable;
-      if (status === 401) this.refusal = problem;
+      if (problem?.status === 401) this.refusal = problem;
       this.tell();
     }
     if (problem) throw problem;

@@ -29,6 +29,9 @@ export const STATUSES = {
   guessed: "Only a model's guess",
 };
 
+/** A class's name after any renaming or merging, by a class list's `aliases`. */
+export const nameNow = (name, aliases) => (Object.hasOwn(aliases, name) ? aliases[name] : name);
+
 export function verdict(one) {
   const names = classesOf(one);
   return names ? names.join(", ") || "None applies" : (STATUSES[one.status] ?? "No label");

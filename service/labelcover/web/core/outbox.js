@@ -60,6 +60,11 @@ export class Outbox extends Store {
     this.#flush();
   }
 
+  /** Send a refused one again, as after the class list has been mended. */
+  retry(entry) {
+    this.add(entry, entry.node, entry.vote);
+  }
+
   discard(entry) {
     localStorage.removeItem(this.#prefix + entry.id);
     this.tell();

@@ -5,14 +5,14 @@ import { withQuery } from "./route.js";
 
 const RETRY_MS = 2000;
 
-/** `{api, outbox, me}` of whoever is signed in. */
+/** `{api, outbox, drafts, links, me}` of whoever is signed in. */
 export const Session = createContext();
 export const useSession = () => useContext(Session);
 
 /**
- * The answer of `ask(signal)`, as `{data, error, reload}`. `inputs` are all that the answer depends on: one to other
- * inputs is never shown. A passing failure is tried again. `every` is the milliseconds after which to ask again, or a
- * function of the data that gives them.
+ * The answer of `ask(signal)`, as `{data, latest, error, reload}`. `inputs` are all that the answer depends on, and only
+ * `latest` may be one to earlier inputs. A passing failure is tried again. `every` is the milliseconds after which to ask
+ * again, or a function of the data that gives them.
  */
 export function useAnswer(ask, inputs, every = 0) {
   const [round, setRound] = useState(0);
@@ -49,17 +49,34 @@ export function useAnswer(ask, inputs, every = 0) {
   }, [...inputs, round]);
 
   const { data, error } = isCurrent(state) ? state : {};
-  return { data, error, reload: () => setRound((count) => count + 1) };
+  return { data, latest: state.data, error, reload: () => setRound((count) => count + 1) };
 }
 
-export function useGet(path, query, every) {
+/** As `useAnswer`, and asked again after any action in this tab and on coming back to it, so that no view goes stale. */
+export function useLive(...given) {
+  const { api } = useSession();
+  const answer = useAnswer(...given);
+  useLayoutEffect(() => {
+    const leaving = new AbortController();
+    api.addEventListener("acted", answer.reload, leaving);
+    addEventListener("focus", answer.reload, leaving);
+    return () => leaving.abort();
+  }, []);
+  return answer;
+}
+
+const getting = (use) => (path, query, every) => {
   const { api } = useSession();
   const url = withQuery(path, query);
-  return useAnswer((signal) => api.get(url, { signal }), [url], every);
-}
+  return use((signal) => api.get(url, { signal }), [url], every);
+};
+export const useGet = getting(useLive);
+/** For what no action changes. */
+export const useConstant = getting(useAnswer);
 
-/** Something that a person starts, as `{run, busy, error, result}`. `then` is skipped if they have left the view. */
+/** Something that a person starts, as `{run, reset, busy, error, result}`. `then` is skipped if they have left the view. */
 export function useAction(act, then) {
+  const { api } = useSession();
   const [state, setState] = useState({});
   const shown = useRef(true);
   useLayoutEffect(() => () => (shown.current = false), []);
@@ -73,6 +90,7 @@ export function useAction(act, then) {
     } catch (error) {
       setState(error.name === "AbortError" ? {} : { error });
     }
+    api.tell("acted");
   }
-  return { ...state, run };
+  return { ...state, run, reset: () => setState((now) => (now.busy ? now : {})) };
 }

@@ -3,9 +3,10 @@
 
 import { useLayoutEffect, useState } from "./preact.js";
 
-/** Empty values are left out. */
+/** Empty values are left out, and a list is repeated. */
 export function withQuery(path, query = {}) {
-  const given = Object.entries(query).filter(([, value]) => ![undefined, null, ""].includes(value));
+  const pairs = Object.entries(query).flatMap(([name, value]) => [value].flat().map((one) => [name, one]));
+  const given = pairs.filter(([, value]) => ![undefined, null, ""].includes(value));
   return given.length ? `${path}?${new URLSearchParams(given)}` : path;
 }
 

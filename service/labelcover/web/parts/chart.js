@@ -1,9 +1,11 @@
-// A chart of shares against counts. It is drawn at its true size, so that its text is as large on a phone.
+// A chart of shares or counts against counts. It is drawn at its true size, so that its text is as large on a phone.
 
 import { count, percent } from "../core/format.js";
 import { html, useLayoutEffect, useRef, useState } from "../core/preact.js";
 
 const [HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [280, 46, 22, 12, 44];
+
+const compact = new Intl.NumberFormat("en", { notation: "compact" }).format;
 
 /** The width of the element that gets the ref. */
 export function useWidth() {
@@ -24,14 +26,15 @@ function ticks(most, room) {
 }
 
 /**
- * Each of `series` is `{name, points, faint, dots}`, and a point is `[x, share]`, perhaps with an interval after it.
- * `marker` is a point to single out. `onPick` gets the x that was clicked.
+ * Each of `series` is `{name, points, faint, dots}`, and a point is `[x, y]`, perhaps with an interval after it.
+ * Its y is a share, or with `counts` any number. `marker` is a point to single out. `onPick` gets the x that was clicked.
  */
-export function Chart({ label, xLabel, series, marker, onPick, children }) {
+export function Chart({ label, xLabel, series, counts, marker, onPick, children }) {
   const [box, width] = useWidth();
   const most = series.flatMap(({ points }) => points).reduce((far, [x]) => Math.max(far, x), 0) || 1;
   const across = (x) => LEFT + ((width - LEFT - RIGHT) * x) / most;
-  const down = (share) => TOP + (HEIGHT - TOP - BOTTOM) * (1 - share);
+  const top = counts ? Math.max(1, ...series.flatMap(({ points }) => points.flatMap(([, ...ys]) => ys.flat()))) : 1;
+  const down = (y) => TOP + (HEIGHT - TOP - BOTTOM) * (1 - y / top);
 
   const line = ({ points, faint, dots }, at) => html`
     <g class="series s${at} ${faint ? "faint" : ""}">
@@ -45,9 +48,9 @@ export function Chart({ label, xLabel, series, marker, onPick, children }) {
     onPick(Math.max(0, Math.min(most, (most * (x - LEFT)) / (width - LEFT - RIGHT))));
   }
   const drawing = () => html`
-    ${[0, 0.25, 0.5, 0.75, 1].map((share) => html`
-      <path class="rule" d="M${LEFT} ${down(share)}H${width - RIGHT}" />
-      <text x=${LEFT - 8} y=${down(share) + 4} text-anchor="end">${percent(share)}</text>`)}
+    ${(counts ? ticks(top, 5) : [0, 0.25, 0.5, 0.75, 1]).map((y) => html`
+      <path class="rule" d="M${LEFT} ${down(y)}H${width - RIGHT}" />
+      <text x=${LEFT - 8} y=${down(y) + 4} text-anchor="end">${counts ? compact(y) : percent(y)}</text>`)}
     ${ticks(most, width / 80).map((x) => html`<text x=${across(x)} y=${down(0) + 18} text-anchor="middle">${count(x)}</text>`)}
     <text x=${across(most / 2)} y=${HEIGHT - 5} text-anchor="middle">${xLabel}</text>
     ${series.map(line)}

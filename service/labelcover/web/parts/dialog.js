@@ -1,3 +1,4 @@
+import { InDialog } from "../core/keys.js";
 import { html, useId, useLayoutEffect, useRef, useState } from "../core/preact.js";
 import { useAction } from "../core/requests.js";
 import { Form } from "./forms.js";
@@ -9,7 +10,7 @@ function Dialog({ title, onClose, children }) {
   return html`
     <dialog ref=${dialog} aria-labelledby=${id} onClose=${onClose}>
       <h2 id=${id}>${title}</h2>
-      <div class="stack">${children(close)}</div>
+      <div class="stack"><${InDialog.Provider} value=${true}>${children(close)}<//></div>
       <button type="button" class="quiet close" aria-label="Close" onClick=${close}>×</button>
     </dialog>`;
 }

@@ -1,9 +1,10 @@
 // Fields, forms and buttons. A failure shows next to the control that caused it.
 
+import { isWorking } from "../core/api.js";
 import { html, useId, useState } from "../core/preact.js";
 import { useAction, useSession } from "../core/requests.js";
 import { NAMES } from "../core/wording.js";
-import { Failure } from "./notices.js";
+import { Failure, JobState } from "./notices.js";
 
 /** What is typed and not yet sent, as `{values, set}`. */
 export function useForm(initial) {
@@ -35,7 +36,7 @@ export function Field({ form, name, label = NAMES[name], hint, options, unit, ..
 /** A text field whose value counts once it is left, for where each change starts work. */
 export function TextField({ form, name, ...rest }) {
   const typed = useForm({ [name]: form.values[name] });
-  const onChange = ({ target }) => form.set({ [name]: target.value.trim() });
+  const onChange = ({ target }) => target.value.trim() !== (form.values[name] ?? "") && form.set({ [name]: target.value.trim() });
   return html`<${Field} form=${typed} name=${name} onChange=${onChange} ...${rest} />`;
 }
 
@@ -51,7 +52,7 @@ export function Check({ form, name, label = NAMES[name], hint }) {
 /** A busy button is not `disabled`, since that would drop the keyboard's focus. */
 const busyness = (action) => ({ "aria-busy": action.busy, "aria-disabled": action.busy });
 
-/** A form that runs `action`, which is what `useAction` gives. `done` is said from its success until the next edit. */
+/** A form that runs `action`, which is what `useAction` gives. Its error, or `done`, is said until the next edit. */
 export function Form({ action, submit, done, kind = "primary", disabled, beside, inline, children }) {
   const [edited, setEdited] = useState(false);
   function onSubmit(event) {
@@ -60,13 +61,13 @@ export function Form({ action, submit, done, kind = "primary", disabled, beside,
     if (!action.busy) action.run();
   }
   return html`
-    <form class=${inline ? "row fields" : "stack"} onSubmit=${onSubmit} onChange=${done && (() => setEdited(true))}>
+    <form class=${inline ? "row fields" : "stack"} onSubmit=${onSubmit} onInput=${() => setEdited(true)}>
       ${children}
       <div class="row">
         <button class=${kind} disabled=${disabled} ...${busyness(action)}>${submit}</button>
         ${beside} ${done && html`<span class="good" role="status">${action.result !== undefined && !edited && done}</span>`}
       </div>
-      <${Failure} error=${action.error} />
+      <${Failure} error=${!edited && action.error} />
     </form>`;
 }
 
@@ -76,6 +77,14 @@ export function Act({ act, then, children, ...rest }) {
   return html`
     <button type="button" onClick=${() => action.busy || action.run()} ...${busyness(action)} ...${rest}>${children}</button>
     <${Failure} error=${action.error} />`;
+}
+
+/** Long work that has not succeeded, which is at `path` and can be cancelled there. */
+export function Job({ job, path, doing }) {
+  const { api } = useSession();
+  return html`
+    <${JobState} job=${job} doing=${doing} />
+    ${isWorking(job) && html`<div class="row"><${Act} act=${() => api.post(`${path}/cancel`)}>Cancel<//></div>`}`;
 }
 
 export function Download({ path, query, name, ...rest }) {

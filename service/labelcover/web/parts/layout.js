@@ -43,10 +43,26 @@ export function Figures({ items }) {
 export const Bar = ({ share, children = percent(share) }) => html`
   <span class="bar"><span class="track"><i style=${{ width: `${100 * share}%` }} /></span><span>${children}</span></span>`;
 
+/** A whole in parts. `items` has the size of each under its name. */
+export function Parts({ items }) {
+  const parts = Object.entries(items);
+  return html`
+    <div class="parts" aria-hidden="true">${parts.map(([, size], at) => html`<i class="p${at}" style=${{ flexGrow: size }} />`)}</div>
+    <dl class="figures">${parts.map(([name, size], at) => html`<div><dt class="p${at}">${name}</dt><dd>${count(size)}</dd></div>`)}</dl>`;
+}
+
+const STEPS = ["File", "Columns", "Classes", "Errors allowed", "Label"];
+
+/** Where a new project is on its way to the first label. */
+export const Steps = ({ at }) => html`
+  <ol class="steps" aria-label="Steps">${STEPS.map((name) => html`<li aria-current=${name === at ? "step" : null}>${name}</li>`)}</ol>`;
+
 export const Tag = ({ kind = "", children }) => html`<span class="tag ${kind}">${children}</span>`;
 
 export const Scroller = ({ label, tall, children }) => html`
   <div class="scroller ${tall ? "tall" : ""}" role="group" aria-label=${label} tabindex="0">${children}</div>`;
+
+const UNTITLED = { Actions: "actions", Selected: "selected" };
 
 /**
  * `columns` has, under each heading, the function that gives a row's cell. A false one is left out. On a phone each
@@ -56,9 +72,9 @@ export function Table({ label, rows, columns, rowKey, tall, grid }) {
   const shown = (Array.isArray(columns) ? columns : Object.entries(columns)).filter(([, cell]) => cell);
   const row = (one, at) => html`
     <tr key=${rowKey ? one[rowKey] : at}>
-      ${shown.map(([name, cell]) => html`<td data-name=${name} class=${name === "Actions" ? "actions" : ""}>${cell(one, at)}</td>`)}
+      ${shown.map(([name, cell]) => html`<td data-name=${name} class=${Object.hasOwn(UNTITLED, name) ? UNTITLED[name] : ""}>${cell(one, at)}</td>`)}
     </tr>`;
-  const heading = ([name]) => html`<th scope="col"><span class=${name === "Actions" ? "unseen" : ""}>${name}</span></th>`;
+  const heading = ([name]) => html`<th scope="col"><span class=${Object.hasOwn(UNTITLED, name) ? "unseen" : ""}>${name}</span></th>`;
   return html`
     <${Scroller} label=${label} tall=${tall}>
       <table class=${grid ? "" : "folding"} aria-label=${label}>

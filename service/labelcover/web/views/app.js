@@ -1,28 +1,35 @@
 // Who is here: a lead with the workspace's key, or an annotator with an invitation.
 
 import { Api } from "../core/api.js";
+import { Drafts } from "../core/drafts.js";
 import { Outbox } from "../core/outbox.js";
 import { html, useEffect, useErrorBoundary, useMemo, useState } from "../core/preact.js";
 import { Session, useAnswer } from "../core/requests.js";
 import { useRoute } from "../core/route.js";
 import { useStore } from "../core/store.js";
+import { Columns } from "../parts/item.js";
 import { View } from "../parts/layout.js";
 import { Failure, Loaded } from "../parts/notices.js";
 import { Desk } from "./label/desk.js";
 import { Project } from "./project.js";
 import { Projects } from "./projects.js";
 import { Shell } from "./shell.js";
-import { keepKey, keptKey, SignIn } from "./sign-in.js";
+import { keepKey, keptKey, signOuts, SignIn } from "./sign-in.js";
 import { NewProject } from "./upload/upload.js";
 
 export function App() {
   const route = useRoute();
   const [signedIn, setSignedIn] = useState(() => ({ key: keptKey(), tries: 0 }));
   const token = route.parts[0] === "invited" && (route.query.token?.replace(/[^\w-]/g, "") || "missing");
-  function onKey(key, remember) {
+  function use(key, remember) {
     keepKey(key, remember);
-    setSignedIn({ key, tries: signedIn.tries + 1 });
+    setSignedIn(({ tries }) => ({ key, tries: tries + 1 }));
   }
+  function onKey(key, remember) {
+    use(key, remember);
+    if (!key) signOuts.postMessage(null);
+  }
+  useEffect(() => void (signOuts.onmessage = () => (token ? keepKey(null) : use(null))), [token]);
   // Under another key, nothing of the old one's stays on the screen.
   const secret = token || signedIn.key;
   return html`<${Gate} key="${signedIn.tries} ${secret}" secret=${secret} onKey=${!token && onKey} route=${route} />`;
@@ -43,7 +50,8 @@ function Gate({ secret, onKey, route }) {
 }
 
 function SignedIn({ api, me, onForget, route }) {
-  const session = useMemo(() => ({ api, me, outbox: new Outbox(api, me) }), []);
+  const session = useMemo(() => ({ api, me, outbox: new Outbox(api, me), drafts: new Drafts(), links: new Map() }), []);
+  useEffect(() => session.drafts.start(), []);
   useEffect(() => session.outbox.start(), []);
   return html`
     <${Session.Provider} value=${session}>
@@ -59,7 +67,10 @@ function Routed({ me, route: { parts, query } }) {
 
   if (me.annotator) {
     const graph = { id: me.graph_id, name: me.graph_name };
-    return html`<main><${Desk} title=${graph.name} graph=${graph} annotator=${me.annotator} /></main>`;
+    return html`
+      <${Columns.Provider} value=${{ text: me.text_column }}>
+        <main><${Desk} title=${graph.name} graph=${graph} annotator=${me.annotator} byLikeness=${me.linked_by_likeness} /></main>
+      <//>`;
   }
   if (section === "projects" && id) return html`<${Project} key=${id} id=${id} view=${view} query=${query} />`;
   return html`<main>${section === "new" ? html`<${NewProject} query=${query} />` : html`<${Projects} query=${query} />`}</main>`;

@@ -3,12 +3,15 @@
 import { html, useLayoutEffect, useRef } from "../core/preact.js";
 import { useGet } from "../core/requests.js";
 import { link, projectLink } from "../core/route.js";
+import { Columns } from "../parts/item.js";
 import { View } from "../parts/layout.js";
 import { Loaded } from "../parts/notices.js";
-import { Classes } from "./classes.js";
+import { Classes } from "./classes/classes.js";
 import { Data } from "./data.js";
 import { Finish } from "./finish/finish.js";
+import { Items } from "./items.js";
 import { LeadsDesk } from "./label/name.js";
+import { Labellers } from "./labellers/labellers.js";
 import { Labels } from "./labels/labels.js";
 import { Review } from "./labels/review.js";
 import { Models } from "./models/models.js";
@@ -19,16 +22,23 @@ import { Team } from "./team/team.js";
 /** Each view's place in the URL, its name, its component, and the group that it starts. */
 const VIEWS = [
   ["", "Overview", Overview],
+  ["label", "Label items", LeadsDesk],
+  ["finish", "Finish", Finish],
   ["data", "Data", Data, "Set up"],
   ["classes", "Classes", Classes],
   ["team", "Team", Team],
-  ["label", "Label items", LeadsDesk, "Work"],
-  ["picks", "Picks", Picks],
+  ["labellers", "Cheap labellers", Labellers],
+  ["items", "Items", Items, "Look and correct"],
   ["labels", "Labels", Labels],
   ["review", "Review", Review],
-  ["models", "Models", Models, "Results"],
-  ["finish", "Finish", Finish],
+  ["picks", "Picks", Picks, "By hand"],
+  ["models", "Models", Models],
 ];
+
+const columnsOf = ({ columns }) => ({
+  text: columns.find(({ role }) => role === "text")?.name,
+  hidden: columns.filter(({ hidden }) => hidden).map(({ name }) => name),
+});
 
 export function Project({ id, view, query }) {
   const graph = useGet(`/graphs/${id}`, {}, 30_000);
@@ -51,7 +61,7 @@ export function Project({ id, view, query }) {
     <div class="project">
       <nav aria-label="Project" ref=${nav}><b class="name">${graph.data?.name}</b><div>${VIEWS.map(entry)}</div></nav>
       <main>
-        <${Loaded} from=${graph}>${(data) => html`<${Shown} graph=${data} query=${query} onChanged=${graph.reload} />`}<//>
+        <${Loaded} from=${graph}>${(data) => html`<${Columns.Provider} value=${columnsOf(data)}><${Shown} graph=${data} query=${query} /><//>`}<//>
       </main>
     </div>`;
 }

@@ -1,5 +1,6 @@
-// What is around every view: who is here, whether the service answers, and the votes that it has not got yet.
+// What is around every view: who is here, whether the service answers, and what it has not got yet.
 
+import { viewHref } from "../core/drafts.js";
 import { counted, verdict } from "../core/format.js";
 import { html } from "../core/preact.js";
 import { link } from "../core/route.js";
@@ -17,8 +18,17 @@ export function Shell({ session, onForget, children }) {
       <span class="who">${me && html`${isLead ? "Workspace" : "Labelling as"} <b>${me.annotator ?? me.workspace}</b>`}</span>
       ${onForget && html`<button class="quiet" onClick=${() => onForget(null)}>Sign out</button>`}
     </header>
-    ${children}
-    ${session && html`<${Connection} session=${session} />`}`;
+    ${session && html`<${Connection} session=${session} /><${Unsaved} drafts=${session.drafts} />`}
+    ${children}`;
+}
+
+function Unsaved({ drafts }) {
+  const left = [...useStore(drafts).entries].filter(([key]) => !key.startsWith(`${viewHref()} `));
+  const note = ([key, { what, href }]) => html`
+    <${Note} key=${key} kind="warning">
+      ${`You have not saved the ${what} that you typed. `}<a href=${href}>Go back to them</a> <button class="small" onClick=${() => drafts.set(key, null)}>Discard</button>
+    <//>`;
+  return left.length > 0 && html`<aside class="unsaved" aria-label="Unsaved changes">${left.map(note)}</aside>`;
 }
 
 function Connection({ session }) {
@@ -28,7 +38,7 @@ function Connection({ session }) {
   const refused = (entry) => html`
     <${Note} key=${entry.id} kind="error">
       ${`“${entry.vote ? verdict(entry.vote) : "Undo"}” for ${entry.node} in ${entry.graph.name} was refused: ${entry.refusal} `}
-      <button class="small" onClick=${() => outbox.discard(entry)}>Dismiss</button>
+      <button class="small" onClick=${() => outbox.retry(entry)}>Send again</button> <button class="small" onClick=${() => outbox.discard(entry)}>Dismiss</button>
     <//>`;
   return html`
     <aside class="connection" aria-label="Connection" aria-live="polite">

@@ -3,14 +3,19 @@
 import { html } from "../core/preact.js";
 import { Check, Field, Form, useForm } from "../parts/forms.js";
 import { View } from "../parts/layout.js";
+import { forgetNames } from "./label/name.js";
 
 const NAME = "apiKey";
 
 export const keptKey = () => sessionStorage.getItem(NAME) ?? localStorage.getItem(NAME);
 
+/** Signing out in one tab signs out in all. */
+export const signOuts = new BroadcastChannel(`sign out ${location.pathname}`);
+
 export function keepKey(key, remember) {
   for (const storage of [sessionStorage, localStorage]) storage.removeItem(NAME);
   if (key) (remember ? localStorage : sessionStorage).setItem(NAME, key);
+  else forgetNames();
 }
 
 export function SignIn({ wasRefused, onKey }) {

@@ -16,9 +16,10 @@ LABEL_NAMES = (
     r"((true|gold|node|class|target|encoded)_?)?(labels?|class(es)?|targets?)(_?(id|idx|index|num|code|encoded))?"
     r"|ground_?truth|truth|gold|y_true"
 )
+NAMED_LIKE_LABELS = re.compile(rf"{LABEL_NAMES}|.*_labels?")
 _ANSWERS = re.compile(LABEL_NAMES + r"|(train|val|valid|validation|test)_mask")
 _KINDS_OF_ANSWER = "labels?|class|target|category|answer|outcome|topic|intent|community|cluster|split"
-_MAYBE_ANSWERS = re.compile(rf"(.*_)?({_KINDS_OF_ANSWER})(_.*)?")
+MAYBE_ANSWERS = re.compile(rf"(.*_)?({_KINDS_OF_ANSWER})(_.*)?")
 _TIME = re.compile(
     r"(.*_)?(time|timestamp|ts|date|datetime|epoch|unixtime|created|updated|modified)(_.*|at)?"
 )
@@ -46,7 +47,7 @@ def may_be_answers(name: str, is_codes: bool, is_few: bool) -> bool:
     """Judge a column of a node table by its key. `is_few` says that it has few values, as classes do."""
     is_bare = re.fullmatch(f"{_KINDS_OF_ANSWER}|y", name)  # `product_category` in words is no answer.
     return bool(
-        _ANSWERS.fullmatch(name) or (is_few and is_bare) or (is_codes and _MAYBE_ANSWERS.fullmatch(name))
+        _ANSWERS.fullmatch(name) or (is_few and is_bare) or (is_codes and MAYBE_ANSWERS.fullmatch(name))
     )
 
 
@@ -76,7 +77,7 @@ def screened(table: Table, parts: Parts, recipe: Recipe, spared: Collection[int]
     file, warn = table.name, table.warnings.append
     is_coordinate = any(names[column] == "x" for column in plain)
     out = [c for c in whole if names[c] == "y" and not is_coordinate and len(parts) > 1]
-    out += [c for c in whole if _MAYBE_ANSWERS.fullmatch(names[c]) and len(plain) < 1000]
+    out += [c for c in whole if MAYBE_ANSWERS.fullmatch(names[c]) and len(plain) < 1000]
     out = sorted({*out, *_odd_one_out(sample, whole)}.difference(spared))
     if columns := untold(out):
         warn(Message("answers_left_out", file=file, columns=columns))

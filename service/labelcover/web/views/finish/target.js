@@ -7,9 +7,9 @@ import { projectLink } from "../../core/route.js";
 import { Field, Form, useForm } from "../../parts/forms.js";
 import { Empty, Loaded, Note } from "../../parts/notices.js";
 import { runName } from "../models/run.js";
+import { PERCENTAGE, SCOPES } from "./goal.js";
 
 const TYPING_MS = 300;
-const SCOPES = [["accepted", "The accepted predictions"], ["dataset", "The whole data set (accepts more)"]];
 
 export function Target({ graph, onStarted }) {
   const progress = useGet(`/graphs/${graph.id}/progress`);
@@ -44,11 +44,13 @@ function Terms({ graph, runs, onStarted }) {
 
   const foreseen = ({ audit_size: audit, forecast: likely, forecast_range: [low, high], unlabelled }) => html`
     <${Note} kind=${likely ? "info" : "warning"}>
-      <p>People label an audit of <b>${counted(audit, "item")}</b>. About <b>${count(likely)}</b> of the other ${count(unlabelled - audit)} should then be accepted${low < high && `, likely from ${count(low)} to ${count(high)}`}.</p>
-      ${!likely && html`<p>To get further, allow more errors, or label more items and train again.</p>`}
+      <p>People label an audit of <b>${counted(audit, "item")}</b>. ${unlabelled > audit
+        ? html`About <b>${count(likely)}</b> of the other ${count(unlabelled - audit)} should then be accepted${low < high && `, likely from ${count(low)} to ${count(high)}`}.`
+        : "That is all that is left, so no prediction is needed."}</p>
+      ${!likely && unlabelled > audit && html`<p>To get further, allow more errors, or label more items and train again.</p>`}
       <small>This forecast trusts the model's own confidence. Only the audit gives a promise.</small>
     <//>`;
-  const share = { form, unit: "%", type: "number", step: "any", required: true };
+  const share = { form, ...PERCENTAGE, required: true };
   return html`
     <${Form} action=${action} submit="Start the audit" disabled=${!forecast.data}>
       <div class="row fields">

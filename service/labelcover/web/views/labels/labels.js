@@ -12,7 +12,7 @@ import { Change, Votes } from "./ruling.js";
 import { Sheet } from "./sheet.js";
 
 export function Labels({ graph, query }) {
-  if (query.upload) return html`<${Sheet} graph=${graph} />`;
+  if (query.upload) return html`<${Sheet} graph=${graph} source=${query.source} />`;
   const path = `/graphs/${graph.id}/labels`;
   const actions = html`
     <a class="button" href=${projectLink(graph.id, "labels", { upload: 1 })}>Upload labels</a>
@@ -23,13 +23,13 @@ export function Labels({ graph, query }) {
 
 function Browser({ graph, query: { status, label, annotator, node, after } }) {
   const filters = { status, label, annotator, node };
-  const labels = useGet(`/graphs/${graph.id}/labels`, { ...filters, after, limit: 25, with_data: true });
+  const labels = useGet(`/graphs/${graph.id}/labels`, { ...filters, after, limit: 25, with_data: true }, 15_000);
   const href = (next) => projectLink(graph.id, "labels", next);
   const columns = {
     Item: (row) => html`<${Excerpt} node=${row.node} data=${row.data} />`,
     Label: (row) => html`<${Verdict} of=${row} /> ${row.holdout && html`<${Tag}>audit<//>`}`,
     Votes: (row) => html`<${Votes} votes=${row.votes} />`,
-    Actions: (row) => html`<${Change} graph=${graph} row=${row} onChanged=${labels.reload} />`,
+    Actions: (row) => html`<${Change} graph=${graph} node=${row.node} data=${row.data} />`,
   };
   const none = Object.values(filters).some(Boolean)
     ? html`<${Empty} title="No labels match"><a href=${href({})}>Show all</a><//>`
@@ -38,10 +38,18 @@ function Browser({ graph, query: { status, label, annotator, node, after } }) {
     <div class="card stack">
       <${Filters} graph=${graph} filters=${filters} href=${href} />
       <${Loaded} from=${labels}>${(page) => html`
-        ${page.items.length ? html`<${Table} label="Labels" rows=${page.items} rowKey="node" columns=${columns} />` : none}
+        ${page.items.length ? html`<${Table} label="Labels" rows=${page.items} rowKey="node" columns=${columns} />` : node ? html`<${Unlabelled} graph=${graph} node=${node} />` : none}
         <${Pager} page=${page} name="after" query=${{ ...filters, after }} href=${href} />`}
       <//>
     </div>`;
+}
+
+/** An item that was looked for by its id, and has no label. */
+function Unlabelled({ graph, node }) {
+  const found = useGet(`/graphs/${graph.id}/nodes`, { node, limit: 1 });
+  const shown = ({ items: [{ data }] }) => html`
+    <${Empty} title="This item has no label yet"><div class="stack"><${Excerpt} node=${node} data=${data} /><div><${Change} ...${{ graph, node, data }} button="Label" /></div></div><//>`;
+  return html`<${Loaded} from=${found}>${shown}<//>`;
 }
 
 function Filters({ graph, filters, href }) {

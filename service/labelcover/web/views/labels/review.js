@@ -5,6 +5,7 @@ import { classesOf, verdict, when } from "../../core/format.js";
 import { html } from "../../core/preact.js";
 import { useGet, useSession } from "../../core/requests.js";
 import { go, projectLink } from "../../core/route.js";
+import { worded } from "../../core/wording.js";
 import { Act } from "../../parts/forms.js";
 import { Excerpt, Verdict } from "../../parts/item.js";
 import { Card, Pager, Table, Tag, View } from "../../parts/layout.js";
@@ -30,16 +31,16 @@ export function Review({ graph, query }) {
 }
 
 function Conflicts({ graph, query, href }) {
-  const { api } = useSession();
-  const conflicts = useGet(`/graphs/${graph.id}/labels`, { status: "conflict", after: query.after, limit: 20, with_data: true });
+  const session = useSession();
+  const conflicts = useGet(`/graphs/${graph.id}/labels`, { status: "conflict", after: query.after, limit: 20, with_data: true }, 15_000);
   const sides = (row) => [...new Map(row.votes.filter(({ source, status }) => !source && status !== "skipped").map((vote) => [verdict(vote), vote]))];
   const columns = {
     Item: (row) => html`<${Excerpt} node=${row.node} data=${row.data} />`,
     Votes: (row) => html`<${Votes} votes=${row.votes} />`,
     Actions: (row) => html`
       ${sides(row).map(([words, vote]) => html`
-        <${Act} class="small" aria-label="Settle ${row.node} as ${words}" act=${() => rule(api, graph, row.node, vote)} then=${conflicts.reload}>${words}<//>`)}
-      <${Change} graph=${graph} row=${row} button="Choose" onChanged=${conflicts.reload} />`,
+        <${Act} class="small" aria-label="Settle ${row.node} as ${words}" act=${() => rule(session, graph, row.node, vote)}>${words}<//>`)}
+      <${Change} graph=${graph} node=${row.node} data=${row.data} button="Choose" />`,
   };
   return html`
     <${Loaded} from=${conflicts}>${(page) => html`
@@ -52,7 +53,7 @@ function Doubts({ graph, id }) {
   const found = useGet(`/recommendations/${id}`, {}, (job) => isWorking(job) && 500);
   const columns = {
     Item: (pick) => html`<${Excerpt} node=${pick.id} data=${pick.data} />`,
-    Why: ({ reason }) => html`<small>${reason}</small>`,
+    Why: ({ reason }) => html`<small>${worded(reason)}</small>`,
     "Label now": (pick) => html`<${LabelNow} graph=${graph} pick=${pick} canKeep />`,
   };
   function listed(job) {
@@ -65,16 +66,16 @@ function Doubts({ graph, id }) {
 
 /** A pick's label as it stands, which may have changed since it was picked. */
 export function LabelNow({ graph, pick, canKeep }) {
-  const { api } = useSession();
+  const session = useSession();
   const found = useGet(`/graphs/${graph.id}/labels`, { node: pick.id });
   if (!found.data) return html`<span class="muted">…</span>`;
-  const row = { node: pick.id, votes: [], ...found.data.items[0], data: pick.data };
+  const row = { node: pick.id, votes: [], ...found.data.items[0] };
   const isRuled = row.votes.some(({ final }) => final);
   return html`
     <div class="row tight">
       <${Verdict} of=${row} /> ${isRuled && html`<${Tag} kind="good">settled<//>`}
       ${canKeep && !isRuled && classesOf(row) && html`
-        <${Act} class="small" aria-label="Keep ${row.node}" act=${() => rule(api, graph, row.node, row)} then=${found.reload}>Keep<//>`}
-      <${Change} graph=${graph} row=${row} button=${row.votes.length ? "Change" : "Label"} onChanged=${found.reload} />
+        <${Act} class="small" aria-label="Keep ${row.node}" act=${() => rule(session, graph, row.node, row)}>Keep<//>`}
+      <${Change} graph=${graph} node=${pick.id} data=${pick.data} blind=${!canKeep} button=${row.votes.length ? "Change" : "Label"} />
     </div>`;
 }

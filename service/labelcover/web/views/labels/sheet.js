@@ -13,9 +13,12 @@ import { Rows, usePreview } from "../upload/preview.js";
 
 const SHOWN = 50;
 
-export function Sheet({ graph }) {
+const effectOf = ({ added, changed, removed, changes, rejected }) => JSON.stringify([added, changed, removed, changes, rejected]);
+
+/** With the `source` "model", the file is a cheap labeller's unless the lead says otherwise. */
+export function Sheet({ graph, source }) {
   const [chosen, setChosen] = useState({ serial: 0 });
-  const back = html`<a class="button" href=${projectLink(graph.id, "labels")}>Back to the labels</a>`;
+  const back = html`<a class="button" href=${projectLink(graph.id, source ? "labellers" : "labels")}>Back to the ${source ? "labellers" : "labels"}</a>`;
   const { file, stored, serial } = chosen;
   return html`
     <${View} title="Upload labels" about="You will see what would change before anything is stored." actions=${back}>
@@ -23,16 +26,23 @@ export function Sheet({ graph }) {
       <${DropZone} title="Choose a file of labels, or drop it here" onFiles=${([one]) => setChosen({ file: one, serial: serial + 1 })}>
         A table with labels beside ids or texts, a crowd's table, one of our downloads, or a Label Studio export.
       <//>
-      ${file && html`<${Trial} key=${serial} graph=${graph} file=${file} onStored=${(receipt) => setChosen({ serial, stored: receipt })} />`}
+      ${file && html`<${Trial} key=${serial} graph=${graph} file=${file} source=${source} onStored=${(receipt) => setChosen({ serial, stored: receipt })} />`}
     <//>`;
 }
 
-function Trial({ graph, file, onStored }) {
+function Trial({ graph, file, source, onStored }) {
   const { api } = useSession();
-  const form = useForm({});
+  const form = useForm({ source });
   const send = (more, signal) => api.upload("POST", `/graphs/${graph.id}/labels`, { file, ...form.values, ...more }, { signal });
-  const trial = useAnswer((signal) => send({ dry_run: true, partial: true }, signal), [form.values]);
-  const action = useAction(() => send({ partial: trial.data.rejected.length > 0 }), onStored);
+  const attempt = (signal) => send({ dry_run: true, partial: true }, signal);
+  const trial = useAnswer(attempt, [form.values]);
+  /** The click that leaves a field comes before the trial of its value. The file is stored if that changes nothing seen. */
+  async function store() {
+    const now = trial.data ?? (await attempt());
+    if (effectOf(now) !== effectOf(trial.latest)) throw new Error("With that, something else would change. Look at it, and then store it.");
+    return send({ partial: now.rejected.length > 0 });
+  }
+  const action = useAction(store, onStored);
   const { sheet, header, delimiter, encoding } = form.values;
   const layout = { sheet, header, delimiter, encoding };
   // A Label Studio export is JSON, and has no columns to choose among.
@@ -42,7 +52,7 @@ function Trial({ graph, file, onStored }) {
   const isWorkbook = /\.xls[xm]$/i.test(file.name) || Boolean(sheet || preview?.read_as.sheet);
   const mayCorrect = form.values.corrections || trial.data?.rejected.some(({ code }) => code.startsWith("dataset_label_"));
   // The file's rows go above the outcome, and would push it off the screen if they came second.
-  const outcome = preview || unread ? trial : {};
+  const outcome = preview || unread ? { ...trial, data: trial.latest } : {};
 
   function effect(receipt) {
     const votes = receipt.added + receipt.changed + receipt.removed;
@@ -55,7 +65,7 @@ function Trial({ graph, file, onStored }) {
       <div class="row fields">
         ${isWorkbook && html`<${TextField} form=${form} name="sheet" placeholder=${preview?.read_as.sheet} hint="Its name in the workbook." />`}
         ${table && html`<${Field} form=${form} name="id_column" options=${[...columns, ["none", "None: match the texts"]]} /><${Field} form=${form} name="label_column" options=${columns} />`}
-        <${Field} form=${form} name="source" label="Labelled by" options=${[["", "People"], ["model", "A model: store them as guesses"]]} />
+        <${Field} form=${form} name="source" label="Labelled by" options=${[["", "People"], ["model", "A model or a rule: store them as guesses"]]} />
         <${TextField} form=${form} name="annotator" placeholder=${form.values.source || "anonymous"} hint="For rows that name nobody." />
       </div>
       ${mayCorrect && html`<${Check} form=${form} name="corrections" hint="The labels that differ from the project's are mine, and settle their items." />`}

@@ -3,12 +3,12 @@
 import { isWorking } from "../../core/api.js";
 import { count, percent, range } from "../../core/format.js";
 import { html } from "../../core/preact.js";
-import { useAction, useAnswer, useGet, useSession } from "../../core/requests.js";
+import { useAction, useConstant, useGet, useLive, useSession } from "../../core/requests.js";
 import { projectLink } from "../../core/route.js";
 import { Confirm } from "../../parts/dialog.js";
-import { Act, Field, Form, useForm } from "../../parts/forms.js";
+import { Field, Form, Job, useForm } from "../../parts/forms.js";
 import { Card, Table, Tag, View } from "../../parts/layout.js";
-import { JobState, Loaded } from "../../parts/notices.js";
+import { Loaded } from "../../parts/notices.js";
 import { methodOptions } from "../picks/strategy.js";
 import { Audit } from "./audit.js";
 import { LearningCurve } from "./learning-curve.js";
@@ -22,43 +22,39 @@ function Runs({ graph }) {
   const { api } = useSession();
   const runs = useGet("/runs", { graph_id: graph.id, limit: 50 }, ({ items }) => (items.some(isWorking) ? 700 : 15_000));
   const finished = runs.data?.items.filter(({ status }) => status === "succeeded").map(({ id }) => id).join();
-  const progress = useAnswer((signal) => finished !== undefined && api.get(`/graphs/${graph.id}/progress`, { signal }), [finished], 15_000);
+  const progress = useLive((signal) => finished !== undefined && api.get(`/graphs/${graph.id}/progress`, { signal }), [finished], 15_000);
   const known = progress.data || null;
   const latest = runs.data?.items[0];
   const unfinished = runs.data?.items.filter((run) => isWorking(run) || (run === latest && run.status !== "succeeded")) ?? [];
-  const working = (run) => html`
-    <div class="stack" key=${run.id}>
-      <${JobState} job=${run} doing="Training ${run.settings.model}" />
-      ${isWorking(run) && html`<div class="row"><${Act} act=${() => api.post(`/runs/${run.id}/cancel`)} then=${runs.reload}>Cancel<//></div>`}
-    </div>`;
+  const working = (run) => html`<${Job} key=${run.id} job=${run} path="/runs/${run.id}" doing="Training ${run.settings.model}" />`;
   return html`
-    <${View} title="Models" about="A model learns from the labels as they stand, and predicts every item.">
-      <div class="card stack"><${Training} graph=${graph} onStarted=${runs.reload} />${unfinished.map(working)}</div>
+    <${View} title="Models" about="Train a model on the labels as they stand, to measure it or to predict new texts. A finish trains its own, and needs none of these.">
+      <div class="card stack"><${Training} graph=${graph} />${unfinished.map(working)}</div>
       <${Card} title="Runs">
         <${Loaded} from=${{ data: known ?? undefined, error: runs.error ?? progress.error }}>
-          ${(data) => html`<${Comparison} graph=${graph} runs=${data.runs} onDeleted=${runs.reload} />`}
+          ${(data) => html`<${Comparison} graph=${graph} runs=${data.runs} />`}
         <//>
       <//>
       ${known && html`
         <${Card} title="Learning curve" actions=${html`<${Audit} graph=${graph} progress=${known} />`}>
-          <${LearningCurve} runs=${known.runs} />
+          <${LearningCurve} progress=${known} />
         <//>`}
     <//>`;
 }
 
-function Training({ graph, onStarted }) {
+function Training({ graph }) {
   const { api } = useSession();
-  const models = useGet("/methods").data?.models ?? [];
+  const models = useConstant("/methods").data?.models ?? [];
   const form = useForm({});
   const model = form.values.model ?? models[0]?.name;
-  const action = useAction(() => api.post("/train", { graph_id: graph.id, model }), onStarted);
+  const action = useAction(() => api.post("/train", { graph_id: graph.id, model }));
   return html`
     <${Form} action=${action} submit="Train" inline>
       <${Field} form=${form} name="model" label="Model" value=${model} options=${methodOptions(models)} />
     <//>`;
 }
 
-function Comparison({ graph, runs, onDeleted }) {
+function Comparison({ graph, runs }) {
   const { api } = useSession();
   if (!runs.length) return html`<p class="muted">No run has finished yet.</p>`;
   const share = (value) => (typeof value === "number" ? percent(value, 1) : "–");
@@ -70,7 +66,7 @@ function Comparison({ graph, runs, onDeleted }) {
     "Macro F1": ({ metrics }) => share(metrics.macro_f1),
     "Predictions changed": (run) => share(run.changed),
     Actions: (run) => html`
-      <${Confirm} class="small" button="Delete" aria-label="Delete the run ${runName(run)}" title="Delete this run?" act=${() => api.delete(`/runs/${run.id}`)} then=${onDeleted}>
+      <${Confirm} class="small" button="Delete" aria-label="Delete the run ${runName(run)}" title="Delete this run?" act=${() => api.delete(`/runs/${run.id}`)}>
         Its predictions go with it. The labels stay.
       <//>`,
   };

@@ -3,7 +3,7 @@
 import { ASYNC } from "../../core/api.js";
 import { counted, percent, toShare } from "../../core/format.js";
 import { html } from "../../core/preact.js";
-import { useAction, useGet, useSession } from "../../core/requests.js";
+import { useAction, useConstant, useSession } from "../../core/requests.js";
 import { go, projectLink } from "../../core/route.js";
 import { Chart } from "../../parts/chart.js";
 import { Check, Field, Form, useForm } from "../../parts/forms.js";
@@ -37,7 +37,7 @@ export function Asking({ graph }) {
   };
   const action = useAction(() => api.post("/recommend", request, { headers: ASYNC }), ({ id }) => go(projectLink(graph.id, "picks", { id })));
 
-  const row = useGet(`/graphs/${graph.id}/nodes`, { limit: 20 }).data?.items.flatMap(({ data }) => Object.entries(data)) ?? [];
+  const row = useConstant(`/graphs/${graph.id}/nodes`, { limit: 20 }).data?.items.flatMap(({ data }) => Object.entries(data)) ?? [];
   const numeric = [...new Set(row.filter(([, value]) => value !== "" && !Number.isNaN(Number(value))).map(([name]) => name))];
   const amount = { k: { min: 1 }, g: { unit: "%", min: 0.01, max: 100, step: "any" }, budget: { min: 0, step: "any" } }[goal];
   const hasCurve = values.strategy === CURVED && goal !== "budget" && !request.cost_column && !request.importance_column;
@@ -67,7 +67,7 @@ export function Asking({ graph }) {
 
 function Curve({ graph, request: { r, k, g }, form }) {
   const most = [10, 20, 50, 100, 200].find((one) => one >= graph.nodes / 8) ?? 500;
-  const curves = useGet(`/graphs/${graph.id}/curve`, { r: RADII.join(), k: most });
+  const curves = useConstant(`/graphs/${graph.id}/curve`, { r: RADII.join(), k: most });
   function drawn({ items }) {
     const shareAt = ({ coverage }, picks) => coverage[Math.min(picks, coverage.length) - 1] ?? 0;
     const series = items.map((curve) => ({

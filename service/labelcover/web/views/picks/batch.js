@@ -7,10 +7,10 @@ import { useGet, useSession } from "../../core/requests.js";
 import { go, projectLink } from "../../core/route.js";
 import { Chart } from "../../parts/chart.js";
 import { Confirm } from "../../parts/dialog.js";
-import { Act, Download } from "../../parts/forms.js";
+import { Act, Download, Job } from "../../parts/forms.js";
 import { Excerpt } from "../../parts/item.js";
 import { Card, Figures, Table, View } from "../../parts/layout.js";
-import { JobState, Loaded, Note, Warnings } from "../../parts/notices.js";
+import { Loaded, Note, Warnings } from "../../parts/notices.js";
 import { LabelNow } from "../labels/review.js";
 import { Drawing } from "./drawing.js";
 
@@ -41,12 +41,8 @@ export function Batch({ graph, id, offset }) {
         Their labels stay.${found.data.audit && " They will be learnt from, and no longer measure accuracy."}
       <//>`}`;
   function shown(batch) {
-    if (batch.status === "succeeded") return html`<${Picked} graph=${graph} batch=${batch} offset=${offset} onFreed=${found.reload} />`;
-    return html`
-      <div class="card stack">
-        <${JobState} job=${batch} doing="Picking" />
-        ${isWorking(batch) && html`<div class="row"><${Act} act=${() => api.post(`${path}/cancel`)} then=${found.reload}>Cancel<//></div>`}
-      </div>`;
+    if (batch.status === "succeeded") return html`<${Picked} graph=${graph} batch=${batch} offset=${offset} />`;
+    return html`<div class="card stack"><${Job} job=${batch} path=${path} doing="Picking" /></div>`;
   }
   return html`
     <${View} title=${found.data ? described(found.data) : "Picks"} about=${found.data && `Asked on ${when(found.data.created_at)}.`} actions=${actions}>
@@ -54,16 +50,17 @@ export function Batch({ graph, id, offset }) {
     <//>`;
 }
 
-/** What is proved of the picks. Without links any picks would be the best, which says nothing. */
-function proof(graph, batch) {
-  if (!graph.edges || batch.strategy !== "cover") return null;
-  if (batch.optimal) return "Proved: no other picks do better on this goal.";
-  const ranOut = batch.optimize ? "The search ran out of time or memory before it could prove these the best. " : "";
-  if (batch.weighted_bound !== undefined || (!batch.g && batch.bound === batch.total)) return ranOut;
-  return `${ranOut}Proved: ${batch.g ? `no fewer than ${counted(batch.bound, "pick")} can do` : `no such picks can cover more than ${counted(batch.bound, "item")}`}.`;
+/** Whether a proof is to be had. Without links any picks would be the best, which says nothing. */
+export const isProvable = (graph, batch) => graph.edges > 0 && batch.strategy === "cover" && batch.status === "succeeded";
+
+function proof(batch) {
+  if (batch.optimal) return "Proved the best: no other picks do better on this goal.";
+  const unproved = batch.optimize ? "The search ran out of time or memory before it could prove these the best." : "Better picks may exist.";
+  if (batch.weighted_bound !== undefined || (!batch.g && batch.bound === batch.total)) return unproved;
+  return `${unproved} At best, ${batch.g ? `${counted(batch.bound, "pick")} would do` : `such picks would cover ${counted(batch.bound, "item")}`}.`;
 }
 
-function Picked({ graph, batch, offset, onFreed }) {
+function Picked({ graph, batch, offset }) {
   const { api } = useSession();
   const { id, nodes, total } = batch;
   const path = `/recommendations/${id}`;
@@ -91,7 +88,7 @@ function Picked({ graph, batch, offset, onFreed }) {
 
   return html`
     ${new Date(batch.reserved_until) > new Date() && html`
-      <${Note}>These are held until ${when(batch.reserved_until)}. <${Act} class="small" act=${() => api.delete(`${path}/reservation`)} then=${onFreed}>Free them<//><//>`}
+      <${Note}>These are held until ${when(batch.reserved_until)}. <${Act} class="small" act=${() => api.delete(`${path}/reservation`)}>Free them<//><//>`}
     ${batch.graph_version !== graph.version && html`<${Note} kind="warning">Data has been added since these were picked.<//>`}
     <${Warnings} of=${batch} />
     ${batch.audit
@@ -103,7 +100,7 @@ function Picked({ graph, batch, offset, onFreed }) {
             <${Chart} label="The share covered after each of these picks" xLabel="Picks" series=${[{ points }]}>
               ${before > 0 && `The labels that were stored then count too: they already covered ${counted(before, "item")}. `}
               ${batch.stopped === "exhausted" && "No more items could be picked. "}
-              ${proof(graph, batch)}
+              ${isProvable(graph, batch) && proof(batch)}
             <//>
           <//>
           <${Card} title="On the graph"><${Drawing} id=${id} /><//>

@@ -8,7 +8,7 @@ import { projectLink } from "../../core/route.js";
 import { Card, Pager, Table, View } from "../../parts/layout.js";
 import { Loaded } from "../../parts/notices.js";
 import { Asking } from "./asking.js";
-import { Batch, described } from "./batch.js";
+import { Batch, described, isProvable } from "./batch.js";
 
 export function Picks({ graph, query }) {
   if (query.id) return html`<${Batch} key=${query.id} graph=${graph} id=${query.id} offset=${Number(query.offset) || 0} />`;
@@ -27,6 +27,7 @@ function Earlier({ graph, query }) {
     Asked: (batch) => when(batch.created_at),
     Picks: (batch) => (batch.status === "succeeded" ? count(batch.nodes.length) : batch.status),
     Covered: (batch) => (batch.coverage === null || batch.audit ? "–" : percent(batch.coverage, 1)),
+    "Proved the best": (batch) => (isProvable(graph, batch) ? (batch.optimal ? "Yes" : "No") : "–"),
   };
   return html`
     <${Loaded} from=${batches}>${(page) => page.items.length > 0 && html`

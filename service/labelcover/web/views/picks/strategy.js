@@ -1,11 +1,11 @@
 // Choosing a strategy among those that the service lists.
 
 import { html, useId } from "../../core/preact.js";
-import { useGet } from "../../core/requests.js";
+import { useConstant, useGet } from "../../core/requests.js";
 import { Field } from "../../parts/forms.js";
 
 /** Those that pick items which have no votes yet. */
-export const useStrategies = () => useGet("/methods").data?.strategies.filter(({ revisits }) => !revisits) ?? [];
+export const useStrategies = () => useConstant("/methods").data?.strategies.filter(({ revisits }) => !revisits) ?? [];
 
 export const methodOptions = (methods) => methods.map(({ name, summary }) => [name, `${summary.replace("node", "item")} (${name})`]);
 

@@ -7,36 +7,40 @@ import { Field, Form, useForm } from "../../parts/forms.js";
 import { Table } from "../../parts/layout.js";
 import { Loaded, Note } from "../../parts/notices.js";
 
+/** The service keeps no token, so the links that were made here are remembered until the tab is closed or reloaded. */
 export function Invitations({ graph }) {
-  const { api } = useSession();
+  const { api, links } = useSession();
   const path = `/graphs/${graph.id}/invitations`;
   const invitations = useGet(path);
   const form = useForm({ annotator: "" });
-  const action = useAction(() => api.post(path, { annotator: form.values.annotator.trim() }), () => {
-    form.set({ annotator: "" });
-    invitations.reload();
-  });
-  const made = invitations.data?.items.some(({ id }) => id === action.result?.id) && action.result;
+  async function invite(annotator, replace = false) {
+    const { id, token } = await api.post(path, { annotator, replace });
+    links.set(id, token);
+  }
+  const action = useAction(() => invite(form.values.annotator.trim()), () => form.set({ annotator: "" }));
   const columns = {
     Annotator: ({ annotator }) => annotator,
     Invited: (one) => when(one.created_at),
-    Actions: ({ id, annotator }) => html`
-      <${Confirm} class="small" button="Revoke" aria-label="Revoke the invitation of ${annotator}" title="Revoke the invitation of ${annotator}?"
-        act=${() => api.delete(`/invitations/${id}`)} then=${invitations.reload}>
-        The link will stop working. Their votes stay.
+    Actions: ({ id, annotator, kind }) => html`
+      ${kind === "person" && html`
+        <${Confirm} class="small" button="New link" aria-label="New link for ${annotator}" title="Make a new link for ${annotator}?" act=${() => invite(annotator, true)}>
+          The old one will stop working. Their answers stay.
+        <//>`}
+      <${Confirm} class="small" button="Revoke" aria-label="Revoke the invitation of ${annotator}" title="Revoke the invitation of ${annotator}?" act=${() => api.delete(`/invitations/${id}`)}>
+        The link will stop working. Their answers stay.
       <//>`,
   };
+  const listed = ({ items }) => items.length > 0 && html`
+    ${items.filter(({ id }) => links.has(id)).map(({ id, annotator }) => html`<${NewLink} key=${id} annotator=${annotator} token=${links.get(id)} />`)}
+    <${Table} label="Invitations" rows=${items} rowKey="id" columns=${columns} tall />`;
   return html`
     <${Form} action=${action} submit="Invite" inline>
       <${Field} form=${form} name="annotator" label="Annotator's name" required pattern=".*\\S.*" maxlength="200" />
     <//>
-    ${made && html`<${NewLink} key=${made.id} invitation=${made} />`}
-    <${Loaded} from=${invitations}>
-      ${({ items }) => items.length > 0 && html`<${Table} label="Invitations" rows=${items} rowKey="id" columns=${columns} tall />`}
-    <//>`;
+    <${Loaded} from=${invitations}>${listed}<//>`;
 }
 
-function NewLink({ invitation: { annotator, token } }) {
+function NewLink({ annotator, token }) {
   const field = useRef();
   const [copied, setCopied] = useState(false);
   const href = location.origin + location.pathname + link("/invited", { token });
@@ -47,7 +51,7 @@ function NewLink({ invitation: { annotator, token } }) {
   }
   return html`
     <${Note} kind="good">
-      <p role="status">Send this link to ${annotator}. It is shown only this once.</p>
+      <p role="status">Send this link to ${annotator}. It is shown until you reload the page.</p>
       <div class="row">
         <input class="grow" ref=${field} readonly value=${href} aria-label="The link of ${annotator}" />
         <button onClick=${copy}>${copied ? "Copied" : "Copy"}</button>

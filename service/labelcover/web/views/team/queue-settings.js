@@ -6,7 +6,7 @@ import { Act, Field, Form, useForm } from "../../parts/forms.js";
 import { Note, Warnings } from "../../parts/notices.js";
 import { StrategyFields, useStrategies } from "../picks/strategy.js";
 
-export function QueueSettings({ graph, queue, onSaved }) {
+export function QueueSettings({ graph, queue }) {
   const { api } = useSession();
   const path = `/graphs/${graph.id}/queue`;
   const strategies = useStrategies();
@@ -17,22 +17,24 @@ export function QueueSettings({ graph, queue, onSaved }) {
     review: toPercentage(queue.review),
     lease: queue.lease / 60,
   });
+  const picksFreely = !queue.acceptance && !queue.finishing;
   const action = useAction(() => {
     const { strategy, overlap, review, lease } = form.values;
     const wanted = strategies.find(({ name }) => name === strategy)?.needs_class ? form.values.class : null;
-    const picking = !queue.acceptance && { strategy, class: wanted };
+    const picking = picksFreely && { strategy, class: wanted };
     return api.put(path, { ...picking, overlap: toShare(overlap), review: toShare(review), lease: 60 * lease });
-  }, onSaved);
+  });
   const share = { form, unit: "%", type: "number", min: 0, max: 100, step: "any", required: true };
   return html`
     <${Warnings} of=${queue} />
-    ${queue.acceptance && html`
+    ${queue.finishing && html`<${Note}>The queue serves what <a href=${projectLink(graph.id, "finish")}>the finish</a> needs.<//>`}
+    ${queue.acceptance && !queue.finishing && html`
       <${Note}>
         <p>The queue serves <a href=${projectLink(graph.id, "finish", { acceptance: queue.acceptance })}>an acceptance</a>: its audit, and then the items that it leaves over.</p>
-        <${Act} class="small" act=${() => api.put(path, { strategy: queue.strategy })} then=${onSaved}>Go back to ordinary picks<//>
+        <${Act} class="small" act=${() => api.put(path, { strategy: queue.strategy })}>Go back to ordinary picks<//>
       <//>`}
     <${Form} action=${action} submit="Save" done="Saved">
-      ${!queue.acceptance && html`<${StrategyFields} graph=${graph} form=${form} strategies=${strategies} />`}
+      ${picksFreely && html`<${StrategyFields} graph=${graph} form=${form} strategies=${strategies} />`}
       <div class="row fields">
         <${Field} name="overlap" ...${share} hint="Given to a second person, to measure agreement." />
         <${Field} name="review" ...${share} hint="Labels that are likely wrong, given to another person." />

@@ -20,7 +20,7 @@ export function fileReading(read) {
 
 /** Of a whole upload. */
 export function readingOf(read) {
-  const by = read.encoder ? `the language model “${read.encoder.name}”` : "their exact words";
+  const by = read.encoder ? `the text encoder “${read.encoder.name}”` : "their exact words";
   const used = Object.entries(read.columns ?? {}).filter(([, how]) => how.type).map(([name]) => `“${name}”`);
   return [
     read.format && `The links were read ${fileReading(read)}`,
