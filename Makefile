@@ -64,7 +64,7 @@ openapi: $(call extras,core test)
 	$(BIN)/python -m labelcover.api.spec > openapi.yaml
 
 reference: $(call extras,core)
-	$(BIN)/python docs/make_reference.py > docs/reference.md
+	$(BIN)/python docs/make_reference.py > docs/reference/library.md
 
 # Rewrite constraints.txt with the newest versions. torch keeps its pin: edit that line to move it.
 # macOS may take older versions of three, whose newest have no wheel for its older releases.

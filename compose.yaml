@@ -1,4 +1,4 @@
-# Rows are in PostgreSQL, and blobs in S3. The volume `data` has only caches. See docs/deployment.md.
+# Rows are in PostgreSQL, and blobs in S3. The volume `data` has only caches. See docs/guides/deployment.md.
 #   LABELCOVER_API_KEYS=team:KEY STORE_PASSWORD=PASSWORD docker compose up --scale worker=2
 x-labelcover: &labelcover
   build: .

@@ -1,4 +1,4 @@
-"""Prints reference.md, from the library's signatures and docstrings and the commands' help."""
+"""Prints reference/library.md, from the library's signatures and docstrings and the commands' help."""
 
 import ast
 import inspect
@@ -13,7 +13,7 @@ from labelcover.cli import main
 
 INTRODUCTION = """# Reference
 
-`make reference` writes this page from the code. [Python and the command line](python.md) has examples,
+`make reference` writes this page from the code. [Python and the command line](../guides/python.md) has examples,
 and a running service has the HTTP reference at `/docs`.
 
 ## Python"""

@@ -20,7 +20,7 @@ from tests.backends import lacking
 from tests.harness import Command, Server, clean_environment
 from tests.samples import ROOT, csv_rows
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def blocks(page, language):
@@ -28,7 +28,7 @@ def blocks(page, language):
 
 
 def test_every_setting_is_documented_and_every_one_named_exists():
-    table = (ROOT / "docs" / "deployment.md").read_text(encoding="utf-8")
+    table = (ROOT / "docs/reference/settings.md").read_text(encoding="utf-8")
     for setting in fields(Settings):
         assert re.search(
             rf"`{variable(setting.name)}` \|.*\| {re.escape(setting.metadata['meaning'])} \|", table
@@ -49,7 +49,7 @@ def test_compose_gives_each_of_our_containers_every_setting_an_init_and_a_named_
     assert "data" in compose["volumes"]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_links_lead_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
         target = page.parent / file if file else page
@@ -57,12 +57,12 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings]
-    assert page == PAGES[0] or f"(docs/{page.name})" in PAGES[0].read_text(encoding="utf-8")
+    assert page == PAGES[0] or f"({page.relative_to(ROOT)})" in PAGES[0].read_text(encoding="utf-8")
 
 
 def test_the_reference_is_current():
     made = subprocess.check_output([sys.executable, ROOT / "docs" / "make_reference.py"], text=True)
-    assert made == (ROOT / "docs" / "reference.md").read_text(encoding="utf-8"), "Run `make reference`"
+    assert made == (ROOT / "docs/reference/library.md").read_text(encoding="utf-8"), "Run `make reference`"
 
 
 def run_as_written(server, folder, script):
@@ -100,18 +100,18 @@ def test_the_commands_work_as_written(clone, postgres):
         start, texts = blocks("README.md", "sh")
         [first] = [line for line in start.splitlines() if "curl" in line]
         assert json.loads(run(first)) == json.loads(blocks("README.md", "json")[0])
-        run("\n".join(blocks("docs/loop.md", "sh")))
+        run("\n".join(blocks("docs/getting-started/http.md", "sh")))
         api = server.client()
         [trained], [batch] = api.items("/runs"), api.items("/batches")
         assert (trained["metrics"]["held_out"], batch["done"]) == (60, 2)
 
         assert run(texts) == "delivery\n"
-        assert "predictions are accepted" in run(*blocks("docs/finishing.md", "sh"))
+        assert "predictions are accepted" in run(*blocks("docs/guides/finishing.md", "sh"))
         check_finished(clone)
 
-        said = run("\n".join(blocks("docs/platforms.md", "sh"))).splitlines()
+        said = run("\n".join(blocks("docs/guides/platforms.md", "sh"))).splitlines()
         assert said[:2] == ["succeeded", "[]"] and int(said[2]) > 0 and api.ok(f"GET /graphs/{said[-1]}")
-        loop, more = blocks("docs/client.md", "python")
+        loop, more = blocks("docs/guides/client.md", "python")
         assert len(loop.splitlines()) <= 15
         script = f"{loop}{more}finished.to_csv('labelled.csv')".replace("http://localhost:8000", server.url)
         (clone / "labelled.csv").unlink()
@@ -121,9 +121,9 @@ def test_the_commands_work_as_written(clone, postgres):
 
 def test_the_library_and_the_command_line_work_as_written(clone, monkeypatch):
     monkeypatch.chdir(clone)
-    exec("".join(blocks("docs/python.md", "python")), {})
+    exec("".join(blocks("docs/guides/python.md", "python")), {})
     subprocess.check_call(
-        ["bash", "-e", "-c", "".join(blocks("docs/python.md", "sh"))], env=clean_environment()
+        ["bash", "-e", "-c", "".join(blocks("docs/guides/python.md", "sh"))], env=clean_environment()
     )
     assert (clone / "curve.svg").exists() and len(csv_rows((clone / "predictions.csv").read_text())) == 600
 
@@ -136,7 +136,7 @@ def test_a_real_language_model_guesses_and_people_finish(tmp_path):
     ):
         lacking("bash, curl, jq and the `text` and `services` extras")
     (tmp_path / "examples").symlink_to(ROOT / "examples")
-    operator, lead = blocks("docs/labellers.md", "sh")
+    operator, lead = blocks("docs/guides/labellers.md", "sh")
     with socket.create_server(("127.0.0.1", 0)) as free:
         serve, export, _ = map(shlex.split, operator.replace("8080", str(free.getsockname()[1])).splitlines())
     program = [str(Path(sys.executable).with_name("transformers")), *serve[1:-1]]
