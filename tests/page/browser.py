@@ -122,7 +122,8 @@ class Tab:
         return self.page.wait_for_function(
             """() => {
               const id = document.querySelector(".desk .item .id");
-              return id ? [id.textContent] : document.querySelector(".desk .end [role=status]:not(.busy)") && [null];
+              const end = document.querySelector(".desk .end [role=status]:not(.busy)");
+              return id ? [id.textContent] : end && [null];
             }"""
         ).json_value()[0]
 

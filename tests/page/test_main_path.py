@@ -57,8 +57,8 @@ def check_finished(rows, most_errors):
 
 
 def true_class(node):
-    """The workbook's rows are numbered from 1."""
-    return TRUTH[MESSAGES[int(node) - 1]["id"]]
+    """The workbook's rows are numbered from 0."""
+    return TRUTH[MESSAGES[int(node)]["id"]]
 
 
 def test_a_workbook_becomes_a_finished_data_set_by_keyboard_alone(new_tab, api, workbook):
