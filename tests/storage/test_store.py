@@ -57,6 +57,20 @@ def test_work_that_is_refused_leaves_no_row_blob_or_scratch_file(store):
     assert list(store.scratch.iterdir()) == []
 
 
+def test_a_row_read_anew_shows_another_works_change_or_deletion(store):
+    with store.work("team") as work:
+        work.add(BatchRow(id="b", request=Request(k=1), overrides={}))
+    with store.work("team") as work:
+        row = work.get(BatchRow, "b")
+        with store.work("team") as other:
+            other.get(BatchRow, "b").request = Request(k=2)
+        assert work.get(BatchRow, "b", anew=True) is row and row.request.k == 2
+        with store.work("team") as other:
+            other.session.delete(other.get(BatchRow, "b"))
+        with pytest.raises(NotFound):
+            work.get(BatchRow, "b", anew=True)
+
+
 def test_no_json_column_takes_or_gives_a_number_that_json_lacks(store):
     odd = {"bounds": [math.inf, -math.inf, np.float64("nan"), 0.5], "text": "NaN"}
     plain = {"bounds": [None, None, None, 0.5], "text": "NaN"}

@@ -23,14 +23,13 @@ from labelcover.runtime.storage.tables import ERASED, JobRow, ReplyRow, TrashRow
 
 def lock_graph(work: UnitOfWork, graph_id: str) -> GraphRow:
     """Wait for all that reads a graph and then stores, and keep out any more. Labelling goes on."""
-    row = work.get(GraphRow, graph_id)
+    work.get(GraphRow, graph_id)
     try:
         for name in (use_of(graph_id), f"grow {graph_id}", f"accept {graph_id}", plans.lock_name(graph_id)):
             work.lock(name)
     except Busy:
         raise Busy("erasure_waits") from None
-    work.session.refresh(row)
-    return row
+    return work.get(GraphRow, graph_id, anew=True)
 
 
 def lock_labelling(work: UnitOfWork, graph_id: str) -> None:

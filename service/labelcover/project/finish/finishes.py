@@ -98,7 +98,7 @@ def required(work: UnitOfWork, graph_id: str) -> Finish:
 
 
 def read(work: UnitOfWork, graph_id: str, row: FinishRow | None, goal: Goal) -> Finish:
-    work.session.refresh(owner := work.get(GraphRow, graph_id))  # It must be no older than the ledger.
+    owner = work.get(GraphRow, graph_id, anew=True)  # It must be no older than the ledger.
     graph, classes = graphs.load(work, owner.blob), rules.class_list(work, graph_id)
     ledger = _ledger(work, row, graph, classes) if row else Ledger.empty(graph.n)
     # Before the history, which then has every vote behind these.

@@ -128,10 +128,8 @@ def usual_name(given: GraphInput) -> str:
 
 def in_use(work: UnitOfWork, id: str) -> GraphRow:
     """Give a graph from which nothing is erased until the work ends. This lock comes before all others."""
-    row = work.get(GraphRow, id)
-    work.lock(use_of(id), shared=True)
-    work.session.refresh(row)
-    return row
+    work.lock(use_of(work.get(GraphRow, id).id), shared=True)
+    return work.get(GraphRow, id, anew=True)
 
 
 def delete(work: UnitOfWork, id: str) -> None:

@@ -229,10 +229,13 @@ class UnitOfWork:
     def select(self, table: type[R]) -> sa.Select:
         return sa.select(table).where(table.workspace == self.workspace)
 
-    def get(self, table: type[R], id: str) -> R:
-        """Another workspace's row is as unknown as one that never was."""
-        key = {"owner": self.workspace, "id": id}
-        row = self.session.scalar(_by_id(table), key) if id.isalnum() else None
+    def get(self, table: type[R], id: str, anew: bool = False) -> R:
+        """Another workspace's row is as unknown as one that never was.
+
+        `anew` replaces what this work has read of the row before.
+        """
+        key, options = {"owner": self.workspace, "id": id}, {"populate_existing": anew}
+        row = self.session.scalar(_by_id(table), key, execution_options=options) if id.isalnum() else None
         if row is None:
             raise _unknown(table, id)
         self.used.add((table, id))
