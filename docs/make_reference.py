@@ -13,8 +13,8 @@ from labelcover.cli import main
 
 INTRODUCTION = """# Reference
 
-`make reference` writes this page from the code. [Python and the command line](../guides/python.md) has examples,
-and a running service has the HTTP reference at `/docs`.
+`make reference` writes this page from the code. [Python and the command line](../guides/python.md) has
+examples, and a running service has the HTTP reference at `/docs`.
 
 ## Python"""
 

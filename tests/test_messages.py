@@ -177,13 +177,7 @@ def test_the_page_has_its_own_sentence_for_each_that_names_a_route_an_id_or_seco
         r"\b(GET|POST|PUT|PATCH|DELETE)\b|Prefer|\{seconds|seconds|\{(id|graph_id|run)\}"
     ).search
     never_on_the_page = {
-        *(
-            "bad_time_limit",
-            "bad_reserve",
-            "time_limit_past_request",
-            "time_limit_past_job",
-            "finish_not_set",
-        ),
+        *("bad_time_limit", "bad_reserve", "time_limit_past_request", "finish_not_set"),
         *("beyond_invitation", "acceptance_has_its_run", "of_another_graph", "run_reads_no_table"),
     }
     codes = {code for code, sentence in catalogue().items() if for_programs(sentence)}

@@ -108,8 +108,8 @@ def test_rulings_guesses_dry_runs_and_the_history(api, at):
     votes = [{"node": 2, "label": "c"}, {"node": 0, "label": "b"}, {"node": 1, "label": "a"}]
     dry = api.ok(f"POST {at}/labels?dry_run=true", json={"labels": votes})
     assert dry["changes"] == [
-        {"node": "0", "previous": "a", "label": "b"},
-        {"node": "2", "previous": None, "label": "c"},
+        {"node": "0", "previous": "a", "label": "b", "status": "labelled"},
+        {"node": "2", "previous": None, "label": "c", "status": "labelled"},
     ]
     assert (labels(api, at), len(api.items(f"{at}/labels/history"))) == ({"0": "a", "1": "a"}, 2)
     assert vote(api, at, *votes) == dry | {"dry_run": False}

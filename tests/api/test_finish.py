@@ -2,6 +2,7 @@
 
 import io
 from collections import Counter
+from unittest.mock import ANY
 
 import numpy as np
 import pytest
@@ -115,7 +116,7 @@ def test_the_evidence_outlasts_another_target_and_a_deletion(api):
     api.ok(f"DELETE {project.at}/finish")
     api.refused(404, f"GET {project.at}/finish")
     assert {item["reason"] for item in project.next(k=5)} == {"soft_cover"} and not project.rows("accepted")
-    assert project.set(max_error=0.1, seed=7) == loose | {"seed": 7}
+    assert project.set(max_error=0.1, seed=7) == loose | {"seed": 7, "forecasts": ANY}
     assert project.next() == []
     assert project.set(max_error=0.04, scope="accepted")["state"] == "checking"
     tight = project.work()
@@ -372,12 +373,15 @@ def test_it_keeps_its_forecasts_and_lists_the_checks_that_failed(api):
 
 
 def test_labels_of_chosen_nodes_answer_no_check(api):
-    project = Project(api)
-    project.set()
-    before = project.work(k=10, until=lambda: project.finish["state"] == "checking")["checked"]
-    nodes = [item["node"] for item in project.next("bo", 5)]
+    """Two projects are alike, but for the labels that a lead has chosen to give in one."""
+    project, control = Project(api), Project(api)
+    for one in (control, project):
+        one.set()
+        before = one.work(k=10, until=lambda one=one: one.finish["state"] == "checking")["checked"]
+        nodes = [item["node"] for item in one.next("bo", 5)]
     rows = [{"node": node, "label": project.truth(node), "annotator": "lead"} for node in nodes]
     assert api.ok(f"POST {project.at}/labels", json={"labels": rows, "blind": False})["added"] == 5
     assert project.finish["checked"] == before
-    project.vote(nodes, "bo")
-    assert project.finish["checked"] == before + 5
+    for one in (control, project):
+        one.vote(nodes, "bo")
+    assert project.finish["checked"] == control.finish["checked"] > before

@@ -38,7 +38,8 @@ def test_a_graph_is_stored_listed_and_deleted(any_api):
         "features": 0,
     }
     assert graph.items() >= counts.items()
-    assert [any_api.ok(f"GET /graphs/{graph['id']}")] == any_api.items("/graphs") == [graph]
+    assert any_api.ok(f"GET /graphs/{graph['id']}") == graph
+    assert any_api.items("/graphs") == [graph | {"labelled": 0}]
     assert any_api.delete(f"/graphs/{graph['id']}").status_code == 204
     assert graph["id"] in any_api.refused(404, f"GET /graphs/{graph['id']}")
 

@@ -21,7 +21,9 @@ def invitation(api, graph, annotator):
 def votes(api, graph):
     """What each person says of each node."""
     return {
-        (item["node"], vote["annotator"]): vote.get("labels", vote["label"] or vote["status"])
+        (item["node"], vote["annotator"]): (
+            vote.get("labels", vote["label"]) if vote["status"] == "labelled" else vote["status"]
+        )
         for item in api.items(f"/graphs/{graph}/labels")
         for vote in item["votes"]
     }

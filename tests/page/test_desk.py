@@ -278,7 +278,9 @@ def test_the_chosen_column_is_the_text_and_a_table_has_none(new_tab, lead, api):
     expect(ann.page.locator(".item .text")).to_have_text(re.compile(r"^Late \d$"))
     expect(lead.project(graph, "items").rows("Items").first).to_contain_text("Late 0")
 
-    rows = "".join(f"{20 + at},{'Bank transfer (automatic)' if at % 2 else 'Cheque'},x\n" for at in range(9))
+    rows = "".join(
+        f"{20 + at // 2},{'Bank transfer (automatic)' if at % 2 else 'Cheque'},x\n" for at in range(9)
+    )
     table = api.ok("POST /graphs", files={"nodes": f"age,payment,label\n{rows}"})["id"]
     lead.project(table, "label").field("Your name").fill("lea")
     lead.press("Start")

@@ -158,15 +158,17 @@ def test_an_audits_outcome_and_errors_are_listed_and_count_as_done(lead, api, pr
         pick["id"] for pick in api.ok(f"GET /recommendations/{made['recommendation_id']}")["nodes"]
     )
     api.label(graph, {node: truth[node] for node in others} | {odd: "unheard of"})
-    lead.sees("Every item has its label")
+    [decided] = api.items("/acceptances")
+    accepted = decided["accepted"]
+    lead.sees(f"{accepted} predictions are accepted")
     expect(lead.rows("Failed checks").filter(has_text="unheard of")).to_contain_text(f"note {odd}")
-    expect(lead.rows("Failed checks")).to_have_count(api.items("/acceptances")[0]["errors"])
+    expect(lead.rows("Failed checks")).to_have_count(decided["errors"])
     lead.follow("Overview")
-    lead.sees("Done, with 110 accepted predictions: 100%")
+    lead.sees(f"Done, with {accepted} accepted predictions: {(70 + accepted) / 180:.0%}")
     api.ok("POST /acceptances", json={"run_id": made["run_id"], "max_error": 0.3, "audit_size": 30})
     lead.follow("Finish")
     outcomes = lead.rows("Acceptances").locator("td:last-child")
-    expect(outcomes).to_have_text(["Waits for 30 audit items", "110 predictions accepted"])
+    expect(outcomes).to_have_text(["Waits for 30 audit items", f"{accepted} predictions accepted"])
 
 
 def test_a_finishs_failed_checks_are_read_and_its_target_changed(lead, api):

@@ -8,10 +8,10 @@ import { Act, Field, Form, Job, useForm } from "../../parts/forms.js";
 import { Figures } from "../../parts/layout.js";
 import { Loaded, Note, Warnings } from "../../parts/notices.js";
 
-export function Asking({ graph, onEnded }) {
+export function Asking({ graph, onProgress }) {
   const methods = useConstant("/methods");
   const runs = useGet("/llm-runs", { graph_id: graph.id, limit: 5 }, ({ items }) => items.some(isWorking) && 1000).data?.items ?? [];
-  useEffect(onEnded, [runs.filter(isWorking).length]);
+  useEffect(onProgress, [runs.map(({ status, answered }) => `${status} ${answered}`).join()]);
   const shown = ({ llms }) => (llms.length
     ? html`<${Request} graph=${graph} llms=${llms} />`
     : html`<p class="muted">This service has no language model. Its operator can name one in the setting LABELCOVER_LLMS.</p>`);

@@ -17,7 +17,7 @@ export function Labellers({ graph }) {
       <${Card} title="How good each is" actions=${upload}>
         <${Loaded} from=${team}>${({ items }) => html`<${Measured} graph=${graph} labellers=${items.filter(({ kind }) => kind === "model")} />`}<//>
       <//>
-      <${Card} title="Ask a language model"><${Asking} graph=${graph} onEnded=${team.reload} /><//>
+      <${Card} title="Ask a language model"><${Asking} graph=${graph} onProgress=${team.reload} /><//>
     <//>`;
 }
 
