@@ -24,7 +24,8 @@ from benchmarks.kinds import truth_of
 from benchmarks.projects import FILES
 from labelcover.features.embedding import embed
 from labelcover.ingest.formats.source import Source
-from labelcover.ingest.upload import Upload, read_graph
+from labelcover.ingest.given import Upload
+from labelcover.ingest.upload import read_graph
 from labelcover.learning import pseudo_labels, stack, views
 from labelcover.learning.items import Nodes
 from labelcover.learning.member import Task, one_hot

@@ -24,7 +24,8 @@ from scipy import sparse
 
 from labelcover.features.neighbours import nearest
 from labelcover.ingest.formats.source import Source
-from labelcover.ingest.upload import Upload, read_graph
+from labelcover.ingest.given import Upload
+from labelcover.ingest.upload import read_graph
 from labelcover.runtime.settings import Settings
 
 K, CHECKED, TOPICS = 10, 2000, 1000

@@ -16,8 +16,9 @@ from labelcover.features import encoder
 from labelcover.features.encoding import encode
 from labelcover.features.quantised import MODEL as QUANTISED
 from labelcover.ingest.formats.source import Source
+from labelcover.ingest.given import Upload
 from labelcover.ingest.unseen import traits_of
-from labelcover.ingest.upload import Upload, read_graph
+from labelcover.ingest.upload import read_graph
 from labelcover.runtime.errors import Refusal
 from labelcover.runtime.settings import Settings
 from tests.backends import free_port, lacking

@@ -10,7 +10,8 @@ from labelcover.ingest.formats.content import opened
 from labelcover.ingest.formats.graphs.detect import READERS, detect
 from labelcover.ingest.formats.graphs.edgelist import read_edge_list
 from labelcover.ingest.formats.source import Source
-from labelcover.ingest.upload import Upload, read_graph
+from labelcover.ingest.given import Upload
+from labelcover.ingest.upload import read_graph
 from labelcover.messages import code_of
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.settings import Settings

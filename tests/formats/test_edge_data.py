@@ -12,8 +12,9 @@ from scipy import io, sparse
 
 from labelcover.features.edges import edge_profile
 from labelcover.graph.edges import OUT, ends_of
+from labelcover.ingest.given import Edges
 from labelcover.ingest.options import ReadOptions
-from labelcover.ingest.upload import Edges, read_graph
+from labelcover.ingest.upload import read_graph
 from labelcover.library import reading as library
 from labelcover.project.items import graph_file
 from labelcover.runtime.settings import Settings

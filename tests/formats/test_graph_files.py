@@ -3,7 +3,8 @@ import json
 import networkx as nx
 import pytest
 
-from labelcover.ingest.upload import Edges, read_graph
+from labelcover.ingest.given import Edges
+from labelcover.ingest.upload import read_graph
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.settings import Settings
 

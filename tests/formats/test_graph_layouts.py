@@ -10,7 +10,8 @@ import pytest
 from scipy import io as scipy_io
 from scipy import sparse
 
-from labelcover.ingest.upload import Upload, read_graph
+from labelcover.ingest.given import Upload
+from labelcover.ingest.upload import read_graph
 from labelcover.runtime.errors import TooLarge
 from labelcover.runtime.settings import Settings
 

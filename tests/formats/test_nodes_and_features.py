@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from labelcover.ingest.upload import Edges, read_graph
+from labelcover.ingest.given import Edges
+from labelcover.ingest.upload import read_graph
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.settings import Settings
 

@@ -7,7 +7,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from labelcover.ingest.formats.votes.submission import Submission
-from labelcover.ingest.upload import Edges
+from labelcover.ingest.given import Edges
 from labelcover.labels.classes import ClassList
 from labelcover.labels.consensus import LABEL_STATUSES, Consensus, tally
 from labelcover.labels.node_labels import NodeLabels

@@ -6,8 +6,8 @@ from typing import Any, get_args
 from labelcover.api import common, inputs, outputs
 from labelcover.api.options import option_fields
 from labelcover.api.routing import Heavy, Reply, Routes
+from labelcover.ingest.given import Edges, GraphInput, Upload
 from labelcover.ingest.options import ColumnType, Role
-from labelcover.ingest.upload import Edges, GraphInput, Upload
 from labelcover.project.intake import intake, uploads
 from labelcover.project.items import graphs
 from labelcover.project.items.tables import GraphRow, UploadRow

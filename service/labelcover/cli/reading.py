@@ -60,7 +60,8 @@ def given_in(options: dict[str, Any]) -> dict[str, Any]:
 
 def read(given: dict[str, Any], settings: Settings, progress: Progress) -> tuple["Reading", list["Class"]]:
     """Read the graph, and the classes that are named. `given` has nothing but those."""
-    from labelcover.ingest.upload import Upload, of_one_file, read_graph
+    from labelcover.ingest.given import Upload
+    from labelcover.ingest.upload import of_one_file, read_graph
 
     names = [name.strip() for name in given.pop("classes", "").split(",") if name.strip()]
     if "feature_columns" in given:

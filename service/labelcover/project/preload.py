@@ -9,7 +9,8 @@ from pathlib import Path
 
 from labelcover import project
 from labelcover.ingest.formats.source import Source
-from labelcover.ingest.upload import Upload, read_graph
+from labelcover.ingest.given import Upload
+from labelcover.ingest.upload import read_graph
 from labelcover.runtime.settings import Settings
 from labelcover.selection.cover.engines import compiled_engine
 from labelcover.selection.registry import STRATEGIES

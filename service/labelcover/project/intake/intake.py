@@ -9,9 +9,10 @@ import sqlalchemy as sa
 from labelcover.ingest import columns, edge_columns, labelling
 from labelcover.ingest.changes import Changes
 from labelcover.ingest.formats.votes.submission import Submission
+from labelcover.ingest.given import GraphInput
 from labelcover.ingest.labelling import Sheet
 from labelcover.ingest.recipe import Recipe
-from labelcover.ingest.upload import GraphInput, changes_only_columns, check
+from labelcover.ingest.upload import changes_only_columns, check
 from labelcover.labels.classes import ClassList
 from labelcover.messages import Message
 from labelcover.project.items import graph_file, graphs, locks

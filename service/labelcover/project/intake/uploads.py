@@ -4,7 +4,8 @@ import json
 from typing import Any
 
 from labelcover.ingest.formats.source import Source
-from labelcover.ingest.upload import Edges, GraphInput, Upload, check
+from labelcover.ingest.given import Edges, GraphInput, Upload
+from labelcover.ingest.upload import check
 from labelcover.project.intake import intake, sharding
 from labelcover.project.items import graphs
 from labelcover.project.items.tables import GraphRow, UploadRow

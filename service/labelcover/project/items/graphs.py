@@ -14,9 +14,10 @@ from labelcover.features import embedding, updating
 from labelcover.graph.core import Graph
 from labelcover.ingest.changes import Changes
 from labelcover.ingest.draft import Reading
+from labelcover.ingest.given import GraphInput
 from labelcover.ingest.labelling import Sheet
 from labelcover.ingest.recipe import Recipe
-from labelcover.ingest.upload import GraphInput, read_graph
+from labelcover.ingest.upload import read_graph
 from labelcover.messages import Message
 from labelcover.project.items import graph_file, locks
 from labelcover.project.items.tables import GraphRow

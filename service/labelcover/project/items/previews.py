@@ -18,11 +18,13 @@ from labelcover.ingest.formats.nodes.nodetable import keys, load_keyed
 from labelcover.ingest.formats.source import Source
 from labelcover.ingest.formats.tables.table import Table
 from labelcover.ingest.formats.tables.values import flat
+from labelcover.ingest.given import Upload
 from labelcover.ingest.label_columns import LabelColumn, candidates
+from labelcover.ingest.node_files import read_node_table
 from labelcover.ingest.options import ReadOptions
 from labelcover.ingest.recipe import Recipe, recipe_for
 from labelcover.ingest.roles import Role, guess_role, guess_text
-from labelcover.ingest.upload import Upload, read_graph, read_node_table
+from labelcover.ingest.upload import read_graph
 from labelcover.messages import Code, Message, code_of
 from labelcover.project.items import graph_file, graphs
 from labelcover.project.items.tables import GraphRow

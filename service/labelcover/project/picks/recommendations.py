@@ -10,7 +10,8 @@ import numpy as np
 import sqlalchemy as sa
 
 from labelcover.graph.core import Graph
-from labelcover.ingest.upload import GraphInput, read_graph
+from labelcover.ingest.given import GraphInput
+from labelcover.ingest.upload import read_graph
 from labelcover.labels.classes import ClassList
 from labelcover.labels.state import LabelState
 from labelcover.messages import Message
