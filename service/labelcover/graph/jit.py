@@ -14,7 +14,7 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
     Inlining lets numba drop the reference counts of the arrays that one kernel passes to another.
     numba keys its disk cache on the function's own file, so after editing a kernel that kernels in
-    other files call, delete the `__pycache__` folders.
+    other files call, delete the `*.nbi` files.
     """
     return _cached(function)
 

@@ -9,7 +9,7 @@ from labelcover.learning import fusion, stack
 from labelcover.learning.items import Nodes
 from labelcover.learning.member import Task, one_hot
 from labelcover.learning.names import stacked
-from labelcover.learning.trust import Answers
+from labelcover.learning.trust import PlacedGuesses
 
 
 def fit(among: Nodes, state: LabelState) -> tuple[list[str], stack.Fit | None]:
@@ -27,7 +27,7 @@ def fit(among: Nodes, state: LabelState) -> tuple[list[str], stack.Fit | None]:
     else:
         targets = np.pad(state.members, ((0, 0), (0, len(names) - len(state.names)))).astype(np.float32)
     task = Task(among, state.nodes, targets, state.members is None, stacked(state.name_vectors, names))
-    return names, fusion.fit(task, Answers.of(state.guesses, names, among.graph.n))
+    return names, fusion.fit(task, PlacedGuesses.of(state.guesses, names, among.graph.n))
 
 
 def thinned(state: LabelState, most: int = 10_000) -> LabelState:

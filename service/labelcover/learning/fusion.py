@@ -33,14 +33,14 @@ class Guessed(Member):
 
 
 @single_threaded_blas()
-def fit(task: Task, guesses: trust.Answers | None) -> Fit:
+def fit(task: Task, guesses: trust.PlacedGuesses | None) -> Fit:
     """`guesses` are on all the graph's nodes, and in the task's classes."""
     if guesses is None:
         return stack.fit(task)
     guessed, known = np.unique(guesses.rows), guesses.on(task.nodes)
-    places = np.full(guesses.count, len(guessed))
+    on_guessed, places = guesses.on(guessed), np.full(guesses.count, len(guessed))
     places[guessed] = np.arange(len(guessed))
-    taught, corrections = _taught(task, guesses.on(guessed), guessed, known)
+    taught, corrections = _taught(task, on_guessed, guessed, known)
     taught_logits = taught.logits_of(task.among, task.nodes) + corrections[places[task.nodes]]
 
     named = names.named(task.name_vectors) if task.name_vectors is not None else ()
@@ -51,7 +51,7 @@ def fit(task: Task, guesses: trust.Answers | None) -> Fit:
     weights = trust.fit(known, judged, taught_logits, task.targets, task.exclusive, promise)
 
     table = np.float32(weights.taught) * corrections
-    table[:-1] += weights.scores(guesses.on(guessed))
+    table[:-1] += weights.scores(on_guessed)
     key = Key(TEACHER, MAIN)
     whole = Stack({key: Guessed(places, table)}, {key: 1.0}, np.zeros_like(taught.offset), task.exclusive)
     whole = whole.beside(taught, weights.taught, TEACHER if own else "")
@@ -61,7 +61,7 @@ def fit(task: Task, guesses: trust.Answers | None) -> Fit:
 
 
 def _promise(
-    task: Task, own: Stack, left_out: np.ndarray, guesses: trust.Answers, known: trust.Answers
+    task: Task, own: Stack, left_out: np.ndarray, guesses: trust.PlacedGuesses, known: trust.PlacedGuesses
 ) -> np.ndarray:
     """From 0 to 1: how much of the usual prior trust the taught stack deserves, and then each labeller.
 
@@ -89,7 +89,7 @@ def _promise(
 
 
 def _taught(
-    task: Task, guesses: trust.Answers, nodes: np.ndarray, known: trust.Answers
+    task: Task, guesses: trust.PlacedGuesses, nodes: np.ndarray, known: trust.PlacedGuesses
 ) -> tuple[Stack, np.ndarray]:
     """Learn the majority of the guesses on `nodes`, in which those who agree with people count for more.
 

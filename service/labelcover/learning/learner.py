@@ -15,7 +15,7 @@ from labelcover.learning.config import Config
 from labelcover.learning.items import Nodes
 from labelcover.learning.member import MOST_CENTRES, Task, one_hot
 from labelcover.learning.registry import MODELS
-from labelcover.learning.trust import Answers
+from labelcover.learning.trust import PlacedGuesses
 
 if TYPE_CHECKING:
     import torch
@@ -34,7 +34,7 @@ class TrainingSet:
     """A row of features for each class's name, or zeros or NaN for none. With them `auto` needs no labels."""
     members: np.ndarray | None = None
     """Only where a node may have several classes: whether each of `nodes` has each. It replaces `classes`."""
-    guesses: Answers | None = None
+    guesses: PlacedGuesses | None = None
 
     def task(self, seed: int, most_centres: int = MOST_CENTRES) -> Task:
         targets = one_hot(self.classes, self.class_count) if self.members is None else self.members

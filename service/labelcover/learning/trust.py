@@ -32,7 +32,7 @@ FEWEST_FOR_CONFUSION = 3
 
 
 @dataclass(frozen=True)
-class Answers:
+class PlacedGuesses:
     """The guesses on some nodes. Each array has an entry for each guess."""
 
     rows: np.ndarray
@@ -46,7 +46,7 @@ class Answers:
     """The number of labellers."""
 
     @classmethod
-    def of(cls, guesses: Guesses | None, names: Sequence[str], count: int) -> "Answers | None":
+    def of(cls, guesses: Guesses | None, names: Sequence[str], count: int) -> "PlacedGuesses | None":
         """Place guesses on all the `count` nodes of their graph. Those of unknown classes are left out."""
         if guesses is None:
             return None
@@ -56,11 +56,11 @@ class Answers:
         columns = guesses.nodes[kept], guesses.labellers[kept], guesses.sureness[kept], members[kept]
         return cls(*columns, count, int(guesses.labellers.max()) + 1) if len(kept) else None
 
-    def on(self, rows: np.ndarray) -> "Answers":
+    def on(self, rows: np.ndarray) -> "PlacedGuesses":
         place = np.full(self.count, -1)
         place[rows] = np.arange(len(rows))
         kept = np.flatnonzero(place[self.rows] >= 0)
-        return Answers(
+        return PlacedGuesses(
             place[self.rows[kept]],
             self.labellers[kept],
             self.sureness[kept],
@@ -110,14 +110,14 @@ class Trust(NamedTuple):
     confusion: np.ndarray
     """(kinds, classes)."""
 
-    def scores(self, answers: Answers) -> np.ndarray:
+    def scores(self, answers: PlacedGuesses) -> np.ndarray:
         """Give what the guesses themselves add to their nodes' logits."""
         weights = self.answer[answers.labellers] + self.sureness[answers.labellers] * answers.sureness
         return answers.votes(weights) + answers.having(self.kinds) @ self.confusion
 
 
 def fit(
-    answers: Answers,
+    answers: PlacedGuesses,
     own: np.ndarray,
     taught: np.ndarray,
     targets: np.ndarray,

@@ -23,7 +23,7 @@ from labelcover.learning.config import Config, resolve
 from labelcover.learning.learner import TrainingSet
 from labelcover.learning.names import stacked
 from labelcover.learning.registry import DEFAULT_MODEL, MODELS
-from labelcover.learning.trust import Answers
+from labelcover.learning.trust import PlacedGuesses
 from labelcover.library import arguments, tables
 from labelcover.library.graphs import is_frame
 from labelcover.library.reading import Given, finite, matrix_of, options_in, read
@@ -194,7 +194,7 @@ def fitted(given: Given, state: LabelState, own: Mapping[str, Any], config: Conf
     vectors = stacked(state.name_vectors, names)
     embedding = cache(partial(embed, given.graph))
     first = np.append(places, 0)[state.classes]  # A node may have no class, which is -1.
-    guessed = Answers.of(state.guesses, names, given.graph.n)
+    guessed = PlacedGuesses.of(state.guesses, names, given.graph.n)
     trained = fit(
         TrainingSet(given.graph, state.nodes, first, len(names), embedding, vectors, members, guessed), config
     )

@@ -12,7 +12,7 @@ from labelcover.learning.answers import answers
 from labelcover.learning.evaluation import locality, metrics
 from labelcover.learning.learner import TrainingSet
 from labelcover.learning.names import stacked
-from labelcover.learning.trust import Answers
+from labelcover.learning.trust import PlacedGuesses
 from labelcover.messages import Message
 from labelcover.project.assignments import assignments
 from labelcover.project.items import embeddings, graphs
@@ -59,7 +59,7 @@ def _training_set(
         lambda: embeddings.read(embeddings.path(work, run.graph_blob, progress)),
         stacked(vectors, run.classes),
         metrics.members(given.labels, run.classes).toarray() > 0 if run.multi_label else None,
-        Answers.of(guesses, run.classes, graph.n),
+        PlacedGuesses.of(guesses, run.classes, graph.n),
     )
 
 
