@@ -2739,6 +2739,17 @@ paths:
           maximum: 2147483647
         required: false
       - in: query
+        name: node
+        description: Only this node. Repeat it for several
+        schema:
+          type: array
+          items:
+            type: string
+            description: A node's id
+        required: false
+        explode: true
+        style: form
+      - in: query
         name: format
         description: All but `json` give the whole in one file, as `/download` does
         schema:

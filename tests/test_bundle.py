@@ -114,7 +114,7 @@ def test_a_saved_model_keeps_the_callers_nodes_and_classes(tmp_path):
         else:
             assert np.array_equal(loaded.predict(**new).probabilities, model.predict(**new).probabilities)
     (tmp_path / "cut.zip").write_bytes((tmp_path / "m.zip").read_bytes()[:-40])
-    with pytest.raises(ValueError, match="cannot be read as a model"):
+    with pytest.raises(ValueError, match="is no bundle, or is cut short"):
         labelcover.load(tmp_path / "cut.zip")
 
 
@@ -157,7 +157,7 @@ def test_the_command_trains_on_a_table_and_predicts_another(tmp_path, monkeypatc
     assert np.mean(truth == [row["label"] for row in rows]) > 0.8
     new.drop(columns="plan").to_csv("less.csv", index=False)
     assert "lacks 'plan'" in command("predict", "m.zip", "less.csv", fails=True)
-    assert "cannot be read as a model" in command("predict", "new.csv", fails=True)
+    assert "format=bundle" in command("predict", "new.csv", fails=True)
     assert "--label-column" in command("train", "old.csv", "--save", "m.zip", fails=True)
     assert "folder" in command(
         "train", "old.csv", "--label-column", "churned", "--save", "no/m.zip", fails=True

@@ -51,6 +51,10 @@ def test_frames_go_in_and_come_out_under_their_own_index(client, tmp_path):
     assert project.label(truth[picks.index].reindex(frame.index), "ann")["added"] == 12
     items = project.next("ann", 3)
     assert [*items.columns] == ["text"] and project.skip(items, "ann")["added"] == 3
+    project.undo(items.index[0], "ann")
+    assert set(project.labels(status="skipped").index) == set(items.index[1:])
+    with pytest.raises(TypeError, match="a dict or a Series"):
+        project.label(truth.to_frame(), "ann")
     assert project.labels(status="labelled")["label"].to_dict() == truth[picks.index].to_dict()
 
     with pytest.raises(ValueError, match="would replace"):

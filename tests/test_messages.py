@@ -179,6 +179,7 @@ def test_the_page_has_its_own_sentence_for_each_that_names_a_route_an_id_or_seco
     never_on_the_page = {
         *("bad_time_limit", "bad_reserve", "time_limit_past_request", "finish_not_set"),
         *("beyond_invitation", "acceptance_has_its_run", "of_another_graph", "run_reads_no_table"),
+        "not_a_bundle",
     }
     codes = {code for code, sentence in catalogue().items() if for_programs(sentence)}
     assert {code for code in codes if f"\n  {code}: " not in source} == never_on_the_page

@@ -149,3 +149,11 @@ def test_a_reader_misses_nothing_and_sees_nothing_twice_while_two_processes_take
         assert labels.get(one["node"]) == one["previous"]
         labels[one["node"]] = one["label"]
     assert labels == {one["node"]: one["label"] for one in api.items(f"/graphs/{graph}/labels")}
+
+
+def test_a_cursor_from_before_a_restore_is_refused(any_api):
+    graph = (api := any_api).upload([("a", "b")])
+    api.label(graph, {"a": "x"})
+    cursor = api.ok(f"GET /graphs/{graph}/events")["cursor"]
+    assert api.ok(f"GET /graphs/{graph}/events?after={cursor}")["items"] == []
+    assert api.problem(409, f"GET /graphs/{graph}/events?after={cursor + 1}")["code"] == "cursor_past_feed"

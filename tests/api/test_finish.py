@@ -7,6 +7,7 @@ from unittest.mock import ANY
 import numpy as np
 import pytest
 
+from labelcover.project.assignments import leases
 from tests.samples import csv_rows
 
 N = 900
@@ -173,6 +174,9 @@ def test_a_conflict_holds_it_until_three_have_tried_and_then_counts_as_an_error(
         "accepted",
     )
     assert after["error_bound"] == pytest.approx(before["error_bound"] + 1 / N)
+    assert after["labelled"] + after["accepted"] == N
+    [same] = api.items(f"{project.at}/dataset", node=node)
+    assert (same["node"], same["source"], same["confidence"]) == (node, "accepted", None)
 
 
 def test_a_team_that_disagrees_too_much_is_told_early(api):
@@ -385,3 +389,56 @@ def test_labels_of_chosen_nodes_answer_no_check(api):
     for one in (control, project):
         one.vote(nodes, "bo")
     assert project.finish["checked"] == control.finish["checked"] > before
+
+
+def test_the_first_forecast_spans_a_flawless_model_and_a_useless_one(api):
+    project = Project(api)
+    first = project.set()
+    assert codes(first) == [] and first["forecast"]["low"] < first["forecast"]["likely"] < N / 2
+    assert first["forecast"]["low"] <= project.work()["labelled"] <= first["forecast"]["high"] == N
+
+
+def test_a_third_person_who_corrects_a_finished_data_set_tightens_its_promise(api):
+    project = Project(api, noise=0.4)
+    project.set()
+    done = project.work(("ann", "bo"), k=20)
+    assert api.ok(f"GET {project.at}/finish/errors")["items"]
+    wrong = [row["node"] for row in project.rows("accepted") if row["label"] != project.truth(row["node"])]
+    project.vote(wrong[:2], "lead")
+    assert project.finish["error_bound"] == pytest.approx(done["error_bound"] - 2 / N)
+
+
+def test_it_says_so_when_only_skipped_nodes_are_left_to_ask(api):
+    project = Project(api)
+    project.vote(early := [*map(str, range(6))], say=lambda _: "")
+    project.vote(early, "bo")
+    project.set()
+    assert project.work(k=10)["state"] == "done"
+    api.ok(f"DELETE {project.at}/labels?annotator=bo")
+    held = project.work()
+    assert held["state"] != "done" and codes(held) == ["finish_held_by_skips"]
+    project.vote(early)
+    assert project.finish["state"] == "done"
+
+
+def test_second_opinions_take_their_share_of_a_finish_and_no_more(api):
+    project = Project(api, noise=0.2)
+    project.set()
+    api.ok(f"PUT {project.at}/queue", json={"overlap": 0.1})
+    while sum(project.vote([one["node"] for one in project.next(name, 10)[:1]], name) for name in "xy"):
+        pass
+    done = project.finish
+    assert done["state"] == "done" and 0.03 < 1 - done["labelled"] / project.answers.total() < 0.15
+
+
+def test_a_person_gets_back_the_items_of_their_own_idle_tab(any_api, monkeypatch):
+    project = Project(api := any_api, n=30)
+    project.set()
+
+    def items(person, tab):
+        asked = {"annotator": person, "tab": tab, "k": 100}
+        return {one["node"] for one in api.ok(f"POST {project.at}/next", json=asked)["items"]}
+
+    assert (held := items("ann", "crashed")) and not items("ann", "new")
+    monkeypatch.setattr(leases, "IDLE_SECONDS", 0)
+    assert not items("bo", "own") and items("ann", "new") == held

@@ -61,6 +61,7 @@ def test_a_run_predicts_rows_and_names_bad_ones(api):
     for item, mention in (
         ({"data": {"month": 4}}, "no column 'month'"),
         ({"data": {"months": "many"}}, "'many'"),
+        ({"data": {}}, "needs `data`"),
         ({"data": [4]}, "not an object"),
         ({"features": [1, 2]}, "needs `data`"),
     ):
@@ -108,10 +109,10 @@ def test_rows_of_texts_are_predicted_with_their_other_columns_or_without(api):
 def test_the_library_trains_on_a_frame_but_never_on_its_labels(labels):
     model = labelcover.train(TABLE.assign(churn=TRUTH[:30]), labels, id_column="id")
     assert [name for name, how in model.read_as["columns"].items() if "type" in how] == USED
-    found = model.predict(TABLE[100:].drop(columns="fee"))
+    found = model.predict(TABLE[100:].assign(fee=None, other=1))
     assert found.nodes == list(range(100, N)) and np.mean(found.labels == TRUTH[100:]) > 0.9
-    with pytest.raises(ValueError, match="no column 'other'"):
-        model.predict(TABLE.assign(other=1))
+    with pytest.raises(ValueError, match="lacks 'fee', which the model learnt from"):
+        model.predict(TABLE.drop(columns="fee"))
 
 
 def test_the_library_tells_arrays_and_frames_from_edges():

@@ -211,6 +211,7 @@ def test_links_show_their_direction_and_cells_as_text(new_tab, api):
     ann = new_tab().open(invitation(api, graph, "ann"))
     ann.sees("From this item · memo: ", "To this item · memo: ", "<b>paid</b>")
     assert "secret" not in ann.page.content()
+    expect(ann.page.get_by_label("Its content")).to_contain_text("memo: refund")
 
 
 def set_classes(api, graph, names, **rules):
@@ -365,3 +366,19 @@ def test_a_lone_lead_gets_skipped_items_again_at_the_end(lead, api):
     lead.sees("3 answers, all saved")
     lead.lacks("skipped item")
     assert votes(api, graph)[skipped, "lea"] == "no"
+
+
+def test_on_a_phone_a_wide_row_leaves_room_for_the_classes(new_tab, api):
+    rows = [
+        [f"column{at}" for at in range(20)],
+        *([f"{row * at % 7}" for at in range(20)] for row in range(30)),
+    ]
+    graph = api.ok("POST /graphs", files={"nodes": "\n".join(map(",".join, rows))})["id"]
+    api.ok(f"PUT /graphs/{graph}/classes", json={"items": [{"name": "stays"}, {"name": "leaves"}]})
+    ann = new_tab(device=PHONE).open(invitation(api, graph, "ann"))
+    ann.item()
+    footer = ann.page.locator(".footer").bounding_box()
+    for option in ann.page.locator(".option").all():
+        expect(option).to_be_in_viewport(ratio=1)
+        assert option.bounding_box()["y"] + option.bounding_box()["height"] <= footer["y"]
+    assert ann.page.locator(".option").count() == 2

@@ -178,6 +178,11 @@ def test_a_finishs_failed_checks_are_read_and_its_target_changed(lead, api):
     lead.project(project.id, "finish").sees("Done", "Checks that the model failed")
     expect(lead.rows("Failed checks")).to_have_count(min(missed, 10))
     assert lead.page.locator(".chart circle").count() > 2
+    failed = api.items(f"{project.at}/finish/errors")[0]["node"]
+    api.label(project.id, {failed: "ruled"}, annotator="lead", final=True)
+    lead.project(project.id, "items").sees("Accepted prediction")
+    lead.project(project.id, "finish")
+    expect(lead.rows("Failed checks").first).to_contain_text("ruled")
     lead.follow("Change the target")
     lead.field("Errors allowed").fill("1")
     lead.page.get_by_text("classes that must not be missed").click()

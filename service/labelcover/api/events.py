@@ -60,6 +60,7 @@ def get_events(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict[str, An
     rows = feed.read(work, id, after, query["limit"])
     goals.keep_up(work, id)
     if not rows:
+        feed.require_cursor(work, id, after)
         waiting.wait(query.get("wait", 0))
     cursor = rows[-1].id if rows else after
     items = [_shown(row, multi_label) for row in rows]

@@ -106,6 +106,7 @@ class DatasetSources(inputs.Schema):
 
 
 class DatasetQuery(NodePageQuery, DatasetSources):
+    node = inputs.List(inputs.Text("A node's id", None), "Only this node. Repeat it for several")
     format = inputs.Choice(
         "All but `json` give the whole in one file, as `/download` does", ("json", *_MEDIA)
     )
@@ -226,6 +227,8 @@ def get_dataset(work: UnitOfWork, id: str, query: dict[str, Any]) -> dict[str, A
     found = dataset.read(
         work, id, query.get("acceptance"), query.get("run"), goals.planned_finish(work, id, g.waits)
     )
+    if "node" in query:
+        found.keep(query["node"])
     if (kind := query.get("format", "json")) == "json":
         return node_page(found.rows, len(found.order), query)
     return download(getattr(found, kind)(), f"dataset-{id}.{kind}", _MEDIA[kind])

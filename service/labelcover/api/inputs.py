@@ -26,10 +26,13 @@ _MISSING: dict[str, Any] = {
 class Schema(marshmallow.Schema):
     """A request. Unknown fields are refused, and null stands for leaving an optional field out."""
 
-    error_messages = {
-        "type": lambda at: Message("field_not_object", field=at),  # type: ignore[dict-item]
-        "unknown": lambda at: Message("field_not_known", field=at),  # type: ignore[dict-item]
-    }
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        known = [field.data_key or name for name, field in self.fields.items()]
+        self.error_messages |= {
+            "type": lambda at: Message("field_not_object", field=at, known=known),  # type: ignore[dict-item]
+            "unknown": lambda at: Message("field_not_known", field=at),  # type: ignore[dict-item]
+        }
 
     def on_bind_field(self, field_name: str, field_obj: fields.Field) -> None:
         field_obj.allow_none = not field_obj.required
@@ -185,7 +188,7 @@ class Shares(fields.Raw):
 
     def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> dict[str, Any]:
         if not isinstance(value, dict):
-            raise _invalid(lambda at: Message("field_not_object", field=at))
+            raise _invalid(lambda at: Message("field_not_shares", field=at))
         most, count = self.metadata["maxProperties"], len(value)
         if count > most:
             raise _invalid(lambda at: Message("field_list_length", field=at, least=0, most=most, count=count))

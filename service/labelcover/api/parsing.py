@@ -81,22 +81,22 @@ def body(
         assert form_schema
         return _load(form_schema, _typed(form_schema, content))
     assert json_schema
-    return _load(json_schema, _json(content.read_bytes() if isinstance(content, Path) else content, settings))
+    value = _json(content.read_bytes() if isinstance(content, Path) else content, settings)
+    if not isinstance(value, dict):
+        raise BadInput("body_not_object", known=list(_by_key(json_schema)))
+    return _load(json_schema, value)
 
 
 def query(schema: Schema) -> dict[str, Any]:
     return _load(schema, _typed(schema, request.args))
 
 
-def _json(data: bytes, settings: Settings) -> dict[str, Any]:
+def _json(data: bytes, settings: Settings) -> Any:
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise Refusal("body_not_utf8") from None
-    value = parse_json(text, "The body", settings, object_pairs_hook=_unique)
-    if not isinstance(value, dict):
-        raise BadInput("body_not_object")
-    return value
+    return parse_json(text, "The body", settings, object_pairs_hook=_unique)
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -177,7 +177,7 @@ def _load(schema: Schema, given: dict[str, Any]) -> dict[str, Any]:
 
 
 def _unknown(unknown: list[str], known: list[str]) -> BadInput:
-    close = difflib.get_close_matches(unknown[0][:80].lower(), known, 1)
+    close = difflib.get_close_matches(unknown[0][:80].lower(), known, 1, 0.7)
     if close:
         return BadInput("field_misspelt", fields=unknown, meant=close[0], known=known)
     if known:

@@ -28,6 +28,8 @@ def is_file(table: object) -> bool:
 def form(nodes: "Table | None", edges: "Table | None", features: Any, options: Json) -> Iterator[Json]:
     """Give the fields and the files of an upload. A frame's index has its ids, unless `id_column` is set."""
     if nodes is not None and not is_file(nodes):
+        if not hasattr(nodes, "columns"):
+            raise TypeError("`nodes` must be a data frame or a path. Put texts in a column `text`.")
         nodes, options = _with_ids(nodes, options)
     if isinstance(hidden := options.get("hidden_columns"), list | tuple):
         options = options | {"hidden_columns": ",".join(hidden)}

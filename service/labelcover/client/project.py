@@ -97,6 +97,8 @@ class Project:
 
         With `source="model"` they are a model's guesses.
         """
+        if not hasattr(labels, "items") or hasattr(labels, "columns"):
+            raise TypeError("`labels` must be a dict or a Series, from each item's id to its class.")
         rows = []
         for node, label in labels.items():
             if (said := frames.plain(label)) is not None:
@@ -108,6 +110,10 @@ class Project:
         """Pass items on to others or, if they are `unlabelable`, leave them out of the data set."""
         rows = [{"node": node, "status": "unlabelable" if unlabelable else "skipped"} for node in _ids(nodes)]
         return warned(self._call("POST", "/labels", json={"labels": rows, "annotator": annotator}))
+
+    def undo(self, node: Any, annotator: str) -> Json:
+        """Take back a person's answer or skip."""
+        return self._call("DELETE", "/labels", params={"node": str(node), "annotator": annotator})
 
     def labels(self, **filters: Any) -> "DataFrame":
         """Give the items that have votes, with what those add up to. `filters` are such as `status`."""

@@ -38,12 +38,17 @@ def candidates(table: Table, taken: Collection[str | None]) -> list[LabelColumn]
         counts = pc.value_counts(cells)
         if len(counts) > MOST_CLASSES:
             continue
-        classes = counts.field("values").take(pc.array_sort_indices(counts.field("counts"), "descending"))
-        shown = [text[:LONGEST_NAME] for text in classes[:SHOWN_CLASSES].to_pylist()]
+        spellings = counts.field("values").take(pc.array_sort_indices(counts.field("counts"), "descending"))
+        classes: dict[str, str] = {}
+        for text in spellings.to_pylist():  # As they will be stored: each in its commonest case.
+            classes.setdefault(text.casefold(), text[:LONGEST_NAME])
+        shown = [*classes.values()][:SHOWN_CLASSES]
         has_words = any(letter.isalpha() for text in shown for letter in text)
-        repeats = len(counts) <= max(len(cells) / 2, SHOWN_CLASSES if named else 0)
+        repeats = len(classes) <= max(len(cells) / 2, SHOWN_CLASSES if named else 0)
         if (repeats or (named and is_partial)) and (named or has_words):
             found.append(
-                LabelColumn(name=name, named=named, filled=len(cells), class_count=len(counts), classes=shown)
+                LabelColumn(
+                    name=name, named=named, filled=len(cells), class_count=len(classes), classes=shown
+                )
             )
     return sorted(found, key=lambda one: (not one["named"], one["filled"] == len(table)))

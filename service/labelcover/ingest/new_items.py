@@ -13,12 +13,11 @@ from labelcover.ingest.formats.nodes import downloads
 from labelcover.ingest.formats.nodes.features import read_features
 from labelcover.ingest.formats.nodes.nodetable import load_keyed, numbers_rows, wanted_of
 from labelcover.ingest.formats.source import Source
-from labelcover.ingest.formats.tables.layout import key
 from labelcover.ingest.formats.tables.parts import table_parts
 from labelcover.ingest.formats.tables.table import Table
 from labelcover.ingest.options import ReadOptions
 from labelcover.ingest.recipe import Recipe
-from labelcover.ingest.unseen import check
+from labelcover.ingest.unseen import check, learnt_columns
 from labelcover.messages import Message
 from labelcover.runtime.errors import BadInput
 from labelcover.runtime.settings import Settings
@@ -91,16 +90,8 @@ def item_parts(
 
 
 def _of_table(recipe: Recipe, table: Table, options: ReadOptions, first: int = 0) -> NewItems:
-    learnt = [*dict.fromkeys([*recipe.text_columns, *recipe.feature_columns])]
-    place = {spelled(table.label(at)): at for spelled in (key, str) for at in range(len(table.columns))}
-    found = {name: place.get(name, place.get(key(name))) for name in learnt}
-    if missing := [name for name in learnt if found[name] is None]:
-        raise BadInput("learnt_columns_missing", file=table.name, names=missing, columns=table.labels)
-    cells = {
-        name: pa.chunked_array(table.typed(at)).combine_chunks()
-        for name, at in found.items()
-        if at is not None
-    }
+    found = learnt_columns(recipe, [*map(table.label, range(len(table.columns)))], table.name)
+    cells = {name: pa.chunked_array(table.typed(at)).combine_chunks() for name, at in found.items()}
     if numbers_rows(table, options):
         named = None
     elif options.id_column:

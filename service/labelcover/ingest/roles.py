@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from labelcover.features import cells
-from labelcover.ingest.formats.graphs.endnames import ATTRIBUTES, PAIRS, named_ends
+from labelcover.ingest.formats.graphs.endnames import ATTRIBUTES, PAIRS, TEXT_NAMES, named_ends
 from labelcover.ingest.formats.graphs.twomode import names_two_kinds
 from labelcover.ingest.formats.nodes.nodetable import ID_NAMES, is_numeric
 from labelcover.ingest.formats.tables.layout import key
@@ -19,17 +19,6 @@ from labelcover.ingest.recipe import Recipe
 from labelcover.runtime.errors import BadInput
 
 Role = Literal["file", "nodes", "features"]
-TEXT_NAMES = (
-    "text",
-    "body",
-    "message",
-    "content",
-    "sentence",
-    "abstract",
-    "feedback",
-    "comment",
-    "comments",
-)
 _MAIL = {("from", "to"), ("sender", "recipient"), ("sender", "receiver")}
 """Beside a text, these are about a message, and are no edge's ends."""
 _SAMPLE = 200

@@ -24,6 +24,17 @@ def own_names(recipe: Recipe, names: Collection[str]) -> dict[str, str]:
     return {name: own.get(name) or own[key(name)] for name in names}
 
 
+def learnt_columns(
+    recipe: Recipe, names: Sequence[str], table: str, given: Collection[str] = ()
+) -> dict[str, int]:
+    """Find each column that was learnt from among a table's `names`, but for those `given` beside it."""
+    learnt = [name for name in (*recipe.text_columns, *recipe.feature_columns) if name not in given]
+    place = {spelled(name): at for spelled in (key, str) for at, name in enumerate(names)}
+    if missing := [name for name in learnt if name not in place and key(name) not in place]:
+        raise BadInput("learnt_columns_missing", file=table, names=[*dict.fromkeys(missing)], columns=names)
+    return {name: place[name if name in place else key(name)] for name in learnt}
+
+
 def check(
     graph: Graph, recipe: Recipe, has_text: bool, has_data: bool, width: int | None, has_neighbours: bool
 ) -> None:

@@ -1,6 +1,6 @@
 """`labelcover.train`: a model and its predictions, with no server."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from os import PathLike
@@ -15,7 +15,7 @@ from labelcover.graph.cells import as_texts
 from labelcover.ingest.feature_columns import read_as as columns_as_read
 from labelcover.ingest.recipe import Recipe
 from labelcover.ingest.traits import sent_features
-from labelcover.ingest.unseen import check, own_names
+from labelcover.ingest.unseen import check, learnt_columns
 from labelcover.labels import sets
 from labelcover.labels.state import LabelState
 from labelcover.learning.answers import answers
@@ -90,7 +90,7 @@ class Model:
         given, graph, recipe = self._given, self._given.graph, self._given.recipe
         frame, texts, features = self._sorted(texts, features)
         rows = None if features is None else finite(matrix_of(features))
-        data = None if frame is None else _columns(frame, recipe)
+        data = None if frame is None else _columns(frame, recipe, recipe.text_columns[: texts is not None])
         if data and recipe.text_column in data and texts is None and not recipe.feature_columns:
             texts = as_texts(data[recipe.text_column]).to_pylist()
         width = None if rows is None else rows.shape[1]
@@ -130,10 +130,10 @@ class Model:
         return None, first, features
 
 
-def _columns(frame: Any, recipe: Recipe) -> dict[str, pa.Array]:
-    names = own_names(recipe, list(map(str, frame.columns)))
-    wanted = [name for name, own in names.items() if own in (recipe.text_column, *recipe.feature_columns)]
-    return {names[name]: cells for name, cells in tables.as_arrow(frame, wanted).items()}
+def _columns(frame: Any, recipe: Recipe, given: Sequence[str]) -> dict[str, pa.Array]:
+    names = list(map(str, frame.columns))
+    own = {names[at]: name for name, at in learnt_columns(recipe, names, "The data frame", given).items()}
+    return {own[name]: cells for name, cells in tables.as_arrow(frame, own).items() if name in own}
 
 
 def _written(texts: Iterable[str]) -> list[str]:
@@ -164,8 +164,8 @@ def train(
 ) -> Model:
     """Train on `labels`, and predict every node. It needs the `train` extra.
 
-    The graph and the keywords are as for `recommend`. With `guesses`, or with an `encoder` and `classes`, no
-    labels are needed.
+    `labels` is a dict or a Series from node to class, or the name of a column. The graph and the keywords are
+    as for `recommend`. With `guesses`, or with an `encoder` and `classes`, no labels are needed.
     `settings` are those of POST /train, such as `model` and `seed`. Bad input raises `ValueError`.
 
     >>> edges = [("a", "b"), ("b", "c"), ("x", "y"), ("y", "z")]

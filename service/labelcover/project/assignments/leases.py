@@ -15,6 +15,8 @@ from labelcover.project.items import locks
 from labelcover.runtime.storage.statements import among, inlined, parameters
 from labelcover.runtime.storage.store import UnitOfWork
 
+IDLE_SECONDS = 60
+
 _graph, _person, _window, _nodes, _now = parameters("graph", "person", "window", "nodes", "now")
 _row = AssignmentRow
 
@@ -116,3 +118,11 @@ def give_back(
     named += [] if nodes is None else [among(_row.node, nodes)]
     held = _ids(assignments.is_held(graph_id), _row.recommendation_id.is_(None), *named)
     work.session.connection().execute(_update(held).where(_row.until.is_not(None)).values(until=0))
+
+
+def give_back_idle(work: UnitOfWork, graph_id: str, annotator: str, now: float) -> bool:
+    """End the leases of a person's tabs that have gone quiet, as after a crash. Tell if there were any."""
+    is_idle = _row.holder == annotator, _row.until - _row.seconds < now - IDLE_SECONDS
+    held = _ids(assignments.is_held(graph_id, now), _row.recommendation_id.is_(None), *is_idle)
+    ending = _update(held).where(_row.until.is_not(None)).values(until=0)
+    return work.session.connection().execute(ending).rowcount > 0

@@ -1,5 +1,6 @@
 """The finished data set: every node with its best label, in the order of the upload."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain
@@ -119,6 +120,9 @@ class Dataset:
         ]  # A guess stands in where there is no prediction.
         self.sources = np.select(cases, list(range(len(SOURCES))), len(SOURCES))
 
+    def keep(self, ids: list[str]) -> None:
+        self.order = self.order[np.isin(self.order, self.graph.positions(ids, "node"))]
+
     def _parts(self, start: int, end: int, most: int) -> Iterator[np.ndarray]:
         row_bytes = 100 + (self.graph.data.nbytes // self.graph.n if self.graph.data else 0)
         for first in range(
@@ -134,7 +138,7 @@ class Dataset:
                 continue
             found = one.predict(one.places[nodes[rows]])
             for at, code, sure in zip(rows, found.codes.tolist(), found.confidence.tolist(), strict=True):
-                labels[at], confidence[at] = found.labels[code], sure
+                labels[at], confidence[at] = found.labels[code], None if math.isnan(sure) else sure
         sources = (*SOURCES, None)
         return (
             self.graph.names(nodes),

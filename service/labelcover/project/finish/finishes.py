@@ -51,9 +51,9 @@ class Finish:
         ledger, ties = self.status.ledger, self.status.ties
         places, codes = np.where(ledger.is_blank, -1, np.arange(self.graph.n)), ledger.predicted.codes.copy()
         places[[*ties]], codes[[*ties]] = [*ties], len(ledger.predicted.labels) + np.arange(len(ties))
-        return places, replace(
-            ledger.predicted, labels=[*ledger.predicted.labels, *ties.values()], codes=codes
-        )
+        confidence = ledger.predicted.confidence.copy()
+        confidence[[*ties]] = np.nan  # The label is a person's.
+        return places, Answers([*ledger.predicted.labels, *ties.values()], codes, confidence)
 
     @property
     def accepted(self) -> np.ndarray | None:

@@ -67,7 +67,7 @@ def stock(
     is_held = np.isin(nodes, held)
     picks = {"label": held_first([*compress(first, is_held)], [*compress(first, ~is_held)])}
     picks["audit"], picks["conflict"] = ([*map(Pick, names(some))] for some in status.awaiting_others())
-    picks |= second_opinions(work, finish.owner, state, settings, 0 if has_all else None)
+    picks |= second_opinions(work, finish.owner, state, settings, 0 if has_all else len(first))
     is_team = not settings.overlap and assignments.people_served(work, graph_id) > 1
     if is_team and (owed := disagreement.owed(work, graph_id, status.goal)):
         own = second_opinions(work, finish.owner, state, replace(settings, overlap=1, review=0), None)

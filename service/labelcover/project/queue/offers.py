@@ -133,4 +133,6 @@ def choose(queue: QueueRow, sources: dict[str, list[Item]], count: int, until: f
         )
         if item := next((one for one in candidates if one.node not in chosen), None):
             chosen[item.node] = item
+        elif purpose == "label":  # Or second votes would fill in for it, far beyond their share.
+            break
     return list(chosen.values())

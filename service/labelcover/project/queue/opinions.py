@@ -25,7 +25,7 @@ REVIEW = next(one.name for one in STRATEGIES.values() if one.revisits)
 def second_opinions(
     work: UnitOfWork, graph: GraphRow, state: LabelState, settings: QueueSettings, left: int | None
 ) -> dict[str, list[Pick]]:
-    """For labels that rest on one person. `left` counts the last first picks."""
+    """For labels that rest on one person. `left` counts the first picks that are yet to be labelled."""
     if not (share := settings.overlap + settings.review):
         return {}
     people = sa.select(VoteRow.node, sa.func.count()).filter_by(
@@ -38,7 +38,7 @@ def second_opinions(
     open_nodes = np.setdiff1d(state.nodes, np.concatenate([state.final, state.reserved]))
     doubtful = [node for node in graph_file.read_graph(file).names(open_nodes) if votes.get(node, 0) < 2]
     count = 2 * DEPTH
-    if left is not None and share < 1:  # After those, they go on only until they have had their share.
+    if left is not None and share < 1:  # They go on only until they have had their share.
         owed = math.ceil((len(state.nodes) + left) * share / (1 - share)) - (sum(votes.values()) - len(votes))
         count = max(0, min(count, owed))
     single = np.random.default_rng().permutation(

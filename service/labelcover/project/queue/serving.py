@@ -110,6 +110,8 @@ def next_items(
     sources = offers.read(work, queue, annotator, tab, k, now)
     held = sources["held"]
     new = offers.choose(queue, sources, max(0, k - len(held)), now + seconds)
+    if not (held or new) and leases.give_back_idle(work, graph_id, annotator, now):
+        new = offers.choose(queue, offers.read(work, queue, annotator, tab, k, now), k, now + seconds)
     is_fresh = (queue.prepared_version, queue.prepared_after) == (graph.version, revision)
     count, is_current = len(held) + len(new), is_fresh or waits > 1  # A second wait began after this request.
     callers.note(graph_id, annotator, max(0, k - count))

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+from zipfile import is_zipfile
 
 import numpy as np
 import pyarrow as pa
@@ -80,6 +81,8 @@ def _as_json(name: Any) -> Any:
 
 
 def read(path: Path, settings: Settings) -> Bundle:
+    if path.is_file() and not is_zipfile(path):
+        raise BadInput("not_a_bundle", file=path.name)
     with packs.reading(Source(path, path.name), settings, KIND, FORMAT) as (pack, about):
         graph, portable = soundness.checked(graph_file.from_arrays(pack.arrays("graph"))), None
         if pack.has_arrays("weights"):

@@ -122,6 +122,7 @@ def _checked(item: Any, graph: Graph, recipe: Recipe) -> Item:
         if text is None and recipe.text_column and not recipe.feature_columns:
             text = data.get(recipe.text_column)
             text = str(text) if isinstance(text, int | float) else text
+        data = data or None
     if not isinstance(row, list | None):
         raise BadInput("item_field_not_list", field="features", value=row)
     if not isinstance(named, list | None):

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from labelcover.labels.consensus import Consensus
 from labelcover.labels.history import Event
 from labelcover.project.votes.tables import EventRow, RevisionRow
+from labelcover.runtime.errors import Conflict
 from labelcover.runtime.storage.statements import among, insert
 from labelcover.runtime.storage.store import UnitOfWork
 from labelcover.runtime.storage.tables import JobRow
@@ -76,6 +77,13 @@ def announce_finish(work: UnitOfWork, graph_id: str, state: str) -> None:
 def read(work: UnitOfWork, graph_id: str, after: int, limit: int) -> list[sa.Row]:
     later = sa.select(EventRow.__table__).where(EventRow.graph_id == graph_id, EventRow.id > after)
     return list(work.session.execute(later.order_by(EventRow.id).limit(limit)))
+
+
+def require_cursor(work: UnitOfWork, graph_id: str, cursor: int) -> None:
+    """No event is removed without a later one that tells of it, so only a restore moves the end back."""
+    last = work.session.scalar(sa.select(sa.func.max(EventRow.id)).filter_by(graph_id=graph_id)) or 0
+    if cursor > last:
+        raise Conflict("cursor_past_feed", cursor=cursor, last=last)
 
 
 def has_news(work: UnitOfWork, graph_id: str, kind: News, after: int) -> bool:

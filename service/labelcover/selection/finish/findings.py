@@ -38,9 +38,11 @@ def to_judge(ledger: Ledger, known: NodeLabels) -> np.ndarray:
 def judged(
     ledger: Ledger, known: NodeLabels, histories: Mapping[int, Collection[Answer]]
 ) -> dict[int, Finding]:
-    """The team that the rule counts on is everyone who has a blind answer among these."""
+    """The team that the rule counts on is everyone who was the first to answer a draw, if they are three."""
     standing = {node: judging.blind_answers(history) for node, history in histories.items()}
-    team, found = {person for answers in standing.values() for person in answers}, {}
+    drawn = ledger.taken[ledger.chances > 0].tolist()
+    team, found = {next(iter(standing[node])) for node in drawn if standing.get(node)}, {}
+    team = team if len(team) > judging.TO_OVERTURN else set()
     for node, prediction in zip(standing, ledger.predictions(np.array([*standing], int)), strict=True):
         if standing[node]:
             judgement, said = judging.judge(prediction, histories[node], team), known.kinds[known.which[node]]

@@ -49,6 +49,7 @@ class Belief(NamedTuple):
 HOPE = Belief(0.45)
 """It plans as an optimist. Draws soon correct too much hope, whereas too little would never draw at all."""
 CAUTION = Belief(1, 1)
+FLAWLESS = Belief(1e-15)
 RANGE = Belief(0.3, -1.5), Belief(0.6), Belief(1.1, 2.5)
 """Of the forecast."""
 
@@ -139,9 +140,14 @@ class Planner:
         if status.state == "done":
             return Forecast(0, 0, 0)
         most = int(status.is_unanswered.sum()) + status.conflicts
-        beliefs = RANGE if self.model.names else (Belief(1e-9), Belief(1), Belief(1))
-        counts = (replace(self, belief=belief).labels() for belief in beliefs)
-        return Forecast(*sorted(max(1, min(most, round(count))) for count in counts))
+
+        def believing(belief: Belief) -> int:
+            return max(1, min(most, round(replace(self, belief=belief).labels())))
+
+        if self.model.labels < self._first:  # The model may yet prove to be flawless, or useless.
+            low = believing(FLAWLESS)
+            return Forecast(low, round(math.sqrt(low * max(low, most))), max(low, most))
+        return Forecast(*sorted(map(believing, RANGE)))
 
     def labels(self) -> float:
         """Count the labels to expect from now on."""
@@ -254,4 +260,4 @@ class Planner:
 
 def _scaled(doubts: np.ndarray, factor: float) -> np.ndarray:
     """Multiply their odds. So a prediction that the model has come to reject stays doubtful."""
-    return factor * doubts / (1 + (factor - 1) * doubts)
+    return factor * doubts / (1 - doubts + factor * doubts).clip(min=1e-9)

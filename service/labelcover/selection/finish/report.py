@@ -34,7 +34,7 @@ def percent(share: float) -> str:
 def report(status: Status, forecast: Forecast) -> dict[str, Any]:
     goal, is_done, total = status.goal, status.state == "done", status.known.total
     open_count = int(status.is_open.sum()) + len(status.ties)
-    labelled = int(status.known.having(lambda one: one.is_answered).sum())
+    labelled = int(status.known.having(lambda one: one.is_answered).sum()) - is_done * len(status.ties)
     bound = status.most_errors / max(open_count if goal.scope == "accepted" else total, 1)
     return vars(goal) | {
         "state": status.state,
@@ -91,7 +91,8 @@ def _warnings(status: Status, needs_everything: bool) -> list[Message]:
     warnings, limit, skipped = [], int(status.claims[0].limit), int(status.is_skipped.sum())
     if status.is_refuted or status.ledger.refuted:
         warnings.append(Message("finish_refuted"))
-    if status.is_held_by_skips or (status.is_skipped[status.wanted].any() and not status.behind):
+    is_left = status.is_open & ~status.is_skipped & np.isin(status.ledger.parts, [*status.behind])
+    if status.is_held_by_skips or (status.is_skipped[status.wanted].any() and not is_left.any()):
         warnings.append(Message("finish_held_by_skips", nodes=skipped))
     elif skipped > min(claim.limit for claim in status.claims) / 4:
         warnings.append(Message("finish_slowed_by_skips", nodes=skipped))

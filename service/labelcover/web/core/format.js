@@ -26,7 +26,7 @@ export const STATUSES = {
   conflict: "In conflict",
   skipped: "Skipped",
   unlabelable: "Cannot be labelled",
-  guessed: "Only a model's guess",
+  guessed: "Only a cheap labeller's guess",
 };
 
 /** A class's name after any renaming or merging, by a class list's `aliases`. */

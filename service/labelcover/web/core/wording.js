@@ -73,7 +73,7 @@ export const SENTENCES = Object.freeze({
   class_list_changed: () => "Someone else has changed the classes or the guidelines meanwhile, so nothing was saved. Copy your text, discard your changes, and edit theirs.",
   empty_picks: ({ nodes }) => `The items ${quoted(nodes)} are empty, so there may be nothing to go on.`,
   encoder_changed: ({ name }) => `The text encoder “${name}” is no longer the one that read this project. Ask the service's operator to restore it.`,
-  finish_accepts_ties: ({ nodes }) => `Three people could not agree on ${items(nodes)}. Each is accepted with one of their labels, and counts as an error until you settle it under Review.`,
+  finish_accepts_ties: ({ nodes }) => `Three or more people could not agree on ${items(nodes)}. Each is accepted with one of their labels, and counts as an error until you settle it under Review.`,
   finish_answers_not_blind: ({ nodes }) => `Counted as errors until someone labels them who has seen no prediction: ${counted(nodes, "check")}.`,
   finish_held_by_conflicts: ({ nodes }) => `All that is left is ${counted(nodes, "conflict")}, to settle under Review.`,
   finish_held_by_skips: ({ nodes }) => `The finish waits for ${counted(nodes, "skipped item")}. Whoever skipped one is offered it again at the end of their queue.`,
@@ -103,7 +103,7 @@ export const SENTENCES = Object.freeze({
   tasks_not_in_export: ({ votes }) => `Kept, though this export does not list their tasks: ${counted(votes, "stored vote")}. If those tasks were deleted, retract the votes.`,
   texts_became_tf_idf: () => `The texts are compared by their exact words. With a “${NAMES.encoder}”, chosen at the upload, the same labels usually get many more right.`,
   too_few_classes: () => "A model needs labels of at least two classes. Label more items first.",
-  too_little_overlap: ({ annotators, total, fewest }) => `Too few items are shared to judge ${count(annotators)} of ${counted(total, "annotator")}: each needs ${fewest}. Set “${NAMES.overlap}” below, such as to 10%.`,
+  too_little_overlap: ({ annotators, total, fewest }) => `Too few items are shared to judge ${count(annotators)} of ${counted(total, "annotator")}: each needs ${fewest}. Shared items come from “${NAMES.overlap}”, below.`,
   two_annotators: ({ fewest }) => `Two annotators alone cannot be told apart. It takes a third, or your rulings on ${fewest} of their items.`,
 });
 

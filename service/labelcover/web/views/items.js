@@ -10,6 +10,8 @@ import { Excerpt, Verdict } from "../parts/item.js";
 import { Pager, Table, View } from "../parts/layout.js";
 import { Empty, Loaded, Note } from "../parts/notices.js";
 import { ClassPicker } from "../parts/picker.js";
+import { useRows } from "./finish/dataset.js";
+import { useFinish } from "./finish/standing.js";
 import { leadsName } from "./label/name.js";
 import { Change } from "./labels/ruling.js";
 
@@ -29,6 +31,9 @@ function Results({ graph, search, offset }) {
   const { api } = useSession();
   const [path, href] = [`/graphs/${graph.id}/nodes`, (next) => projectLink(graph.id, "items", next)];
   const found = useGet(path, { ...search, offset, limit: ROWS, with_labels: true });
+  // Until then no prediction is shown, since the lead may yet answer checks.
+  const isDone = useFinish(graph).data?.state === "done";
+  const rows = useRows(graph, (isDone && found.data?.items.map(({ id }) => id)) || []);
   const form = useForm({ q: search.q ?? "" });
   /** Each selected item under its id, and what was done with the last selection. */
   const [{ selected, done }, setState] = useState({ selected: new Map() });
@@ -39,7 +44,7 @@ function Results({ graph, search, offset }) {
   const columns = {
     Selected: (item) => html`<input type="checkbox" aria-label="Select ${item.id}" checked=${selected.has(item.id)} onChange=${() => toggle(item)} />`,
     Item: ({ id, data }) => html`<${Excerpt} node=${id} data=${data} />`,
-    Label: (item) => html`<${Verdict} of=${item} />`,
+    Label: (item) => (rows.get(item.id)?.source === "accepted" ? html`<${Verdict} of=${rows.get(item.id)} /><small>Accepted prediction</small>` : html`<${Verdict} of=${item} />`),
     Actions: ({ id, data, status }) => html`
       <a class="button small" aria-label="Like ${id}" href=${href({ similar_to: id })}>Like this</a>
       <${Change} graph=${graph} node=${id} data=${data} button=${status ? "Change" : "Label"} />`,

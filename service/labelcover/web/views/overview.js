@@ -53,7 +53,7 @@ function Standing({ graph, progress }) {
   const metrics = runs.at(-1)?.metrics;
   return html`
     <div class="next"><${Card} title="Next step" about=${reason} actions=${Object.entries(steps).map(step)} /></div>
-    ${finish && html`<${Glance} finish=${finish} actions=${html`<a class="button" href=${projectLink(graph.id, "finish")}>Details</a>`} />`}
+    ${finish && html`<${Glance} graph=${graph} finish=${finish} actions=${html`<a class="button" href=${projectLink(graph.id, "finish")}>Details</a>`} />`}
     <${Card} title="People's answers">
       <${Figures} items=${{ Items: nodes, ...Object.fromEntries(counts) }} />
       ${!finish && html`<${ByHand} graph=${graph} progress=${progress} />`}

@@ -32,6 +32,17 @@ SHORT = [("u", "v"), ("v1", "v2"), ("x1", "x2"), ("i", "j"), ("start", "end"), (
 SHORT += [("user", "item"), ("user_id", "item_id"), ("name", "friend"), ("follower", "followee")]
 SHORT += [("quelle", "ziel"), ("von", "nach"), ("origen", "destino"), ("source", "cible")]
 SHORT += [("who", "whom"), ("caller", "callee"), ("payer", "payee"), ("person1", "person2")]
+TEXT_NAMES = (
+    "text",
+    "body",
+    "message",
+    "content",
+    "sentence",
+    "abstract",
+    "feedback",
+    "comment",
+    "comments",
+)
 ATTRIBUTES = {"id", "edge_id", "edge", "index", "#", "no", "no_", "key", "type", "kind", "relation", "label"}
 ATTRIBUTES |= {"weight", "amount", "count", "score", "rating", "date", "year", "time", "timestamp"}
 """What files call an edge's other columns."""

@@ -2,7 +2,7 @@
 
 from itertools import combinations
 
-from labelcover.ingest.formats.graphs.endnames import ATTRIBUTES, PAIRS, named_ends
+from labelcover.ingest.formats.graphs.endnames import ATTRIBUTES, PAIRS, TEXT_NAMES, named_ends
 from labelcover.ingest.formats.graphs.twomode import names_two_kinds
 from labelcover.ingest.formats.tables.layout import is_number, key
 from labelcover.ingest.formats.tables.table import Table
@@ -33,6 +33,7 @@ def find_ends(
     if spaced and any(len(row) > 3 and row[-1][:1] + row[-1][-1:] == "{}" for row in body):
         raise BadInput("spaces_in_ids", file=table.name)
     _refuse_matrix(table, body)
+    _refuse_texts(table, body, candidates[:2])
     if len(candidates) == 2 or names_two_kinds([table.names[column] for column in candidates[:2]]):
         return candidates[:2]
     cells = {column: _cells(body, column) for column in candidates[:3]}
@@ -128,3 +129,15 @@ def _refuse_matrix(table: Table, body: list[list[str]]) -> None:
     unseen = not body and len(table) > 3 and len(names) - len(table) in (0, 1)  # Parquet shows no rows yet.
     if labelled or zeros or unseen:
         raise BadInput("matrix_as_edge_list", file=table.name)
+
+
+def _refuse_texts(table: Table, body: list[list[str]], ends: list[int]) -> None:
+    """A table of texts would pass for edges from each id to its text, or from each text to its label."""
+    names = table.names if table.header or not body else body[0]  # Above words, a header may go unnoticed.
+    keys = dict(enumerate(map(key, names)))
+    for end in ends:
+        cells = _cells(body[not table.header :], end)
+        is_prose = 2 * sum(cell.count(" ") > 1 for cell in cells) > len(cells)
+        is_named = keys.get(end) in TEXT_NAMES or (keys.get(ends[0]) == "id" and end != ends[0])
+        if (is_prose and is_named) or (table.header and keys[end] == "text"):
+            raise BadInput("texts_as_edge_list", file=table.name, column=names[end])

@@ -17,7 +17,7 @@ export const Downloads = ({ graph, acceptance, isDone }) => Object.entries(FORMA
 
 /** `acceptance` is a decided one, if there is any. While checks are to be blind, no prediction is on the screen. */
 export function Dataset({ graph, acceptance, isDone, isBlind }) {
-  const about = `All ${counted(graph.nodes, "item")}, in the order of your upload. ${isDone ? "A person's label always wins." : "It is not done, so a prediction in it may have no promise."}`;
+  const about = `All ${counted(graph.nodes, "item")}, in the order of your upload. ${isDone ? "People's label always wins, and an item that cannot be labelled has none." : "It is not done, so a prediction in it may have no promise."}`;
   return html`
     <${Card} title="The data set" about=${about} actions=${html`<${Downloads} ...${{ graph, acceptance, isDone }} />`}>
       ${!isBlind && html`<${FirstRows} graph=${graph} acceptance=${acceptance} />`}
@@ -34,4 +34,11 @@ function FirstRows({ graph, acceptance }) {
     From: ({ source, confidence }) => html`${SOURCES[source] ?? "–"}${confidence !== null && html`<small>${percent(confidence)} sure</small>`}`,
   };
   return html`<${Loaded} from=${first}>${({ items }) => html`<${Table} label="The first rows of the data set" rows=${items} columns=${columns} />`}<//>`;
+}
+
+/** Some items' rows of the data set, each under its id. There are none until they have come. */
+export function useRows(graph, nodes) {
+  const { api } = useSession();
+  const ask = (signal) => (nodes.length ? api.get(withQuery(`/graphs/${graph.id}/dataset`, { node: nodes, limit: nodes.length }), { signal }) : Promise.resolve({ items: [] }));
+  return new Map(useLive(ask, [JSON.stringify(nodes)]).latest?.items.map((row) => [row.node, row]));
 }

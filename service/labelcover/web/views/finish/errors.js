@@ -7,6 +7,7 @@ import { withQuery } from "../../core/route.js";
 import { Excerpt, Verdict } from "../../parts/item.js";
 import { Card, Table } from "../../parts/layout.js";
 import { Change } from "../labels/ruling.js";
+import { useRows } from "./dataset.js";
 
 const ROWS = 10;
 
@@ -15,15 +16,17 @@ export function FailedChecks({ graph, path, version }) {
   const { api } = useSession();
   const [limit, setLimit] = useState(ROWS);
   const found = useLive((signal) => api.get(withQuery(`${path}/errors`, { limit }), { signal }), [path, limit, version]).latest;
+  const rows = useRows(graph, found?.items.map(({ node }) => node) ?? []);
   if (!found?.total) return null;
   const columns = {
     Item: (one) => html`<${Excerpt} node=${one.node} data=${one.data} />`,
     "The model said": (one) => html`<${Verdict} of=${{ labels: one.predicted }} />`,
-    "People said": (one) => html`<${Verdict} of=${{ labels: one.answered, status: "unlabelable" }} />`,
+    "The first answer": (one) => html`<${Verdict} of=${{ labels: one.answered, status: "unlabelable" }} />`,
+    "Label now": ({ node }) => rows.has(node) && (rows.get(node).source ? html`<${Verdict} of=${rows.get(node)} />` : "None"),
     Actions: (one) => html`<${Change} graph=${graph} node=${one.node} data=${one.data} />`,
   };
   return html`
-    <${Card} title="Checks that the model failed" about="${counted(found.total, "item")}. Each has people's label in the data set, and stays an error of the model's if you change it here.">
+    <${Card} title="Checks that the model failed" about="${counted(found.total, "item")}. You can change the label that the data set has. The check still counts against the model, since you have seen its prediction.">
       <${Table} label="Failed checks" rows=${found.items} rowKey="node" columns=${columns} />
       ${found.next && html`<div class="row"><button onClick=${() => setLimit(limit + 5 * ROWS)}>Show more</button></div>`}
     <//>`;

@@ -63,7 +63,7 @@ function Running({ graph, finish, href }) {
     <//>`;
   const dataset = html`<${Dataset} key=${finish.state} graph=${graph} isDone=${isDone} isBlind=${!isDone} />`;
   return html`
-    <${Glance} finish=${finish} actions=${actions} />
+    <${Glance} graph=${graph} finish=${finish} actions=${actions} />
     ${isDone && dataset}
     <div class="split"><${Forecasts} finish=${finish} /><${ByClass} graph=${graph} finish=${finish} /></div>
     <${FailedChecks} graph=${graph} path=${path} version="${finish.tries} ${finish.labelled} ${finish.checked}" />

@@ -2,7 +2,7 @@
 
 import { count, counted, percent, toPercentage } from "../../core/format.js";
 import { html } from "../../core/preact.js";
-import { useLive, useSession } from "../../core/requests.js";
+import { useGet, useLive, useSession } from "../../core/requests.js";
 import { projectLink } from "../../core/route.js";
 import { worded } from "../../core/wording.js";
 import { Chart } from "../../parts/chart.js";
@@ -31,7 +31,7 @@ export const goalOf = ({ max_error: errors, scope, confidence }) =>
 
 export const ThePromise = ({ text, kind = "good" }) => html`<${Note} kind=${kind}><p class="promise" role="status">${worded(text)}</p><//>`;
 
-export function Glance({ finish, actions }) {
+export function Glance({ graph, finish, actions }) {
   const { state, total, labelled, accepted, forecast } = finish;
   const open = Math.max(0, total - labelled);
   const left = Math.min(forecast.likely, open);
@@ -43,7 +43,13 @@ export function Glance({ finish, actions }) {
       ${state === "done" ? html`<${ThePromise} text=${finish.promise} />` : html`<p>${stillNeeded(finish)} That is a forecast: nothing is accepted until it is done.</p>`}
       <${Parts} items=${parts} />
       <${Warnings} of=${finish} />
+      ${state !== "done" && html`<${HeldItems} graph=${graph} />`}
     <//>`;
+}
+
+function HeldItems({ graph }) {
+  const held = useGet(`/graphs/${graph.id}/queue`, {}, 5000).data?.warning_codes.find(({ code }) => code === "finish_waits_for_held");
+  return held && html`<${Note}>${worded("", held)}<//>`;
 }
 
 export function Forecasts({ finish: { forecasts, forecast, labelled } }) {

@@ -29,10 +29,13 @@ export function Desk({ title, graph, annotator, actions, byLikeness }) {
   const undo = () => queue.undo();
   useKeys({ s: skip, arrowright: skip, x: giveUp, u: undo, arrowleft: undo });
 
+  // An item without cells can be judged only by its links, which then take their place.
+  const isBare = item && !Object.keys(item.data ?? {}).length;
+  const links = [item, following].filter(Boolean).map(({ node }, at) => html`<${Neighbours} key=${node} graph=${graph} node=${node} hidden=${at > 0} byLikeness=${byLikeness} />`);
   const work = (list) => html`
     <div class="desk">
       <section class="card stack" aria-label="The item to label">
-        ${item ? html`<${Current} item=${item} />` : html`<${Waiting} queue=${queue} />`}
+        ${item ? html`<${Current} item=${item} links=${isBare && links} />` : html`<${Waiting} queue=${queue} />`}
         <div class="stack" hidden=${!item}>
           <${ClassPicker} list=${list} node=${item?.node} initial=${item?.undone ?? item?.standing} suggestion=${item?.suggestion} onVote=${(vote) => queue.answer(vote)} />
         </div>
@@ -47,16 +50,17 @@ export function Desk({ title, graph, annotator, actions, byLikeness }) {
       <div class="stack">
         ${!session.me.annotator && html`<${Remaining} graph=${graph} />`}
         <${Guidelines} list=${list} />
-        ${[item, following].filter(Boolean).map(({ node }, at) => html`<${Neighbours} key=${node} graph=${graph} node=${node} hidden=${at > 0} byLikeness=${byLikeness} />`)}
+        ${!isBare && links}
       </div>
     </div>`;
   const own = html`<${Opens} button="Your answers" title="Your answers">${(close) => html`<${Answers} queue=${queue} close=${close} />`}<//>`;
   return html`<${View} title=${title} actions=${[actions, own]}><${Loaded} from=${classes}>${work}<//><//>`;
 }
 
-function Current({ item }) {
+function Current({ item, links }) {
   const [box, body] = [useRef(), useRef()];
   useLayoutEffect(() => {
+    body.current.scrollTop = 0;
     if (box.current.getBoundingClientRect().top < 0) box.current.scrollIntoView();
     // The arrows then scroll the text, and Enter presses no button. The picker takes the keyboard where it has a search.
     if (!document.activeElement.matches(".picker input")) body.current.focus({ preventScroll: true });
@@ -68,7 +72,7 @@ function Current({ item }) {
   return html`
     <div class="item" aria-live="polite" aria-atomic="true" ref=${box}>
       <div class="row"><small class="id">${item.node}</small>${remark && html`<${Tag} kind="warning">${remark}<//>`}</div>
-      <div key=${item.node} ref=${body} class="body" tabindex="0" role="group" aria-label="Its content"><${Item} node=${item.node} data=${item.data} /></div>
+      <div ref=${body} class="body" tabindex="0" role="group" aria-label="Its content">${links || html`<${Item} node=${item.node} data=${item.data} />`}</div>
     </div>`;
 }
 

@@ -30,7 +30,7 @@ function Measured({ graph, labellers }) {
     Right: ({ accuracy, interval, measured_on: labels }) => (accuracy === null
       ? "Not measured yet"
       : html`<b>${percent(accuracy)}</b><small>${`${range(interval)}, on ${counted(labels, "label")}`}</small>`),
-    "Usual mistakes": ({ confusions }) => (confusions.length ? confusions.slice(0, 3).map(({ guess, label, share }) => html`<small>${`${guess} for ${label}: ${percent(share)}`}</small>`) : "–"),
+    "Usual mistakes": ({ confusions }) => (confusions.length ? confusions.slice(0, 3).map(({ guess, label, share }) => html`<small>${`Says ${guess} where it is ${label}: ${percent(share)}`}</small>`) : "–"),
     Actions: ({ name }) => html`
       <${Confirm} class="small" button="Remove" aria-label="Remove ${name}" title="Remove the guesses of ${name}?" act=${() => api.delete(withQuery(`/graphs/${graph.id}/labels`, { annotator: name }))}>
         People's labels stay.

@@ -33,7 +33,7 @@ export function Review({ graph, query }) {
 function Conflicts({ graph, query, href }) {
   const session = useSession();
   const conflicts = useGet(`/graphs/${graph.id}/labels`, { status: "conflict", after: query.after, limit: 20, with_data: true }, 15_000);
-  const sides = (row) => [...new Map(row.votes.filter(({ source, status }) => !source && status !== "skipped").map((vote) => [verdict(vote), vote]))];
+  const sides = (row) => [...new Map(row.votes.filter(({ source, status }) => !source && status !== "skipped").map((vote) => [verdict(vote), vote]))].sort(([a], [b]) => a.localeCompare(b));
   const columns = {
     Item: (row) => html`<${Excerpt} node=${row.node} data=${row.data} />`,
     Votes: (row) => html`<${Votes} votes=${row.votes} />`,

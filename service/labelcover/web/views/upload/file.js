@@ -50,7 +50,7 @@ export function FileCard({ file, graph, isFirst, onRead, onRemove }) {
   const filled = { ...form, values };
   const column = (name, none, ...more) => columns.length > 0 && html`<${Field} form=${filled} name=${name} options=${[["", none], ...more, ...columns]} />`;
   const shown = (data) => html`
-    <${Rows} name=${file.name} preview=${data} marked=${role === "file" ? [data.read_as.source, data.read_as.target] : [values.text_column, values.label_column]} />
+    <${Rows} name=${file.name} preview=${data} marked=${role === "file" ? [data.read_as.source, data.read_as.target] : [values.text_column, values.label_column || offers[0]?.name]} />
     ${data.read_as.format && html`<p class="muted">Read ${fileReading(data.read_as)}</p>`}
     <${Warnings} of=${data} />
     <${Failure} error=${data.error && new Error(errorOf(data))} />`;

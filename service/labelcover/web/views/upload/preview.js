@@ -1,5 +1,6 @@
 // Asking the service how it would read a file.
 
+import { counted } from "../../core/format.js";
 import { html } from "../../core/preact.js";
 import { useAnswer, useSession } from "../../core/requests.js";
 import { Table } from "../../parts/layout.js";
@@ -29,5 +30,8 @@ export function usePreview(file, options) {
 export function Rows({ name, preview, marked }) {
   const cell = (column, at) => (row) => html`<span class="cell ${marked.includes(column) ? "marked" : ""}" dir="auto">${row[at]}</span>`;
   const columns = preview.columns.map((column, at) => [column, (at < SHOWN_COLUMNS || marked.includes(column)) && cell(column, at)]);
-  return preview.rows.length > 0 && html`<${Table} label="The first rows of ${name}" rows=${preview.rows} columns=${columns} grid />`;
+  const others = columns.filter(([, shown]) => !shown).map(([column]) => column);
+  return preview.rows.length > 0 && html`
+    <${Table} label="The first rows of ${name}" rows=${preview.rows} columns=${columns} grid />
+    ${others.length > 0 && html`<small>${`It has ${counted(others.length, "more column")}: ${others.slice(0, 30).join(", ")}${others.length > 30 ? " and others" : ""}.`}</small>`}`;
 }

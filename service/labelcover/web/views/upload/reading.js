@@ -1,6 +1,6 @@
 // The service's `read_as` in sentences.
 
-import { counted } from "../../core/format.js";
+import { count, counted } from "../../core/format.js";
 
 const SEPARATORS = { ",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces", "|": "bars" };
 const FORMATS = { xlsx: "an Excel workbook", csv: "a text table", npy: "a NumPy array", npz: "a sparse matrix" };
@@ -12,7 +12,7 @@ export function fileReading(read) {
     read.sheet && `the sheet “${read.sheet}”`,
     read.delimiter && `split at ${SEPARATORS[read.delimiter] ?? `“${read.delimiter}”`}`,
     read.encoding && read.encoding !== "utf-8" && `encoded as ${read.encoding}`,
-    read.header !== undefined && `with ${read.header ? "column names in the first row" : "no column names"}`,
+    read.header !== undefined && `with ${read.header ? "column names" : "no column names"}`,
   ];
   const ends = read.source ? ` Each row links “${read.source}” to “${read.target}”.` : "";
   return `as ${parts.filter(Boolean).join(", ")}.${ends}${read.id_column ? ` The ids are in “${read.id_column}”.` : ""}`;
@@ -33,7 +33,9 @@ export function readingOf(read) {
     read.directed && "Links keep their direction.",
     read.edge_columns && `Links keep their columns: ${Object.entries(read.edge_columns).map(([name, type]) => `“${name}” (${type})`).join(", ")}.`,
     read.two_mode && "The two ends of a link are different kinds of thing.",
-    read.repeats > 0 && `${read.directed || read.edge_columns ? "Counted once" : "Dropped"}: ${counted(read.repeats, "repeated link")}.`,
+    read.repeats > 0 && (read.directed || read.edge_columns
+      ? `Two items that are linked both ways, or several times, count as one link. That makes the count ${count(read.repeats)} lower than the number of rows.`
+      : `Dropped: ${counted(read.repeats, "repeated link")}.`),
     read.self_loops > 0 && `Dropped: ${counted(read.self_loops, "link")} from an item to itself.`,
   ].filter(Boolean);
 }

@@ -7,6 +7,7 @@ import { link, projectLink } from "../../core/route.js";
 import { Act, Job } from "../../parts/forms.js";
 import { Card, Figures, View } from "../../parts/layout.js";
 import { Loaded, Note } from "../../parts/notices.js";
+import { useFinish } from "../finish/standing.js";
 import { UploadForm } from "./form.js";
 
 export const NewProject = ({ query }) => html`
@@ -42,7 +43,7 @@ export function Upload({ graph, query: { upload: id, imported, ...query }, href 
   }
   const title = hasFailed ? "Nothing was stored" : hasSucceeded && isTrial ? "What would change" : "Reading the files";
   const state = () => (hasSucceeded
-    ? isTrial && html`<${Trial} counts=${job} add=${sendAgain.current} onSent=${onSent} />`
+    ? isTrial && html`<${Trial} graph=${graph} counts=${job} add=${sendAgain.current} onSent=${onSent} />`
     : html`<${Job} job=${job} path="/uploads/${id}" doing="Reading the files" />`);
   // The form keeps its files meanwhile, in case they have to be read another way.
   return html`
@@ -55,11 +56,13 @@ export const Changes = ({ counts: { added, replaced, unchanged, votes } }) => ht
   <${Figures} items=${{ "New items": added, "Replaced items": replaced, "Unchanged items": unchanged, "New labels": votes?.added ?? false, "Changed labels": votes?.changed ?? false }} />
   ${replaced > 0 && html`<${Note} kind="warning">A replaced item takes the new row's cells. If it has a label and gets another text, it goes to review.<//>`}`;
 
-function Trial({ counts, add, onSent }) {
+function Trial({ graph, counts, add, onSent }) {
+  const reopens = useFinish(graph).data?.state === "done" && counts.added + counts.replaced > 0;
   const box = useRef();
   useEffect(() => box.current.querySelector("button")?.focus(), []);
   return html`
     <${Changes} counts=${counts} />
+    ${reopens && html`<${Note}>The project is done now. It will ask for some more labels, and accepts no prediction until it is done again.<//>`}
     <div class="row" ref=${box}>
       ${add ? html`<${Act} class="primary" act=${add} then=${onSent}>Add to the project<//>` : html`<p>To add the files, choose them again.</p>`}
     </div>`;
