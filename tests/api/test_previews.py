@@ -103,6 +103,7 @@ def test_an_addition_is_read_as_its_graph_would_read_it(api):
     ("column", "cells", "offered"),
     [
         ("Label", ["a", "b", "", ""], [(True, 10, ["a", "b"])]),
+        ("Label", ["Spam", "SPAM", "Spam", "ham"], [(True, 20, ["Spam", "ham"])]),
         ("class", ["0", "1", "1", "1"], [(True, 20, ["1", "0"])]),
         ("Team", ["post ", "post", "money", ""], [(False, 15, ["post", "money"])]),
         ("Topic", ["post", "post", "post", "money"], [(False, 20, ["post", "money"])]),

@@ -34,7 +34,7 @@ def test_a_model_is_costed_and_asked_and_each_labeller_is_measured(service, new_
     lead.press("Store 180 votes")
     lead.sees("Stored")
     lead.follow("Back to the labellers")
-    measured = [re.compile(r"^mock\s*180100%.*on 30 labels"), re.compile(r"^rule.*bug for ")]
+    measured = [re.compile(r"^mock\s*180100%.*on 30 labels"), re.compile(r"^rule.*Says bug where it is ")]
     expect(lead.rows("Cheap labellers")).to_have_text(measured)
     lead.press("Remove rule")
     lead.press("Remove")
