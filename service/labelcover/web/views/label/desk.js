@@ -70,7 +70,7 @@ function Current({ item, links }) {
 
   const remark = item.undone ? `Undone: ${verdict(item.undone)}` : item.standing ? `Your answer: ${verdict(item.standing)}` : REASONS[item.reason];
   return html`
-    <div class="item" aria-live="polite" aria-atomic="true" ref=${box}>
+    <div class="item ${links ? "bare" : ""}" aria-live="polite" aria-atomic="true" ref=${box}>
       <div class="row"><small class="id">${item.node}</small>${remark && html`<${Tag} kind="warning">${remark}<//>`}</div>
       <div ref=${body} class="body" tabindex="0" role="group" aria-label="Its content">${links || html`<${Item} node=${item.node} data=${item.data} />`}</div>
     </div>`;
