@@ -73,7 +73,7 @@ def two_mode(api: Client, data: Path) -> None:
         "two_mode": (_upload(api, linked, two_mode=True), {f"paper:{v}": truth[v] for v in truth}, {}),
         "the features without the graph": (_upload(api, files), truth, {}),
         "merged, with partial_features": (
-            _upload(api, linked, partial_features=True),
+            _upload(api, linked, two_mode=False, partial_features=True),
             truth,
             {"candidates": [*truth], "targets": [*truth]},
         ),

@@ -115,8 +115,8 @@ def plan(target: Target, doubts: np.ndarray, total: int, size: int, tested: Test
         options += [
             (_bounded(target, population, int(frame), total, size, span, level), span) for frame in frames
         ]
-    # The logarithm prefers a sure part to a gamble for all, which may accept nothing.
-    worth = [np.log1p(forecast.accepted(option) / size).mean() for option, _ in options]
+    # The root prefers a sure part to a gamble for all, which may accept nothing.
+    worth = [np.sqrt(forecast.accepted(option)).mean() for option, _ in options]
     best, span = options[max(range(len(options)), key=lambda at: (worth[at], options[at][0].frame))]
     level = _level(target, best.frame, total, size, span)
     chosen = _bounded(target, population, best.frame, total, size, span, level)
