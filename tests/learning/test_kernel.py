@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -110,6 +111,17 @@ def test_names_predict_without_labels_and_keep_unlabelled_classes():
     among, truth, names = named_blobs()
     for nodes in (np.arange(0), np.arange(0, 200, 10)):
         assert (predict(among, nodes, truth, name_vectors=names) == truth).mean() > 0.9
+
+
+def test_an_embedding_without_the_names_does_not_bury_the_unlabelled_classes():
+    truth, rng = np.arange(800) // 20, np.random.default_rng(0)
+    names = rng.standard_normal((40, 60))
+    rows = (names[truth] + 2 * rng.standard_normal((2, 800, 60))).astype(np.float32)
+    among, words = (embedded(numbered(800, np.empty(0, int), np.empty(0, int), one)) for one in rows)
+    beside = Nodes(among.graph, replace(among.embedding, others={"words": words.embedding}))
+    nodes = np.arange(0, 200, 20)
+    alone, both = (accuracy(one, nodes, truth, name_vectors=names) for one in (among, beside))
+    assert both > alone - 0.01
 
 
 @pytest.mark.parametrize("kind", ["swapped", "meaningless", "missing"])

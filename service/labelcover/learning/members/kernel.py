@@ -75,12 +75,12 @@ class Kernel(Member):
 
 
 def fit(task: Task) -> Iterator[tuple[str, Candidate]]:
+    # Only the main embedding has the classes' names. The others would draw nodes to the classes with a label.
+    seen = 1 if task.name_vectors is None else task.targets.any(axis=0).mean() ** 2
     for source, embedding in task.among.embeddings.items():
-        if source == MAIN or len(task.nodes):
-            yield (
-                source,
-                Candidate(*_fit(task, source, embedding), prior(task.among, source, task.late_prior)),
-            )
+        if source == MAIN or (len(task.nodes) and seen):
+            weight = prior(task.among, source, task.late_prior) * (1 if source == MAIN else seen)
+            yield source, Candidate(*_fit(task, source, embedding), weight)
 
 
 def prior(among: Nodes, source: str, late: float = 0) -> float:
