@@ -14,7 +14,7 @@ PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder
 # A stamp file for each set of extras that is installed.
 extras = $(addprefix $(VENV)/.installed-,$(1))
 
-.PHONY: run test test-image test-gpu check lint kernels services everything openapi reference lock
+.PHONY: run test test-all test-image test-gpu check lint kernels services everything openapi reference lock
 .SECONDARY:
 
 run: $(call extras,core $(TRAIN))
@@ -22,6 +22,10 @@ run: $(call extras,core $(TRAIN))
 
 test: $(call extras,core $(TRAIN) test)
 	$(PYTEST) $(ARGS)
+
+# With the slow tests too, which are mostly of crashes and outages. Run it before a release.
+test-all: export LABELCOVER_TEST_SLOW = 1
+test-all: test
 
 # As root on Debian, with buildah, debootstrap, ip, PostgreSQL and SeaweedFS's weed.
 test-image: $(call extras,core test)

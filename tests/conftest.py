@@ -24,6 +24,7 @@ settings.load_profile("repeatable")
 KEYS = ",".join(f"team{number}:secret-{number}" for number in range(1000))
 _unused_keys = (f"secret-{number}" for number in itertools.count())
 SHARED_SERVERS = {"server", "scaled_server", "served_api"}
+WITH_SLOW = bool(os.environ.get("LABELCOVER_TEST_SLOW"))
 BACKENDS = {"postgres", "embedded_postgres", "s3"}
 
 
@@ -40,6 +41,9 @@ def pytest_collection_modifyitems(items):
         if item.path.parent.name == "e2e" or used & (SHARED_SERVERS | BACKENDS):
             item.add_marker("server")
         item.add_marker(pytest.mark.xdist_group("servers" if used & SHARED_SERVERS else item.path.stem))
+        slow = item.get_closest_marker("slow")
+        if slow and not WITH_SLOW and all(part in item.name for part in slow.args):
+            item.add_marker(pytest.mark.skip("opt-in: `make test-all`"))
     long_files = {item.path for item in items if item.get_closest_marker("server")}
     items.sort(key=lambda item: (SHARED_SERVERS.isdisjoint(item.fixturenames), item.path not in long_files))
 

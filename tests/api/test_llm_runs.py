@@ -239,6 +239,7 @@ def test_a_malformed_setting_is_refused_and_not_repeated(text):
 
 
 @pytest.mark.server
+@pytest.mark.slow
 def test_a_crash_loses_only_the_open_calls_and_a_cancel_stops_it(tmp_path, postgres):
     gate, passing = threading.Semaphore(10), honestly
     with (

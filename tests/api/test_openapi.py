@@ -32,6 +32,7 @@ def test_the_docs_page_loads_only_from_the_service(api):
     assert all(re.match("[a-z]+/[a-z]", link) and api.get(link).ok for link in links)
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_fault_and_no_departure_from_the_document(api, server, tmp_path):
     files, truth = communities()
     graph = api.ok("POST /graphs", files=files)["id"]

@@ -112,6 +112,7 @@ def test_a_team_labels_each_node_once_and_overlap_takes_its_share(any_api):
 
 
 @pytest.mark.server
+@pytest.mark.slow("postgres")
 def test_after_kill_9_no_vote_is_lost_and_everyone_gets_their_own_items_back(tmp_path, database_url):
     with Server(tmp_path, "--no-worker", database_url=database_url) as server:
         graph, answered, held = server.client().upload(path(2000)), [], {}

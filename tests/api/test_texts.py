@@ -148,6 +148,7 @@ def test_an_upload_as_a_job_succeeds_fails_and_grows(any_api):
     assert api.ok(f"GET {at}").items() >= {"version": 2, "nodes": 4}.items()
 
 
+@pytest.mark.slow
 def test_an_upload_shows_progress_survives_kill_9_and_can_be_cancelled(api, server):
     sent = {"files": {"nodes": MESSAGES}, "data": ENCODED, "headers": ASYNC}
     upload = api.post("/graphs", **sent).headers["Location"]
@@ -189,6 +190,7 @@ def test_the_library_and_the_command_line_take_an_encoder(tmp_path):
     assert [row["id"] for row in csv_rows(CliRunner().invoke(main, flags).stdout)] == picks
 
 
+@pytest.mark.slow
 def test_our_batches_give_the_librarys_own_vectors_from_the_hub_or_a_folder(tmp_path):
     from sentence_transformers import SentenceTransformer
 

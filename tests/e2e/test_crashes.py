@@ -56,6 +56,7 @@ def kill(processes):
             process.kill()
 
 
+@pytest.mark.slow("postgres")
 def test_a_batch_survives_kill_9_of_a_job_a_worker_and_the_whole_service(tmp_path, database_url):
     with Server(tmp_path, database_url=database_url) as server:
         api = server.client()
@@ -79,6 +80,7 @@ def test_a_batch_survives_kill_9_of_a_job_a_worker_and_the_whole_service(tmp_pat
         until(lambda: not server.blobs())
 
 
+@pytest.mark.slow
 def test_the_supervisor_leaves_nothing_behind_restarts_gunicorn_and_stops_cleanly(tmp_path):
     with Server(tmp_path, "--port", str(free_port())) as server:
         body, everything = slow_request(server.client()), server.processes()
@@ -168,6 +170,7 @@ def logs_anew(server, text):
 
 
 @pytest.mark.parametrize("drops_connections", [False, True], ids=["connections kept", "connections dropped"])
+@pytest.mark.slow
 def test_read_only_postgres_is_an_outage_that_costs_no_job_an_attempt(outages, drops_connections):
     postgres, url, server = outages
     api = server.client()
@@ -217,6 +220,7 @@ def test_a_workflow_that_ends_in_an_error_does_not_strand_its_jobs(outages):
     api.ok(f"DELETE /graphs/{graph}")
 
 
+@pytest.mark.slow
 def test_two_apis_and_two_workers_share_no_disk_and_one_takes_over(tmp_path, postgres, s3):
     shared = {
         "database_url": postgres.new_database(),

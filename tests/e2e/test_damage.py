@@ -117,6 +117,7 @@ def small_disk(tmp_path):
     subprocess.check_call(["umount", "--lazy", tmp_path / "data"])
 
 
+@pytest.mark.slow
 def test_a_full_disk_is_named_jobs_wait_and_a_deletion_makes_room(small_disk):
     with Server(small_disk) as server:
         api = server.client()
@@ -174,6 +175,7 @@ def test_a_silent_store_is_an_outage_and_wrong_keys_are_not(tmp_path, s3, monkey
                 use()
 
 
+@pytest.mark.slow
 def test_a_worker_tidies_more_finished_work_than_one_statement_takes(tmp_path, postgres):
     url = postgres.new_database()
     store = Store(Settings(data_dir=str(tmp_path), database_url=url))

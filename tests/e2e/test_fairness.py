@@ -40,6 +40,7 @@ def is_waiting(connection):
     return False
 
 
+@pytest.mark.slow
 def test_picks_go_on_beside_stalled_connections_which_are_then_dropped(shared):
     api = shared.client("a")
     graph = api.upload(path(5))

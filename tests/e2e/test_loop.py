@@ -16,6 +16,7 @@ needs_torch = pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="
 
 
 @needs_torch
+@pytest.mark.slow
 def test_the_loop_survives_kill_9_during_training(tmp_path):
     files, truth = communities()
     with Server(tmp_path) as server:

@@ -13,6 +13,7 @@ from tests.samples import path
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow("postgres-s3-1")
 def test_no_fault_no_node_given_twice_and_no_blob_left(served_api, request, seed):
     graph = served_api.upload(path(400))
     given, statuses = [], []
@@ -51,6 +52,7 @@ def test_no_fault_no_node_given_twice_and_no_blob_left(served_api, request, seed
     until(lambda: not [key for key in stored() if graph in str(key)], 20)
 
 
+@pytest.mark.slow("postgres")
 def test_under_merges_growth_undos_and_two_tabs_no_vote_is_lost_or_doubled_and_no_item_shared(served_api):
     """On PostgreSQL there are two API processes. Each person works in two tabs, until nothing is left."""
     api, graph = served_api, served_api.upload(path(150))

@@ -180,6 +180,7 @@ def test_a_refused_vote_is_shown_and_a_revoked_link_loses_none(lead, ann, api, g
     assert until(lambda: votes(api, graph), 20) == {(kept, "ann"): "billing"}
 
 
+@pytest.mark.slow
 def test_labelling_and_training_outlast_a_restart(new_tab, tmp_path):
     pytest.importorskip("torch")
     with Server(tmp_path, "--port", str(free_port())) as server:

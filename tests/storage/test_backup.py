@@ -144,6 +144,7 @@ def test_a_backup_during_patches_uploads_deletions_and_votes_is_one_moment(tmp_p
 
 
 @pytest.mark.server
+@pytest.mark.slow("postgres")
 def test_queued_and_running_jobs_go_on_after_the_commands(tmp_path, database_url):
     with Embedded(tmp_path / "old") as old:
         api, old.store.run_jobs = old.client(), lambda ids: None

@@ -101,6 +101,7 @@ def _team_goes_on(lead, invited, name, graph):
 
 
 @pytest.mark.parametrize("release", RELEASES)
+@pytest.mark.slow("postgres-c9a6274")
 def test_a_releases_data_reads_back_unchanged_and_its_work_goes_on(release, tmp_path, database_url):
     then = restore(release, tmp_path / "data", database_url)
     keys = ",".join(f"{name}:{key}" for name, key in then["keys"].items())

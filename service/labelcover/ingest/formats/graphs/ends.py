@@ -140,4 +140,4 @@ def _refuse_texts(table: Table, body: list[list[str]], ends: list[int]) -> None:
         is_prose = 2 * sum(cell.count(" ") > 1 for cell in cells) > len(cells)
         is_named = keys.get(end) in TEXT_NAMES or (keys.get(ends[0]) == "id" and end != ends[0])
         if (is_prose and is_named) or (table.header and keys[end] == "text"):
-            raise BadInput("texts_as_edge_list", file=table.name, column=names[end])
+            raise BadInput("texts_as_edge_list", file=table.name, column=keys.get(end, table.label(end)))

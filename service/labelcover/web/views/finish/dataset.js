@@ -17,7 +17,7 @@ export const Downloads = ({ graph, acceptance, isDone }) => Object.entries(FORMA
 
 /** `acceptance` is a decided one, if there is any. While checks are to be blind, no prediction is on the screen. */
 export function Dataset({ graph, acceptance, isDone, isBlind }) {
-  const about = `All ${counted(graph.nodes, "item")}, in the order of your upload. ${isDone ? "People's label always wins, and an item that cannot be labelled has none." : "It is not done, so a prediction in it may have no promise."}`;
+  const about = `All ${counted(graph.nodes, "item")}, in the order of your upload. ${isDone ? "A person's label always wins, and an item that cannot be labelled has none." : "It is not done, so a prediction in it may have no promise."}`;
   return html`
     <${Card} title="The data set" about=${about} actions=${html`<${Downloads} ...${{ graph, acceptance, isDone }} />`}>
       ${!isBlind && html`<${FirstRows} graph=${graph} acceptance=${acceptance} />`}
