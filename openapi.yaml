@@ -1025,6 +1025,58 @@ paths:
           $ref: '#/components/responses/Problem'
         '503':
           $ref: '#/components/responses/Problem'
+    delete:
+      operationId: retract_votes
+      tags:
+      - Labels
+      summary: Retract the votes on a node, of a person, for a class, or those that match several of these.
+      description: 'With `node` and `annotator` it is an undo: if the queue gave them the node, they hold it again.'
+      parameters:
+      - in: path
+        name: id
+        schema:
+          type: string
+        required: true
+      - in: query
+        name: node
+        description: The votes on this node
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: annotator
+        description: The votes of this person
+        schema:
+          type: string
+          maxLength: 1000
+        required: false
+      - in: query
+        name: label
+        description: The votes for this class
+        schema:
+          type: string
+          maxLength: 1000
+        required: false
+      - in: query
+        name: final
+        description: Only rulings, or only the others
+        schema:
+          type: boolean
+        required: false
+      - in: query
+        name: tab
+        description: As sent to `next`. An answer from another tab then stays
+        schema:
+          type: string
+          maxLength: 100
+        required: false
+      responses:
+        '204':
+          description: No Content
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
     get:
       operationId: list_labels
       tags:
@@ -1109,58 +1161,6 @@ paths:
             text/csv:
               schema:
                 type: string
-        4XX:
-          $ref: '#/components/responses/Problem'
-        '503':
-          $ref: '#/components/responses/Problem'
-    delete:
-      operationId: retract_votes
-      tags:
-      - Labels
-      summary: Retract the votes on a node, of a person, for a class, or those that match several of these.
-      description: 'With `node` and `annotator` it is an undo: if the queue gave them the node, they hold it again.'
-      parameters:
-      - in: path
-        name: id
-        schema:
-          type: string
-        required: true
-      - in: query
-        name: node
-        description: The votes on this node
-        schema:
-          type: string
-        required: false
-      - in: query
-        name: annotator
-        description: The votes of this person
-        schema:
-          type: string
-          maxLength: 1000
-        required: false
-      - in: query
-        name: label
-        description: The votes for this class
-        schema:
-          type: string
-          maxLength: 1000
-        required: false
-      - in: query
-        name: final
-        description: Only rulings, or only the others
-        schema:
-          type: boolean
-        required: false
-      - in: query
-        name: tab
-        description: As sent to `next`. An answer from another tab then stays
-        schema:
-          type: string
-          maxLength: 100
-        required: false
-      responses:
-        '204':
-          description: No Content
         4XX:
           $ref: '#/components/responses/Problem'
         '503':

@@ -6,8 +6,8 @@ from flask import Response
 from marshmallow import fields
 
 from labelcover.api import common, inputs, outputs
-from labelcover.api.labels import VOTE
 from labelcover.api.routing import Download, Heavy, Reply, Routes
+from labelcover.api.votes import VOTE
 from labelcover.api.waiting import PREFER_WAIT
 from labelcover.learning.config import CHOICES, RANGES, resolve
 from labelcover.project.acceptances import acceptances

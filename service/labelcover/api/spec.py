@@ -31,6 +31,7 @@ from labelcover.api import (
     team,
     transfer,
     uploads,
+    votes,
 )
 from labelcover.api.common import BYTES
 from labelcover.api.routing import Route
@@ -45,6 +46,7 @@ RESOURCES = [
         previews,
         classes,
         recommendations,
+        votes,
         labels,
         events,
         team,
