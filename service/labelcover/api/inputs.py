@@ -23,12 +23,17 @@ _MISSING: dict[str, Any] = {
 }
 
 
+def by_key(schema: marshmallow.Schema) -> dict[str, fields.Field]:
+    """The fields by the names that requests use, which may be words that Python keeps for itself."""
+    return {field.data_key or name: field for name, field in schema.fields.items()}
+
+
 class Schema(marshmallow.Schema):
     """A request. Unknown fields are refused, and null stands for leaving an optional field out."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
-        known = [field.data_key or name for name, field in self.fields.items()]
+        known = list(by_key(self))
         self.error_messages |= {
             "type": lambda at: Message("field_not_object", field=at, known=known),  # type: ignore[dict-item]
             "unknown": lambda at: Message("field_not_known", field=at),  # type: ignore[dict-item]

@@ -18,6 +18,7 @@ from marshmallow import RAISE, Schema, ValidationError, fields
 from werkzeug.datastructures import MultiDict
 
 from labelcover.api import inputs
+from labelcover.api.inputs import by_key
 from labelcover.ingest.formats.jsontext import parse_json
 from labelcover.ingest.formats.source import Source
 from labelcover.messages import Message
@@ -83,7 +84,7 @@ def body(
     assert json_schema
     value = _json(content.read_bytes() if isinstance(content, Path) else content, settings)
     if not isinstance(value, dict):
-        raise BadInput("body_not_object", known=list(_by_key(json_schema)))
+        raise BadInput("body_not_object", known=list(by_key(json_schema)))
     return _load(json_schema, value)
 
 
@@ -122,7 +123,7 @@ def _typed(schema: Schema, texts: MultiDict) -> dict[str, Any]:
     """Give a form's or a query's texts the types that they would have in JSON. An empty one is left out."""
     typed: dict[str, Any] = {}
     for name, given in texts.lists():
-        field, values = _by_key(schema).get(name), [value for value in given if value != ""]
+        field, values = by_key(schema).get(name), [value for value in given if value != ""]
         if isinstance(field, inputs.Items | inputs.List):
             typed[name] = _list(field, values) if values else None
         elif len(values) > 1:
@@ -154,13 +155,8 @@ def _value(field: fields.Field | None, text: Any) -> Any:
     return text
 
 
-def _by_key(schema: Schema) -> dict[str, fields.Field]:
-    """The fields by the names that requests use, which may be words that Python keeps for itself."""
-    return {field.data_key or name: field for name, field in schema.fields.items()}
-
-
 def _load(schema: Schema, given: dict[str, Any]) -> dict[str, Any]:
-    names = _by_key(schema)
+    names = by_key(schema)
     unknown = [name for name in given if name not in names]
     if unknown and schema.unknown == RAISE:
         raise _unknown(unknown, list(names))

@@ -90,7 +90,7 @@ def item_parts(
 
 
 def _of_table(recipe: Recipe, table: Table, options: ReadOptions, first: int = 0) -> NewItems:
-    found = learnt_columns(recipe, [*map(table.label, range(len(table.columns)))], table.name)
+    found = learnt_columns(recipe, table.labels, table.name)
     cells = {name: pa.chunked_array(table.typed(at)).combine_chunks() for name, at in found.items()}
     if numbers_rows(table, options):
         named = None

@@ -116,13 +116,15 @@ def give_back(
         column == value for column, value in ((_row.holder, annotator), (_row.tab, tab)) if value is not None
     ]
     named += [] if nodes is None else [among(_row.node, nodes)]
-    held = _ids(assignments.is_held(graph_id), _row.recommendation_id.is_(None), *named)
-    work.session.connection().execute(_update(held).where(_row.until.is_not(None)).values(until=0))
+    _end(work, assignments.is_held(graph_id), *named)
 
 
 def give_back_idle(work: UnitOfWork, graph_id: str, annotator: str, now: float) -> bool:
     """End the leases of a person's tabs that have gone quiet, as after a crash. Tell if there were any."""
-    is_idle = _row.holder == annotator, _row.until - _row.seconds < now - IDLE_SECONDS
-    held = _ids(assignments.is_held(graph_id, now), _row.recommendation_id.is_(None), *is_idle)
-    ending = _update(held).where(_row.until.is_not(None)).values(until=0)
-    return work.session.connection().execute(ending).rowcount > 0
+    is_idle = _row.until - _row.seconds < now - IDLE_SECONDS
+    return _end(work, assignments.is_held(graph_id, now), _row.holder == annotator, is_idle) > 0
+
+
+def _end(work: UnitOfWork, *which: sa.ColumnElement[bool]) -> int:
+    ending = _update(_ids(*which, _row.recommendation_id.is_(None))).where(_row.until.is_not(None))
+    return work.session.connection().execute(ending.values(until=0)).rowcount
