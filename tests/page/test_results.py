@@ -195,6 +195,23 @@ def test_a_finishs_failed_checks_are_read_and_its_target_changed(lead, api):
     lead.sees("How many errors do you allow?")
 
 
+def test_items_with_long_ids_show_their_accepted_predictions(lead, api):
+    class Addresses(Project):
+        def files(self, nodes):
+            ids = "".join(f"https://example.org/{'é' * 200}/{v}\n" for v in nodes)
+            return super().files(nodes) | {"nodes": f"id\n{ids}"}
+
+    project = Addresses(api, truth=lambda node: "abc"[int(node.rpartition("/")[2]) % 3])
+    project.set(max_error=0.1)
+    project.work()
+    accepted = sum(
+        row["source"] == "accepted" for row in api.ok(f"GET {project.at}/dataset?limit=25")["items"]
+    )
+    assert accepted
+    lead.project(project.id, "items")
+    expect(lead.page.get_by_role("row").filter(has_text="Accepted prediction")).to_have_count(accepted)
+
+
 def test_messages_have_the_pages_words(lead):
     lead.open()
     said = lead.page.evaluate(

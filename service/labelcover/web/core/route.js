@@ -10,6 +10,9 @@ export function withQuery(path, query = {}) {
   return given.length ? `${path}?${new URLSearchParams(given)}` : path;
 }
 
+/** A path with its query must fit the server's request line. */
+export const LONGEST_QUERY = 7000;
+
 export const link = (path, query) => `#${withQuery(path, query)}`;
 export const projectLink = (graphId, view = "", query = {}) => link(`/projects/${graphId}/${view}`, query);
 export const go = (href) => location.assign(href);

@@ -3,7 +3,7 @@
 import { count, counted, verdict } from "../core/format.js";
 import { html, useState } from "../core/preact.js";
 import { useGet, useSession } from "../core/requests.js";
-import { go, projectLink, withQuery } from "../core/route.js";
+import { go, LONGEST_QUERY, projectLink, withQuery } from "../core/route.js";
 import { Confirm, DialogForm, Opens } from "../parts/dialog.js";
 import { Act, Field, Form, useForm } from "../parts/forms.js";
 import { Excerpt, Verdict } from "../parts/item.js";
@@ -16,8 +16,6 @@ import { leadsName } from "./label/name.js";
 import { Change } from "./labels/ruling.js";
 
 const [ROWS, MOST_SELECTED] = [25, 1000];
-/** Of the ids in one erasure, which go in its address. */
-const LONGEST_QUERY = 7000;
 
 export function Items({ graph, query: { q, similar_to: like, offset } }) {
   const search = { q, similar_to: like };

@@ -3,7 +3,7 @@
 import { counted, fileName, percent } from "../../core/format.js";
 import { html } from "../../core/preact.js";
 import { useLive, useSession } from "../../core/requests.js";
-import { withQuery } from "../../core/route.js";
+import { LONGEST_QUERY, withQuery } from "../../core/route.js";
 import { Download } from "../../parts/forms.js";
 import { Excerpt, Verdict } from "../../parts/item.js";
 import { Card, Table } from "../../parts/layout.js";
@@ -39,6 +39,12 @@ function FirstRows({ graph, acceptance }) {
 /** Some items' rows of the data set, each under its id. There are none until they have come. */
 export function useRows(graph, nodes) {
   const { api } = useSession();
-  const ask = (signal) => (nodes.length ? api.get(withQuery(`/graphs/${graph.id}/dataset`, { node: nodes, limit: nodes.length }), { signal }) : Promise.resolve({ items: [] }));
-  return new Map(useLive(ask, [JSON.stringify(nodes)]).latest?.items.map((row) => [row.node, row]));
+  async function read(some, signal) {
+    if (!some.length) return [];
+    const path = withQuery(`/graphs/${graph.id}/dataset`, { node: some, limit: some.length });
+    if (path.length <= LONGEST_QUERY || some.length === 1) return (await api.get(path, { signal })).items;
+    const halves = [some.slice(0, some.length / 2), some.slice(some.length / 2)];
+    return (await Promise.all(halves.map((half) => read(half, signal)))).flat();
+  }
+  return new Map(useLive((signal) => read(nodes, signal), [JSON.stringify(nodes)]).latest?.map((row) => [row.node, row]));
 }
