@@ -227,5 +227,8 @@ def test_switching_multi_label_loses_no_vote(api, at):
 def test_a_bad_item_of_a_list_is_named_by_its_place(api, item, code, field):
     graph = api.upload([["a", "b"]])
     problem = api.put(f"/graphs/{graph}/classes", json={"items": [item]}).json()
-    assert (problem["status"], problem["code"], problem["values"]["field"]) == (422, code, field)
+    values = {"field": field} | (
+        {"known": ["name", "description", "count", "listed"]} if item == "spam" else {}
+    )
+    assert (problem["status"], problem["code"], problem["values"]) == (422, code, values)
     assert ("with the fields name, description" in problem["detail"].replace("`", "")) == (item == "spam")

@@ -2,7 +2,6 @@
 
 import io
 from collections import Counter
-from unittest.mock import ANY
 
 import numpy as np
 import pytest
@@ -117,7 +116,8 @@ def test_the_evidence_outlasts_another_target_and_a_deletion(api):
     api.ok(f"DELETE {project.at}/finish")
     api.refused(404, f"GET {project.at}/finish")
     assert {item["reason"] for item in project.next(k=5)} == {"soft_cover"} and not project.rows("accepted")
-    assert project.set(max_error=0.1, seed=7) == loose | {"seed": 7, "forecasts": ANY}
+    nothing_left = {"labelled": loose["labelled"], "low": 0, "likely": 0, "high": 0}
+    assert project.set(max_error=0.1, seed=7) == loose | {"seed": 7, "forecasts": [nothing_left]}
     assert project.next() == []
     assert project.set(max_error=0.04, scope="accepted")["state"] == "checking"
     tight = project.work()
